@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { id } from './common.ts';
+import { limits } from './limits.ts';
+import { settingsOverrides } from './settings.ts';
+
+export const protocols = ['openai-chat', 'openai-responses', 'anthropic', 'google', 'acp'] as const;
+export type Protocol = (typeof protocols)[number];
+
+// A timer of more than 2^31 - 1 ms fires at once.
+const durationMs = z
+  .number()
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+const strings = z.array(z.string().min(1)).default([]);
+
+/** A provider of the user's own, or what they override of a built-in one. */
+export const providerConfig = z
+  .strictObject({
+    protocol: z.enum(protocols),
+    baseUrl: z.url({ protocol: /^https?$/ }),
+    apiKeyEnv: z.string().regex(/^[A-Za-z_]\w*$/, 'Give the name of a variable, not the key itself'),
+    /** The model to use where none is chosen. */
+    model: id,
+    contextWindow: z.number().int().positive(),
+    maxOutputTokens: z.number().int().positive(),
+    replayReasoning: z.boolean(),
+  })
+  .partial();
+export type ProviderConfig = z.infer<typeof providerConfig>;
+
+export const execRules = z.strictObject({ allow: strings, prompt: strings, forbid: strings });
+export type ExecRules = z.infer<typeof execRules>;
+
+const shared = settingsOverrides.shape;
+
+/** `config.json`. Parsing fills in the defaults. */
+export const config = z.strictObject({
+  $schema: z.string().optional(),
+  ...shared,
+  effort: shared.effort.unwrap().default('auto'),
+  permissionMode: shared.permissionMode.unwrap().default('accept-edits'),
+  maxIterations: shared.maxIterations.unwrap().default(limits.requestsPerRun),
+  compactionThreshold: shared.compactionThreshold.unwrap().default(0.8),
+  providers: z.record(id, providerConfig).default({}),
+  fallbackProviders: z
+    .array(z.union([id, z.strictObject({ provider: id, model: id.optional() })]))
+    .default([]),
+  retry: z
+    .strictObject({ maxAttempts: z.number().int().min(1).default(4), maxWaitMs: durationMs.default(60_000) })
+    .prefault({}),
+  /** 0 means never. */
+  timeouts: z
+    .strictObject({
+      firstByteMs: durationMs.default(600_000),
+      idleMs: durationMs.default(120_000),
+      interactionMs: durationMs.default(1_800_000),
+    })
+    .prefault({}),
+  shell: z.string().min(1).default('bash'),
+  sandbox: z.enum(['auto', 'required', 'off']).default('auto'),
+  sandboxWritable: strings,
+  sandboxNetwork: z.boolean().default(false),
+  listen: z.string().min(1).default('127.0.0.1:0'),
+  allowedOrigins: strings,
+  execPolicy: execRules.prefault({}),
+  trustedProjectRoots: strings,
+  mcpServers: z.record(z.string(), z.unknown()).default({}),
+});
+export type Config = z.infer<typeof config>;
+export type ConfigInput = z.input<typeof config>;

@@ -1,0 +1,75 @@
+import type { Attachment } from './common.ts';
+import type { Item } from './item.ts';
+import { limits } from './limits.ts';
+import type { ProviderData } from './model.ts';
+import type { ToolState } from './statistics.ts';
+import { head, oneLine } from './text.ts';
+
+/** Where a piece of a model's reply came from. The entries of one reply share a `requestId`. */
+export interface Origin {
+  requestId: string;
+  provider: string;
+  model: string;
+}
+
+export interface ToolUse {
+  /** The provider's id for the call. It may repeat, or be missing. */
+  toolId?: string;
+  name: string;
+  input: unknown;
+  /** Why the model's arguments could not be read. */
+  inputError?: string;
+  status: ToolState;
+  isError?: boolean;
+  diff?: string;
+  outputLength?: number;
+}
+
+/** What an entry says, apart from its place in the tree. */
+export type EntryContent = { text: string; runId?: string } & (
+  | { type: 'user'; inputId: string; attachments?: Attachment[] }
+  | { type: 'assistant' | 'thinking'; origin: Origin; providerData?: ProviderData; partial?: boolean }
+  // A call and its result (`text`) are one entry, so nothing can part them. A person's own call has no origin.
+  | { type: 'tool'; origin?: Origin; providerData?: ProviderData; tool: ToolUse; attachments?: Attachment[] }
+  | { type: 'notice' | 'error' }
+  // It stands, for the model, in place of all entries above `keptFromDepth`.
+  | { type: 'summary'; keptFromDepth: number; tokensBefore: number; tokensAfter: number }
+);
+
+/** A stored node of a Session's tree. The first has depth 1. */
+export type Entry = EntryContent & { id: string; parentId: string | null; depth: number; at: number };
+export type ToolEntry = Extract<Entry, { type: 'tool' }>;
+
+export function toItem(entry: Entry): Item {
+  const { id, type, text, at, runId } = entry;
+  return {
+    id,
+    type,
+    text: head(text, limits.itemLength),
+    totalLength: text.length,
+    at,
+    ...(runId && { runId }),
+    ...('inputId' in entry && { inputId: entry.inputId }),
+    ...('partial' in entry && entry.partial && { partial: true }),
+    ...('attachments' in entry && entry.attachments && { attachments: entry.attachments }),
+    ...('tool' in entry && { tool: showTool(entry.tool) }),
+  };
+}
+
+function showTool({ name, status, input, isError, diff, outputLength }: ToolUse): Item['tool'] {
+  return {
+    name,
+    status,
+    title: titleOf(input),
+    ...(JSON.stringify(input ?? null).length <= limits.itemDetailLength && { input }),
+    ...(isError && { isError }),
+    ...(diff && { diff: head(diff, limits.itemDetailLength) }),
+    ...(outputLength && { outputLength }),
+  };
+}
+
+function titleOf(input: unknown): string {
+  const fields = (input ?? {}) as Record<string, unknown>;
+  const subject = fields.command ?? fields.pattern ?? fields.path ?? fields.url ?? fields.jobId;
+  return typeof subject === 'string' ? oneLine(subject, 200) : '';
+}

@@ -1,0 +1,41 @@
+export const errorCodes = [
+  'invalid_params',
+  'unauthorized',
+  'permission_denied',
+  'not_found',
+  'conflict',
+  'resync_required',
+  'too_large',
+  'overloaded',
+  'protocol_mismatch',
+  'capability_missing',
+  'host_unavailable',
+  'host_busy',
+  'outcome_unknown',
+  'credential_unavailable',
+  'store_failed',
+  'internal',
+] as const;
+
+export type ErrorCode = (typeof errorCodes)[number];
+
+/** The one error that clients see. Its message names the cause and the way out. */
+export class TroupeError extends Error {
+  override readonly name = 'TroupeError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly details: Record<string, unknown> = {},
+  ) {
+    super(message);
+  }
+}
+
+export function notFound(what: string, id: string): TroupeError {
+  return new TroupeError('not_found', `There is no ${what} with the id ${JSON.stringify(id)}.`, { id });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,26 @@
+export type { Binding, CredentialRequest, ExecutionKind, HostToolInvocation } from './authorization.ts';
+export type { Attachment, Image } from './common.ts';
+export { type ConfigInput as Config, config as configSchema } from './config.ts';
+export { type ErrorCode, TroupeError } from './errors.ts';
+export {
+  type Anchor,
+  type DurableEvent,
+  type SessionEvent,
+  sessionEvent as sessionEventSchema,
+  type TransientEvent,
+} from './events.ts';
+export type { ExitReceipt } from './exit.ts';
+export type { Delivery, InputReceipt, InputSummary } from './input.ts';
+export type { Grant, GrantSuggestion, Interaction, InteractionResponse, Question } from './interaction.ts';
+export type { Item, TextPage } from './item.ts';
+export type { HistoryBoundary } from './methods/history.ts';
+export type { ClientInfo } from './methods/host.ts';
+export type { Transition } from './methods/inspection.ts';
+export { type MethodName, methods, type Params, type Result } from './methods/table.ts';
+export { reduceView } from './reducer.ts';
+export type { Run, RunError, RunPhase, RunSummary } from './run.ts';
+export type { Project, Session } from './session.ts';
+export type { Effort, PermissionMode, Settings, SettingsOverrides, SettingsPatch } from './settings.ts';
+export type { RequestRecord, Statistics, ToolRecord, Usage } from './statistics.ts';
+export { type Activity, type View, view as viewSchema } from './view.ts';
+export { protocolVersion } from './wire.ts';

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { id, time } from './common.ts';
+
+/** What an answer may allow beyond this one call. */
+export const grantSuggestion = z.object({
+  id,
+  /** A command prefix, a folder to read, a folder to edit, a site, or a whole tool. */
+  kind: z.enum(['command', 'read', 'edit', 'site', 'tool']),
+  value: z.string(),
+  label: z.string(),
+});
+export type GrantSuggestion = z.infer<typeof grantSuggestion>;
+
+/** An accepted suggestion. It holds in its Project, or, with a `sessionId`, in that Session alone. */
+export const grant = grantSuggestion.extend({ projectId: id, sessionId: id.optional(), createdAt: time });
+export type Grant = z.infer<typeof grant>;
+
+export const permissionOptions = z.object({
+  toolName: z.string(),
+  /** The call's whole input. */
+  input: z.unknown(),
+  /** Why the Host asks. */
+  reason: z.string(),
+  /** The real target of a file tool. */
+  path: z.string().optional(),
+  diff: z.string().optional(),
+  plan: z.string().optional(),
+  grantSuggestions: z.array(grantSuggestion),
+});
+export type PermissionOptions = z.infer<typeof permissionOptions>;
+
+export const question = z.object({
+  question: z.string().min(1),
+  choices: z.array(z.string()).optional(),
+  multiple: z.boolean().optional(),
+});
+export type Question = z.infer<typeof question>;
+
+export const interactionResponse = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('permission'),
+    decision: z.discriminatedUnion('type', [
+      z.object({ type: z.literal('allow_once') }),
+      z.object({ type: z.enum(['allow_session', 'allow_always']), suggestionId: id }),
+      z.object({ type: z.literal('reject'), reason: z.string().optional() }),
+    ]),
+  }),
+  /** One answer for each question, in order: a list where it allows `multiple`. */
+  z.object({ kind: z.literal('question'), answers: z.array(z.union([z.string(), z.array(z.string())])) }),
+  z.object({ kind: z.literal('cancel') }),
+]);
+export type InteractionResponse = z.infer<typeof interactionResponse>;
+
+const common = {
+  requestId: id,
+  sessionId: id,
+  runId: id,
+  /** The tool call that waits for it, which is also an item's id. */
+  toolCallId: id.optional(),
+  createdAt: time,
+  /** `null` where it never expires. */
+  expiresAt: time.nullable(),
+  /** `abandoned` means that its Run no longer needs the answer. */
+  state: z.enum(['pending', 'answered', 'cancelled', 'expired', 'abandoned']),
+  response: interactionResponse.optional(),
+};
+
+export const interaction = z.discriminatedUnion('kind', [
+  z.object({ ...common, kind: z.literal('permission'), options: permissionOptions }),
+  z.object({ ...common, kind: z.literal('question'), options: z.object({ questions: z.array(question) }) }),
+]);
+export type Interaction = z.infer<typeof interaction>;
+
+/** What is asked, without who asks or when. */
+export type Prompt =
+  | { kind: 'permission'; options: PermissionOptions }
+  | { kind: 'question'; options: { questions: Question[] } };

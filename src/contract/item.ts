@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { attachment, count, id, time } from './common.ts';
+import { toolState } from './statistics.ts';
+
+/** An entry as a screen shows it. Its `id` is the entry's. */
+export const item = z.object({
+  id,
+  type: z.enum(['user', 'assistant', 'thinking', 'tool', 'notice', 'error', 'summary']),
+  /** Only the start, where `totalLength` is greater. For a tool, its result. */
+  text: z.string(),
+  totalLength: count,
+  at: time,
+  runId: id.optional(),
+  inputId: id.optional(),
+  streaming: z.boolean().optional(),
+  /** The model did not get to finish it. */
+  partial: z.boolean().optional(),
+  attachments: z.array(attachment).optional(),
+  tool: z
+    .object({
+      name: z.string(),
+      status: toolState,
+      /** One line on what it acts on: a command, a path, a pattern. */
+      title: z.string(),
+      /** Left out where it is long: `readItem` has it as the part `input`. */
+      input: z.unknown().optional(),
+      isError: z.boolean().optional(),
+      /** The start of a unified diff. `readItem` has the whole as the part `diff`. */
+      diff: z.string().optional(),
+      /** The end of its output so far, while it executes. */
+      progress: z.string().optional(),
+      /** Set where more output is kept than the model saw. `readItem` has it as the part `output`. */
+      outputLength: count.optional(),
+    })
+    .optional(),
+});
+export type Item = z.infer<typeof item>;
+
+export const textPage = z.object({
+  text: z.string(),
+  offset: count,
+  totalLength: count,
+  /** Changes when the text does, so that pages of two versions are never joined. */
+  revision: z.string(),
+  nextOffset: count.optional(),
+});
+export type TextPage = z.infer<typeof textPage>;

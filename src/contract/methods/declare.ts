@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { binding, type ExecutionKind } from '../authorization.ts';
+
+export interface Method {
+  /** A read changes nothing, so a client sends it again after a lost connection. A write is never resent. */
+  kind: 'read' | 'write';
+  doc: string;
+  /** The params that a client's stub takes by position. It takes the others in one last object. */
+  args: readonly string[];
+  params: z.ZodObject;
+  result: z.ZodType;
+  /** It starts work: the client asks `authorizeExecution` first, and sends the answer as `binding`. */
+  executes?: ExecutionKind;
+  /** The client's own plumbing, which gets no stub. */
+  internal?: true;
+}
+
+interface Declaration<Shape, Result, Args> {
+  doc: string;
+  args?: Args;
+  params: Shape;
+  result: Result;
+}
+
+function declarer<const Kind extends Method['kind']>(kind: Kind) {
+  return <
+    Shape extends z.ZodRawShape,
+    Result extends z.ZodType,
+    const Args extends readonly (keyof Shape & string)[] = [],
+  >({
+    doc,
+    args,
+    params,
+    result,
+  }: Declaration<Shape, Result, Args>) => ({
+    kind,
+    doc,
+    args: (args ?? []) as NoInfer<Args>,
+    params: z.object(params),
+    result,
+  });
+}
+
+export const read = declarer('read');
+export const write = declarer('write');
+
+export function internal<Declared extends Method>(method: Declared): Declared & { internal: true } {
+  return { ...method, internal: true };
+}
+
+/** Spread into the params of a method that `executes`. */
+export const bound = { binding: binding.optional() };
+
+export const nothing = z.object({});
+export const accepted = z.object({ accepted: z.boolean() });

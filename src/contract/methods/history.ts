@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { count, id, paging, time } from '../common.ts';
+import { item, textPage } from '../item.ts';
+import { limits } from '../limits.ts';
+import { session } from '../session.ts';
+import { bound, read, write } from './declare.ts';
+import { ofSession, textPart, title } from './sessions.ts';
+
+/** A place in the history, good until the head is moved. */
+export const historyBoundary = z.object({ entryId: id, sourceRevision: count });
+export type HistoryBoundary = z.infer<typeof historyBoundary>;
+
+const query = { query: z.string().min(1).max(limits.previewLength), limit: paging.limit };
+const hit = z.object({ sessionId: id, itemId: id, type: item.shape.type, snippet: z.string(), at: time });
+const moved = z.object({ head: id.nullable(), revision: count });
+
+export const historyMethods = {
+  'sessions.readHistory': read({
+    doc: 'The active branch: the newest page first, oldest to newest within it.',
+    args: ['sessionId'],
+    params: { sessionId: id, ...paging },
+    result: z.object({
+      items: z.array(item.extend({ historyBoundary })),
+      /** Changes when the head is moved, not when entries are added. */
+      revision: count,
+      sourceRevision: count,
+      status: z.enum(['resolved', 'partial', 'ambiguous']),
+      issues: z.array(z.string()),
+      nextCursor: z.string().optional(),
+    }),
+  }),
+  'sessions.readHistoryEntry': read({
+    doc: 'Pages any entry, on any branch, as `readItem` does.',
+    args: ['sessionId', 'entryId'],
+    params: { sessionId: id, entryId: id, ...textPart },
+    result: textPage,
+  }),
+  'sessions.searchHistory': read({
+    doc: "Finds plain text in a Session's active branch, the newest first.",
+    args: ['sessionId'],
+    params: { sessionId: id, ...query },
+    result: z.object({ hits: z.array(hit) }),
+  }),
+  'sessions.search': read({
+    doc: 'The same, across Sessions.',
+    params: { projectId: id.optional(), ...query },
+    result: z.object({ hits: z.array(hit.extend({ title: z.string() })) }),
+  }),
+  'sessions.forkSession': write({
+    doc: 'A new Session through that entry or, for Retry, `before` it. Idempotent by `newSessionId`.',
+    args: ['sessionId'],
+    params: {
+      sessionId: id,
+      historyBoundary,
+      before: z.boolean().optional(),
+      newSessionId: id.optional(),
+      title: title.optional(),
+    },
+    result: session,
+  }),
+  'sessions.rewindSession': write({
+    doc: "Moves an idle Session's head to that entry, or `before` it. `restoreFiles` undoes `write` and `edit` since.",
+    args: ['sessionId'],
+    params: {
+      sessionId: id,
+      historyBoundary,
+      expectedHead: id.nullable(),
+      before: z.boolean().optional(),
+      restoreFiles: z.boolean().optional(),
+    },
+    result: moved.extend({
+      restored: z.array(z.string()),
+      skipped: z.array(z.object({ path: z.string(), reason: z.string() })),
+    }),
+  }),
+  'sessions.readLineage': read({
+    doc: 'The tip of every branch, abandoned ones included, the newest first.',
+    ...ofSession,
+    result: moved.extend({
+      branches: z.array(
+        z.object({ leafId: id, active: z.boolean(), length: count, text: z.string(), at: time }),
+      ),
+    }),
+  }),
+  'sessions.selectBranch': write({
+    doc: "Moves an idle Session's head to an entry of any branch. Files stay as they are.",
+    args: ['sessionId'],
+    params: { sessionId: id, leafId: id, expectedHead: id.nullable().optional() },
+    result: moved,
+  }),
+  'sessions.compact': {
+    ...write({
+      doc: "Shortens an idle Session's context with a summary. The history stays whole.",
+      args: ['sessionId'],
+      params: { sessionId: id, instructions: z.string().max(limits.itemLength).optional(), ...bound },
+      result: z.object({
+        compacted: z.boolean(),
+        tokensBefore: count,
+        tokensAfter: count,
+        /** The summary. */
+        entryId: id.optional(),
+      }),
+    }),
+    executes: 'compaction' as const,
+  },
+};

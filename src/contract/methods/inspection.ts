@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { id, paging, time } from '../common.ts';
+import { requestRecord, statistics, toolRecord } from '../statistics.ts';
+import { activity } from '../view.ts';
+import { read } from './declare.ts';
+import { ofSession } from './sessions.ts';
+
+/** One step of one actor. States are dotted paths; `from` is empty at the actor's start. */
+export const transition = z.object({
+  machine: z.string(),
+  actorId: id,
+  event: z.string(),
+  from: z.string(),
+  to: z.string(),
+  at: time,
+});
+export type Transition = z.infer<typeof transition>;
+
+const nextCursor = z.string().optional();
+const pageOfSession = { args: ['sessionId'], params: { sessionId: id, ...paging } } as const;
+
+export const inspectionMethods = {
+  'inspect.timeline': read({
+    doc: "The transitions of a Session's actors, oldest first.",
+    params: { sessionId: id, actorId: id.optional(), ...paging },
+    result: z.object({ transitions: z.array(transition), nextCursor }),
+  }),
+  'inspect.explain': read({
+    doc: 'What a Session is waiting for, and since when.',
+    ...ofSession,
+    result: activity.extend({ since: time, text: z.string() }),
+  }),
+  'statistics.read': read({
+    doc: "A Session's usage and context pressure.",
+    ...ofSession,
+    result: statistics,
+  }),
+  'statistics.readRequests': read({
+    doc: 'Each attempt on the wire, oldest first.',
+    ...pageOfSession,
+    result: z.object({ records: z.array(requestRecord), nextCursor }),
+  }),
+  'statistics.readTools': read({
+    doc: 'Each tool call, oldest first.',
+    ...pageOfSession,
+    result: z.object({ records: z.array(toolRecord), nextCursor }),
+  }),
+};

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { id } from '../common.ts';
+import { project } from '../session.ts';
+import { nothing, read, write } from './declare.ts';
+
+export const projectMethods = {
+  'projects.listDirectories': read({
+    doc: "The directories in one of the Device's directories, by default its user's home.",
+    args: ['path'],
+    params: { path: z.string().min(1).optional() },
+    result: z.object({
+      path: z.string(),
+      parentPath: z.string().optional(),
+      entries: z.array(z.object({ name: z.string(), path: z.string() })),
+    }),
+  }),
+  'projects.register': write({
+    doc: 'Registers a directory by its absolute path. One directory has one id, however it is spelled.',
+    args: ['workDir'],
+    params: { workDir: z.string().min(1) },
+    result: project,
+  }),
+  'projects.list': read({ doc: 'Every Project.', params: {}, result: z.array(project) }),
+  'projects.remove': write({
+    doc: 'Forgets a Project, and leaves its files. A `conflict` while it has Sessions.',
+    args: ['projectId'],
+    params: { projectId: id },
+    result: nothing,
+  }),
+  'projects.diff': read({
+    doc: "The working tree's uncommitted changes, new files included, whatever made them.",
+    args: ['projectId'],
+    params: { projectId: id },
+    result: z.object({
+      isRepository: z.boolean(),
+      files: z.array(z.object({ path: z.string(), status: z.enum(['added', 'modified', 'deleted']) })),
+      diff: z.string(),
+      truncated: z.boolean(),
+    }),
+  }),
+};

@@ -1,0 +1,32 @@
+import type { z } from 'zod';
+import { configMethods } from './config.ts';
+import type { Method } from './declare.ts';
+import { historyMethods } from './history.ts';
+import { hostMethods } from './host.ts';
+import { inspectionMethods } from './inspection.ts';
+import { leaseMethods } from './leases.ts';
+import { lifecycleMethods } from './lifecycle.ts';
+import { projectMethods } from './projects.ts';
+import { sessionMethods } from './sessions.ts';
+import { workMethods } from './work.ts';
+
+/** Every method, declared once. The client's stubs, the Host's validation and the reference come from it. */
+export const methods = {
+  ...hostMethods,
+  ...configMethods,
+  ...projectMethods,
+  ...sessionMethods,
+  ...workMethods,
+  ...historyMethods,
+  ...inspectionMethods,
+  ...leaseMethods,
+  ...lifecycleMethods,
+} satisfies Record<`${string}.${string}`, Method>;
+
+export type Methods = typeof methods;
+export type MethodName = keyof Methods;
+/** What a caller sends. */
+export type Params<Name extends MethodName> = z.input<Methods[Name]['params']>;
+/** The same, validated and with its defaults. */
+export type ValidParams<Name extends MethodName> = z.output<Methods[Name]['params']>;
+export type Result<Name extends MethodName> = z.output<Methods[Name]['result']>;

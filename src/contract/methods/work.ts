@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { id, image } from '../common.ts';
+import { delivery, inputReceipt } from '../input.ts';
+import { grant, interaction, interactionResponse } from '../interaction.ts';
+import { run } from '../run.ts';
+import { accepted, bound, nothing, read, write } from './declare.ts';
+
+const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, inputId: id } } as const;
+const ofRun = { args: ['runId'], params: { runId: id } } as const;
+
+export const workMethods = {
+  'inputs.submit': {
+    ...write({
+      doc: 'Stores an Input. The same id with the same content gives the current receipt; with other content, a `conflict`.',
+      params: {
+        sessionId: id,
+        inputId: id,
+        text: z.string(),
+        attachments: z.array(image).optional(),
+        delivery: delivery.default('after_turn'),
+        targetRunId: id.optional(),
+        ...bound,
+      },
+      result: inputReceipt,
+    }),
+    executes: 'input' as const,
+  },
+  'inputs.read': read({ doc: "An Input's receipt, or `null`.", ...ofInput, result: inputReceipt.nullable() }),
+  'inputs.withdraw': write({
+    doc: 'Takes back a queued Input, and returns it whole. A `conflict` once it is delivered.',
+    ...ofInput,
+    result: inputReceipt.extend({ text: z.string(), attachments: z.array(image) }),
+  }),
+  'inputs.resume': {
+    ...write({
+      doc: 'Lets the parked Inputs go on.',
+      args: ['sessionId'],
+      params: { sessionId: id, ...bound },
+      result: z.object({ inputs: z.array(inputReceipt) }),
+    }),
+    executes: 'input' as const,
+  },
+
+  'runs.read': read({ doc: 'One Run.', ...ofRun, result: run }),
+  'runs.await': read({
+    doc: 'Waits until a Run has ended. Ending the wait stops no work.',
+    ...ofRun,
+    result: run,
+  }),
+  'runs.stop': write({ doc: 'Asks one Run to stop. `accepted` is not the end.', ...ofRun, result: accepted }),
+  'runs.startTool': {
+    ...write({
+      doc: 'Runs one tool through the same gates, with no model. Idempotent by `inputId`; a `conflict` while busy.',
+      params: { sessionId: id, inputId: id, name: id, input: z.record(z.string(), z.unknown()), ...bound },
+      result: z.object({ runId: id }),
+    }),
+    executes: 'tool' as const,
+  },
+
+  'interactions.list': read({
+    doc: 'The pending Interactions, of one Session or of all.',
+    params: { sessionId: id.optional() },
+    result: z.array(interaction),
+  }),
+  'interactions.read': read({
+    doc: 'One Interaction, pending or not.',
+    args: ['requestId'],
+    params: { requestId: id },
+    result: interaction,
+  }),
+  'interactions.respond': write({
+    doc: 'Answers. The first valid answer wins; a late, repeated or unknown one is not `accepted`.',
+    args: ['requestId', 'response'],
+    params: { requestId: id, response: interactionResponse },
+    result: accepted,
+  }),
+  'permissions.listGrants': read({ doc: 'What was allowed for good.', params: {}, result: z.array(grant) }),
+  'permissions.revokeGrant': write({ doc: 'Takes one back.', args: ['id'], params: { id }, result: nothing }),
+};

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { count, id, stateValue, time } from './common.ts';
+
+export const runPhase = z.enum(['running', 'stopping', 'completed', 'failed', 'interrupted', 'unknown']);
+export type RunPhase = z.infer<typeof runPhase>;
+
+export const runError = z.object({
+  kind: z.enum([
+    /** No provider or model is chosen, or the config is broken. */
+    'config',
+    /** There is no key, or its lease ended. */
+    'credential_unavailable',
+    /** The provider refused the key. */
+    'auth',
+    'rate_limit',
+    /** The provider refused the request. */
+    'invalid_request',
+    /** The provider failed, or its stream was cut. */
+    'provider',
+    'network',
+    'timeout',
+    'context_overflow',
+    /** The reply reached the model's output limit. */
+    'output_limit',
+    /** The model, or its filter, declined. */
+    'refusal',
+    'max_iterations',
+    'compaction',
+    /** The Host was lost in mid-Run. */
+    'host_lost',
+    /** Stopped work did not confirm its end. */
+    'unconfirmed',
+    'internal',
+  ]),
+  message: z.string(),
+});
+export type RunError = z.infer<typeof runError>;
+
+/** The context of `runMachine`. */
+export const runContext = z.object({
+  runId: id,
+  sessionId: id,
+  /** Work on Inputs, one tool with no model, or a compaction by hand. */
+  kind: z.enum(['inputs', 'tool', 'compaction']),
+  /** The `clientId` of its owner. */
+  owner: z.string(),
+  startedAt: time,
+  /** Replies that the model has given. */
+  iterations: count,
+  /** Failed attempts at the current request, on the current provider. */
+  failures: count,
+  /** 0 is the chosen provider, 1 the first fallback. */
+  route: count,
+  /** Times that the current request did not fit the model's window. */
+  overflows: count,
+  /** While backing off: why, and until when. */
+  retry: z.object({ reason: z.string(), waitMs: count, at: time }).optional(),
+  /** Tool calls yet to end. Those in one group run side by side. */
+  pendingTools: z.array(z.array(id)),
+  result: z.object({ text: z.string(), entryId: id.optional() }).optional(),
+  error: runError.optional(),
+});
+export type RunContext = z.infer<typeof runContext>;
+
+export const run = runContext.extend({
+  phase: runPhase,
+  /** The state of `runMachine`. */
+  state: stateValue,
+  /** When it came to this state. */
+  since: time,
+});
+export type Run = z.infer<typeof run>;
+
+/** A Run in views and events. Its result's text is already there, as an item. */
+export const runSummary = run.omit({ result: true });
+export type RunSummary = z.infer<typeof runSummary>;
+
+export function hasEnded({ phase }: { phase: RunPhase }): boolean {
+  return phase !== 'running' && phase !== 'stopping';
+}

@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { id, stateValue, time } from './common.ts';
+
+export const project = z.object({
+  projectId: id,
+  displayName: z.string(),
+  workDir: z.string(),
+  createdAt: time,
+  updatedAt: time,
+});
+export type Project = z.infer<typeof project>;
+
+export const session = z.object({
+  id,
+  projectId: id,
+  /** Until one is given, the start of the first Input. */
+  title: z.string(),
+  /** `waiting` is for a person. */
+  status: z.enum(['idle', 'working', 'waiting']),
+  /** The state of `sessionMachine`. */
+  state: stateValue,
+  /** The active Run. */
+  runId: id.optional(),
+  archived: z.boolean(),
+  forkedFrom: z.object({ sessionId: id, entryId: id }).optional(),
+  createdAt: time,
+  updatedAt: time,
+});
+export type Session = z.infer<typeof session>;

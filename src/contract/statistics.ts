@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { count, id, time } from './common.ts';
+import { runError } from './run.ts';
+
+/** Tokens, as the provider counted them. `input` includes the cached ones, and `output` the thought. */
+export const usage = z.object({
+  input: count,
+  output: count,
+  cacheRead: count,
+  cacheWrite: count,
+  thought: count,
+  total: count,
+});
+export type Usage = z.infer<typeof usage>;
+
+export const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier']);
+export type RequestPurpose = z.infer<typeof requestPurpose>;
+
+export const requestTarget = z.object({ kind: z.literal('run'), runId: id });
+export type RequestTarget = z.infer<typeof requestTarget>;
+
+/** One attempt on the wire. */
+export const requestRecord = z.object({
+  requestId: id,
+  /** Shared by the retries and fallbacks of one request. */
+  logicalRequestId: id,
+  /** From 1. */
+  attempt: count,
+  previousRequestId: id.optional(),
+  provider: z.string(),
+  model: z.string(),
+  purpose: requestPurpose,
+  target: requestTarget,
+  /** On a fallback: its place in `fallbackProviders`, from 1, and the provider that it stands in for. */
+  route: z.object({ index: count, from: z.string() }).optional(),
+  state: z.enum(['sent', 'completed', 'failed', 'interrupted', 'unknown']),
+  usage: usage.optional(),
+  error: runError.optional(),
+  startedAt: time,
+  endedAt: time.optional(),
+  /** Grows whenever the record changes. */
+  revision: count,
+});
+export type RequestRecord = z.infer<typeof requestRecord>;
+
+export const sandboxObservation = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('applied'), backend: z.enum(['bubblewrap', 'seatbelt']) }),
+  z.object({ state: z.literal('fallback'), reason: z.string() }),
+  z.object({ state: z.literal('not_selected') }),
+]);
+export type SandboxObservation = z.infer<typeof sandboxObservation>;
+
+export const toolState = z.enum(['prepared', 'executing', 'completed', 'not_executed', 'unknown']);
+export type ToolState = z.infer<typeof toolState>;
+
+export const toolRecord = z.object({
+  /** The Host's own, which is also the item's. */
+  id,
+  /** The provider's. It may repeat, or be missing. */
+  toolId: z.string().optional(),
+  runId: id,
+  requestId: id.optional(),
+  name: z.string(),
+  state: toolState,
+  /** `text` is only the start: `sessions.readItem` pages the whole. */
+  result: z.object({ text: z.string(), totalLength: count, isError: z.boolean() }).optional(),
+  sandbox: z.array(sandboxObservation),
+  createdAt: time,
+  startedAt: time.optional(),
+  endedAt: time.optional(),
+  revision: count,
+});
+export type ToolRecord = z.infer<typeof toolRecord>;
+
+/** How full a model's window is. */
+export const contextPressure = z.object({
+  /** `root` for the Session's own context. */
+  contextId: z.string(),
+  tokens: count,
+  /** Whether `tokens` is an estimate, for want of the provider's count. */
+  estimated: z.boolean(),
+  window: count,
+  pressure: z.number(),
+  /** Always estimates. */
+  breakdown: z.object({ system: count, tools: count, messages: count }),
+  at: time,
+});
+export type ContextPressure = z.infer<typeof contextPressure>;
+
+export const statistics = z.object({
+  usage,
+  /** Logical requests: retries and fallbacks count once. */
+  requestCount: count,
+  physicalRequestCount: count,
+  operationCount: count,
+  requestsWithoutUsage: count,
+  contexts: z.array(contextPressure),
+  coverage: z.enum(['complete', 'partial']),
+  issues: z.array(z.string()),
+});
+export type Statistics = z.infer<typeof statistics>;

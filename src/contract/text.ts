@@ -1,0 +1,32 @@
+/** Whether a cut before `index` would part a surrogate pair. */
+export function splitsPair(text: string, index: number): boolean {
+  return index > 0 && (text.codePointAt(index - 1) ?? 0) > 0xffff;
+}
+
+/** The start of `text`, at most `length` units, never half a character. */
+export function head(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, splitsPair(text, length) ? length - 1 : length);
+}
+
+/** The end of `text`, at most `length` units, never half a character. */
+export function tail(text: string, length: number): string {
+  const start = text.length - length;
+  return start <= 0 ? text : text.slice(splitsPair(text, start) ? start + 1 : start);
+}
+
+/** At most `length` units: the head and the tail, around a line that says what was cut. */
+export function headAndTail(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const mark = (count: number): string => `\n[… ${count} characters cut …]\n`;
+  const half = Math.max(0, Math.floor((length - mark(text.length).length) / 2));
+  const [start, end] = [head(text, half), tail(text, half)];
+  return start + mark(text.length - start.length - end.length) + end;
+}
+
+/** One line of at most `length` units, for a title. */
+export function oneLine(text: string, length: number): string {
+  const line = head(text.trimStart(), length * 4)
+    .replace(/\s+/g, ' ')
+    .trimEnd();
+  return line.length <= length ? line : `${head(line, length - 1)}…`;
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { id, time } from './common.ts';
+import { inputSummary } from './input.ts';
+import { interaction } from './interaction.ts';
+import { item } from './item.ts';
+import { runSummary } from './run.ts';
+import { session } from './session.ts';
+import { settings } from './settings.ts';
+
+/** What the Session is doing, for a status line. */
+export const activity = z.object({
+  state: z.enum([
+    'idle',
+    'preparing',
+    'requesting',
+    'backingOff',
+    'usingTools',
+    'compacting',
+    'waiting',
+    'stopping',
+  ]),
+  runId: id.optional(),
+  since: time.optional(),
+});
+export type Activity = z.infer<typeof activity>;
+
+/** What a screen shows of a Session. */
+export const view = z.object({
+  session,
+  settings,
+  head: id.nullable(),
+  /** The newest items, oldest first. Those still streaming come last. */
+  items: z.array(item),
+  queue: z.array(inputSummary),
+  /** The pending ones. */
+  interactions: z.array(interaction),
+  /** The newest Runs, oldest first. */
+  runs: z.array(runSummary),
+  activity,
+});
+export type View = z.infer<typeof view>;

@@ -1,0 +1,82 @@
+import type { z } from 'zod';
+import type { Env, Image } from '../contract/common.ts';
+import type { InteractionResponse, Question } from '../contract/interaction.ts';
+import type { ToolDescriptor } from '../contract/model.ts';
+import type { SandboxObservation } from '../contract/statistics.ts';
+import type { Processes } from './processes/processes.ts';
+import type { Sandbox } from './sandbox/sandbox.ts';
+
+/** What a call would do, for the gate to judge. Paths are real targets, with every link resolved. */
+export type Intent =
+  | { kind: 'none' }
+  | { kind: 'read'; path: string }
+  // The diff is made on demand, since making it opens the file, which the gate may not allow.
+  | { kind: 'edit'; path: string; diff(): Promise<string> }
+  | { kind: 'shell'; command: string; unsandboxed: boolean }
+  | { kind: 'network'; url: string }
+  | { kind: 'question'; questions: Question[] }
+  | { kind: 'plan'; plan: string };
+
+/** Where a call happens. Both paths are real. */
+export interface Place {
+  workDir: string;
+  /** Troupe's home, which holds the profiles and the keys. */
+  homeDir: string;
+}
+
+/** What a Session remembers of files, across restarts. */
+export interface FileMemory {
+  /** The hash of a file's bytes when the Session last read or wrote it. */
+  seenHash(path: string): Promise<string | undefined>;
+  noteSeen(path: string, hash: string): void;
+  /** Stores what a change is about to replace (`null` for a new file). Await it before writing. */
+  saveVersion(path: string, before: Buffer | null, afterHash: string): Promise<void>;
+}
+
+export interface ToolContext extends Place {
+  sessionId: string;
+  runId: string;
+  callId: string;
+  /** The `clientId` of the Run's owner. */
+  owner: string;
+  /** Aborts on Stop. The tool then settles, but only once its work has ended. */
+  signal: AbortSignal;
+  /** A command's whole environment, with the secrets already taken out. */
+  env: Env;
+  shell: string;
+  /** What the gate chose for a shell command. */
+  sandbox: Sandbox;
+  processes: Processes;
+  files: FileMemory;
+  /** The answer, where the gate asked a person. */
+  response?: InteractionResponse;
+  /** Whether the gate allows a further step without asking, such as following a redirect. */
+  permits(intent: Intent): Promise<boolean>;
+  /** Shows people the end of the output so far. It is cheap, and never stored. */
+  progress(text: string): void;
+}
+
+export interface ToolResult {
+  /** What the model reads. The Host cuts it to `limits.toolResultLength`. */
+  text: string;
+  isError?: boolean;
+  /** All the output, where `text` had to leave some out. */
+  output?: string;
+  images?: Image[];
+  /** A unified diff of what changed, for people. */
+  diff?: string;
+  sandbox?: SandboxObservation;
+  /** Its work may still be going on, so the call is `unknown`. */
+  unconfirmed?: boolean;
+}
+
+/** A throw from `intent` or `run` becomes an error result, whose message the model reads. */
+export interface Tool<Input = unknown> {
+  descriptor: ToolDescriptor;
+  input: z.ZodType<Input>;
+  /** It changes nothing, so it may run beside others that don't. */
+  parallel?: boolean;
+  /** Has no effect, and opens no file. */
+  intent(input: Input, place: Place): Intent | Promise<Intent>;
+  run(input: Input, context: ToolContext): Promise<ToolResult>;
+}
