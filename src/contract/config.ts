@@ -25,6 +25,8 @@ export const providerConfig = z
     contextWindow: z.number().int().positive(),
     maxOutputTokens: z.number().int().positive(),
     replayReasoning: z.boolean(),
+    /** `false` for a model that refuses images: it is sent a note in place of each. */
+    images: z.boolean(),
   })
   .partial();
 export type ProviderConfig = z.infer<typeof providerConfig>;

@@ -11,6 +11,22 @@ export const limits = {
   callsInFlight: 256,
   /** The same, for a client that stops reading. Past it the connection is closed, and resyncs. */
   unreadBytes: 16 * MiB,
+  /** Something that is no Host may hold a port and never answer. Past it: `host_unavailable`. */
+  connectMs: 5000,
+  /** A silent connection is probed after this, so that one whose other end has vanished is closed. */
+  keepAliveMs: 30_000,
+  /** How long a closing connection may take to read its last frames. Past it they are dropped. */
+  closeFlushMs: 1000,
+  /** The wait before a client tries again doubles from the first of these to the second. */
+  backoffFirstMs: 50,
+  backoffMaxMs: 3000,
+  /** A write must not take effect long after it was asked for. Past it, unsent: `host_unavailable`. */
+  writeWaitMs: 10_000,
+  /** A read may itself be what ends the connection. Cut off this often: `overloaded`. */
+  readTries: 8,
+  /** How long a Host may take to start, or to stop. Past it: `host_unavailable`, or `host_busy`. */
+  hostStartMs: 30_000,
+  hostStopMs: 30_000,
 
   /** More than any model's window. Past it: `too_large`. */
   inputTextBytes: 4 * MiB,
@@ -49,6 +65,10 @@ export const limits = {
   toolOutputBytes: 16 * MiB,
   /** A model can loop for ever. The default of `maxIterations`; past it the Run fails. */
   requestsPerRun: 200,
+  /** A reply is held in memory, and 128,000 tokens, one an event, take half of this. Past it: `output_limit`. */
+  replyBytes: 64 * MiB,
+  /** A provider's error may be a whole web page. Past it the rest is not shown. */
+  providerMessageLength: 1000,
   /** Each try of a compaction reads less. Past it the Run fails, and the context is as it was. */
   compactionTries: 3,
 
