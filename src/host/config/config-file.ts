@@ -1,0 +1,70 @@
+import { statSync } from 'node:fs';
+import { parse } from 'jsonc-parser';
+import PQueue from 'p-queue';
+import type { Env } from '../../contract/common.ts';
+import type { Config, ConfigInput } from '../../contract/config.ts';
+import { readText, writeText } from './files.ts';
+import { resolveLayers } from './layers.ts';
+import { parseConfig } from './parse.ts';
+import { configError, type Json, validate } from './validate.ts';
+
+/** File times tick coarsely, so a file this fresh can change again and keep its stamp. */
+const settleMs = 50;
+
+/** `config.json` as it stands now: an edit takes effect with no restart. */
+export class ConfigFile {
+  private readonly writes = new PQueue({ concurrency: 1 });
+  private loaded?: { stamp: string | undefined; text: string; config: Config };
+
+  constructor(
+    private readonly path: string,
+    private readonly env: Env,
+    private readonly overrides: ConfigInput = {},
+  ) {}
+
+  /** The config in force. While the file is unchanged, this costs one stat and gives the same object. */
+  current(): Config {
+    const stamp = this.stamp();
+    if (stamp && this.loaded?.stamp === stamp) return this.loaded.config;
+    const { text } = readText(this.path);
+    const config =
+      this.loaded?.text === text
+        ? this.loaded.config
+        : resolveLayers(parseConfig(this.path, text), this.env, this.overrides);
+    this.loaded = { stamp, text, config };
+    return config;
+  }
+
+  /** What the file itself says, with no defaults. */
+  read(): { path: string; value: Json } {
+    return { path: this.path, value: parseConfig(this.path, readText(this.path).text) };
+  }
+
+  /** Merges a patch into the file. `null` removes a key. */
+  patch(patch: Json): Promise<{ path: string; value: Json }> {
+    return this.writes.add(async () => {
+      const { editConfig } = await import('./edit.ts');
+      const { bom, text } = readText(this.path);
+      // A broken file is its owner's to mend: writing over it could lose what they meant.
+      parseConfig(this.path, text);
+      const edited = editConfig(text, patch);
+      validate(parse(edited), ({ cause }) => configError(`The config was not changed. ${cause}`));
+      const value = parseConfig(this.path, edited);
+      await writeText(this.path, bom + edited);
+      return { path: this.path, value };
+    });
+  }
+
+  /** Differs whenever the file does. There is none where only reading the file can tell. */
+  private stamp(): string | undefined {
+    try {
+      const stats = statSync(this.path, { throwIfNoEntry: false });
+      if (!stats) return 'missing';
+      return Date.now() - stats.ctimeMs < settleMs
+        ? undefined
+        : `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    } catch {
+      return undefined;
+    }
+  }
+}

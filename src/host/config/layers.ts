@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import type { Env } from '../../contract/common.ts';
+import type { Config, ConfigInput } from '../../contract/config.ts';
+import { configError, isObject, type Json, validate } from './validate.ts';
+
+const [text, number, boolean] = [z.string(), z.coerce.number(), z.stringbool()];
+
+/** The keys that a variable can set, and how its text is read. */
+const scalars = {
+  provider: text,
+  model: text,
+  effort: text,
+  planModeEffort: text,
+  permissionMode: text,
+  maxIterations: number,
+  compactionThreshold: number,
+  shell: text,
+  sandbox: text,
+  sandboxNetwork: boolean,
+  listen: text,
+} satisfies Partial<Record<keyof Config, z.ZodType>>;
+
+/** The config in force: an embedder's overrides, over the environment, over the file. */
+export function resolveLayers(file: Json, env: Env, overrides: ConfigInput): Config {
+  return validate([file, fromEnvironment(env), overrides].reduce(cover), ({ cause }) =>
+    configError(`The config given to the Host is wrong. ${cause}`),
+  );
+}
+
+function fromEnvironment(env: Env): Json {
+  const layer: Json = {};
+  for (const [key, reader] of Object.entries(scalars)) {
+    const variable = `TROUPE_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+    const given = env[variable]?.trim();
+    if (!given) continue;
+    layer[key] = reader.safeParse(given).data ?? given;
+    validate(layer, ({ cause }) =>
+      configError(`${variable}, in the environment that the Host started with, is wrong. ${cause}`),
+    );
+  }
+  return layer;
+}
+
+/** A model belongs to the provider it was named for, so another provider does not inherit it. */
+function cover(below: Json, above: Json): Json {
+  const replacesProvider = below.provider && above.provider && below.provider !== above.provider;
+  return merge(replacesProvider ? { ...below, model: undefined } : below, above);
+}
+
+function merge(below: Json, above: Json): Json {
+  const merged = new Map(Object.entries(below));
+  for (const [key, value] of Object.entries(above)) {
+    const old = merged.get(key);
+    if (value !== undefined) merged.set(key, isObject(old) && isObject(value) ? merge(old, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
