@@ -72,6 +72,14 @@ export const limits = {
   /** Each try of a compaction reads less. Past it the Run fails, and the context is as it was. */
   compactionTries: 3,
 
+  /** The gate parses a command on the Host's one thread. Past any of these it is not understood. */
+  commandParseLength: 131_072,
+  commandParseMs: 500,
+  /** The same, for commands inside commands, such as `sudo env bash -c`. */
+  commandDepth: 8,
+  /** A sandbox that hangs must not hang the gate. Past it there is taken to be none. */
+  sandboxProbeMs: 10_000,
+
   /** How long stopped work may take to confirm its end. Past it the Run is `unknown`. */
   stopConfirmMs: 10_000,
   /** A credential resolver that hangs must not hang its Run. Past it: `credential_unavailable`. */
