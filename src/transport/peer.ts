@@ -1,0 +1,197 @@
+import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import type { Channel, Receiver } from './channel.ts';
+import { envelopeOf, excessOf, tooLarge } from './frame-limits.ts';
+import {
+  type CallId,
+  errorFrame,
+  errorFromWire,
+  isCallId,
+  type Message,
+  notificationFrame,
+  requestFrame,
+  resultFrame,
+  rpcCodes,
+} from './frames.ts';
+
+export { notificationFrame };
+
+export interface PeerHandlers {
+  /** Called at once, in the order of arrival. `signal` aborts when the caller gives up or the connection closes. */
+  onRequest(method: string, params: unknown, signal: AbortSignal): Promise<unknown>;
+  onNotification?(method: string, params: unknown): void;
+  onClose(): void;
+  /** A handler threw something other than a `TroupeError`. The caller is told only `internal`. */
+  onInternalError?(error: unknown): void;
+}
+
+interface PendingCall {
+  method: string;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const cancelMethod = '$/cancelRequest';
+
+/** One end of a JSON-RPC 2.0 connection. Either end may call the other. */
+export class Peer implements Receiver {
+  readonly #outgoing = new Map<CallId, PendingCall>();
+  readonly #incoming = new Map<CallId, AbortController>();
+  #lastId = 0;
+  #closed = false;
+
+  /** A client is `trusting`: it takes frames of any depth, since a view holds whatever a model wrote. */
+  constructor(
+    private readonly channel: Channel,
+    private readonly handlers: PeerHandlers,
+    private readonly options: { trusting?: boolean } = {},
+  ) {}
+
+  call(method: string, params: unknown, signal?: AbortSignal): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      if (this.#closed) {
+        throw new TroupeError('host_unavailable', `The connection is closed, so ${method} was not sent.`);
+      }
+      const id = ++this.#lastId;
+      const frame = requestFrame(id, method, params);
+      const cancel = (): void => {
+        this.#take(id)?.reject(signal?.reason);
+        this.notify(cancelMethod, { id });
+      };
+      const settling = (settle: (outcome: unknown) => void) => (outcome: unknown) => {
+        signal?.removeEventListener('abort', cancel);
+        settle(outcome);
+      };
+      signal?.addEventListener('abort', cancel);
+      this.#outgoing.set(id, { method, resolve: settling(resolve), reject: settling(reject) });
+      this.channel.send(frame);
+    });
+  }
+
+  notify(method: string, params: unknown): void {
+    this.send(notificationFrame(method, params));
+  }
+
+  send(frame: string): void {
+    if (!this.#closed) this.channel.send(frame);
+  }
+
+  close(): void {
+    if (this.#closed) return;
+    this.channel.close();
+    this.onClose();
+  }
+
+  onClose(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    for (const { method, reject } of this.#outgoing.values()) {
+      const message = `The connection closed before ${method} was answered. Read its state before trying again.`;
+      reject(new TroupeError('outcome_unknown', message, { method }));
+    }
+    this.#outgoing.clear();
+    for (const controller of this.#incoming.values()) controller.abort();
+    this.handlers.onClose();
+  }
+
+  onFrame(frame: string): void {
+    if (this.#closed) return;
+    const excess = this.options.trusting ? undefined : excessOf(frame);
+    const message = excess ? undefined : parse(frame);
+    if (excess) this.#refuse(frame, excess);
+    else if (message === undefined) {
+      this.#refuse(
+        frame,
+        new TroupeError('invalid_params', 'The frame is not valid JSON.'),
+        rpcCodes.parseError,
+      );
+    } else if (message?.jsonrpc !== '2.0' || !this.#dispatch(message)) {
+      const text =
+        'A frame is one JSON-RPC 2.0 object, with "jsonrpc", "method" and "id". Batches are not taken.';
+      this.#refuse(frame, new TroupeError('invalid_params', text), rpcCodes.invalidRequest);
+    }
+  }
+
+  /** False where the message is of no known kind. */
+  #dispatch(message: Message): boolean {
+    const { id, method, params, error } = message;
+    if (typeof method === 'string' && isCallId(id)) void this.#serve(id, method, params);
+    else if (typeof method === 'string' && id === undefined) this.#hear(method, params);
+    else if (error) this.#take(id)?.reject(errorFromWire(error));
+    else if ('result' in message) this.#take(id)?.resolve(message.result);
+    else return false;
+    return true;
+  }
+
+  #refuse(frame: string, error: TroupeError, rpcCode?: number): void {
+    const { id, isReply } = envelopeOf(frame);
+    if (isReply) this.#take(id)?.reject(error);
+    else this.send(errorFrame(id, error, rpcCode));
+  }
+
+  #take(id: unknown): PendingCall | undefined {
+    if (!isCallId(id)) return undefined;
+    const call = this.#outgoing.get(id);
+    this.#outgoing.delete(id);
+    return call;
+  }
+
+  #hear(method: string, params: unknown): void {
+    try {
+      if (method === cancelMethod)
+        this.#incoming.get((params as { id: CallId } | undefined)?.id ?? '')?.abort();
+      else this.handlers.onNotification?.(method, params);
+    } catch (error) {
+      this.handlers.onInternalError?.(error);
+    }
+  }
+
+  async #serve(id: CallId, method: string, params: unknown): Promise<void> {
+    const refusal = this.#refusalOf(id);
+    if (refusal) return this.send(errorFrame(id, refusal));
+    const controller = new AbortController();
+    this.#incoming.set(id, controller);
+    try {
+      const frame = resultFrame(id, await this.handlers.onRequest(method, params, controller.signal));
+      const excess = tooLarge(frame);
+      this.send(excess ? errorFrame(id, excess) : frame);
+    } catch (error) {
+      // A caller that gave up awaits no answer, and its handler's abort is no fault.
+      if (controller.signal.aborted && error instanceof Error && error.name === 'AbortError') return;
+      this.send(errorFrame(id, this.#publicError(method, error)));
+    } finally {
+      this.#incoming.delete(id);
+    }
+  }
+
+  #refusalOf(id: CallId): TroupeError | undefined {
+    if (this.#incoming.has(id)) {
+      return new TroupeError('invalid_params', 'A call with this id is still in flight. Give each its own.');
+    }
+    const max = limits.callsInFlight;
+    if (this.#incoming.size < max) return undefined;
+    return new TroupeError(
+      'overloaded',
+      `This connection has ${max} calls in flight (callsInFlight). Wait for some to end.`,
+      { limit: 'callsInFlight', max },
+    );
+  }
+
+  #publicError(method: string, error: unknown): TroupeError {
+    if (error instanceof TroupeError) return error;
+    this.handlers.onInternalError?.(error);
+    return new TroupeError(
+      'internal',
+      `${method} failed unexpectedly. \`troupe daemon logs\` has the cause.`,
+    );
+  }
+}
+
+function parse(frame: string): Message | null | undefined {
+  try {
+    return JSON.parse(frame);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
+import { TroupeError } from '../contract/errors.ts';
+
+export interface ProfileOptions {
+  /** By default `TROUPE_HOME`, else `~/.troupe`. */
+  homeDir?: string;
+  /** By default `TROUPE_PROFILE`, else `default`. */
+  profile?: string;
+}
+
+/** Where a profile's files are. Every path is absolute. */
+export interface ProfilePaths {
+  homeDir: string;
+  profile: string;
+  configFile: string;
+  profileDir: string;
+  database: string;
+  lock: string;
+  descriptor: string;
+  log: string;
+  exits: string;
+  keys: string;
+}
+
+export function profilePaths(options: ProfileOptions = {}): ProfilePaths {
+  const home = options.homeDir || process.env.TROUPE_HOME || '~/.troupe';
+  // No shell expands a `~` that is quoted, or set in an editor's settings.
+  const homeDir = resolve(home.replace(/^~(?=\/|$)/, homedir));
+  const profile = options.profile || process.env.TROUPE_PROFILE || 'default';
+  if (!/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_. -]{0,63}$/u.test(profile)) {
+    throw new TroupeError(
+      'invalid_params',
+      `${JSON.stringify(profile)} can't name a profile. Use a name such as "work", not a path.`,
+    );
+  }
+  const profileDir = join(homeDir, 'profiles', profile);
+  return {
+    homeDir,
+    profile,
+    configFile: join(homeDir, 'config.json'),
+    profileDir,
+    database: join(profileDir, 'troupe.db'),
+    lock: join(profileDir, 'host.lock'),
+    descriptor: join(profileDir, 'host.json'),
+    log: join(profileDir, 'host.log'),
+    exits: join(profileDir, 'exits'),
+    keys: join(profileDir, 'keys.json'),
+  };
+}
+
+const descriptor = z.object({
+  endpoint: z.string(),
+  token: z.string(),
+  pid: z.number(),
+  hostId: z.string(),
+  version: z.string(),
+});
+
+/** `host.json`. It outlives a killed Host, so only an answer from that `hostId` proves that one runs. */
+export type Descriptor = z.infer<typeof descriptor>;
+
+/** A file that is missing or damaged names no Host. */
+export function readDescriptor(paths: ProfilePaths): Descriptor | undefined {
+  try {
+    return descriptor.parse(JSON.parse(readFileSync(paths.descriptor, 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeDescriptor(paths: ProfilePaths, value: Descriptor): void {
+  // It means nothing after a power cut, so it is not worth an fsync.
+  writeFileAtomic.sync(paths.descriptor, `${JSON.stringify(value, null, 2)}\n`, {
+    mode: 0o600,
+    fsync: false,
+  });
+}

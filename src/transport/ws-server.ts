@@ -1,0 +1,120 @@
+import { createServer, type IncomingMessage, STATUS_CODES } from 'node:http';
+import { setImmediate } from 'node:timers/promises';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import { bind } from './bind.ts';
+import type { Accept, Channel } from './channel.ts';
+import { type Refusal, refusalOf } from './gate.ts';
+import { subprotocol } from './subprotocol.ts';
+
+export interface ListenOptions {
+  /** `host:port`, or the path of a local socket. */
+  address: string;
+  token: string;
+  allowedOrigins(): string[];
+  accept: Accept;
+}
+
+export interface Listener {
+  endpoint: string;
+  /** Lets what was sent reach its clients, then ends every connection. */
+  close(): Promise<void>;
+}
+
+const goingAway = 1001;
+
+export async function listen({ address, token, allowedOrigins, accept }: ListenOptions): Promise<Listener> {
+  const server = createServer({ keepAlive: true, keepAliveInitialDelay: limits.keepAliveMs });
+  const sockets = new WebSocketServer({
+    noServer: true,
+    // A frame somewhat past the limit is read, so that its call can be refused by id. A larger one closes with 1009.
+    maxPayload: 2 * limits.frameBytes,
+    handleProtocols: (offered) => offered.has(subprotocol) && subprotocol,
+  });
+  const { endpoint, hostNames } = await bind(server, address);
+  const judge = (request: IncomingMessage): Refusal | undefined =>
+    refusalOf(request, { token, hostNames, allowedOrigins });
+
+  server.on('request', (request, response) => {
+    const refusal = judge(request) ?? {
+      status: 404,
+      error: new TroupeError('not_found', 'Nothing is served here over HTTP. Connect with a WebSocket.'),
+    };
+    const { headers, body } = replyTo(refusal);
+    response.writeHead(refusal.status, headers).end(body);
+  });
+  server.on('upgrade', (request, socket, head) => {
+    socket.on('error', () => socket.destroy());
+    const refusal = judge(request);
+    if (refusal) socket.end(rawReplyTo(refusal), () => socket.destroy());
+    else sockets.handleUpgrade(request, socket, head, (webSocket) => attach(webSocket, accept));
+  });
+
+  return {
+    endpoint,
+    async close() {
+      // The reply to `host.shutdown` is still on its way to its socket.
+      await setImmediate();
+      const closed = new Promise((done) => server.close(done));
+      server.closeAllConnections();
+      for (const socket of sockets.clients) hangUp(socket);
+      await closed;
+    },
+  };
+}
+
+function attach(socket: WebSocket, accept: Accept): void {
+  // ws answers a broken frame with a close code, and `close` follows.
+  socket.on('error', () => {});
+  try {
+    const receiver = accept(channelOf(socket));
+    socket.on('message', (data) => receiver.onFrame(data.toString()));
+    socket.on('close', () => receiver.onClose());
+  } catch {
+    hangUp(socket);
+  }
+}
+
+function channelOf(socket: WebSocket): Channel {
+  // The largest frame in the buffer does not count, since one legal frame may be larger than the limit.
+  let largestFrame = 0;
+  return {
+    send(frame) {
+      if (socket.readyState !== socket.OPEN) return;
+      const unread = socket.bufferedAmount;
+      if (unread - largestFrame > limits.unreadBytes) {
+        socket.terminate();
+        return;
+      }
+      socket.send(frame);
+      largestFrame = Math.max(Math.min(largestFrame, unread), socket.bufferedAmount - unread);
+    },
+    close: () => hangUp(socket),
+  };
+}
+
+function hangUp(socket: WebSocket): void {
+  socket.close(goingAway);
+  setTimeout(() => socket.terminate(), limits.closeFlushMs).unref();
+}
+
+function replyTo({ status, error }: Refusal): { headers: Record<string, string>; body: string } {
+  const body = JSON.stringify({
+    error: { code: error.code, message: error.message, details: error.details },
+  });
+  const headers = {
+    'content-type': 'application/json',
+    'content-length': String(Buffer.byteLength(body)),
+    connection: 'close',
+    ...(status === 401 && { 'www-authenticate': 'Bearer' }),
+  };
+  return { headers, body };
+}
+
+/** An upgrade has no response object to write to. */
+function rawReplyTo(refusal: Refusal): string {
+  const { headers, body } = replyTo(refusal);
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  return [`HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}`, ...lines, '', body].join('\r\n');
+}
