@@ -1,0 +1,55 @@
+// Token counts without a tokenizer, for where the provider has given none.
+import type { Entry } from '../contract/entry.ts';
+import type { ModelMessage, ModelRequest, ToolDescriptor } from '../contract/model.ts';
+
+/** Providers scale an image down to about this many tokens, whatever its bytes. */
+const imageTokens = 1600;
+/** The role and the marks around a message or a part. */
+const frameTokens = 4;
+
+/** The same tools go with every request, so each is measured once. */
+const measuredTools = new WeakMap<ToolDescriptor, number>();
+
+export function estimateTokens({
+  system,
+  tools,
+  messages,
+}: Pick<ModelRequest, 'system' | 'messages' | 'tools'>): { system: number; tools: number; messages: number } {
+  return { system: ofText(system), tools: sum(tools, ofTool), messages: sum(messages, ofMessage) };
+}
+
+export function estimateEntry(entry: Entry): number {
+  if (entry.type === 'notice' || entry.type === 'error') return 0;
+  const images = 'attachments' in entry ? (entry.attachments?.length ?? 0) : 0;
+  const call = entry.type === 'tool' ? ofCall(entry.tool) : 0;
+  return frameTokens + ofText(entry.text) + call + images * imageTokens;
+}
+
+function ofMessage(message: ModelMessage): number {
+  if (message.role === 'assistant') {
+    return sum(message.parts, (part) =>
+      part.type === 'tool' ? ofCall(part) : frameTokens + ofText(part.text),
+    );
+  }
+  return frameTokens + ofText(message.text) + (message.images?.length ?? 0) * imageTokens;
+}
+
+function ofCall({ name, input }: { name: string; input: unknown }): number {
+  return frameTokens + ofText(name) + ofText(JSON.stringify(input ?? {}));
+}
+
+function ofTool(tool: ToolDescriptor): number {
+  const tokens = measuredTools.get(tool) ?? ofText(JSON.stringify(tool));
+  measuredTools.set(tool, tokens);
+  return tokens;
+}
+
+/** ASCII runs at about 3.6 characters a token, and CJK, which has two more bytes a character, at one. */
+function ofText(text: string): number {
+  const extraBytes = Buffer.byteLength(text) - text.length;
+  return Math.ceil(text.length / 3.6 + extraBytes * 0.37);
+}
+
+function sum<T>(items: readonly T[], measure: (item: T) => number): number {
+  return items.reduce((total, item) => total + measure(item), 0);
+}

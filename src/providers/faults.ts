@@ -1,0 +1,148 @@
+// What went wrong with a request, and whether asking again could help.
+import type { IncomingHttpHeaders } from 'node:http';
+import { messageOf } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import type { ModelFailure } from '../contract/model.ts';
+import { oneLine } from '../contract/text.ts';
+import { isRecord, isTooDeep } from './legal.ts';
+import type { Endpoint } from './protocols/adapter.ts';
+import { retryAfterMs } from './retry-after.ts';
+
+/** A failure before it is put in words. */
+export interface Fault extends Omit<ModelFailure, 'message'> {
+  /** What the provider did, to follow its name. */
+  what: string;
+  /** Its own words, which may hold anything, the key too. */
+  words?: string;
+  advice?: string;
+}
+
+type Verdict = Pick<Fault, 'kind' | 'retryable' | 'advice'>;
+
+// Statuses differ between vendors and are missing in a stream, so the error's codes and words count too.
+const signs = {
+  noCredit:
+    /insufficient[_ ](quota|balance|credits)|exceeded_current_quota|credit balance is too low|billing_(error|hard_limit)|arrearage|quotaId":\s*"\w*PerDay|余额不足/i,
+  rateLimit: /rate[_ ]?limit|RESOURCE_EXHAUSTED|too many requests/i,
+  overflow:
+    /context[_ ](length|window|size|limit)|prompt (is )?too long|input is too long|input token count.*exceeds|maximum prompt length|exceeded model token limit|range of input length|prompt exceeds max length|request_too_large/i,
+  badKey: /authentication_error|invalid_api_key|API_KEY_INVALID/,
+  filtered: /content_(filter|policy)|data_inspection_failed/i,
+  badRequest: /invalid_request|INVALID_ARGUMENT/,
+};
+
+export function httpFault(status: number, headers: IncomingHttpHeaders, body: string): Fault {
+  const what = `answered ${status}`;
+  if (status >= 300 && status < 400) {
+    const advice = 'A key is never sent on to another address: correct its "baseUrl" in config.json.';
+    return { kind: 'config', retryable: false, what: `${what}, a redirect`, words: headers.location, advice };
+  }
+  const said = parse(body);
+  if (status < 300 && !(isRecord(said) && (said.error || said.message || said.msg))) {
+    const advice = 'Check its "baseUrl" and "protocol" in config.json.';
+    return { kind: 'config', retryable: false, what: `${what}, but not with a stream`, words: body, advice };
+  }
+  const waitMs = retryAfterMs(headers, body);
+  const verdict = judge(status < 300 ? statusIn(said) : status, body);
+  return { ...verdict, what, words: wordsIn(said), ...(waitMs !== undefined && { retryAfterMs: waitMs }) };
+}
+
+/** An error inside a stream, as the AI SDK hands it on: the provider's own object, or an Error around it. */
+export function streamFault(error: unknown): Fault {
+  const { responseBody, data } = (error instanceof Error ? error : {}) as {
+    responseBody?: string;
+    data?: unknown;
+  };
+  const said = responseBody
+    ? parse(responseBody)
+    : (data ?? (error instanceof Error ? error.message : error));
+  const verdict = judge(statusIn(said), JSON.stringify(said ?? ''));
+  const words = error instanceof Error ? causeOf(error) : wordsIn(said);
+  return { ...verdict, what: 'failed in mid-reply', words };
+}
+
+export function networkFault(error: unknown, origin: string): Fault {
+  const { code = '' } = error as NodeJS.ErrnoException;
+  const isLasting = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_INVALID_URL|INVALID_ARG/.test(code);
+  return {
+    kind: 'network',
+    retryable: !isLasting,
+    what: `could not be reached at ${origin}`,
+    words: messageOf(error) || code,
+    advice: 'Check that it is running, its "baseUrl", and any proxy.',
+  };
+}
+
+export function toFailure(
+  { what, words, advice, ...verdict }: Fault,
+  endpoint: Endpoint,
+  key = '',
+): ModelFailure {
+  // Striking out a placeholder such as "x" would only garble the words.
+  const secrets =
+    key.length < 4 ? [] : [key, JSON.stringify(key).slice(1, -1), encodeURIComponent(key.toWellFormed())];
+  const safe = secrets.reduce((text, secret) => text.replaceAll(secret, '[key]'), words ?? '');
+  const quoted = oneLine(safe.replace(/\p{Cc}/gu, ' '), limits.providerMessageLength).toWellFormed();
+  const sentence = `The provider "${endpoint.name}" ${what}${quoted && `: ${quoted}`}`.replace(
+    /[^.!?…]$/u,
+    '$&.',
+  );
+  const wayOut = verdict.kind === 'auth' ? keyAdvice(endpoint) : advice;
+  return { ...verdict, message: wayOut ? `${sentence} ${wayOut}` : sentence };
+}
+
+function keyAdvice({ apiKeyEnv }: Endpoint): string {
+  return apiKeyEnv
+    ? `Check the key in ${apiKeyEnv}, or store one with "troupe auth login".`
+    : 'If it needs a key, name its variable as "apiKeyEnv" in config.json.';
+}
+
+function judge(status: number | undefined, text: string): Verdict {
+  const lasting = (kind: Fault['kind'], advice?: string): Verdict => ({ kind, retryable: false, advice });
+  if (status === 402 || signs.noCredit.test(text)) {
+    return lasting('rate_limit', 'Its quota is used up: add credit, or choose another provider.');
+  }
+  if (status === 429) return { kind: 'rate_limit', retryable: true };
+  if (status === 413 || signs.overflow.test(text)) return lasting('context_overflow');
+  if (status === 401 || status === 403 || signs.badKey.test(text)) return lasting('auth');
+  if (signs.filtered.test(text)) return lasting('refusal');
+  if (status === undefined && signs.rateLimit.test(text)) return { kind: 'rate_limit', retryable: true };
+  const isRefused = status ? status < 500 && ![408, 409, 425].includes(status) : signs.badRequest.test(text);
+  if (!isRefused) return { kind: 'provider', retryable: true };
+  if (/image|vision|multimodal/i.test(text)) {
+    return lasting('invalid_request', 'To send it no images, set "images": false for it in config.json.');
+  }
+  return lasting(
+    'invalid_request',
+    status === 404 ? `Check the model's name, and the "baseUrl".` : undefined,
+  );
+}
+
+function statusIn(said: unknown): number | undefined {
+  if (!isRecord(said)) return undefined;
+  const code = Number(said.code);
+  return code >= 400 && code < 600 ? code : statusIn(said.error);
+}
+
+function wordsIn(said: unknown): string {
+  if (typeof said === 'string') return said;
+  if (Array.isArray(said) && said.length > 0) return wordsIn(said[0]);
+  const inner = isRecord(said) && (said.error || said.message || said.msg || said.detail);
+  return inner ? wordsIn(inner) : (JSON.stringify(said) ?? '');
+}
+
+/** The AI SDK's wrappers say only that something failed. */
+function causeOf(error: Error): string {
+  return error.name === 'AI_APICallError' && error.cause instanceof Error
+    ? error.cause.message
+    : error.message;
+}
+
+function parse(body: string): unknown {
+  try {
+    const said: unknown = JSON.parse(body);
+    return isTooDeep(said) ? body : said;
+  } catch {
+    return body;
+  }
+}

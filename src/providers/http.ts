@@ -1,0 +1,54 @@
+import http, { type IncomingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import type { Readable } from 'node:stream';
+import type { Dispatcher } from 'undici';
+
+export interface HttpRequest {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+  signal: AbortSignal;
+}
+
+export interface HttpResponse {
+  statusCode: number;
+  headers: IncomingHttpHeaders;
+  body: Readable;
+}
+
+/** `timeout` closes only a socket that is unused. It outlasts most tool calls, to save a handshake. */
+const pooling = { keepAlive: true, timeout: 30_000 };
+const agents = { http: new http.Agent(pooling), https: new https.Agent(pooling) };
+const proxies = new Map<string, Dispatcher>();
+
+/** One POST, with no timeout and no redirect. */
+export function post(request: HttpRequest): Promise<HttpResponse> {
+  const proxy = proxyFor(request.url);
+  return proxy ? postThrough(proxy, request) : postDirect(request);
+}
+
+function postDirect({ url, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
+  const [client, agent] = url.protocol === 'https:' ? [https, agents.https] : [http, agents.http];
+  return new Promise((resolve, reject) => {
+    const request = client.request(url, { method: 'POST', headers, agent, signal }, (response) =>
+      resolve({ statusCode: response.statusCode ?? 0, headers: response.headers, body: response }),
+    );
+    request.on('error', reject).end(body);
+  });
+}
+
+/** undici knows proxies and NO_PROXY, but takes over 100 ms to load, so only a proxy's users pay that. */
+async function postThrough(proxy: string, { url, ...rest }: HttpRequest): Promise<HttpResponse> {
+  const { EnvHttpProxyAgent, request } = await import('undici');
+  const dispatcher = proxies.get(proxy) ?? new EnvHttpProxyAgent({ httpProxy: proxy, httpsProxy: proxy });
+  proxies.set(proxy, dispatcher);
+  return request(url, { ...rest, method: 'POST', dispatcher, headersTimeout: 0, bodyTimeout: 0 });
+}
+
+function proxyFor({ protocol, hostname }: URL): string | undefined {
+  if (/^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostname)) return undefined;
+  const { env } = process;
+  const proxy =
+    (protocol === 'https:' && (env.https_proxy || env.HTTPS_PROXY)) || env.http_proxy || env.HTTP_PROXY;
+  return proxy && !proxy.includes('://') ? `http://${proxy}` : proxy;
+}

@@ -1,0 +1,38 @@
+import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
+import type { Protocol } from '../../contract/config.ts';
+import type { ModelRequest } from '../../contract/model.ts';
+import type { Alias } from '../aliases.ts';
+import type { Exchange } from '../exchange.ts';
+
+/** A provider that is reached over HTTP. */
+export interface Endpoint extends Alias {
+  name: string;
+  protocol: Exclude<Protocol, 'acp'>;
+  baseUrl: string;
+}
+
+/** Puts a request in one protocol's form, sends it through `exchange`, and gives what streams back. */
+export type Adapter = (
+  endpoint: Endpoint,
+  request: ModelRequest,
+  exchange: Exchange,
+) => AsyncIterable<LanguageModelV3StreamPart>;
+
+/** Given no key, the AI SDK takes one from the environment. It gets this, which is never sent. */
+export const placeholderKey = 'unused';
+
+/**
+ * The address to which the AI SDK adds `path`. People write it with or without the API's version,
+ * or as the whole endpoint, which is also how they name an API that has no version.
+ */
+export function apiRoot(
+  baseUrl: string,
+  path: string,
+  version: string,
+  hasVersion = /\/v\d\w*(\/|$)/,
+): string {
+  const url = new URL(baseUrl);
+  const given = url.pathname.replace(/\/+$/, '');
+  if (given.endsWith(path)) return url.origin + given.slice(0, -path.length);
+  return url.origin + (hasVersion.test(given) ? given : `${given}/${version}`);
+}

@@ -1,0 +1,72 @@
+import type { LanguageModelV3ToolCall } from '@ai-sdk/provider';
+
+/** A piece of a tool call, as servers really send it: any field may be missing. */
+export interface CallDelta {
+  index?: number | null;
+  id?: string | null;
+  function?: { name?: string | null; arguments?: unknown } | null;
+  extra_content?: { google?: { thought_signature?: string } };
+}
+
+interface Call {
+  id: string;
+  name: string;
+  input: string;
+  thoughtSignature?: string;
+}
+
+/** Assembles a chat reply's tool calls, whatever of their ids and indexes the server leaves out or repeats. */
+export class ChatCalls {
+  private readonly calls: Call[] = [];
+  private readonly byIndex = new Map<number, Call>();
+  private readonly byId = new Map<string, Call>();
+
+  add(delta: CallDelta): void {
+    const id = String(delta.id ?? '');
+    const name = String(delta.function?.name ?? '');
+    const sent = delta.function?.arguments ?? '';
+    const input = typeof sent === 'string' ? sent : JSON.stringify(sent);
+    if (!id && !name && !input) return;
+
+    let call =
+      typeof delta.index === 'number'
+        ? this.byIndex.get(delta.index)
+        : (this.byId.get(id) ?? this.calls.at(-1));
+    if (!call || isAnother(call, { id, name, input })) {
+      call = { id, name, input: '' };
+      this.calls.push(call);
+    }
+    call.id ||= id;
+    call.name ||= name;
+    call.input += input;
+    call.thoughtSignature ??= delta.extra_content?.google?.thought_signature;
+    if (typeof delta.index === 'number') this.byIndex.set(delta.index, call);
+    if (id) this.byId.set(id, call);
+  }
+
+  finish(): LanguageModelV3ToolCall[] {
+    return this.calls.map(({ id, name, input, thoughtSignature }) => ({
+      type: 'tool-call',
+      toolCallId: id,
+      toolName: name,
+      input,
+      providerMetadata: thoughtSignature ? { google: { thoughtSignature } } : undefined,
+    }));
+  }
+}
+
+/** Only a name starts another call; but some servers repeat the name with every piece of one. */
+function isAnother(call: Call, next: Call): boolean {
+  if (!next.name || !call.name) return false;
+  if (next.name !== call.name || (next.id && call.id && next.id !== call.id)) return true;
+  const opens = next.input.trimStart().startsWith('{') || (next.input === '' && next.id === '');
+  return opens && isWhole(call.input);
+}
+
+function isWhole(json: string): boolean {
+  try {
+    return typeof JSON.parse(json) === 'object';
+  } catch {
+    return false;
+  }
+}

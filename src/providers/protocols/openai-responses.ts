@@ -1,0 +1,44 @@
+import { createOpenAI } from '@ai-sdk/openai';
+import type { JSONObject } from '@ai-sdk/provider';
+import type { ModelRequest } from '../../contract/model.ts';
+import { head } from '../../contract/text.ts';
+import { type Adapter, apiRoot, placeholderKey } from './adapter.ts';
+import { commonLevels, levelsOf, nearestLevel } from './effort.ts';
+import { callOptions } from './prompt.ts';
+
+export const adapter: Adapter = async function* (endpoint, request, exchange) {
+  const model = createOpenAI({
+    baseURL: apiRoot(endpoint.baseUrl, '/responses', 'v1'),
+    apiKey: placeholderKey,
+    fetch: exchange.fetcher('authorization'),
+  }).responses(request.model);
+
+  const options = callOptions(endpoint, request);
+  const { stream } = await model.doStream({
+    ...options,
+    // Left to itself the API makes a schema strict, and so every optional argument required.
+    tools: options.tools?.map((tool) => ({ ...tool, strict: false })),
+    providerOptions: {
+      openai: {
+        // The history is ours. The AI SDK then asks for the reasoning, encrypted, to send it back.
+        store: false,
+        promptCacheKey: head(request.sessionId, 64),
+        ...reasoning(request),
+      },
+    },
+  });
+  yield* stream;
+};
+
+function reasoning({ model, effort }: ModelRequest): JSONObject {
+  const known = levelsOf(model);
+  const level = effort === 'auto' ? undefined : nearestLevel(effort, known ?? commonLevels);
+  if (!level) return {};
+  return {
+    reasoningEffort: level,
+    reasoningSummary: level === 'none' ? undefined : 'auto',
+    // The AI SDK takes only OpenAI's own models for ones that reason.
+    forceReasoning: true,
+    systemMessageMode: known ? 'developer' : 'system',
+  };
+}
