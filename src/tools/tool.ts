@@ -48,6 +48,8 @@ export interface ToolContext extends Place {
   sandbox: Sandbox;
   processes: Processes;
   files: FileMemory;
+  /** The intent that the gate allowed. A file tool refuses a path that has since come to lead elsewhere. */
+  judged?: Intent;
   /** The answer, where the gate asked a person. */
   response?: InteractionResponse;
   /** Whether the gate allows a further step without asking, such as following a redirect. */

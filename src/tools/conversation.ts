@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { question } from '../contract/interaction.ts';
+import { defineTool } from './define.ts';
+
+const boxes = { pending: '[ ]', in_progress: '[>]', completed: '[x]' };
+
+/** The list needs no store of its own: it is the input of the Session's latest call. */
+export const todoWrite = defineTool({
+  name: 'todo_write',
+  description:
+    'Show the user your checklist for work of three steps or more. Each call replaces the whole list. Keep one step in_progress, and mark a step completed as soon as it is done and checked, never before.',
+  input: z.object({
+    todos: z.array(
+      z.object({
+        content: z.string().min(1).describe('The step, in one line.'),
+        status: z.enum(['pending', 'in_progress', 'completed']),
+      }),
+    ),
+  }),
+  parallel: true,
+  intent: () => ({ kind: 'none' }),
+  run: async ({ todos }) => ({
+    text:
+      todos.map(({ content, status }) => `${boxes[status]} ${content}`).join('\n') || 'The list is empty.',
+  }),
+});
+
+export const askUser = defineTool({
+  name: 'ask_user',
+  description:
+    'Ask the user and wait for the answers. Use it for a decision that is theirs and that the project cannot tell you, not for leave to go on or to use a tool. Put all your questions in one call. Give `choices` where you can, the one you advise first, and set `multiple` if several may be picked.',
+  input: z.object({ questions: z.array(question).min(1) }),
+  intent: ({ questions }) => ({ kind: 'question', questions }),
+  async run({ questions }, { response }) {
+    if (response?.kind !== 'question') {
+      const what = response ? 'The user declined to answer.' : 'Nobody answered in time.';
+      return {
+        text: `${what} Do not ask again. Go on where a safe assumption will do, and say what it was.`,
+      };
+    }
+    const pairs = questions.map((asked, index) => {
+      const answer = [response.answers[index] ?? []].flat().join('; ');
+      return `Question: ${asked.question}\nAnswer: ${answer || '(none)'}`;
+    });
+    return { text: pairs.join('\n\n') };
+  },
+});
+
+export const exitPlanMode = defineTool({
+  name: 'exit_plan_mode',
+  description:
+    'Only for plan mode: give the user your finished plan to approve. Approval ends plan mode, and you then carry the plan out. If it is rejected, revise it by their reason.',
+  input: z.object({
+    plan: z
+      .string()
+      .min(1)
+      .describe('The whole plan in Markdown: what changes where, why, and how to check it.'),
+  }),
+  intent: ({ plan }) => ({ kind: 'plan', plan }),
+  run: async () => ({ text: 'The plan is approved and plan mode is over. Carry it out now.' }),
+});

@@ -1,0 +1,67 @@
+import type { StructuredPatchHunk } from 'diff';
+import { limits } from '../../contract/limits.ts';
+import { head } from '../../contract/text.ts';
+import { lineAt, lineStart, nextLineStart } from './lines.ts';
+
+const context = 3;
+
+/** A unified diff, in bounded time and size. `before` is `undefined` for a new file. */
+export async function unifiedDiff(name: string, before: string | undefined, after: string): Promise<string> {
+  if (before === after) return '';
+  const { structuredPatch, formatPatch, FILE_HEADERS_ONLY } = await import('diff');
+  const { skippedLines, removed, added } = changedRegion(before ?? '', after);
+  const shortest =
+    removed && added && Math.max(removed.length, added.length) <= limits.editFileBytes / 4
+      ? structuredPatch('', '', removed, added, '', '', { context, timeout: limits.diffMs })
+      : undefined;
+  const hunks = (shortest?.hunks ?? [replacedWhole(removed, added)]).map((hunk) => ({
+    ...hunk,
+    oldStart: hunk.oldStart + skippedLines,
+    newStart: hunk.newStart + skippedLines,
+  }));
+  const oldFileName = before === undefined ? '/dev/null' : name;
+  const diff = formatPatch(
+    { oldFileName, newFileName: name, oldHeader: undefined, newHeader: undefined, hunks },
+    FILE_HEADERS_ONLY,
+  );
+  if (diff.length <= limits.diffLength) return diff;
+  return `${head(diff, limits.diffLength)}\n[… the rest of this diff is left out …]\n`;
+}
+
+/** The lines from the first difference to the last, with context: a small edit of a large file stays cheap. */
+function changedRegion(
+  before: string,
+  after: string,
+): { skippedLines: number; removed: string; added: string } {
+  const shorter = Math.min(before.length, after.length);
+  let [same, sameAtEnd] = [0, 0];
+  while (same < shorter && before.charCodeAt(same) === after.charCodeAt(same)) same++;
+  while (
+    sameAtEnd < shorter - same &&
+    before.charCodeAt(before.length - 1 - sameAtEnd) === after.charCodeAt(after.length - 1 - sameAtEnd)
+  ) {
+    sameAtEnd++;
+  }
+  let [start, end] = [lineStart(before, same), nextLineStart(before, before.length - sameAtEnd)];
+  for (let line = 0; line < context; line++) {
+    [start, end] = [lineStart(before, start - 1), nextLineStart(before, end)];
+  }
+  return {
+    skippedLines: lineAt(before, start) - 1,
+    removed: before.slice(start, end),
+    added: after.slice(start, after.length - (before.length - end)),
+  };
+}
+
+function replacedWhole(removed: string, added: string): StructuredPatchHunk {
+  const count = (text: string): number => (text ? lineAt(text, text.length - 1) : 0);
+  const marked = (sign: string, text: string): string[] => {
+    // More than this would be cut from the diff anyway.
+    const lines = head(text, limits.diffLength).split('\n');
+    const unfinished = lines.pop();
+    const ending = unfinished ? [sign + unfinished, '\\ No newline at end of file'] : [];
+    return [...lines.map((line) => sign + line), ...ending];
+  };
+  const lines = [...marked('-', removed), ...marked('+', added)];
+  return { oldStart: 1, oldLines: count(removed), newStart: 1, newLines: count(added), lines };
+}

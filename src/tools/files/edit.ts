@@ -1,0 +1,63 @@
+import { isUtf8 } from 'node:buffer';
+import { z } from 'zod';
+import { limits } from '../../contract/limits.ts';
+import { defineTool, fileText } from '../define.ts';
+import { applyChange, type Change, changeIntent, requireEditableSize } from './change.ts';
+import { lineAt } from './lines.ts';
+import { findMatches, type Match, replaceMatches } from './matches.ts';
+import { whyNoMatch } from './mismatch.ts';
+import { filePath } from './target.ts';
+
+const input = z.object({
+  path: filePath,
+  oldText: fileText.min(1, 'It cannot be empty; use write to create a file').describe('The text to replace.'),
+  newText: fileText.describe('What takes its place, literally. Empty to delete.'),
+  replaceAll: z.boolean().optional().describe('Replace every occurrence.'),
+});
+
+export const edit = defineTool({
+  name: 'edit',
+  description: `Replace text in a file, leaving the rest as it is.
+Copy oldText exactly from the file, indentation included, without the line numbers that read adds. It must occur once, unless replaceAll is set: take just enough of the lines around it to make it unique. Line endings are matched and kept for you. Several edits of one file may go in one reply; each sees the ones before it.`,
+  input,
+  intent: (edit, place) => changeIntent(edit.path, replacing(edit), place),
+  run: (edit, context) => applyChange(edit.path, replacing(edit), context),
+});
+
+function replacing({ oldText, newText, replaceAll = false }: z.infer<typeof input>): Change {
+  return ({ name, bytes, stale }) => {
+    if (!bytes) throw new Error(`${name} does not exist. Find it with glob, or create it with write.`);
+    if (!isUtf8(bytes)) throw new Error(`${name} is not UTF-8, so an edit could damage it. Use bash.`);
+    if (oldText === newText) throw new Error('oldText and newText are the same, so nothing would change.');
+
+    const text = bytes.toString();
+    const matches = findMatches(text, oldText, !replaceAll);
+    if (matches.length === 0)
+      throw new Error(`oldText is not in ${name}. ${whyNoMatch(text, oldText, newText)}`);
+    if (matches.length > 1 && !replaceAll) {
+      throw new Error(
+        `oldText occurs more than once in ${name}, at ${linesOf(text, matches)}. Add lines around it to pick one, or set replaceAll.`,
+      );
+    }
+    if (matches.length > limits.editMatches) {
+      throw new Error(`oldText occurs over ${limits.editMatches} times, more than edit handles. Use bash.`);
+    }
+    requireEditableSize(`The new ${name}`, matches.length * newText.length);
+
+    const what = matches.length > 1 ? `${matches.length} places in ${name}` : name;
+    const warning = stale
+      ? ' It had also changed since you last read it: read it before you rely on it.'
+      : '';
+    return {
+      content: replaceMatches(text, matches, newText),
+      summary: `Edited ${what}, at ${linesOf(text, matches)}.${warning}`,
+    };
+  };
+}
+
+function linesOf(text: string, matches: Match[]): string {
+  const shown = matches.slice(0, 10);
+  const lines = [...new Set(shown.map(({ start }) => lineAt(text, start)))];
+  const more = matches.length > shown.length ? ' and further on' : '';
+  return `${lines.length > 1 ? 'lines' : 'line'} ${lines.join(', ')}${more}`;
+}

@@ -1,0 +1,118 @@
+import { createHash } from 'node:crypto';
+import { type FileHandle, opendir } from 'node:fs/promises';
+import { z } from 'zod';
+import { limits } from '../../contract/limits.ts';
+import { defineTool } from '../define.ts';
+import { realTarget } from '../real-path.ts';
+import type { ToolContext, ToolResult } from '../tool.ts';
+import { hashOf } from './change.ts';
+import { Page } from './page.ts';
+import { filePath, judgedTarget, missing, statIfPresent, withFile } from './target.ts';
+
+/** What every provider takes. */
+const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+/** As git does, a file is taken for binary if it has a NUL this early. */
+const sniffBytes = 8000;
+
+export const read = defineTool({
+  name: 'read',
+  description: `Read a text file, look at an image (PNG, JPEG, GIF, WebP), or list a folder.
+Each line comes after its number and a tab, which are not part of the file. A long file comes in pages of up to ${limits.readLines} lines, and the result says where to go on. Read generously rather than in many small pieces; in a very large file, find the place with grep first.`,
+  input: z.object({
+    path: filePath,
+    offset: z.int().min(0).optional().describe('The line to start at, counting from 1.'),
+    limit: z.int().min(1).optional().describe('The most lines to return.'),
+  }),
+  parallel: true,
+  intent: async ({ path }, { workDir }) => ({ kind: 'read', path: await realTarget(path, workDir) }),
+  async run({ path, offset, limit = limits.readLines }, context) {
+    const target = await judgedTarget(path, context);
+    const stats = await statIfPresent(target);
+    if (!stats) throw missing(target);
+    if (stats.isDirectory()) return { text: await listFolder(target) };
+    return withFile(target, stats, async (file) => {
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(sniffBytes), 0, sniffBytes, 0);
+      const start = buffer.subarray(0, bytesRead);
+      const opened = { target, file, size: stats.size };
+      if (start.includes(0)) return readImage(opened, start, context);
+      return { text: await readText(opened, new Page(offset || 1, limit), context) };
+    });
+  },
+});
+
+interface Opened {
+  target: string;
+  file: FileHandle;
+  size: number;
+}
+
+async function readText({ target, file, size }: Opened, page: Page, context: ToolContext): Promise<string> {
+  const hash = createHash('sha256');
+  const decoder = new TextDecoder();
+  // What `write` could replace is read to its end, for its hash. Anything larger stops with the page.
+  const stopsEarly = (): boolean => page.full && size > limits.editFileBytes;
+  const chunk = Buffer.alloc(256 * 1024);
+  let position = 0;
+  while (!stopsEarly()) {
+    context.signal.throwIfAborted();
+    const { bytesRead } = await file.read(chunk, 0, chunk.length, position);
+    if (bytesRead === 0) break;
+    position += bytesRead;
+    hash.update(chunk.subarray(0, bytesRead));
+    page.add(decoder.decode(chunk.subarray(0, bytesRead), { stream: true }));
+  }
+  page.add(decoder.decode());
+  page.end();
+  if (page.first > Math.max(page.count, 1)) {
+    throw new Error(`offset ${page.first} is past the end: ${target} has ${page.count} lines.`);
+  }
+  context.files.noteSeen(target, hash.digest('hex'));
+
+  if (page.count === 0) return '(The file is empty.)';
+  const text = page.lines.join('\n');
+  const last = page.first + page.lines.length - 1;
+  if (last === page.count && position >= size) return text;
+  const total = position < size ? `a file of ${size} bytes` : page.count;
+  return `${text}\n[Lines ${page.first}-${last} of ${total}. Go on with offset ${last + 1}.]`;
+}
+
+async function readImage(
+  { target, file, size }: Opened,
+  start: Buffer,
+  context: ToolContext,
+): Promise<ToolResult> {
+  const { default: imageType } = await import('image-type');
+  const mediaType = (await imageType(start))?.mime;
+  if (!mediaType) {
+    throw new Error(
+      `${target} (${size} bytes) is binary, or text in an encoding such as UTF-16. Inspect or convert it with bash.`,
+    );
+  }
+  if (!imageTypes.includes(mediaType)) {
+    throw new Error(`${target} is ${mediaType}, which cannot be shown. Convert a copy to PNG or JPEG.`);
+  }
+  if (size > limits.imageBytes) {
+    throw new Error(
+      `${target} has ${size} bytes, and an image may have ${limits.imageBytes}. Scale a copy down.`,
+    );
+  }
+  const bytes = await file.readFile();
+  context.files.noteSeen(target, hashOf(bytes));
+  return {
+    text: `${target} (${mediaType}, ${size} bytes)`,
+    images: [{ mediaType, data: bytes.toString('base64') }],
+  };
+}
+
+async function listFolder(target: string): Promise<string> {
+  const names: string[] = [];
+  for await (const entry of await opendir(target)) {
+    if (names.length === limits.searchResults) {
+      return `${target} is a folder. Only ${names.length} of its entries are shown; use glob for the rest:\n${names.sort().join('\n')}`;
+    }
+    names.push(entry.isDirectory() ? `${entry.name}/` : entry.name);
+  }
+  return names.length === 0
+    ? `${target} is an empty folder.`
+    : `${target} is a folder:\n${names.sort().join('\n')}`;
+}

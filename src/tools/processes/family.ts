@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { limits } from '../../contract/limits.ts';
+import { hasVariable, type LiveProcess, liveProcesses, orderOf } from './identity.ts';
+import type { ProcessRecord } from './record.ts';
+
+/** Holds the record's id. Descendants inherit it, so it finds those that have left the group. */
+export const markerName = 'TROUPE_PROCESS_ID';
+
+const pollMs = 20;
+
+/** A command's first process and all that came from it. */
+export class Family {
+  /** Start times by pid. Once seen, a member stays one, even when its parent is gone. */
+  private readonly known = new Map<number, string>();
+  private readonly warned = new Set<number>();
+  /** Whether anything but the first process was found running. */
+  hadDescendants = false;
+
+  constructor(private readonly record: ProcessRecord) {
+    this.known.set(record.pid, record.startTime);
+  }
+
+  /**
+   * Sends SIGTERM, then SIGKILL, and says whether all are verified gone. `ownsGroup` is for a caller
+   * that has just seen the first process alive: later on, its number may lead a stranger's group.
+   */
+  async end(ownsGroup: boolean, signal?: AbortSignal): Promise<boolean> {
+    const killAt = performance.now() + limits.terminateGraceMs;
+    let wasEmpty = false;
+    let giveUpAt = Number.POSITIVE_INFINITY;
+    try {
+      while (!signal?.aborted) {
+        const { members, strangers, inDoubt } = this.look(ownsGroup);
+        // A process in mid-exec shows no environment, so a stranger gets a second look.
+        if (members.length === 0 && (wasEmpty || strangers === 0)) return !inDoubt;
+        wasEmpty = members.length === 0;
+        const now = performance.now();
+        if (now > giveUpAt && !wasEmpty) break;
+        const graceIsOver = now >= killAt;
+        if (graceIsOver) giveUpAt = Math.min(giveUpAt, now + limits.killConfirmMs);
+        if (graceIsOver) for (const { pid } of members) send(pid, 'SIGKILL');
+        else this.warn(members);
+        await sleep(pollMs);
+      }
+    } catch {
+      // The process table could not be read, so nothing is verified.
+    }
+    return false;
+  }
+
+  /** One SIGTERM each, sparing what a warned process has since started in order to clean up. */
+  private warn(members: LiveProcess[]): void {
+    const isFirst = this.warned.size === 0;
+    const pids = new Set(members.map(({ pid }) => pid));
+    // Parents go first, or a script would see its step end and begin the next one.
+    for (const { pid, parent } of members.sort((a, b) => a.order - b.order || a.pid - b.pid)) {
+      if (this.warned.has(pid) || (!isFirst && pids.has(parent))) continue;
+      this.warned.add(pid);
+      send(pid, 'SIGTERM');
+    }
+  }
+
+  private look(ownsGroup: boolean): { members: LiveProcess[]; strangers: number; inDoubt: boolean } {
+    const { id, pid, startTime } = this.record;
+    const born = orderOf(startTime);
+    const younger = liveProcesses().filter((live) => live.order >= born && live.pid !== process.pid);
+    const members = new Set(
+      younger.filter(
+        (live) => this.known.get(live.pid) === live.startTime || hasVariable(live.pid, `${markerName}=${id}`),
+      ),
+    );
+    // The OS gives a number out again only when no group bears it.
+    const reused = younger.some((live) => live.pid === pid && live.startTime !== startTime);
+    const group = reused ? [] : younger.filter((live) => live.leader === pid);
+    if (ownsGroup || group.some((live) => members.has(live))) for (const live of group) members.add(live);
+    // A Set's loop also visits what is added on the way.
+    for (const member of members) {
+      for (const live of younger) if (live.parent === member.pid) members.add(live);
+      this.known.set(member.pid, member.startTime);
+      this.hadDescendants ||= member.pid !== pid && !member.exiting;
+    }
+    return {
+      members: [...members],
+      strangers: younger.length - members.size,
+      inDoubt: group.some((live) => !members.has(live)),
+    };
+  }
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It is gone already, or is not ours to signal. The next look tells which.
+  }
+}

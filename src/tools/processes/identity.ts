@@ -1,0 +1,91 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { codeOf } from '../system-error.ts';
+
+/** A live process. Its pid can be given out again, but never with the same `startTime`. */
+export interface LiveProcess {
+  pid: number;
+  parent: number;
+  /** The pid that began its POSIX session or, where `ps` does not tell, its process group. */
+  leader: number;
+  startTime: string;
+  /** Grows with the start time, within one boot. */
+  order: number;
+  /** It is already on its way out. */
+  exiting: boolean;
+}
+
+const hasProc = process.platform === 'linux';
+const exitingFlag = 0x4;
+let bootId: string | undefined;
+
+/** Opaque, and different after a reboot. `undefined` for a process that is gone or a zombie. */
+export function startTimeOf(pid: number): string | undefined {
+  return (hasProc ? fromProc(pid) : fromPs(['-p', String(pid)])[0])?.startTime;
+}
+
+export function liveProcesses(): LiveProcess[] {
+  if (!hasProc) return fromPs(['-A']);
+  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && fromProc(Number(name))) || []);
+}
+
+/** The `order` of a start time. Nothing alive can be as late as one from another boot. */
+export function orderOf(startTime: string): number {
+  if (!hasProc) return Date.parse(`${startTime} UTC`);
+  const [boot, ticks] = startTime.split(':');
+  return boot === thisBoot() ? Number(ticks) : Number.POSITIVE_INFINITY;
+}
+
+/** Whether a process began with `NAME=value` in its environment. Only Linux tells. */
+export function hasVariable(pid: number, variable: string): boolean {
+  return hasProc && (readProc(pid, 'environ')?.split('\0').includes(variable) ?? false);
+}
+
+function thisBoot(): string {
+  bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
+  return bootId;
+}
+
+function readProc(pid: number, file: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+  } catch (error) {
+    // Any other failure, such as a want of file descriptors, is no proof that the process is gone.
+    if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(codeOf(error))) return undefined;
+    throw error;
+  }
+}
+
+function fromProc(pid: number): LiveProcess | undefined {
+  const stat = readProc(pid, 'stat');
+  if (!stat) return undefined;
+  // Field 2 is the name, which may hold spaces and brackets. The numbers are those of proc(5).
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const field = (number: number): number => Number(fields[number - 3]);
+  const [state, threads, ticks] = [fields[0], field(20), field(22)];
+  if ((state === 'Z' || state === 'X') && threads <= 1) return undefined;
+  return {
+    pid,
+    parent: field(4),
+    leader: field(6),
+    startTime: `${thisBoot()}:${ticks}`,
+    order: ticks,
+    exiting: (field(9) & exitingFlag) !== 0,
+  };
+}
+
+function fromPs(selection: string[]): LiveProcess[] {
+  const columns = ['pid=', 'ppid=', 'pgid=', 'stat=', 'lstart='].flatMap((column) => ['-o', column]);
+  const { stdout, error } = spawnSync('/bin/ps', [...selection, ...columns], {
+    encoding: 'utf8',
+    env: { LC_ALL: 'C', TZ: 'UTC' },
+  });
+  if (error) throw error;
+  return stdout.split('\n').flatMap((line) => {
+    const [pid, parent, leader, state, ...date] = line.trim().split(/\s+/);
+    if (!state || state.startsWith('Z')) return [];
+    const startTime = date.join(' ');
+    const ids = { pid: Number(pid), parent: Number(parent), leader: Number(leader) };
+    return { ...ids, startTime, order: orderOf(startTime), exiting: state.includes('E') };
+  });
+}

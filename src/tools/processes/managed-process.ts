@@ -1,0 +1,103 @@
+import { EventEmitter } from 'node:events';
+import { limits } from '../../contract/limits.ts';
+import { Family } from './family.ts';
+import { Output } from './output.ts';
+import type { ProcessRecord } from './record.ts';
+import type { HeldProcess } from './spawn-held.ts';
+import { within } from './within.ts';
+
+export interface Outcome {
+  cause: 'exited' | 'stopped' | 'timed_out';
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  /** The shell exited and left processes running, which were then told to end. */
+  leftProcesses: boolean;
+  /** Whether every one of its processes is verified gone. */
+  gone: boolean;
+}
+
+/** One command, from its held start to its verified end. */
+export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone: [] }> {
+  readonly output: Output;
+  /** Resolves after the first try at ending it, whatever prompted that. */
+  readonly finished: Promise<Outcome>;
+  outcome?: Outcome;
+
+  private readonly family: Family;
+  private readonly exited: Promise<unknown>;
+  private readonly closed: Promise<unknown>;
+  private readonly abandoned = new AbortController();
+  private finish: (cause: Outcome['cause']) => void = () => {};
+
+  constructor(
+    readonly record: ProcessRecord,
+    private readonly held: HeldProcess,
+  ) {
+    super();
+    const { child, stream } = held;
+    this.family = new Family(record);
+    this.output = new Output(record.background ? limits.jobOutputBytes : limits.toolOutputBytes);
+    this.exited = new Promise((resolve) => child.once('exit', resolve));
+    this.closed = new Promise((resolve) => stream.once('close', resolve).on('error', resolve));
+    this.finished = new Promise<Outcome['cause']>((resolve) => {
+      this.finish = resolve;
+      child.once('exit', () => resolve('exited'));
+    }).then((cause) => this.windUp(cause));
+
+    stream.setEncoding('utf8').on('data', (text: string) => {
+      this.output.append(text);
+      this.emit('output', text);
+      // One chunk a turn of the event loop, so that a flood leaves time for other Sessions.
+      stream.pause();
+      setImmediate(() => stream.resume());
+    });
+  }
+
+  /** Lets the command begin. */
+  release(timeoutMs?: number): void {
+    this.held.child.stdin?.end('\n');
+    if (timeoutMs === undefined) return;
+    const timer = setTimeout(() => this.finish('timed_out'), timeoutMs);
+    void this.finished.then(() => clearTimeout(timer));
+  }
+
+  /** Ends all of it, and says whether it is verified gone. After a try that failed, it tries again. */
+  async end(): Promise<boolean> {
+    if (this.outcome) {
+      this.outcome.gone ||= await this.sweep(false);
+      return this.outcome.gone;
+    }
+    this.held.child.stdin?.destroy();
+    this.finish('stopped');
+    return (await this.finished).gone;
+  }
+
+  /** Lets go of it, and from now on signals nothing. */
+  abandon(): void {
+    this.abandoned.abort();
+    this.removeAllListeners();
+    this.held.stream.destroy();
+    this.held.child.unref();
+    void this.end();
+  }
+
+  private async windUp(cause: Outcome['cause']): Promise<Outcome> {
+    if (cause === 'exited') await within(limits.outputDrainMs, this.closed);
+    const gone = await this.sweep(true);
+    const { exitCode: code, signalCode: signal } = this.held.child;
+    const leftProcesses = cause === 'exited' && this.family.hadDescendants;
+    this.outcome = { cause, code, signal, leftProcesses, gone };
+    // What held the output open may yet end by itself.
+    if (!gone) void this.closed.then(() => this.end());
+    return this.outcome;
+  }
+
+  private async sweep(ownsGroup: boolean): Promise<boolean> {
+    // Output that stays open shows that a process has slipped away unseen.
+    const gone =
+      (await this.family.end(ownsGroup, this.abandoned.signal)) &&
+      (await within(limits.killConfirmMs, Promise.all([this.exited, this.closed])));
+    if (gone) this.emit('gone');
+    return gone;
+  }
+}

@@ -1,0 +1,132 @@
+import { randomBytes } from 'node:crypto';
+import { limits } from '../../contract/limits.ts';
+import type { PreparedCommand, Sandbox } from '../sandbox/sandbox.ts';
+import { Family, markerName } from './family.ts';
+import { ManagedProcess } from './managed-process.ts';
+import type { ProcessLedger, ProcessRecord } from './record.ts';
+import { spawnHeld } from './spawn-held.ts';
+
+export type { ProcessLedger, ProcessRecord };
+
+interface Launch extends Omit<ProcessRecord, 'id' | 'pid' | 'startTime'> {
+  /** It is disposed of once the command is gone, or has failed to start. */
+  prepared: PreparedCommand;
+  sandbox: Sandbox;
+  workDir: string;
+  timeoutMs?: number;
+  /** Once aborted, it keeps a command from beginning. */
+  signal: AbortSignal;
+}
+
+/** A command that runs in the background. */
+export interface Job {
+  process: ManagedProcess;
+  sandbox: Sandbox;
+}
+
+/** Every command that a Host has started and not yet seen gone. */
+export class Processes {
+  private readonly live = new Map<string, ManagedProcess>();
+  /** Finished jobs come in the order of their ends. */
+  private readonly jobs = new Map<string, Job>();
+  private readonly abandoned = new AbortController();
+
+  constructor(private readonly ledger: ProcessLedger) {}
+
+  /** Records a command, and only then lets it begin, so that no crash leaves an unrecorded orphan. */
+  async start(launch: Launch): Promise<ManagedProcess> {
+    const { prepared, sandbox, workDir, timeoutMs, signal, ...facts } = launch;
+    const id = randomBytes(6).toString('hex');
+    const dispose = (): Promise<void> => prepared.dispose().catch(() => {});
+    const held = await spawnHeld(prepared.argv, { ...prepared.env, [markerName]: id }, workDir).catch(
+      async (error: unknown) => {
+        await dispose();
+        throw error;
+      },
+    );
+    const record = { ...facts, id, pid: held.pid, startTime: held.startTime };
+    const process = new ManagedProcess(record, held);
+    this.live.set(id, process);
+    process.once('gone', () => {
+      this.live.delete(id);
+      void dispose();
+    });
+
+    try {
+      this.abandoned.signal.throwIfAborted();
+      if (record.background) this.requireRoomForJob(record.sessionId);
+      await this.ledger.started(record);
+      this.abandoned.signal.throwIfAborted();
+    } catch (error) {
+      await process.end();
+      throw error;
+    }
+
+    if (record.background) this.jobs.set(id, { process, sandbox });
+    if (this.live.has(id)) process.once('gone', () => this.retire(record));
+    else this.retire(record);
+    if (signal.aborted) await process.end();
+    else process.release(timeoutMs);
+    return process;
+  }
+
+  list(): ProcessRecord[] {
+    return [...this.live.values()].map((process) => process.record);
+  }
+
+  /** A Session's jobs, running or lately finished. */
+  jobsOf(sessionId: string): Job[] {
+    return [...this.jobs.values()].filter((job) => job.process.record.sessionId === sessionId);
+  }
+
+  /** Ends the chosen commands side by side. One that is not verified gone stays listed. */
+  end(which: (record: ProcessRecord) => boolean): Promise<{ id: string; gone: boolean }[]> {
+    const chosen = [...this.live.values()].filter((process) => which(process.record));
+    return Promise.all(chosen.map(async (process) => ({ id: process.record.id, gone: await process.end() })));
+  }
+
+  /** Lets go of every command and kills nothing, as a crashed Host would. */
+  abandon(): void {
+    this.abandoned.abort(new Error('The command did not start: the Host has stopped.'));
+    for (const process of this.live.values()) process.abandon();
+    this.live.clear();
+    this.jobs.clear();
+  }
+
+  /** The new job is already in the list. */
+  private requireRoomForJob(sessionId: string): void {
+    const running = this.list().filter((record) => record.background);
+    if (running.filter((record) => record.sessionId === sessionId).length > limits.jobsPerSession) {
+      throw new Error(
+        `This Session already runs ${limits.jobsPerSession} jobs. End one with job_kill first.`,
+      );
+    }
+    if (running.length > limits.jobsPerHost) {
+      throw new Error(
+        `This Host already runs ${limits.jobsPerHost} jobs. End one, or wait for one to finish.`,
+      );
+    }
+  }
+
+  private retire(record: ProcessRecord): void {
+    try {
+      this.ledger.ended(record);
+    } catch {
+      // The record then outlives its process, and the next Host finds nothing to end.
+    }
+    const job = this.jobs.get(record.id);
+    if (!job) return;
+    this.jobs.delete(record.id);
+    this.jobs.set(record.id, job);
+    const finished = [...this.jobs.keys()].filter((id) => !this.live.has(id));
+    for (const id of finished.slice(0, -limits.finishedJobs)) this.jobs.delete(id);
+  }
+}
+
+/**
+ * Ends what a lost Host left running, and says whether it is verified gone. It signals only what is
+ * proven to be the record's, by start time, marker or descent, and never a bare pid.
+ */
+export function endOrphan(record: ProcessRecord): Promise<boolean> {
+  return new Family(record).end(false);
+}

@@ -1,0 +1,18 @@
+/** What the next Host needs to find a command's processes again. `pid` also leads their group. */
+export interface ProcessRecord {
+  id: string;
+  sessionId: string;
+  runId: string;
+  owner: string;
+  pid: number;
+  startTime: string;
+  command: string;
+  background: boolean;
+}
+
+export interface ProcessLedger {
+  /** The command begins only once this has resolved. */
+  started(record: ProcessRecord): Promise<void>;
+  /** Called only once all of it is verified gone. */
+  ended(record: ProcessRecord): void;
+}

@@ -1,0 +1,70 @@
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, constants, existsSync, openSync, unlinkSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { promisify } from 'node:util';
+import type { Env } from '../../contract/common.ts';
+import { messageOf } from '../../contract/errors.ts';
+import { codeOf } from '../system-error.ts';
+import { startTimeOf } from './identity.ts';
+
+/** Becomes the command, under the same pid, on a line from the Host. A dead Host sends none. */
+const hold = 'read -r _ && exec "$@" </dev/null 2>&1';
+
+export interface HeldProcess {
+  child: ChildProcess;
+  pid: number;
+  startTime: string;
+  /** Its stdout and stderr, in the order written. */
+  stream: Readable;
+}
+
+/** Spawns the leader of a new group, with no terminal. `argv` runs only once a line goes to its stdin. */
+export async function spawnHeld(argv: string[], env: Env, cwd: string): Promise<HeldProcess> {
+  const pipe = process.platform === 'linux' ? await realPipe() : undefined;
+  try {
+    const child = spawn('/bin/sh', ['-c', hold, 'troupe', ...argv], {
+      cwd,
+      env,
+      detached: true,
+      stdio: ['pipe', pipe?.writeFd ?? 'pipe', 'ignore'],
+    });
+    await once(child, 'spawn');
+    // Writing fails only when the process is gone, which its exit reports.
+    child.stdin?.on('error', () => {});
+    const { pid } = child;
+    const stream = pipe?.stream ?? child.stdout;
+    const startTime = pid && startTimeOf(pid);
+    if (pid && stream && startTime) return { child, pid, startTime, stream };
+    child.stdin?.destroy();
+    throw new Error('its process could not be identified');
+  } catch (error) {
+    pipe?.stream.destroy();
+    throw new Error(`The command did not start: ${causeOf(error, cwd)}.`);
+  } finally {
+    if (pipe) closeSync(pipe.writeFd);
+  }
+}
+
+/** Node's own "pipes" are sockets, on which Linux fails a script's `echo > /dev/stderr`. */
+async function realPipe(): Promise<{ stream: Readable; writeFd: number }> {
+  const path = join(tmpdir(), `troupe-${randomUUID()}`);
+  await promisify(execFile)('/bin/sh', ['-c', 'command -p mkfifo -m 600 "$0"', path], { env: {} });
+  try {
+    const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    const writeFd = openSync(path, constants.O_WRONLY);
+    return { stream: new Socket({ fd, writable: false }), writeFd };
+  } finally {
+    unlinkSync(path);
+  }
+}
+
+function causeOf(error: unknown, cwd: string): string {
+  if (codeOf(error) === 'E2BIG')
+    return 'it is too long for the OS. Put it in a file with write, and run that';
+  return existsSync(cwd) ? messageOf(error) : `the project folder ${cwd} no longer exists`;
+}

@@ -1,0 +1,17 @@
+/**
+ * Tests relative paths against a glob. One with no slash is for the file's name, at any depth.
+ * ripgrep's own `--glob` will not do, since it brings back the files that .gitignore leaves out.
+ */
+export async function pathFilter(glob: string): Promise<(path: string) => boolean> {
+  const { default: picomatch } = await import('picomatch');
+  const negated = /^!(?!\()/.test(glob);
+  const pattern = (negated ? glob.slice(1) : glob).replace(/\/$/, '/**');
+  const matches = picomatch(pattern.includes('/') ? pattern : `**/${pattern}`, { dot: true, posix: true });
+  return (path) => matches(path) !== negated;
+}
+
+/** Flags that spare ripgrep the files that a glob such as `src/*.{ts,tsx}` could never match. */
+export function extensionFlags(glob: string): string[] {
+  const names = /^(?!!).*(\*\.(?:\w+|\{\w+(?:,\w+)+\}))$/.exec(glob)?.[1];
+  return names ? [`--type-add=wanted:${names}`, '--type=wanted'] : [];
+}

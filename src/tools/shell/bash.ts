@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { limits } from '../../contract/limits.ts';
+import { tail } from '../../contract/text.ts';
+import { argumentText, defineTool } from '../define.ts';
+import type { ManagedProcess } from '../processes/managed-process.ts';
+import type { ToolContext, ToolResult } from '../tool.ts';
+import { plainText, report } from './report.ts';
+
+export const bash = defineTool({
+  name: 'bash',
+  description: `Run a shell command, and get its output (stdout and stderr together) and exit code.
+Each call is a new shell in the project folder: cd and variables do not carry over, so chain with &&. There is no stdin, terminal, pager or editor, so pass the flags that avoid prompts. Very long output keeps only its start and end.
+Whatever a command leaves running is ended when it exits. For a server, a watcher or a very long task, set background instead of using & or nohup.
+It may run in a sandbox that has no network and writes only to the project. The result says so when that seems to be why it failed.`,
+  input: z.object({
+    command: argumentText,
+    timeoutMs: z
+      .int()
+      .min(1)
+      .optional()
+      .describe(
+        `Milliseconds until it is ended, at most ${limits.commandMaxTimeoutMs}. Default: ${limits.commandTimeoutMs}, or never in the background.`,
+      ),
+    background: z.boolean().optional().describe('Return at once, with a jobId for job_output and job_kill.'),
+    unsandboxed: z
+      .boolean()
+      .optional()
+      .describe(
+        "Ask the user's leave to run outside the sandbox. Only for a command that the sandbox blocks.",
+      ),
+  }),
+  intent: ({ command, unsandboxed = false }) => ({ kind: 'shell', command, unsandboxed }),
+  async run({ command, timeoutMs, background = false }, context) {
+    const { sessionId, runId, owner, workDir, signal, sandbox } = context;
+    const asked = timeoutMs && Math.min(timeoutMs, limits.commandMaxTimeoutMs);
+    const process = await context.processes.start({
+      sessionId,
+      runId,
+      owner,
+      command,
+      background,
+      prepared: await sandbox.prepare([context.shell, '-c', command], context.env),
+      sandbox,
+      workDir,
+      timeoutMs: asked ?? (background ? undefined : limits.commandTimeoutMs),
+      signal,
+    });
+    const result =
+      background && !process.outcome
+        ? {
+            text: `Started, with jobId "${process.record.id}". Read it with job_output; end it with job_kill.`,
+          }
+        : await runToEnd(process, context);
+    return { ...result, sandbox: sandbox.observation };
+  },
+});
+
+async function runToEnd(process: ManagedProcess, context: ToolContext): Promise<ToolResult> {
+  let recent = '';
+  const show = (text: string): void => {
+    recent = tail(recent + text, limits.itemDetailLength);
+    context.progress(plainText(recent));
+  };
+  const stop = (): void => void process.end();
+
+  process.on('output', show);
+  context.signal.addEventListener('abort', stop);
+  if (context.signal.aborted) stop();
+  const { gone } = await process.finished;
+  context.signal.removeEventListener('abort', stop);
+  process.off('output', show);
+  return { ...report(process, context.sandbox), unconfirmed: !gone };
+}

@@ -1,0 +1,46 @@
+import { stripVTControlCharacters } from 'node:util';
+import { head, tail } from '../../contract/text.ts';
+import { resultRoom } from '../define.ts';
+import type { ManagedProcess, Outcome } from '../processes/managed-process.ts';
+import type { TakenOutput } from '../processes/output.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { ToolResult } from '../tool.ts';
+
+/** Terminal output as plain text, with no escape codes or control characters. */
+export function plainText(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\r\n?/g, '\n')
+    .replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+}
+
+/** A command's unread output, and then how the command stands. */
+export function report(process: ManagedProcess, sandbox: Sandbox): ToolResult {
+  const { text, output } = forModel(process.output.take());
+  const { outcome } = process;
+  const { background } = process.record;
+  const failed = outcome !== undefined && (outcome.cause !== 'exited' || outcome.code !== 0);
+  const lines = [
+    text.replace(/\n$/, '') || (background ? '(no new output)' : '(no output)'),
+    `[${outcome ? ending(outcome) : 'Still running.'}]`,
+    outcome?.leftProcesses &&
+      '[It left processes running, which were ended. To keep one, run it with background: true, and without & or nohup.]',
+    outcome?.gone === false && '[Its end could not be verified: some of its processes may still be running.]',
+    failed && sandbox.explain(text),
+  ];
+  return { text: lines.filter(Boolean).join('\n'), isError: failed, output };
+}
+
+function ending({ cause, code, signal }: Outcome): string {
+  if (cause === 'stopped') return 'Stopped before it finished.';
+  if (cause === 'timed_out') return 'Timed out. If it needs longer, raise timeoutMs or use background: true.';
+  return signal ? `Killed by ${signal}.` : `Exit code ${code}.`;
+}
+
+function forModel({ text, printedBytes }: TakenOutput): { text: string; output?: string } {
+  // Escape codes can be most of the output, so it may fit once they are gone.
+  const plain = text.length <= resultRoom * 4 ? plainText(text) : text;
+  if (plain.length <= resultRoom) return { text: plain };
+  const mark = `[… the middle is cut, of ${printedBytes} bytes in all. To see it, filter the output or send it to a file …]`;
+  const [start, end] = [head(plain, resultRoom / 2), tail(plain, resultRoom / 2)];
+  return { text: `${plainText(start)}\n${mark}\n${plainText(end)}`, output: text };
+}
