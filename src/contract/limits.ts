@@ -27,6 +27,10 @@ export const limits = {
   /** How long a Host may take to start, or to stop. Past it: `host_unavailable`, or `host_busy`. */
   hostStartMs: 30_000,
   hostStopMs: 30_000,
+  /** An attach cache is written whole, so at most this often. */
+  cacheSaveMs: 2000,
+  /** Its diagnostics log keeps this many lines, the newest. */
+  diagnosticLines: 200,
 
   /** More than any model's window. Past it: `too_large`. */
   inputTextBytes: 4 * MiB,
@@ -125,6 +129,8 @@ export const limits = {
   stopConfirmMs: 10_000,
   /** A credential resolver that hangs must not hang its Run. Past it: `credential_unavailable`. */
   credentialResolveMs: 30_000,
+  /** A command must not wait for ever on a Host that is gone. Past it, `troupe -p` exits as unknown. */
+  hostReturnMs: 10_000,
   /** A Session that nobody uses or watches gives back its memory after this. */
   idleUnloadMs: 60_000,
   /** The Host keeps its log and one older file, each of at most this size. */

@@ -1,0 +1,80 @@
+import type { Binding } from '../contract/authorization.ts';
+import type { Method } from '../contract/methods/declare.ts';
+import {
+  type MethodName,
+  type Methods,
+  methods,
+  type Params,
+  type Result,
+} from '../contract/methods/table.ts';
+import { requestFrame } from '../transport/frames.ts';
+import type { Call } from './connection.ts';
+import type { AuthorizationServices } from './leases.ts';
+
+/** An intent that is about to execute. `input` is a copy, so changing it changes nothing. */
+export type ExecutionRequest = {
+  [Name in MethodName]: Methods[Name] extends { executes: infer Kind }
+    ? { kind: Kind; method: Name; input: Omit<Params<Name>, 'binding'> }
+    : never;
+}[MethodName];
+
+/** Throws to refuse, and returns nothing for no binding. */
+export type AuthorizeExecution = (
+  request: ExecutionRequest,
+  services: AuthorizationServices,
+) => Binding | undefined | Promise<Binding | undefined>;
+
+/** The one way by which a caller's intents reach the Host. Only `authorize` can give one a binding. */
+export function authorizing(
+  send: Call,
+  services: AuthorizationServices,
+  authorize?: AuthorizeExecution,
+): Call {
+  // Calls line up behind an intent that awaits its authorization, so that they keep their order.
+  let line: Promise<unknown> = Promise.resolve();
+  let linedUp = 0;
+  let asking = false;
+
+  async function bind(method: MethodName, intent: object, signal?: AbortSignal): Promise<object> {
+    signal?.throwIfAborted();
+    const { executes: kind }: Method = methods[method];
+    const request = { kind, method, input: structuredClone(intent) } as ExecutionRequest;
+    asking = true;
+    try {
+      return {
+        ...intent,
+        binding: (await unlessAborted(authorize?.(request, services), signal)) ?? undefined,
+      };
+    } finally {
+      asking = false;
+    }
+  }
+
+  return async <Name extends MethodName>(method: Name, given: Params<Name>, signal?: AbortSignal) => {
+    const { executes }: Method = methods[method];
+    const params = executes ? { ...given, binding: undefined } : given;
+    // While `authorize` runs, other calls pass: they may be its own, or a Stop while it waits for a person.
+    if (!authorize || (!executes && (linedUp === 0 || asking)))
+      return send(method, params as Params<Name>, signal);
+
+    // What is authorized must be what is sent, whatever the caller does to its object meanwhile.
+    const intent: object = JSON.parse(requestFrame(0, method, params)).params;
+    linedUp++;
+    return new Promise<Result<Name>>((resolve, reject) => {
+      line = line
+        .then(() => (executes ? bind(method, intent, signal) : intent))
+        .then((bound) => resolve(send(method, bound as Params<Name>, signal)), reject)
+        .then(() => linedUp--);
+    });
+  };
+}
+
+function unlessAborted<Value>(value: Value | Promise<Value>, signal?: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    Promise.resolve(value)
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}

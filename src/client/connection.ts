@@ -1,0 +1,116 @@
+import { type Actor, createActor, fromCallback, fromPromise, type SnapshotFrom, waitFor } from 'xstate';
+import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import type { MethodName, Params, Result } from '../contract/methods/table.ts';
+import {
+  backoffMs,
+  type ConnectionEvent,
+  type ConnectionIdentity,
+  connectionMachine,
+} from '../machines/connection.ts';
+import type { Transport } from '../transport/channel.ts';
+import { type Greeting, Link, type LinkHandlers } from './link.ts';
+import { Outbox } from './outbox.ts';
+import { Mirror, type RemoteActor } from './remote-actor.ts';
+
+export type ConnectionSnapshot = SnapshotFrom<typeof connectionMachine>;
+
+export type Call = <Name extends MethodName>(
+  method: Name,
+  params: Params<Name>,
+  signal?: AbortSignal,
+) => Promise<Result<Name>>;
+
+export interface ConnectionHandlers extends LinkHandlers {
+  /** A link ended, and with it all that the Host held for it: subscriptions and leases. */
+  onLinkEnded(): void;
+  /** No link will follow, unless `connect` is called again. */
+  onDisconnected(): void;
+}
+
+/** `connectionMachine`, given its effects. */
+export class Connection {
+  readonly remote: RemoteActor<ConnectionSnapshot>;
+  readonly #actor: Actor<typeof connectionMachine>;
+  readonly #outbox = new Outbox(notConnected());
+  #link?: Link;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly greeting: Greeting,
+    private readonly handlers: ConnectionHandlers,
+  ) {
+    this.#actor = createActor(
+      connectionMachine.provide({
+        actors: {
+          dial: fromPromise(({ signal }) => this.#dial(signal)),
+          link: fromCallback(({ sendBack }) => this.#carry(sendBack)),
+        },
+        // Jitter keeps the clients of a restarted Host from all coming back at once.
+        delays: { backoff: ({ context }) => backoffMs(context.failures) * (0.5 + Math.random() / 2) },
+      }),
+    ).start();
+    const mirror = new Mirror(this.#actor.getSnapshot());
+    this.remote = mirror.actor(() => void this.disconnect());
+    this.#actor.subscribe((snapshot) => {
+      if (snapshot.matches('connecting')) this.#outbox.route(undefined);
+      if (snapshot.matches('disconnected')) {
+        this.#outbox.route(snapshot.context.error ?? notConnected());
+        handlers.onDisconnected();
+      }
+      mirror.publish(snapshot);
+    });
+  }
+
+  readonly call: Call = (method, params, signal) =>
+    this.#outbox.call(method, params, signal) as Promise<Result<typeof method>>;
+
+  async connect(): Promise<void> {
+    this.#actor.send({ type: 'connect.requested' });
+    const settled = await waitFor(
+      this.#actor,
+      (now) => now.matches('connected') || now.matches('disconnected'),
+    );
+    if (settled.matches('disconnected')) throw settled.context.error ?? notConnected();
+  }
+
+  /** Takes effect at once, and resolves when the Host has let go. */
+  async disconnect(): Promise<void> {
+    const link = this.#actor.getSnapshot().matches('connected') ? this.#link : undefined;
+    // First, so that observers hear `closed` with no `interrupted` before it.
+    this.handlers.onDisconnected();
+    this.#actor.send({ type: 'disconnect.requested' });
+    if (!link) return;
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, limits.closeFlushMs);
+      void link.released.then(() => resolve(clearTimeout(timer)));
+    });
+  }
+
+  #dial(signal: AbortSignal): Promise<ConnectionIdentity> {
+    const link = new Link(this.handlers);
+    this.#link = link;
+    signal.addEventListener('abort', () => link.peer.close());
+    return link.open(this.transport, this.greeting);
+  }
+
+  #carry(sendBack: (event: ConnectionEvent) => void): () => void {
+    const link = this.#link as Link;
+    const lost = (): void => sendBack({ type: 'link.lost' });
+    if (link.lost.aborted) lost();
+    else {
+      link.lost.addEventListener('abort', lost);
+      this.#outbox.route(link);
+    }
+    return () => {
+      link.lost.removeEventListener('abort', lost);
+      this.#outbox.route(undefined);
+      link.peer.close();
+      this.handlers.onLinkEnded();
+    };
+  }
+}
+
+function notConnected(): TroupeError {
+  return new TroupeError('host_unavailable', 'This client is disconnected. Connect again to go on.');
+}

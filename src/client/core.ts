@@ -1,0 +1,56 @@
+import type { Notifications } from '../contract/wire.ts';
+import type { Transport } from '../transport/channel.ts';
+import { type AuthorizeExecution, authorizing } from './authorize.ts';
+import { type Call, Connection } from './connection.ts';
+import { Feed } from './feed.ts';
+import { Leases } from './leases.ts';
+import type { Greeting } from './link.ts';
+
+export interface ClientOptions extends Greeting {
+  /** Called before each intent that executes, to refuse it or to bind it to leases. */
+  authorizeExecution?: AuthorizeExecution;
+}
+
+/** What ProductClient and DaemonClient are both faces of: a connection, its leases and its feeds. */
+export class ClientCore {
+  readonly connection: Connection;
+  readonly call: Call;
+  readonly #feeds = new Map<string, Feed>();
+
+  constructor(transport: Transport, options: ClientOptions) {
+    this.connection = new Connection(transport, options, {
+      onRequest: (method, params, signal) => leases.answer(method, params, signal),
+      onNotification: (method, params) => this.#hear(method, params),
+      onLinkEnded: () => {
+        leases.forgetAll();
+        for (const feed of [...this.#feeds.values()]) feed.interrupt();
+      },
+      onDisconnected: () => {
+        for (const feed of [...this.#feeds.values()]) feed.end();
+      },
+    });
+    const leases: Leases = new Leases(this.connection.call);
+    this.call = authorizing(this.connection.call, leases.services, options.authorizeExecution);
+  }
+
+  /** The feed of a Session, which lasts until its last listener leaves. Join it at once. */
+  feed(sessionId: string): Feed {
+    const feed =
+      this.#feeds.get(sessionId) ??
+      new Feed(sessionId, this.connection.call, () => this.#feeds.delete(sessionId));
+    this.#feeds.set(sessionId, feed);
+    return feed;
+  }
+
+  /** A newer Host may send notifications that this client does not know. */
+  #hear(method: string, params: unknown): void {
+    if (method === 'session.events') {
+      const { sessionId, events } = params as Notifications[typeof method];
+      this.#feeds.get(sessionId)?.receive(events);
+    } else if (method === 'session.closed') {
+      const { sessionId, reason } = params as Notifications[typeof method];
+      if (reason === 'reloading') this.#feeds.get(sessionId)?.interrupt();
+      else this.#feeds.get(sessionId)?.end();
+    }
+  }
+}

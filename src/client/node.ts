@@ -1,0 +1,5 @@
+// `troupe/client` on Node: all that a browser has, and the profiles of this Device.
+export { type ProfileOptions, type ProfilePaths, profilePaths } from '../transport/profile.ts';
+export { fileCache } from './daemon-client/file-cache.ts';
+export * from './index.ts';
+export { type ConnectOptions, connectClient, type EnsureOptions, ensureClient } from './local.ts';

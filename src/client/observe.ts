@@ -1,0 +1,37 @@
+import type { SessionEvent } from '../contract/events.ts';
+import type { View } from '../contract/view.ts';
+import type { ClientCore } from './core.ts';
+import type { FeedListener, FeedStatus } from './feed.ts';
+import { safely } from './safely.ts';
+
+export interface ObserveOptions {
+  onStatus?(status: FeedStatus): void;
+  /** Each event after the first view, before the view that shows it. After a long gap, the durable ones only. */
+  onEvent?(event: SessionEvent): void;
+}
+
+export interface Observation {
+  close(): void;
+}
+
+export async function observe(
+  core: ClientCore,
+  sessionId: string,
+  onView: (view: View) => void,
+  { onStatus, onEvent }: ObserveOptions = {},
+): Promise<Observation> {
+  let shown: View | undefined;
+  const listener: FeedListener = {
+    replay: onEvent ? 'missed' : 'none',
+    onStatus,
+    onUpdate({ view, events }) {
+      if (shown && onEvent) for (const event of events) safely(() => onEvent(event));
+      if (view === shown) return;
+      shown = view;
+      safely(() => onView(view));
+    },
+  };
+  const feed = core.feed(sessionId);
+  await feed.join(listener);
+  return { close: () => feed.leave(listener) };
+}

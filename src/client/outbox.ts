@@ -1,0 +1,84 @@
+import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import { type MethodName, methods } from '../contract/methods/table.ts';
+import type { Link } from './link.ts';
+
+interface Call {
+  method: MethodName;
+  params: unknown;
+  signal?: AbortSignal;
+  tries: number;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** Sends calls in order, holds them while there is no link, and decides what a lost link means for each. */
+export class Outbox {
+  /** Each with the function that stops its timer and its abort listener. */
+  readonly #held = new Map<Call, () => void>();
+  /** A link to send on, or why none will come. Undefined while one is sought. */
+  #route: Link | TroupeError | undefined;
+
+  constructor(reason: TroupeError) {
+    this.#route = reason;
+  }
+
+  call(method: MethodName, params: unknown, signal?: AbortSignal): Promise<unknown> {
+    return new Promise((resolve, reject) =>
+      this.#post({ method, params, signal, tries: 0, resolve, reject }),
+    );
+  }
+
+  route(route: Link | TroupeError | undefined): void {
+    this.#route = route;
+    if (!route) return;
+    for (const call of [...this.#held.keys()]) {
+      this.#unhold(call);
+      this.#post(call);
+    }
+  }
+
+  #post(call: Call): void {
+    const route = this.#route;
+    if (call.signal?.aborted) call.reject(call.signal.reason);
+    else if (route instanceof TroupeError) call.reject(route);
+    else if (route) this.#send(call, route);
+    else this.#hold(call);
+  }
+
+  #send(call: Call, link: Link): void {
+    link.peer.call(call.method, call.params, call.signal).then(call.resolve, (error: unknown) => {
+      const cutOff = link.lost.aborted && error instanceof TroupeError && error.code === 'outcome_unknown';
+      if (!cutOff || methods[call.method].kind === 'write') call.reject(error);
+      // A wait is long by nature, and may see any number of links.
+      else if (call.method === 'runs.await' || ++call.tries < limits.readTries) this.#post(call);
+      else {
+        const message = `The connection closed ${call.tries} times before ${call.method} was answered (readTries). Ask for less at once.`;
+        call.reject(new TroupeError('overloaded', message, { limit: 'readTries' }));
+      }
+    });
+  }
+
+  #hold(call: Call): void {
+    const giveUp = (error: unknown): void => {
+      this.#unhold(call);
+      call.reject(error);
+    };
+    const abort = (): void => giveUp(call.signal?.reason);
+    const expire = (): void => {
+      const message = `The Host is not reachable, so ${call.method} was not sent. \`troupe daemon start\` starts one.`;
+      giveUp(new TroupeError('host_unavailable', message, { method: call.method }));
+    };
+    const timer = methods[call.method].kind === 'write' ? setTimeout(expire, limits.writeWaitMs) : undefined;
+    call.signal?.addEventListener('abort', abort);
+    this.#held.set(call, () => {
+      clearTimeout(timer);
+      call.signal?.removeEventListener('abort', abort);
+    });
+  }
+
+  #unhold(call: Call): void {
+    this.#held.get(call)?.();
+    this.#held.delete(call);
+  }
+}
