@@ -1,3 +1,4 @@
+import { build } from '../contract/build.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelCall } from '../contract/model.ts';
 import { type Fault, httpFault, networkFault } from './faults.ts';
@@ -5,15 +6,14 @@ import { type HttpResponse, post } from './http.ts';
 import type { Endpoint } from './protocols/adapter.ts';
 
 type KeyHeader = 'authorization' | 'x-api-key' | 'x-goog-api-key';
-type Rewrite = (text: string) => string;
 
 /** Enough of a body to read an error from. */
 const openingLength = 65_536;
 
 /**
- * One request on the wire, which the AI SDK sees as `fetch`. The key, the timeouts and the bound on
- * the reply are here, out of its reach. A fault of the wire ends the body quietly and is kept in
- * `fault`, so that all that did arrive is still read.
+ * One request on the wire. The key, the timeouts and the bound on the reply are here, out of the
+ * AI SDK's reach. A fault of the wire ends the body quietly and is kept in `fault`, so that all that
+ * did arrive is still read.
  */
 export class Exchange {
   fault?: Fault;
@@ -31,16 +31,41 @@ export class Exchange {
     call.signal.addEventListener('abort', this.close);
   }
 
-  fetcher(keyHeader: KeyHeader, rewrite: Rewrite = (text) => text): typeof fetch {
+  /** Sends `body`, and gives the text of the event stream that answers it. */
+  async post(
+    address: string,
+    keyHeader: KeyHeader,
+    body: string,
+    asked: Record<string, string> = {},
+  ): Promise<AsyncGenerator<string>> {
+    this.call.signal.throwIfAborted();
+    this.wasSent = true;
+    const url = new URL(address);
+    for (const [name, value] of new URL(this.endpoint.baseUrl).searchParams)
+      url.searchParams.set(name, value);
+    const headers = this.headers(keyHeader, asked);
+
+    this.expect('firstByteMs', 'sent nothing');
+    try {
+      this.response = undefined;
+      this.response = await post({ url, headers, body, signal: this.aborter.signal });
+      return this.read(this.response);
+    } catch (error) {
+      this.fault ??= networkFault(error, url.origin);
+      throw error;
+    }
+  }
+
+  /** `post`, in the form that the AI SDK calls. */
+  fetcher(keyHeader: KeyHeader): typeof fetch {
     return async (address, init) => {
-      const body = this.read(await this.post(String(address), keyHeader, init));
+      const asked = init?.headers as Record<string, string>;
+      const texts = await this.post(String(address), keyHeader, String(init?.body), asked);
       const stream = new ReadableStream({
         async pull(controller) {
-          for (let next = await body.next(); !next.done; next = await body.next()) {
-            const text = rewrite(next.value);
-            if (text) return controller.enqueue(Buffer.from(text));
-          }
-          controller.close();
+          const { done, value } = await texts.next();
+          if (done) controller.close();
+          else controller.enqueue(Buffer.from(value));
         },
       });
       return new Response(stream);
@@ -54,30 +79,11 @@ export class Exchange {
     if (!this.response?.body.readableEnded) this.aborter.abort();
   };
 
-  private async post(address: string, keyHeader: KeyHeader, init?: RequestInit): Promise<HttpResponse> {
-    this.call.signal.throwIfAborted();
-    this.wasSent = true;
-    const url = new URL(address);
-    for (const [name, value] of new URL(this.endpoint.baseUrl).searchParams)
-      url.searchParams.set(name, value);
-    const headers = this.headers(keyHeader, (init?.headers ?? {}) as Record<string, string>);
-
-    this.expect('firstByteMs', 'sent nothing');
-    try {
-      this.response = undefined;
-      this.response = await post({ url, headers, body: String(init?.body), signal: this.aborter.signal });
-      return this.response;
-    } catch (error) {
-      this.fault ??= networkFault(error, url.origin);
-      throw error;
-    }
-  }
-
   private headers(keyHeader: KeyHeader, asked: Record<string, string>): Record<string, string> {
     const key = this.call.apiKey;
     return {
       'content-type': 'application/json',
-      'user-agent': 'troupe',
+      'user-agent': `troupe/${build.version}`,
       ...Object.fromEntries(Object.entries(asked).filter(([name]) => name.startsWith('anthropic-'))),
       ...(key && { [keyHeader]: keyHeader === 'authorization' ? `Bearer ${key}` : key }),
     };

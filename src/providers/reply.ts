@@ -49,8 +49,7 @@ export class Reply {
         if (!event.providerExecuted) this.parts.push(toCall(event));
         break;
       case 'error':
-        // That a chat stream was cut is told by its finish, as in the other protocols.
-        if (!/without a finish reason/.test(messageOf(event.error))) this.error ??= streamFault(event.error);
+        this.error ??= streamFault(event.error);
         break;
       case 'finish':
         this.finish = event.finishReason;
@@ -110,7 +109,7 @@ function parseInput(text: string): { input: unknown; inputError?: string } {
 }
 
 function toUsage({ inputTokens, outputTokens }: LanguageModelV3Usage): Usage | undefined {
-  const count = (tokens = 0): number => Math.max(0, Math.round(tokens));
+  const count = (tokens = 0): number => (Number.isSafeInteger(tokens) && tokens > 0 ? tokens : 0);
   const [input, output] = [count(inputTokens.total), count(outputTokens.total)];
   // No request is free: zeros are how some servers say that they did not count.
   if (input + output === 0) return undefined;

@@ -36,6 +36,7 @@ export async function send(
     for await (const event of adapter(endpoint, request, exchange)) {
       if (call.signal.aborted) break;
       reply.add(event);
+      if (reply.error) break;
     }
   } catch (error) {
     reply.error ??= exchange.wasSent
@@ -65,20 +66,19 @@ function finishFault({
   if (raw === 'model_context_window_exceeded') {
     return { kind: 'context_overflow', retryable: false, what: "filled the model's window in mid-reply" };
   }
-  if (unified === 'length' || /^max_tokens$/i.test(raw)) {
+  if (unified === 'length') {
     const advice = 'Ask for less at once, or raise its "maxOutputTokens" in config.json.';
     return { kind: 'output_limit', retryable: false, what: 'cut the reply at its output limit', advice };
   }
-  if (unified === 'content-filter' || raw === 'sensitive') {
+  if (unified === 'content-filter') {
     return {
       kind: 'refusal',
       retryable: false,
       what: 'declined to answer',
-      words: raw === 'stop' ? '' : raw,
+      words: raw,
     };
   }
-  // Servers of the chat protocol have words of their own for a plain end.
-  if (unified === 'stop' || unified === 'tool-calls' || /^(stop|eos|end|tool)/i.test(raw)) return undefined;
+  if (unified === 'stop' || unified === 'tool-calls') return undefined;
   return {
     kind: 'provider',
     retryable: true,

@@ -1,31 +1,45 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import type { JSONObject, LanguageModelV3Message } from '@ai-sdk/provider';
+import type { JSONObject, LanguageModelV3CallOptions, LanguageModelV3Message } from '@ai-sdk/provider';
 import type { ModelRequest } from '../../contract/model.ts';
 import { type Adapter, apiRoot, type Endpoint } from './adapter.ts';
-import { ChatCalls } from './chat-calls.ts';
-import { tidyEvents } from './chat-events.ts';
+import { readChatStream } from './chat-stream.ts';
 import { commonLevels, levelsOf, nearestLevel } from './effort.ts';
 import { callOptions } from './prompt.ts';
 
-export const adapter: Adapter = async function* (endpoint, request, exchange) {
-  const calls = new ChatCalls();
-  const model = createOpenAICompatible({
-    name: 'chat',
-    baseURL: apiRoot(endpoint.baseUrl, '/chat/completions', 'v1'),
-    includeUsage: true,
-    fetch: exchange.fetcher('authorization', tidyEvents(calls)),
-    transformRequestBody: (body) => ({
-      ...body,
-      ...effortFields(endpoint, request),
-      ...otherFields(endpoint, request),
-    }),
-  }).chatModel(request.model);
+const path = '/chat/completions';
 
+export const adapter: Adapter = async function* (endpoint, request, exchange) {
   const options = callOptions(endpoint, request);
   if (endpoint.dialect === 'moonshot') fillMissingReasoning(options.prompt);
-  yield* (await model.doStream(options)).stream;
-  yield* calls.finish();
+  const fields = {
+    model: request.model,
+    ...effortFields(endpoint, request),
+    ...otherFields(endpoint, request),
+  };
+  const body = await writeBody({ ...options, providerOptions: { chat: fields } });
+
+  yield* readChatStream(
+    await exchange.post(apiRoot(endpoint.baseUrl, path, 'v1') + path, 'authorization', body),
+  );
 };
+
+/**
+ * The AI SDK writes the request, and is stopped at its `fetch`. It does not read the reply: it throws
+ * on tool calls that real servers send, and its web streams cost more than the rest of a turn.
+ * One instance serves every model, since making one builds its schemas.
+ */
+const writer = createOpenAICompatible({
+  name: 'chat',
+  baseURL: 'http://unused.invalid',
+  includeUsage: true,
+  fetch: (_, init) => Promise.reject(init?.body),
+}).chatModel('unused');
+
+async function writeBody(options: LanguageModelV3CallOptions): Promise<string> {
+  const outcome = await writer.doStream(options).then(undefined, (thrown: unknown) => thrown);
+  if (typeof outcome !== 'string') throw outcome;
+  return outcome;
+}
 
 function effortFields({ dialect }: Endpoint, { model, effort }: ModelRequest): JSONObject {
   if (effort === 'auto') return {};
