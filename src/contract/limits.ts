@@ -60,6 +60,8 @@ export const limits = {
   ringBytes: 2 * MiB,
   /** Deltas after the first are merged this long, so that a fast model costs observers little. */
   deltaMergeMs: 25,
+  /** The same, for a tool's live output. */
+  progressMergeMs: 100,
   /** Streamed text is stored this often, so that a crash loses less than a second of it. */
   draftSaveMs: 500,
 
@@ -131,6 +133,8 @@ export const limits = {
   credentialResolveMs: 30_000,
   /** A command must not wait for ever on a Host that is gone. Past it, `troupe -p` exits as unknown. */
   hostReturnMs: 10_000,
+  /** A Session whose commit failed is loaded again after this, and again until the store takes it. */
+  reloadMs: 1000,
   /** A Session that nobody uses or watches gives back its memory after this. */
   idleUnloadMs: 60_000,
   /** The Host keeps its log and one older file, each of at most this size. */
