@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProductClient } from '../../../client/node.ts';
+import type { ModelRequest } from '../../../contract/model.ts';
+import { createTestHost, type ScriptReply } from '../../../testing/index.ts';
+import { exitCodeOfRun, exitCodes } from '../../exit.ts';
+import { colorsFor, safe, write } from '../../output.ts';
+import { Job } from '../../print/job.ts';
+import { runStoppably } from '../../print/signals.ts';
+import { files, lastWords, moves, prompt } from './project.ts';
+import { Screen } from './screen.ts';
+
+const { bold, cyan, dim, red } = colorsFor(process.stdout);
+const isPaced = process.stdout.isTTY;
+
+/** `troupe demo`: the real Host and tools, in a temp folder, led by a scripted model. */
+export async function demo(): Promise<void> {
+  await write(`
+${bold('Troupe demo')}
+
+The model is ${bold('scripted')}, so this needs no key and no network. The rest is
+real: a Host, its store and its tools, on a temp copy of a small project.
+
+`);
+  const host = await createTestHost({ script: nextMove, config: { permissionMode: 'full-access' }, files });
+  try {
+    const client = await host.connect({ env: { PATH: process.env.PATH } });
+    const screen = new Screen();
+    await screen.prompt(prompt);
+    const run = await runStoppably(new Job(client, host.sessionId, (report) => screen.show(report)), prompt);
+    await screen.line(run.error ? red(safe(run.error.message)) : '');
+
+    process.exitCode = exitCodeOfRun(run);
+    if (run.phase !== 'completed') return;
+    if (testsPassed(host.model.requests.at(-1))) await write(await epilogue(client, host.sessionId));
+    else process.exitCode = exitCodes.failed;
+  } finally {
+    await host.close();
+  }
+}
+
+function nextMove(request: ModelRequest): ScriptReply {
+  const turn = request.messages.filter(({ role }) => role === 'assistant').length;
+  const move = moves[turn] ?? { text: testsPassed(request) ? lastWords.passed : lastWords.failed };
+  return isPaced ? { ...move, chunkDelayMs: 70, hold: sleep(1500) } : move;
+}
+
+/** The script's last move runs the tests, so their result is the last that the model was sent. */
+function testsPassed(request: ModelRequest | undefined): boolean {
+  const result = request?.messages.at(-1);
+  return result?.role === 'tool' && result.name === 'bash' && !result.isError;
+}
+
+async function epilogue(client: ProductClient, sessionId: string): Promise<string> {
+  const { requestCount } = await client.statistics.read(sessionId);
+  const { records } = await client.statistics.readTools(sessionId);
+  const troupe = process.env.npm_execpath ? 'npm start --' : 'troupe';
+  return `
+${dim(`${requestCount} model requests and ${records.length} tool calls, each stored before it began.`)}
+
+Now with a real model:  ${cyan(`${troupe} -p "explain this project"`)}
+
+`;
+}

@@ -1,0 +1,163 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProductClient } from '../../client/node.ts';
+import type { StateValue } from '../../contract/common.ts';
+import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
+import type { InputReceipt } from '../../contract/input.ts';
+import type { Interaction, InteractionResponse } from '../../contract/interaction.ts';
+import { limits } from '../../contract/limits.ts';
+import { hasEnded, type Run } from '../../contract/run.ts';
+import type { View } from '../../contract/view.ts';
+import { Interrupted } from '../exit.ts';
+import { keyboard } from '../terminal.ts';
+import { decline } from './decline.ts';
+import type { Printer } from './printers.ts';
+import { Transcript } from './transcript.ts';
+import { Watch } from './watch.ts';
+
+/** One Input, followed from its submission to the end of its Run. */
+export class Job {
+  private readonly watch = new Watch();
+  private readonly inputId = randomUUID();
+  private submitted?: Promise<InputReceipt>;
+
+  constructor(
+    private readonly client: ProductClient,
+    private readonly sessionId: string,
+    private readonly report: Printer,
+  ) {}
+
+  async run(text: string): Promise<Run> {
+    const { push, onStatus, lost } = this.watch;
+    const loss = new Promise<never>((_, reject) => lost.addEventListener('abort', () => reject(lost.reason)));
+    return Promise.race([
+      loss,
+      this.client.sessions.observe(this.sessionId, push, { onStatus }).then(() => this.follow(text)),
+    ]);
+  }
+
+  /** Takes the Input back if it still waits, and else stops its Run. `run` then sees the end. */
+  async stop(): Promise<void> {
+    const { client, sessionId, inputId } = this;
+    if (!this.submitted) throw new Interrupted();
+    let { runId } = await this.submitted;
+    if (!runId) {
+      try {
+        await insist(() => client.inputs.withdraw(sessionId, inputId));
+      } catch (error) {
+        if (!hasCode(error, 'conflict')) throw error;
+        runId = (await client.inputs.read(sessionId, inputId))?.runId;
+      }
+    }
+    const id = runId;
+    if (id) await insist(() => client.runs.stop(id));
+  }
+
+  private async follow(text: string): Promise<Run> {
+    const { client, sessionId, inputId, watch, report } = this;
+    const first = await watch.next();
+    // `after_run` gives the Input a Run of its own, where the default would join another client's.
+    this.submitted = insist(() => client.inputs.submit({ sessionId, inputId, text, delivery: 'after_run' }));
+    const { runId, view: start } = await this.awaitTurn(await this.submitted, first);
+    await report({ type: 'started', sessionId, inputId, runId });
+
+    const transcript = new Transcript(client, { sessionId, inputId, runId }, first.head);
+    const handled = new Set<string | number>();
+    const isNew = (key: string | number): boolean => !handled.has(key) && Boolean(handled.add(key));
+    let state = '';
+    for (let view = start; ; view = await watch.next()) {
+      for await (const step of transcript.stepsTo(view)) await report(step);
+      const run =
+        view.runs.find((candidate) => candidate.runId === runId) ?? (await this.runOlderThan(view, runId));
+      if (run && pathOf(run.state) !== state) {
+        state = pathOf(run.state);
+        await report({ type: 'state', state });
+      }
+      if (run && hasEnded(run)) return client.runs.read(runId);
+      if (run?.retry && isNew(run.retry.at)) {
+        await report({ type: 'retry', reason: run.retry.reason, waitMs: run.retry.waitMs });
+      }
+      for (const interaction of view.interactions) {
+        if (interaction.runId === runId && isNew(interaction.requestId)) await this.answer(interaction, view);
+      }
+    }
+  }
+
+  /** Waits while the Input is queued behind other work, and gives its Run and the last view read. */
+  private async awaitTurn(receipt: InputReceipt, view: View): Promise<{ runId: string; view: View }> {
+    const { client, sessionId, inputId } = this;
+    const waits = (input: InputReceipt): boolean =>
+      input.inputId === inputId && input.state === 'queued' && !input.parked;
+    if (waits(receipt))
+      await this.report({ type: 'notice', text: 'The Session is busy. Waiting for its Run to end.' });
+    while (waits(receipt)) {
+      view = await this.watch.next();
+      if (!view.queue.some(waits)) receipt = (await client.inputs.read(sessionId, inputId)) ?? receipt;
+    }
+    if (receipt.runId) return { runId: receipt.runId, view };
+    if (receipt.state !== 'queued') throw new Interrupted('The prompt was taken back before it ran.');
+    // Left parked, it would run unwatched whenever somebody resumed the Session.
+    await insist(() => client.inputs.withdraw(sessionId, inputId));
+    throw new TroupeError(
+      'conflict',
+      'The Run ahead of this prompt did not complete, so the prompt was not run. Send it again.',
+    );
+  }
+
+  /** After a long absence, so many later Runs may have come that the view no longer has ours. */
+  private async runOlderThan({ runs }: View, runId: string): Promise<Run | undefined> {
+    if (runs.length < limits.viewRuns) return undefined;
+    const run = await this.client.runs.read(runId);
+    return runs.every(({ startedAt }) => startedAt >= run.startedAt) ? run : undefined;
+  }
+
+  private async answer(interaction: Interaction, { settings }: View): Promise<void> {
+    const response = await (keyboard()
+      ? this.askPerson(interaction)
+      : decline(interaction, settings.permissionMode, this.report));
+    if (response) await insist(() => this.client.interactions.respond(interaction.requestId, response));
+  }
+
+  private async askPerson(interaction: Interaction): Promise<InteractionResponse | undefined> {
+    const { requestId } = interaction;
+    const { ask } = await import('./ask.ts');
+    const isPending = (view: View): boolean =>
+      view.interactions.some((other) => other.requestId === requestId);
+    await this.report({ type: 'asking', requestId });
+    return this.watch.during(isPending, async (signal) => {
+      try {
+        return await ask(interaction, signal);
+      } catch (error) {
+        if (!(error instanceof Interrupted)) throw error;
+        // A prompt reads Ctrl-C as a key, so no signal comes.
+        if (!signal.aborted) await this.stop();
+        else await this.report({ type: 'notice', text: 'That was settled elsewhere.' });
+        return undefined;
+      }
+    });
+  }
+}
+
+/** The client never resends a write, but these are harmless to repeat. The Watch decides when to give up. */
+async function insist<Result>(write: () => Promise<Result>): Promise<Result> {
+  for (;;) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!hasCode(error, 'outcome_unknown', 'host_unavailable')) throw error;
+      await sleep(200);
+    }
+  }
+}
+
+function pathOf(state: StateValue = ''): string {
+  return typeof state === 'string'
+    ? state
+    : Object.entries(state)
+        .map(([name, inner]) => `${name}.${pathOf(inner)}`)
+        .join(' ');
+}
+
+function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
+  return error instanceof TroupeError && codes.includes(error.code);
+}

@@ -1,0 +1,89 @@
+import type { Run } from '../../contract/run.ts';
+import { oneLine } from '../../contract/text.ts';
+import { colorsFor, note, noteError, safe, safeLine, write, writeJson } from '../output.ts';
+import type { Step } from './transcript.ts';
+
+/** All that `-p` reports. With `--json` each is a line. */
+export type Report =
+  | Step
+  | { type: 'started'; sessionId: string; inputId: string; runId: string }
+  /** The Run's state, as a dotted path. */
+  | { type: 'state'; state: string }
+  | { type: 'retry'; reason: string; waitMs: number }
+  /** A person is about to be asked. */
+  | { type: 'asking'; requestId: string }
+  /** The command fails, with no result to give. */
+  | { type: 'error'; code: string; message: string }
+  | ({ type: 'result' } & Pick<Run, 'sessionId' | 'runId' | 'phase' | 'result' | 'error'>);
+
+export type Printer = (report: Report) => Promise<unknown>;
+
+export const jsonPrinter: Printer = writeJson;
+
+/** The answer goes to stdout, and all else to stderr. */
+export function createTextPrinter(): Printer {
+  const describe = createDescriber();
+  let last: { itemId: string; endsLine: boolean } | undefined;
+
+  async function endLine(): Promise<void> {
+    if (!last || last.endsLine) return;
+    last.endsLine = true;
+    await write('\n');
+  }
+
+  return async (report) => {
+    if (report.type === 'text') {
+      if (last && last.itemId !== report.itemId) await endLine();
+      last = { itemId: report.itemId, endsLine: report.text.endsWith('\n') };
+      await write(safe(report.text));
+      return;
+    }
+    // Progress starts on a line of its own, where both streams share a screen.
+    await endLine();
+    if (report.type === 'result' && report.error && report.phase !== 'interrupted')
+      noteError(report.error.message);
+    for (const line of describe(report)) note(line);
+  };
+}
+
+function createDescriber(): (report: Report) => string[] {
+  const { dim, cyan, yellow } = colorsFor(process.stderr);
+  const announced = new Set<string>();
+
+  function describeTool(tool: Extract<Step, { type: 'tool' }>): string[] {
+    const lines = announced.has(tool.itemId)
+      ? []
+      : [`${cyan('•')} ${safeLine(tool.name)} ${dim(safeLine(tool.title))}`];
+    announced.add(tool.itemId);
+    if (tool.status === 'executing' || (tool.status === 'completed' && !tool.isError)) return lines;
+    // A command's verdict is its last line.
+    const cause =
+      tool.text
+        .trimEnd()
+        .split('\n')
+        .at(tool.name === 'bash' ? -1 : 0) || tool.status;
+    return [...lines, `  ${yellow(safeLine(oneLine(cause, 200)))}`];
+  }
+
+  return (report) => {
+    switch (report.type) {
+      case 'tool':
+        return describeTool(report);
+      case 'notice':
+        return [yellow(safe(report.text))];
+      case 'retry':
+        return [
+          yellow(`Trying again in ${Math.ceil(report.waitMs / 100) / 10} s: ${safeLine(report.reason)}`),
+        ];
+      case 'discarded':
+        return [yellow('That reply was cut short, and does not count.')];
+      case 'result':
+        if (report.phase === 'interrupted') return [yellow('Stopped.')];
+        return report.phase === 'unknown'
+          ? [yellow('How the Run ended is unknown. Check its work before going on.')]
+          : [];
+      default:
+        return [];
+    }
+  };
+}

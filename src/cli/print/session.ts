@@ -1,0 +1,85 @@
+import type { ProductClient } from '../../client/node.ts';
+import type { Env } from '../../contract/common.ts';
+import { TroupeError } from '../../contract/errors.ts';
+import type { Session } from '../../contract/session.ts';
+import { type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
+import { usageError } from '../exit.ts';
+import { findProvider } from '../providers.ts';
+import { keyboard } from '../terminal.ts';
+
+const sources = {
+  provider: ['--provider', 'TROUPE_PROVIDER'],
+  model: ['--model', 'TROUPE_MODEL'],
+  effort: ['--effort', 'TROUPE_EFFORT'],
+  permissionMode: ['--permission-mode', 'TROUPE_PERMISSION_MODE'],
+} as const;
+type Setting = keyof typeof sources;
+
+export interface SessionOptions extends Partial<Record<Setting, string>> {
+  continue?: boolean;
+  session?: string;
+}
+
+/** What the flags, or else the variables, ask of the Session. */
+export function settingsFrom(flags: SessionOptions, env: Env): SettingsOverrides {
+  const variable = (key: Setting): string | undefined => env[sources[key][1]]?.trim() || undefined;
+  // A model belongs to the provider it was named for.
+  const replacesProvider = flags.provider && variable('provider') && flags.provider !== variable('provider');
+  const given = (Object.keys(sources) as Setting[])
+    .map((key) => [key, flags[key] ?? (key === 'model' && replacesProvider ? undefined : variable(key))])
+    .filter(([, value]) => value !== undefined);
+  const { data, error } = settingsOverrides.safeParse(Object.fromEntries(given));
+  if (data) return data;
+  const key = error.issues[0]?.path[0] as Setting;
+  throw usageError(`${sources[key][flags[key] === undefined ? 1 : 0]}: ${error.issues[0]?.message}`);
+}
+
+/** The id of the Session to work in, which by then has these settings and a provider. */
+export async function openSession(
+  client: ProductClient,
+  options: SessionOptions,
+  settings: SettingsOverrides,
+): Promise<string> {
+  if (options.session === undefined && !options.continue) {
+    const [projectId] = await Promise.all([registerHere(client), requireProvider(client, settings)]);
+    return (await client.sessions.create({ projectId, settings })).id;
+  }
+
+  const sessionId = options.session ?? (await latestHere(client)).id;
+  const old = await client.sessions.getSettings(sessionId);
+  await requireProvider(client, { ...old, ...settings });
+  if (Object.keys(settings).length > 0) {
+    const replacesProvider = settings.provider && settings.provider !== old.provider;
+    await client.sessions.updateSettings(sessionId, {
+      ...(replacesProvider && { model: null }),
+      ...settings,
+    });
+  }
+  return sessionId;
+}
+
+async function registerHere(client: ProductClient): Promise<string> {
+  return (await client.projects.register(process.cwd())).projectId;
+}
+
+async function latestHere(client: ProductClient): Promise<Session> {
+  const { sessions } = await client.sessions.list({ projectId: await registerHere(client), limit: 1 });
+  if (sessions[0]) return sessions[0];
+  throw new TroupeError(
+    'not_found',
+    'This directory has no Session to continue. Leave out --continue to start one.',
+  );
+}
+
+/** Checked before anything is stored, so that a typing slip leaves no failed Session behind. */
+async function requireProvider(client: ProductClient, settings: SettingsOverrides): Promise<void> {
+  const known = await client.catalog.providers();
+  if (settings.provider) return void findProvider(known, settings.provider);
+  if (known.some(({ chosen }) => chosen)) return;
+  const { path, value } = await client.config.read();
+  if (typeof value.provider === 'string') return void findProvider(known, value.provider);
+  if (keyboard()) return (await import('./first-run.ts')).chooseProvider(client, known, settings.model);
+  throw usageError(
+    `No provider is chosen. Pass --provider, set TROUPE_PROVIDER, or put "provider" in ${path}. \`troupe auth list\` shows them all.`,
+  );
+}

@@ -1,0 +1,33 @@
+import type { Result } from '../contract/methods/table.ts';
+import { usageError } from './exit.ts';
+import type { Choice } from './prompts.ts';
+
+export type KnownProvider = Result<'catalog.providers'>[number];
+
+/** A long name is not repeated in the error, since it may be a key typed in the wrong place. */
+export function findProvider(known: KnownProvider[], name: string): KnownProvider {
+  const found = known.find((provider) => provider.name === name);
+  if (found) return found;
+  const names = known.map((provider) => provider.name).join(', ');
+  const given = /^[\w.-]{1,24}$/.test(name) ? `named "${name}"` : 'of that name';
+  throw usageError(
+    `There is no provider ${given}. Choose one of ${names}; or add it under "providers" in config.json.`,
+  );
+}
+
+export function describeKey({ keySource, apiKeyEnv }: KnownProvider): string {
+  return {
+    not_needed: 'needs no key',
+    client_env: `key in ${apiKeyEnv}`,
+    login: 'logged in',
+    host_env: `key in the Host's ${apiKeyEnv}`,
+    missing: `no key (${apiKeyEnv})`,
+  }[keySource];
+}
+
+/** An ACP agent brings its own model and key, so it is not among them. */
+export function providerChoices(known: KnownProvider[]): Choice<KnownProvider>[] {
+  return known
+    .filter(({ protocol }) => protocol !== 'acp')
+    .map((provider) => ({ value: provider, label: provider.name, hint: describeKey(provider) }));
+}

@@ -1,0 +1,94 @@
+import type { Session } from '../../contract/session.ts';
+import { colorsFor, paintDiff, safe, safeLine } from '../output.ts';
+import type { WholeItem } from './history.ts';
+
+/** A way to print a Session, a piece at a time. */
+export interface Format {
+  start(session: Session): string;
+  item(item: WholeItem, index: number): string;
+  end: string;
+}
+
+const speakers: Record<WholeItem['type'], string> = {
+  user: 'You',
+  assistant: 'Assistant',
+  thinking: 'Thinking',
+  tool: 'Tool',
+  notice: 'Notice',
+  error: 'Error',
+  summary: 'Summary',
+};
+
+const colors = colorsFor(process.stdout);
+
+const text: Format = {
+  start: ({ id, title, createdAt }) =>
+    `${colors.bold(safeLine(title) || 'Untitled')}\n${colors.dim(safeLine(`${id} · ${localTime(createdAt)}`))}\n`,
+  item(item) {
+    const { tool } = item;
+    const paint = item.type === 'user' ? colors.green : item.type === 'error' ? colors.red : colors.cyan;
+    const lines = [
+      `${paint(colors.bold(heading(item)))} ${safeLine(tool?.title ?? '')}`.trimEnd(),
+      tool ? colors.dim(safe(item.text.trimEnd())) : safe(item.text.trimEnd()),
+      ...(tool?.diff ? paintDiff(tool.diff, colors) : []),
+      ...images(item),
+    ];
+    return `\n${lines.filter(Boolean).join('\n')}\n`;
+  },
+  end: '',
+};
+
+const markdown: Format = {
+  start: ({ id, title, createdAt }) =>
+    `# ${inline(title) || 'Untitled'}\n\nSession ${inline(id)}, started ${new Date(createdAt).toISOString()}\n`,
+  item(item) {
+    const { tool } = item;
+    const body = tool
+      ? [
+          fence(JSON.stringify(tool.input, null, 2), 'json'),
+          fence(item.output ?? item.text, 'text'),
+          fence(tool.diff, 'diff'),
+        ]
+      : [item.text.trimEnd()];
+    return safe(
+      `\n${[`## ${inline(heading(item))}`, ...body, ...images(item)].filter(Boolean).join('\n\n')}\n`,
+    );
+  },
+  end: '',
+};
+
+const json: Format = {
+  start: (session) => `{"session":${safe(JSON.stringify(session))},"items":[`,
+  item: (item, index) => `${index > 0 ? ',' : ''}\n${safe(JSON.stringify(item))}`,
+  end: '\n]}\n',
+};
+
+export const formats = { text, markdown, json };
+
+export function localTime(at: number): string {
+  // Sweden writes dates as ISO 8601 does.
+  return new Date(at).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
+}
+
+function heading({ type, tool, partial }: WholeItem): string {
+  if (!tool) return speakers[type] + (partial ? ' (cut short)' : '');
+  const outcome = tool.status === 'completed' ? tool.isError && 'failed' : tool.status.replace('_', ' ');
+  return safeLine(`${speakers.tool}: ${tool.name}${outcome ? ` (${outcome})` : ''}`);
+}
+
+function images({ attachments = [] }: WholeItem): string[] {
+  return attachments.map(({ mediaType }) => `(an image, ${safeLine(mediaType)})`);
+}
+
+/** One line that Markdown takes as plain text. */
+function inline(line: string): string {
+  return safeLine(line).replace(/[\\`*_[\]<>#&~]/g, '\\$&');
+}
+
+/** A code block that nothing in the code can close. */
+function fence(code: string | undefined, language: string): string {
+  if (!code) return '';
+  const longest = (code.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const marks = '`'.repeat(longest + 1);
+  return `${marks}${language}\n${code.replace(/\n$/, '')}\n${marks}`;
+}

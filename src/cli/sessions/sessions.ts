@@ -1,0 +1,101 @@
+import { limits } from '../../contract/limits.ts';
+import type { Session } from '../../contract/session.ts';
+import { type CommonOptions, projectHere, withClient } from '../connect.ts';
+import { usageError } from '../exit.ts';
+import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
+import { formats, localTime } from './formats.ts';
+import { wholeHistory, withImages } from './history.ts';
+
+export { deleteSessions as delete, exportSession as export };
+
+interface ListOptions extends CommonOptions {
+  here?: boolean;
+  limit: string;
+}
+
+export function list(options: ListOptions & { archived?: boolean }): Promise<void> {
+  const wanted = countOf(options.limit, Number.MAX_SAFE_INTEGER);
+  return withClient(options, async (client) => {
+    const projectId = options.here ? (await projectHere(client))?.projectId : undefined;
+    const sessions: Session[] = [];
+    let cursor: string | undefined;
+    while ((projectId || !options.here) && sessions.length < wanted) {
+      const limit = Math.min(wanted - sessions.length, limits.pageRecords);
+      const page = await client.sessions.list({ projectId, archived: options.archived, cursor, limit });
+      sessions.push(...page.sessions);
+      cursor = page.nextCursor;
+      if (!cursor) break;
+    }
+    if (options.json) return void (await writeJson(sessions));
+    if (sessions.length === 0)
+      return note('There are no Sessions to list. Start one with: troupe -p "prompt"');
+
+    const names = new Map(
+      (await client.projects.list()).map((project) => [project.projectId, project.displayName]),
+    );
+    const rows = sessions.map(({ id, updatedAt, status, projectId, title }) => [
+      id,
+      localTime(updatedAt),
+      status,
+      names.get(projectId) ?? '',
+      title,
+    ]);
+    await writeTable([['ID', 'UPDATED', 'STATUS', 'PROJECT', 'TITLE'], ...rows]);
+    if (cursor) note('There are more. Raise --limit to see them.');
+  });
+}
+
+export function search(options: ListOptions & { session?: string }, words: string[]): Promise<void> {
+  const query = { query: words.join(' '), limit: countOf(options.limit, limits.pageRecords) };
+  return withClient(options, async (client) => {
+    const projectId = options.here ? (await projectHere(client))?.projectId : undefined;
+    const { hits } =
+      options.session !== undefined
+        ? await client.sessions.searchHistory(options.session, query)
+        : options.here && !projectId
+          ? { hits: [] }
+          : await client.sessions.search({ ...query, projectId });
+    if (options.json) await writeJson(hits);
+    else if (hits.length === 0) note('Nothing was found.');
+    else
+      await writeTable([
+        ['SESSION', 'WHEN', 'IN', 'TEXT'],
+        ...hits.map((hit) => [hit.sessionId, localTime(hit.at), hit.type, hit.snippet]),
+      ]);
+  });
+}
+
+export function show(options: CommonOptions, id: string): Promise<void> {
+  return exportSession({ ...options, format: options.json ? 'json' : 'text' }, id);
+}
+
+function exportSession(options: CommonOptions & { format: keyof typeof formats }, id: string): Promise<void> {
+  const format = formats[options.format];
+  return withClient(options, async (client) => {
+    await write(format.start(await client.sessions.read(id)));
+    let index = 0;
+    for await (const item of wholeHistory(client, id)) {
+      const whole = options.format === 'json' ? await withImages(client, id, item) : item;
+      if (!(await write(format.item(whole, index++)))) return;
+    }
+    await write(format.end);
+  });
+}
+
+function deleteSessions(options: CommonOptions, ids: string[]): Promise<void> {
+  return withClient(options, async (client) => {
+    // All are looked up first, so that one wrong id deletes nothing.
+    const sessions: Session[] = [];
+    for (const id of new Set(ids)) sessions.push(await client.sessions.read(id));
+    for (const { id, title } of sessions) {
+      await client.sessions.delete(id);
+      note(safeLine(`Deleted ${id} ${title}`));
+    }
+  });
+}
+
+function countOf(text: string, most: number): number {
+  if (!/^[1-9]\d*$/.test(text)) throw usageError('--limit takes a whole number, 1 or more.');
+  if (Number(text) > most) throw usageError(`--limit is at most ${most} here.`);
+  return Number(text);
+}
