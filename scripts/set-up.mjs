@@ -1,0 +1,71 @@
+// Makes a clone ready to run, and does nothing where it already is. It needs only Node and npm.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const at = (path) => join(root, path);
+
+/** Its output goes to stderr, which leaves stdout to the command that follows. */
+export function setUp({ types = false } = {}) {
+  const [major, minor] = process.versions.node.split('.').map(Number);
+  if (major === 20 ? minor < 19 : major < 20)
+    fail(`Troupe needs Node 20.19 or later. This is ${process.versions.node}.`);
+
+  if (!isInstalled()) {
+    say('Installing dependencies. sqlite3 may compile for a few minutes, in silence.');
+    // `ci` starts from nothing, so over an earlier install it would compile sqlite3 again.
+    const install = existsSync(at('node_modules/.package-lock.json')) ? ['install', '--no-save'] : ['ci'];
+    run('npm', [...install, '--include=dev', '--include=optional', '--no-audit', '--no-fund']);
+  }
+  if (!hasSqlite()) {
+    say('Building sqlite3, which may compile for a few minutes.');
+    run('npm', ['rebuild', 'sqlite3']);
+    if (!hasSqlite()) fail('Your npm skips install scripts. Run: npm rebuild sqlite3 --ignore-scripts=false');
+  }
+  if (!isBuilt(['dist/cli.js', 'dist/tree-sitter-bash.wasm', ...(types ? ['dist/client.d.ts'] : [])])) {
+    say('Building Troupe.');
+    run(at('node_modules/.bin/tsup'), ['--silent', ...(types ? [] : ['--no-dts'])]);
+  }
+}
+
+/** npm lists what it installed in a lockfile of its own. Optional packages may be for other systems. */
+function isInstalled() {
+  const packagesIn = (path) =>
+    existsSync(at(path)) ? JSON.parse(readFileSync(at(path), 'utf8')).packages : {};
+  const installed = packagesIn('node_modules/.package-lock.json');
+  return Object.entries(packagesIn('package-lock.json')).every(
+    ([path, { version, optional }]) => path === '' || optional || installed[path]?.version === version,
+  );
+}
+
+function hasSqlite() {
+  const folder = join(createRequire(import.meta.url).resolve('sqlite3/package.json'), '../build');
+  return ['node_sqlite3.node', 'Release/node_sqlite3.node'].some((file) => existsSync(join(folder, file)));
+}
+
+/** Folders are among the sources, since their times show a deleted file. */
+function isBuilt(outputs) {
+  const timeOf = (path) => statSync(at(path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const sources = readdirSync(at('src'), { recursive: true }).map((path) => join('src', path));
+  const inputs = ['src', ...sources, 'package.json', 'package-lock.json', 'tsconfig.json', 'tsup.config.ts'];
+  return Math.min(...outputs.map(timeOf)) >= Math.max(...inputs.map(timeOf));
+}
+
+function run(command, args) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  if (status === 0) return;
+  const hint = command === 'npm' ? ' To compile, sqlite3 needs python3, make and a C++ compiler.' : '';
+  fail(`Set-up failed at: ${command} ${args.join(' ')}.${error ? ` ${error.message}.` : hint}`);
+}
+
+function say(line) {
+  process.stderr.write(`${line}\n`);
+}
+
+function fail(line) {
+  say(line);
+  process.exit(1);
+}
