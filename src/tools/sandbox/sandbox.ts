@@ -5,7 +5,7 @@ import type { SandboxObservation } from '../../contract/statistics.ts';
 export interface PreparedCommand {
   argv: string[];
   env: Env;
-  /** Removes what was made for it. Call it once the command has ended, or failed to start. */
+  /** Removes what was made for it. Call it only once its whole process group is gone, or never started. */
   dispose(): Promise<void>;
 }
 
