@@ -1,3 +1,4 @@
+import { copyFileSync } from 'node:fs';
 import { defineConfig } from 'tsup';
 import manifest from './package.json' with { type: 'json' };
 
@@ -17,5 +18,16 @@ export default defineConfig({
   target: 'node20',
   clean: true,
   removeNodeProtocol: false,
+  plugins: [
+    {
+      // Only the grammar's wasm is shipped, since its package would build a native addon at install.
+      name: 'bash-grammar',
+      buildEnd() {
+        const [from, to] = ['node_modules/tree-sitter-bash', this.options.outDir];
+        copyFileSync(`${from}/tree-sitter-bash.wasm`, `${to}/tree-sitter-bash.wasm`);
+        copyFileSync(`${from}/LICENSE`, `${to}/tree-sitter-bash.LICENSE`);
+      },
+    },
+  ],
   define: { TROUPE_VERSION: JSON.stringify(manifest.version), TROUPE_BUILT_AT: String(Date.now()) },
 });

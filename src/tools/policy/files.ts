@@ -1,0 +1,100 @@
+import { join, relative, sep } from 'node:path';
+import { messageOf } from '../../contract/errors.ts';
+import { isInside, realTarget } from '../real-path.ts';
+import type { Intent, Place } from '../tool.ts';
+import { suggestFolder } from './suggestions.ts';
+import { allow, ask, type Call, granted, type Policy, refuse, type Verdict } from './verdict.ts';
+
+/** Where a real path lies: in the profile folder, elsewhere in Troupe's home, in the Project, or outside. */
+export type Zone = 'profiles' | 'home' | 'project' | 'outside';
+
+export async function zoneOf(path: string, { workDir, homeDir }: Place): Promise<Zone> {
+  if (mayBeInside(path, await linkTarget('profiles', homeDir))) return 'profiles';
+  const inProject = isInside(path, workDir);
+  // Where one holds the other, the inner one counts.
+  if (mayBeInside(path, homeDir) && !(inProject && !isInside(homeDir, workDir))) return 'home';
+  return inProject ? 'project' : 'outside';
+}
+
+export function refuseProfiles(path: string): Verdict {
+  return refuse(`${path} is in Troupe's profile folder, which no tool may open in any mode.`);
+}
+
+export async function judgeRead(call: Call, path: string, policy: Policy): Promise<Verdict> {
+  const zone = await zoneOf(path, policy);
+  if (zone === 'profiles') return refuseProfiles(path);
+  if (policy.mode === 'full-access' || zone === 'project') return allow();
+  if (zone === 'home' || /^\/proc(\/|$)/.test(path)) {
+    return ask(call, policy, { reason: `${path} may hold keys.`, path, needsPerson: true });
+  }
+  // Whoever may edit a file may read it.
+  if (isGranted(call, 'read', path, policy) || isGranted(call, 'edit', path, policy)) return allow();
+  const suggestions = await suggestFolder('read', path, policy.workDir);
+  return ask(call, policy, { reason: `${path} is outside the Project.`, path, suggestions });
+}
+
+export async function judgeEdit(
+  call: Call,
+  intent: Extract<Intent, { kind: 'edit' }>,
+  policy: Policy,
+): Promise<Verdict> {
+  const { path } = intent;
+  const zone = await zoneOf(path, policy);
+  if (zone === 'profiles') return refuseProfiles(path);
+  if (policy.mode === 'full-access') return allow();
+  if (policy.mode === 'plan') {
+    return refuse('Nothing can be edited in plan mode. Present your plan with exit_plan_mode first.');
+  }
+  const isGuarded = zone === 'home' || (await runsLater(path, policy.workDir));
+  const isAllowed = (zone === 'project' && policy.mode !== 'ask') || isGranted(call, 'edit', path, policy);
+  if (isAllowed && !isGuarded) return allow();
+
+  let diff: string | undefined;
+  try {
+    diff = await intent.diff();
+  } catch (error) {
+    // Nobody need approve an edit that must fail. But why it fails tells of a file that may be private.
+    if (zone === 'project') return refuse(messageOf(error));
+  }
+  if (isGuarded) {
+    const reason = `${path} belongs to git or Troupe, and a change there can make code run later.`;
+    return ask(call, policy, { reason, path, diff, needsPerson: true });
+  }
+  const reason = zone === 'project' ? 'In ask mode every edit asks.' : `${path} is outside the Project.`;
+  const suggestions = await suggestFolder('edit', path, policy.workDir);
+  return ask(call, policy, { reason, path, diff, suggestions });
+}
+
+function isGranted(call: Call, kind: 'read' | 'edit', path: string, policy: Policy): boolean {
+  return (
+    granted(policy, 'tool').includes(call.name) ||
+    granted(policy, kind).some((folder) => isInside(path, folder))
+  );
+}
+
+async function runsLater(path: string, workDir: string): Promise<boolean> {
+  const names = fold(isInside(path, workDir) ? relative(workDir, path) : path).split(sep);
+  // On a Windows drive, `.git.` and `git~1` name `.git` too.
+  if (names.some((name) => /^(\.git|\.troupe)[. ]*$|^(git|troupe)~\d$/.test(name))) return true;
+  // Where one of these is a link, its real target has another name.
+  const links = ['.git', '.git/hooks', '.git/config', '.troupe'];
+  const targets = await Promise.all(links.map((link) => linkTarget(link, workDir)));
+  return targets.some((target) => mayBeInside(path, target));
+}
+
+/** A path that can't be resolved, such as one under a `.git` file, leads nowhere else. */
+function linkTarget(name: string, folder: string): Promise<string> {
+  return realTarget(name, folder).catch(() => join(folder, name));
+}
+
+/** As `isInside`, on a file system that ignores case and invisible characters. */
+function mayBeInside(path: string, folder: string): boolean {
+  return isInside(fold(path), fold(folder));
+}
+
+function fold(path: string): string {
+  return path
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .toLowerCase();
+}

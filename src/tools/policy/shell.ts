@@ -1,0 +1,138 @@
+import { isInside, realTarget } from '../real-path.ts';
+import { chooseSandbox } from '../sandbox/choose.ts';
+import { noSandbox, type Sandbox } from '../sandbox/sandbox.ts';
+import type { Intent } from '../tool.ts';
+import { type CommandLine, readCommandLine } from './command-line.ts';
+import { refuseProfiles, zoneOf } from './files.ts';
+import { pathsRead } from './read-only.ts';
+import { allows, type Catch, catchBy } from './rules.ts';
+import { suggestCommands } from './suggestions.ts';
+import { allow, ask, type Call, granted, type Policy, refuse, type Verdict } from './verdict.ts';
+
+export async function judgeShell(
+  call: Call,
+  { command, unsandboxed }: Extract<Intent, { kind: 'shell' }>,
+  policy: Policy,
+): Promise<Verdict> {
+  const { mode, rules, adminRules } = policy;
+  // With no rule to catch it, a command that the mode allows is never parsed.
+  const catchers = [adminRules.forbid, adminRules.prompt, rules.forbid, rules.prompt].flat();
+  const parsed = catchers.length > 0 ? await readCommandLine(command) : undefined;
+  const objection = parsed && objectionTo(parsed, policy);
+  if (objection?.refuses) return refuse(objection.reason);
+  if (mode === 'full-access') return allow();
+
+  const confined = await sandboxFor(policy);
+  const { observation } = confined;
+  if (observation.state === 'fallback' && policy.sandbox.mode === 'required') {
+    return refuse(`The config requires a sandbox for commands, and there is none. ${observation.reason}`);
+  }
+  const hasSandbox = observation.state === 'applied';
+  const leaves = hasSandbox && unsandboxed;
+  const sandbox = leaves ? noSandbox : confined;
+  const where = leaves ? 'It asks to run outside the sandbox.' : whereItRuns(sandbox);
+
+  if (mode === 'plan') {
+    if (leaves) return refuse('In plan mode no command may leave the read-only sandbox.');
+    const verdict = hasSandbox
+      ? allow(sandbox)
+      : await judgeReading(call, parsed ?? (await readCommandLine(command)), sandbox, policy);
+    if (!objection || verdict.decision !== 'allow') return verdict;
+  }
+  if (objection) {
+    return ask(call, policy, { reason: `${objection.reason} ${where}`, sandbox, needsPerson: true });
+  }
+  if (leaves) return ask(call, policy, { reason: where, sandbox });
+  if ((hasSandbox && mode !== 'ask') || granted(policy, 'tool').includes(call.name)) return allow(sandbox);
+
+  const line = parsed ?? (await readCommandLine(command));
+  const allowed = [...adminRules.allow, ...rules.allow, ...granted(policy, 'command')];
+  const others = line.commands.filter((words) => !allows(allowed, words));
+  if (line.plain && others.length === 0 && line.commands.length > 0) return allow(sandbox);
+  const suggestions = line.plain ? suggestCommands(others) : [];
+  return ask(call, policy, {
+    reason: `No rule or grant allows this command. ${where}`,
+    sandbox,
+    suggestions,
+  });
+}
+
+/** What the `forbid` and `prompt` rules have against a line: it is refused, or a person must be asked. */
+function objectionTo(line: CommandLine, policy: Policy): { refuses: boolean; reason: string } | undefined {
+  const { rules, adminRules } = policy;
+  const neverAsks = policy.mode === 'full-access';
+
+  const adminForbid = catchBy(adminRules.forbid, line);
+  const forbid = catchBy(rules.forbid, line);
+  const certain = [adminForbid, forbid].find((caught) => caught?.certain);
+  if (certain) {
+    const reason = `The rule "${certain.rule}" forbids this command in every mode. Don't try it another way; tell the user if it is needed.`;
+    return { refuses: true, reason };
+  }
+  const possible = adminForbid ?? (neverAsks ? forbid : undefined);
+  if (possible) {
+    const reason = `${describe('forbid', possible)} Write it as plain commands, with names and arguments spelled out.`;
+    return { refuses: true, reason };
+  }
+  if (forbid) return { refuses: false, reason: describe('forbid', forbid) };
+
+  const adminPrompt = catchBy(adminRules.prompt, line);
+  if (adminPrompt) {
+    const conflict = neverAsks ? ' It needs approval, and full-access never asks: use another mode.' : '';
+    return { refuses: neverAsks, reason: describe('prompt', adminPrompt) + conflict };
+  }
+  const commands = line.commands.filter((words) => !allows(adminRules.allow, words));
+  const prompt = catchBy(rules.prompt, { ...line, commands });
+  return prompt && { refuses: false, reason: describe('prompt', prompt) };
+}
+
+function describe(kind: 'forbid' | 'prompt', { rule, certain }: Catch): string {
+  return certain
+    ? `It matches the ${kind} rule "${rule}".`
+    : `Reading this line can't tell whether it matches the ${kind} rule "${rule}".`;
+}
+
+async function sandboxFor({ mode, sandbox, workDir, homeDir, hostEnv }: Policy): Promise<Sandbox> {
+  if (sandbox.mode === 'off') return noSandbox;
+  const reach =
+    mode === 'plan'
+      ? { writable: [], network: false }
+      : { writable: [workDir, ...sandbox.writable], network: sandbox.network };
+  return chooseSandbox({ workDir, homeDir, ...reach }, hostEnv);
+}
+
+function whereItRuns({ observation }: Sandbox): string {
+  switch (observation.state) {
+    case 'applied':
+      return 'It will run in the sandbox.';
+    case 'not_selected':
+      return 'It will run with no sandbox, which is turned off.';
+    case 'fallback':
+      return `It will run with no sandbox: ${observation.reason}`;
+  }
+}
+
+/** Plan mode with no sandbox to hold a command to reading. */
+async function judgeReading(
+  call: Call,
+  line: CommandLine,
+  sandbox: Sandbox,
+  policy: Policy,
+): Promise<Verdict> {
+  const words = pathsRead(line);
+  if (!words) {
+    return refuse(
+      'In plan mode with no sandbox, only commands known to be read-only run (such as ls, cat, grep, find and git status, diff or log), with no variables, wildcards or redirection to a file. Use read, glob and grep, or present your plan with exit_plan_mode.',
+    );
+  }
+  // A recursive read of the Project would reach a home inside it.
+  let staysInside = !isInside(policy.homeDir, policy.workDir);
+  for (const word of words) {
+    const path = await realTarget(word, policy.workDir).catch(() => undefined);
+    const zone = path === undefined ? 'outside' : await zoneOf(path, policy);
+    if (zone === 'profiles') return refuseProfiles(word);
+    if (zone !== 'project' || word.startsWith('~')) staysInside = false;
+  }
+  if (staysInside) return allow(sandbox);
+  return ask(call, policy, { reason: `It may read outside the Project. ${whereItRuns(sandbox)}`, sandbox });
+}

@@ -1,0 +1,68 @@
+import type { Env } from '../../contract/common.ts';
+import type { ExecRules } from '../../contract/config.ts';
+import type { Grant, GrantSuggestion, Prompt } from '../../contract/interaction.ts';
+import type { PermissionMode } from '../../contract/settings.ts';
+import { noSandbox, type Sandbox } from '../sandbox/sandbox.ts';
+import type { Intent, Place } from '../tool.ts';
+
+export interface Call {
+  name: string;
+  input: unknown;
+  intent: Intent;
+}
+
+export interface Policy extends Place {
+  mode: PermissionMode;
+  /** From the config, with a trusted Project's merged in. */
+  rules: ExecRules;
+  /** From `createHost`. They outrank rules and grants, and nothing loosens them. */
+  adminRules: ExecRules;
+  grants: readonly Pick<Grant, 'kind' | 'value'>[];
+  sandbox: { mode: 'auto' | 'required' | 'off'; writable: string[]; network: boolean };
+  /** To find the sandbox's program, which a Run's own PATH must never choose. */
+  hostEnv: Env;
+}
+
+export type Verdict =
+  | { decision: 'allow'; sandbox: Sandbox }
+  /** The model reads the reason. */
+  | { decision: 'refuse'; reason: string }
+  /** `sandbox` applies once it is approved. With `classify`, a classifier may answer for the person. */
+  | { decision: 'ask'; prompt: Prompt; classify: boolean; sandbox: Sandbox };
+
+export type Suggestion = Omit<GrantSuggestion, 'id'>;
+
+interface Asking {
+  reason: string;
+  path?: string;
+  diff?: string;
+  plan?: string;
+  suggestions?: Suggestion[];
+  sandbox?: Sandbox;
+  /** Not a classifier's to answer, even in `auto`. */
+  needsPerson?: boolean;
+}
+
+export function allow(sandbox: Sandbox = noSandbox): Verdict {
+  return { decision: 'allow', sandbox };
+}
+
+export function refuse(reason: string): Verdict {
+  return { decision: 'refuse', reason };
+}
+
+export function ask(call: Call, policy: Policy, asking: Asking): Verdict {
+  const { suggestions = [], sandbox = noSandbox, needsPerson = false, ...shown } = asking;
+  const grantSuggestions = suggestions.map((suggestion, index) => ({
+    id: `${suggestion.kind}-${index + 1}`,
+    ...suggestion,
+  }));
+  const options = { toolName: call.name, input: call.input, ...shown, grantSuggestions };
+  const classify = policy.mode === 'auto' && !needsPerson;
+  return { decision: 'ask', prompt: { kind: 'permission', options }, classify, sandbox };
+}
+
+/** The values of the grants of one kind. */
+export function granted(policy: Policy, kind: Grant['kind']): string[] {
+  return policy.grants.filter((grant) => grant.kind === kind).map((grant) => grant.value);
+}

@@ -1,0 +1,60 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { judge, type Policy } from '../../src/tools/policy/gate.ts';
+import { realTarget } from '../../src/tools/real-path.ts';
+import type { Intent } from '../../src/tools/tool.ts';
+
+export const rules = (given = {}) => ({ allow: [], prompt: [], forbid: [], ...given });
+export const sandbox = (given = {}): Policy['sandbox'] => ({
+  mode: 'auto',
+  writable: [],
+  network: false,
+  ...given,
+});
+export const noBackend = { hostEnv: { PATH: '' } };
+
+/** A scratch Project and home, and the gate over them. */
+export function world({ base = tmpdir(), project = 'project', home = 'home' } = {}) {
+  const root = realpathSync(mkdtempSync(join(base, 'troupe-gate-')));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  const [workDir, homeDir] = [join(root, project), join(root, home)];
+  const write = (path: string, text = '') => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), text);
+  };
+  mkdirSync(workDir, { recursive: true });
+  write(`${home}/profiles/default/host.json`, 'marked-token');
+  write(`${home}/auth.json`, 'marked-key');
+
+  const gate = (intent: Intent, policy: Partial<Policy> = {}): Promise<any> =>
+    judge(
+      { name: 'tool', input: { given: true }, intent },
+      {
+        workDir,
+        homeDir,
+        mode: 'accept-edits',
+        rules: rules(),
+        adminRules: rules(),
+        grants: [],
+        sandbox: sandbox(),
+        hostEnv: { PATH: process.env.PATH },
+        ...policy,
+      },
+    );
+  type Given = Partial<Policy>;
+  return {
+    root,
+    workDir,
+    homeDir,
+    write,
+    gate,
+    shell: (command: string, policy?: Given, unsandboxed = false) =>
+      gate({ kind: 'shell', command, unsandboxed }, policy),
+    read: async (path: string, policy?: Given) =>
+      gate({ kind: 'read', path: await realTarget(path, workDir) }, policy),
+    edit: async (path: string, policy?: Given, diff = async () => '+new') =>
+      gate({ kind: 'edit', path: await realTarget(path, workDir), diff }, policy),
+  };
+}

@@ -1,0 +1,265 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+} from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { probeSandbox } from '../../src/tools/sandbox/probe.ts';
+import { needs } from '../support/needs.ts';
+import { sandbox, world } from './policy-world.ts';
+
+needs('bwrap', 'bubblewrap');
+
+type World = ReturnType<typeof world>;
+
+const env = { PATH: process.env.PATH, HOME: '/nonexistent', GIT_CONFIG_NOSYSTEM: '1' };
+const commit = 'git -c user.name=test -c user.email=test@example.test commit -q';
+/** Outside /tmp, which the sandbox replaces. */
+const onDisk = { base: '/var/tmp' };
+
+const outside = (cwd: string, command: string) =>
+  execFileSync('bash', ['--norc', '-ec', command], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+const makeRepository = (cwd: string) =>
+  outside(cwd, `git init -q; echo 1 > a; git add a; ${commit} -m first`);
+
+async function start(w: World, command: string, policy = {}, extraEnv = {}) {
+  const { sandbox } = await w.shell(command, policy);
+  expect(sandbox.observation).toEqual({ state: 'applied', backend: 'bubblewrap' });
+  const prepared = await sandbox.prepare(['bash', '-c', `exec 2>&1; ${command}`], { ...env, ...extraEnv });
+  const child = spawn(prepared.argv[0], prepared.argv.slice(1), {
+    cwd: w.workDir,
+    env: prepared.env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const ended = Promise.all([text(child.stdout), once(child, 'close')]).then(async ([output, [code]]) => {
+    await prepared.dispose();
+    return { output, code, note: sandbox.explain(output) };
+  });
+  return { child, ended };
+}
+
+const run = async (...args: Parameters<typeof start>) => (await start(...args)).ended;
+
+async function listen(address) {
+  const server = createServer((socket) => socket.end('reached')).listen(address);
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  return server.address() as any;
+}
+const connect = (to) =>
+  `node -e 'net.connect(${JSON.stringify(to)}).on("error", (e) => console.log(e.message)).pipe(process.stdout)'`;
+
+describe('everyday work', () => {
+  const gitWork = `set -e; echo 2 > a; git status -s; git diff; ${commit} -am second; git checkout -qb topic`;
+
+  test('git status, diff and commit, leaving nothing behind', async () => {
+    const w = world();
+    makeRepository(w.workDir);
+    expect(await run(w, gitWork)).toMatchObject({
+      code: 0,
+      output: expect.stringMatching(/^ M a\ndiff.*\+2/s),
+    });
+    expect(outside(w.workDir, 'git log --format=%s')).toBe('second\nfirst\n');
+    expect(readdirSync(w.workDir).sort()).toEqual(['.git', 'a']);
+  });
+
+  test("a linked worktree commits, and can't touch its repository's hooks, config or files", async () => {
+    const w = world();
+    const main = join(w.root, 'main');
+    mkdirSync(main);
+    makeRepository(main);
+    outside(main, 'git worktree add -q ../project');
+    expect((await run(w, gitWork)).code).toBe(0);
+    const git = '../main/.git';
+    for (const path of [`${git}/hooks/x`, `${git}/config`, `${git}/worktrees/project/commondir`, '.git']) {
+      expect((await run(w, `echo x >> ${path}`)).output).toMatch(/Read-only/);
+    }
+    await run(w, 'echo x > ../main/a');
+    expect(outside(main, 'git log -1 --format=%s topic; cat a')).toBe('second\n1\n');
+  });
+
+  test('a Project in a folder of a repository sees its status', async () => {
+    const w = world({ project: 'repo/app' });
+    makeRepository(join(w.root, 'repo'));
+    expect((await run(w, 'touch b; git status -s -uall')).output).toBe('?? b\n');
+  });
+
+  test('a node build, and a test run that uses loopback', async () => {
+    const w = world();
+    const scripts = { build: 'node build.js', test: 'node --test' };
+    w.write('project/package.json', JSON.stringify({ scripts }));
+    w.write(
+      'project/build.js',
+      "require('fs').writeFileSync('out.txt', require('fs').mkdtempSync(require('os').tmpdir() + '/b'))",
+    );
+    w.write(
+      'project/a.test.js',
+      `require('node:test')('serves', async () => {
+        const server = require('http').createServer((_, reply) => reply.end('hi')).listen(0, '127.0.0.1');
+        await require('events').once(server, 'listening');
+        const reply = await fetch('http://127.0.0.1:' + server.address().port);
+        require('assert').equal(await reply.text(), 'hi');
+        server.close();
+      })`,
+    );
+    const ran = await run(w, 'npm run build && npm test', {}, { npm_config_update_notifier: 'false' });
+    expect(ran).toMatchObject({ code: 0, output: expect.stringContaining('pass 1') });
+    expect(existsSync(readFileSync(join(w.workDir, 'out.txt'), 'utf8'))).toBe(false);
+  });
+
+  test('TERM to the group lets a command clean up', async () => {
+    const w = world();
+    const { child, ended } = await start(
+      w,
+      "trap 'sleep 0.1; echo cleaned; exit' TERM; sleep 30 & touch ready; wait; kill $!",
+    );
+    await vi.waitUntil(() => existsSync(join(w.workDir, 'ready')), 10_000);
+    process.kill(-child.pid!, 'SIGTERM');
+    expect((await ended).output).toContain('cleaned');
+  });
+});
+
+describe('writes', () => {
+  test('reach the Project and sandboxWritable only, and a denial is explained', async () => {
+    const w = world(onDisk);
+    mkdirSync(join(w.root, 'cache'));
+    vi.stubEnv('HOME', w.root);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const policy = { sandbox: sandbox({ writable: ['~/cache', '~/absent'] }) };
+    const { note } = await run(w, 'touch a ../cache/b ../c', policy);
+    expect(['project/a', 'cache/b', 'c'].map((path) => existsSync(join(w.root, path)))).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    expect(note).toMatch(/only to the Project.*\.\.\/c.*unsandboxed: true/);
+    expect((await run(w, 'cat absent')).note).toBeUndefined();
+  });
+
+  test('reach only the temp folder in plan mode', async () => {
+    const w = world();
+    w.write('project/a', 'seen');
+    const policy = { mode: 'plan', sandbox: sandbox({ writable: [w.root] }) };
+    const { output, note } = await run(w, 'cp a $TMPDIR/b; cat $TMPDIR/b; touch c', policy);
+    expect(output).toMatch(/^seen.*Read-only/);
+    expect(note).toMatch(/plan mode/);
+    expect(readdirSync(w.workDir)).toEqual(['a']);
+  });
+
+  test.each([
+    'echo x > .git/hooks/pre-commit',
+    'git config core.pager x',
+    'mv .git moved',
+    'mv .git/hooks .git/moved',
+    'mkdir -p .troupe && touch .troupe/config.json',
+    'rmdir .troupe',
+  ])('%j fails', async (command) => {
+    const w = world();
+    makeRepository(w.workDir);
+    expect(await run(w, command)).toMatchObject({
+      code: expect.toSatisfy(Boolean),
+      note: expect.any(String),
+    });
+    expect(readdirSync(w.workDir).sort()).toEqual(['.git', 'a']);
+  });
+
+  test('make no .git where there is none, even after another command has ended', async () => {
+    const w = world();
+    const slow = await start(w, 'touch ready; until [ -e go ]; do sleep 0.02; done; git init -q');
+    await vi.waitUntil(() => existsSync(join(w.workDir, 'ready')), 10_000);
+    await run(w, 'true');
+    w.write('project/go');
+    expect((await slow.ended).code).not.toBe(0);
+    expect(readdirSync(w.workDir).sort()).toEqual(['go', 'ready']);
+  });
+
+  test('that no mount can stop are undone', async () => {
+    const w = world();
+    makeRepository(w.workDir);
+    w.write('project/shared/config.json', '{}');
+    symlinkSync('shared', join(w.workDir, '.troupe'));
+    await run(w, 'echo x > shared/config.json; rm .troupe; mkdir .troupe; echo ../other > .git/commondir');
+    expect(readlinkSync(join(w.workDir, '.troupe'))).toBe('shared');
+    expect(readFileSync(join(w.workDir, '.troupe/config.json'), 'utf8')).toBe('{}');
+    expect(existsSync(join(w.workDir, '.git/commondir'))).toBe(false);
+  });
+
+  test('do not follow a .git file to a repository that does not know it', async () => {
+    const w = world(onDisk);
+    const other = join(w.root, 'other');
+    mkdirSync(other);
+    makeRepository(other);
+    outside(other, 'git worktree add -q ../linked');
+    w.write('project/.git', `gitdir: ${other}/.git/worktrees/linked\n`);
+    expect((await run(w, 'touch ../other/.git/x')).output).toMatch(/Read-only/);
+  });
+});
+
+describe('what a command can reach', () => {
+  test.each([
+    ['beside the Project', onDisk],
+    ['under /tmp', {}],
+    ['in the Project', { home: 'project/deep/home' }],
+    ['around the Project', { ...onDisk, project: 'home/work' }],
+  ])('not a home %s', async (_where, layout) => {
+    const w = world(layout);
+    const policy = { sandbox: sandbox({ writable: [w.homeDir] }) };
+    await run(w, 'mv deep moved; touch made', policy);
+    const { output, note } = await run(w, `grep -r marked- ${w.root}; cat ${w.homeDir}/auth.json`, policy);
+    expect(output).not.toContain('marked-');
+    expect(note).toMatch(/hides Troupe's home/);
+    expect(existsSync(join(w.workDir, 'made'))).toBe(true);
+  });
+
+  test("not another process's environment, and no capability", async () => {
+    const other = spawn('sleep', ['30'], { env: { ...env, KEY: 'marked-key' } });
+    onTestFinished(() => void other.kill());
+    const { output } = await run(world(), `cat /proc/${other.pid}/environ; grep CapEff /proc/self/status`);
+    expect(output).not.toContain('marked-key');
+    expect(output).toMatch(/CapEff:\s0+\n/);
+  });
+
+  test('a server outside only with sandboxNetwork, and never in plan mode', async () => {
+    const w = world();
+    const { port } = await listen({ host: '127.0.0.1', port: 0 });
+    const command = connect({ host: '127.0.0.1', port });
+    const open = { sandbox: sandbox({ network: true }) };
+    expect((await run(w, command)).note).toMatch(/no network.*unsandboxed: true/);
+    expect((await run(w, command, open)).output).toBe('reached');
+    expect((await run(w, command, { ...open, mode: 'plan' })).output).toMatch(/ECONNREFUSED/);
+  });
+
+  test('not a socket under /run, though a link on PATH there still leads to its programs', async () => {
+    const w = world(onDisk);
+    const { root } = world({ base: process.env.XDG_RUNTIME_DIR ?? '/run/lock' });
+    const path = await listen(join(root, 'socket'));
+    w.write('bin/hello', '#!/bin/sh\necho hello');
+    chmodSync(join(w.root, 'bin/hello'), 0o755);
+    symlinkSync(join(w.root, 'bin'), join(root, 'bin'));
+    const { output } = await run(w, `hello; ${connect({ path })}`, {}, { PATH: `${root}/bin:${env.PATH}` });
+    expect(output).toMatch(/^hello\nconnect ENOENT/);
+  });
+});
+
+test('the probe says what is wrong, and notices when it is put right', async () => {
+  const w = world();
+  const hostEnv = { PATH: w.root };
+  expect(await probeSandbox(hostEnv)).toEqual({ reason: expect.stringMatching(/Install.*bubblewrap/) });
+  w.write('bwrap', '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1');
+  chmodSync(join(w.root, 'bwrap'), 0o755);
+  expect(await probeSandbox(hostEnv)).toEqual({
+    reason: expect.stringMatching(/No permissions.*user namespaces/),
+  });
+  w.write('bwrap', `#!/bin/sh\nexec ${outside(w.root, 'command -v bwrap').trim()} "$@"`);
+  expect(await probeSandbox(hostEnv)).toMatchObject({ backend: 'bubblewrap' });
+});
