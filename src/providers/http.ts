@@ -30,9 +30,11 @@ export function post(request: HttpRequest): Promise<HttpResponse> {
 function postDirect({ url, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
   const [client, agent] = url.protocol === 'https:' ? [https, agents.https] : [http, agents.http];
   return new Promise((resolve, reject) => {
-    const request = client.request(url, { method: 'POST', headers, agent, signal }, (response) =>
+    const request = client.request(url, { method: 'POST', headers, agent }, (response) =>
       resolve({ statusCode: response.statusCode ?? 0, headers: response.headers, body: response }),
     );
+    // Node's own `signal` option destroys with an error, which nobody catches if the response has just ended.
+    signal.addEventListener('abort', () => request.destroy());
     request.on('error', reject).end(body);
   });
 }
@@ -40,7 +42,8 @@ function postDirect({ url, headers, body, signal }: HttpRequest): Promise<HttpRe
 /** undici knows proxies and NO_PROXY, but takes over 100 ms to load, so only a proxy's users pay that. */
 async function postThrough(proxy: string, { url, ...rest }: HttpRequest): Promise<HttpResponse> {
   const { EnvHttpProxyAgent, request } = await import('undici');
-  const dispatcher = proxies.get(proxy) ?? new EnvHttpProxyAgent({ httpProxy: proxy, httpsProxy: proxy });
+  const dispatcher =
+    proxies.get(proxy) ?? new EnvHttpProxyAgent({ httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
   proxies.set(proxy, dispatcher);
   return request(url, { ...rest, method: 'POST', dispatcher, headersTimeout: 0, bodyTimeout: 0 });
 }

@@ -78,7 +78,9 @@ function finishFault({
       words: raw,
     };
   }
-  if (unified === 'stop' || unified === 'tool-calls') return undefined;
+  // Servers have many words for a plain end. Whether there are tool calls is for the content to say.
+  if (unified === 'stop' || unified === 'tool-calls' || /^(stop|eos|end|tool|function)/i.test(raw))
+    return undefined;
   return {
     kind: 'provider',
     retryable: true,

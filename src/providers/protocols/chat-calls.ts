@@ -28,11 +28,9 @@ export class ChatCalls {
     const input = typeof sent === 'string' ? sent : JSON.stringify(sent);
     if (!id && !name && !input) return;
 
-    let call =
-      typeof delta.index === 'number'
-        ? this.byIndex.get(delta.index)
-        : (this.byId.get(id) ?? this.calls.at(-1));
-    if (!call || isAnother(call, { id, name, input })) {
+    const isIndexed = typeof delta.index === 'number';
+    let call = isIndexed ? this.byIndex.get(Number(delta.index)) : (this.byId.get(id) ?? this.calls.at(-1));
+    if (!call || isAnother(call, { id, name, input }, isIndexed)) {
       call = { id, name, input: '' };
       this.calls.push(call);
     }
@@ -40,7 +38,7 @@ export class ChatCalls {
     call.name ||= name;
     call.input += input;
     call.thoughtSignature ??= delta.extra_content?.google?.thought_signature;
-    if (typeof delta.index === 'number') this.byIndex.set(delta.index, call);
+    if (isIndexed) this.byIndex.set(Number(delta.index), call);
     if (id) this.byId.set(id, call);
   }
 
@@ -55,15 +53,17 @@ export class ChatCalls {
   }
 }
 
-/** Only a name starts another call; but some servers repeat the name with every piece of one. */
-function isAnother(call: Call, next: Call): boolean {
-  if (!next.name || !call.name) return false;
-  if (next.name !== call.name || (next.id && call.id && next.id !== call.id)) return true;
-  const opens = next.input.trimStart().startsWith('{') || (next.input === '' && next.id === '');
-  return opens && isWhole(call.input);
+/** Whether a piece starts a new call. Some servers repeat the name, or make a new id, with every piece. */
+function isAnother(call: Call, next: Call, isIndexed: boolean): boolean {
+  const differs = (field: 'id' | 'name'): boolean =>
+    Boolean(next[field] && call[field] && next[field] !== call[field]);
+  if (differs('name') || (differs('id') && (next.name !== '' || !isIndexed))) return true;
+  const isNamedAgain = !isIndexed && next.name !== '' && call.name !== '' && next.id === '';
+  return (isNamedAgain || next.input.trimStart().startsWith('{')) && isWhole(call.input);
 }
 
 function isWhole(json: string): boolean {
+  if (!json.trimEnd().endsWith('}')) return false;
   try {
     return typeof JSON.parse(json) === 'object';
   } catch {

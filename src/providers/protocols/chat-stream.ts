@@ -35,6 +35,7 @@ interface ChatUsage {
 
 type Kind = 'text' | 'reasoning';
 
+/** The finishes that are failures of a known kind. */
 const finishes = new Map<string, LanguageModelV3FinishReason['unified']>([
   ['length', 'length'],
   ['max_tokens', 'length'],
@@ -69,7 +70,12 @@ export async function* readChatStream(
 
   if (open) yield { type: `${open}-end`, id: '' };
   yield* calls.finish();
-  yield { type: 'finish', finishReason: toFinish(String(finish ?? '').toLowerCase()), usage: toUsage(usage) };
+  const raw = String(finish ?? '').toLowerCase();
+  yield {
+    type: 'finish',
+    finishReason: { unified: finishes.get(raw) ?? 'other', raw },
+    usage: toUsage(usage),
+  };
 }
 
 async function* eventsIn(texts: AsyncIterable<string>): AsyncGenerator<ChatEvent> {
@@ -89,12 +95,6 @@ function piecesIn({ content, reasoning_content, reasoning, refusal }: Delta): [K
     ['text', parts.map(({ text }) => text).join('')],
     ['text', refusal],
   ];
-}
-
-function toFinish(raw: string): LanguageModelV3FinishReason {
-  // Servers have many words for a plain end. Whether there are tool calls is for the content to say.
-  const isPlain = /^(stop|eos|end|tool|function)/.test(raw);
-  return { unified: finishes.get(raw) ?? (isPlain ? 'stop' : 'other'), raw };
 }
 
 function toUsage(usage: ChatUsage = {}): LanguageModelV3Usage {

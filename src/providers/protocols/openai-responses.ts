@@ -16,6 +16,7 @@ export const adapter: Adapter = async function* (endpoint, request, exchange) {
   const options = callOptions(endpoint, request);
   const { stream } = await model.doStream({
     ...options,
+    includeRawChunks: true,
     // Left to itself the API makes a schema strict, and so every optional argument required.
     tools: options.tools?.map((tool) => ({ ...tool, strict: false })),
     providerOptions: {
@@ -27,7 +28,16 @@ export const adapter: Adapter = async function* (endpoint, request, exchange) {
       },
     },
   });
-  yield* stream;
+
+  // The AI SDK overlooks the status, and takes an incomplete reply that gives no reason for a whole one.
+  let status: unknown;
+  for await (const event of stream) {
+    if (event.type === 'raw')
+      status = (event.rawValue as { response?: { status?: unknown } })?.response?.status;
+    const isCut =
+      event.type === 'finish' && status === 'incomplete' && event.finishReason.unified !== 'content-filter';
+    yield isCut ? { ...event, finishReason: { ...event.finishReason, unified: 'length' } } : event;
+  }
 };
 
 function reasoning({ model, effort }: ModelRequest): JSONObject {
