@@ -95,8 +95,9 @@ export const limits = {
   editFileBytes: 16 * MiB,
   /** Each replacement of one `edit` costs the Host's thread. Past it the edit is refused. */
   editMatches: 100_000,
-  /** The shortest diff can take quadratic time. Past it the changed region is shown as replaced whole. */
+  /** The shortest diff can take quadratic time. Past either, the changed region is shown as replaced whole. */
   diffMs: 100,
+  diffLines: 30_000,
   /** A diff is stored and sent to clients. Past it the rest is left out, and it says so. */
   diffLength: 1 * MiB,
   /** Paths or lines from one search. Past it the search ends, and says so. */

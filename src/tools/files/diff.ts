@@ -11,7 +11,7 @@ export async function unifiedDiff(name: string, before: string | undefined, afte
   const { structuredPatch, formatPatch, FILE_HEADERS_ONLY } = await import('diff');
   const { skippedLines, removed, added } = changedRegion(before ?? '', after);
   const shortest =
-    removed && added && Math.max(removed.length, added.length) <= limits.editFileBytes / 4
+    removed && added && Math.max(lineCount(removed), lineCount(added)) <= limits.diffLines
       ? structuredPatch('', '', removed, added, '', '', { context, timeout: limits.diffMs })
       : undefined;
   const hunks = (shortest?.hunks ?? [replacedWhole(removed, added)]).map((hunk) => ({
@@ -54,14 +54,17 @@ function changedRegion(
 }
 
 function replacedWhole(removed: string, added: string): StructuredPatchHunk {
-  const count = (text: string): number => (text ? lineAt(text, text.length - 1) : 0);
   const marked = (sign: string, text: string): string[] => {
     // More than this would be cut from the diff anyway.
     const lines = head(text, limits.diffLength).split('\n');
     const unfinished = lines.pop();
     const ending = unfinished ? [sign + unfinished, '\\ No newline at end of file'] : [];
-    return [...lines.map((line) => sign + line), ...ending];
+    return lines.map((line) => sign + line).concat(ending);
   };
   const lines = [...marked('-', removed), ...marked('+', added)];
-  return { oldStart: 1, oldLines: count(removed), newStart: 1, newLines: count(added), lines };
+  return { oldStart: 1, oldLines: lineCount(removed), newStart: 1, newLines: lineCount(added), lines };
+}
+
+function lineCount(text: string): number {
+  return text ? lineAt(text, text.length - 1) : 0;
 }

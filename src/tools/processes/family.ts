@@ -6,7 +6,7 @@ import type { ProcessRecord } from './record.ts';
 /** Holds the record's id. Descendants inherit it, so it finds those that have left the group. */
 export const markerName = 'TROUPE_PROCESS_ID';
 
-const pollMs = 20;
+const [firstPollMs, slowestPollMs] = [10, 100];
 
 /** A command's first process and all that came from it. */
 export class Family {
@@ -29,8 +29,9 @@ export class Family {
     let wasEmpty = false;
     let giveUpAt = Number.POSITIVE_INFINITY;
     try {
-      while (!signal?.aborted) {
-        const { members, strangers, inDoubt } = this.look(ownsGroup);
+      for (let pollMs = firstPollMs; ; pollMs = Math.min(pollMs * 2, slowestPollMs)) {
+        const { members, strangers, inDoubt } = this.look(await liveProcesses(), ownsGroup);
+        signal?.throwIfAborted();
         // A process in mid-exec shows no environment, so a stranger gets a second look.
         if (members.length === 0 && (wasEmpty || strangers === 0)) return !inDoubt;
         wasEmpty = members.length === 0;
@@ -43,7 +44,7 @@ export class Family {
         await sleep(pollMs);
       }
     } catch {
-      // The process table could not be read, so nothing is verified.
+      // Abandoned, or the process table could not be read: nothing is verified.
     }
     return false;
   }
@@ -60,10 +61,13 @@ export class Family {
     }
   }
 
-  private look(ownsGroup: boolean): { members: LiveProcess[]; strangers: number; inDoubt: boolean } {
+  private look(
+    table: LiveProcess[],
+    ownsGroup: boolean,
+  ): { members: LiveProcess[]; strangers: number; inDoubt: boolean } {
     const { id, pid, startTime } = this.record;
     const born = orderOf(startTime);
-    const younger = liveProcesses().filter((live) => live.order >= born && live.pid !== process.pid);
+    const younger = table.filter((live) => live.order >= born && live.pid !== process.pid);
     const members = new Set(
       younger.filter(
         (live) => this.known.get(live.pid) === live.startTime || hasVariable(live.pid, `${markerName}=${id}`),

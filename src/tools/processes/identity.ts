@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { codeOf } from '../system-error.ts';
 
 /** A live process. Its pid can be given out again, but never with the same `startTime`. */
@@ -17,14 +18,23 @@ export interface LiveProcess {
 
 const hasProc = process.platform === 'linux';
 const exitingFlag = 0x4;
+const statBuffer = Buffer.alloc(1024);
 let bootId: string | undefined;
+let nextScan: Promise<LiveProcess[]> | undefined;
 
 /** Opaque, and different after a reboot. `undefined` for a process that is gone or a zombie. */
 export function startTimeOf(pid: number): string | undefined {
   return (hasProc ? fromProc(pid) : fromPs(['-p', String(pid)])[0])?.startTime;
 }
 
-export function liveProcesses(): LiveProcess[] {
+/** The process table, read after this call. Callers of the same moment share one reading. */
+export function liveProcesses(): Promise<LiveProcess[]> {
+  nextScan ??= setImmediate().then(scan);
+  return nextScan;
+}
+
+function scan(): LiveProcess[] {
+  nextScan = undefined;
   if (!hasProc) return fromPs(['-A']);
   return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && fromProc(Number(name))) || []);
 }
@@ -38,7 +48,8 @@ export function orderOf(startTime: string): number {
 
 /** Whether a process began with `NAME=value` in its environment. Only Linux tells. */
 export function hasVariable(pid: number, variable: string): boolean {
-  return hasProc && (readProc(pid, 'environ')?.split('\0').includes(variable) ?? false);
+  const environment = (): string => readFileSync(`/proc/${pid}/environ`, 'latin1');
+  return hasProc && (ifVisible(environment)?.split('\0').includes(variable) ?? false);
 }
 
 function thisBoot(): string {
@@ -46,9 +57,19 @@ function thisBoot(): string {
   return bootId;
 }
 
-function readProc(pid: number, file: string): string | undefined {
+/** Every command pays for this once for each process, and `readFileSync` takes several times as long. */
+function readStat(pid: number): string {
+  const fd = openSync(`/proc/${pid}/stat`, 'r');
   try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+    return statBuffer.toString('latin1', 0, readSync(fd, statBuffer));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function ifVisible(read: () => string): string | undefined {
+  try {
+    return read();
   } catch (error) {
     // Any other failure, such as a want of file descriptors, is no proof that the process is gone.
     if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(codeOf(error))) return undefined;
@@ -57,7 +78,7 @@ function readProc(pid: number, file: string): string | undefined {
 }
 
 function fromProc(pid: number): LiveProcess | undefined {
-  const stat = readProc(pid, 'stat');
+  const stat = ifVisible(() => readStat(pid));
   if (!stat) return undefined;
   // Field 2 is the name, which may hold spaces and brackets. The numbers are those of proc(5).
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');

@@ -4,8 +4,10 @@
  */
 export async function pathFilter(glob: string): Promise<(path: string) => boolean> {
   const { default: picomatch } = await import('picomatch');
-  const negated = /^!(?!\()/.test(glob);
-  const pattern = (negated ? glob.slice(1) : glob).replace(/\/$/, '/**');
+  const negated = glob.startsWith('!');
+  // picomatch would read these as a regular expression, but they are common in names: `app/(auth)/`.
+  const literal = glob.replace(/\\.|[()|+]/g, (found) => (found.length === 1 ? `\\${found}` : found));
+  const pattern = literal.slice(negated ? 1 : 0).replace(/\/$/, '/**');
   const matches = picomatch(pattern.includes('/') ? pattern : `**/${pattern}`, { dot: true, posix: true });
   return (path) => matches(path) !== negated;
 }
