@@ -1,0 +1,77 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { builtinTools } from '../../src/tools/builtin.ts';
+import { shellEnvironment } from '../../src/tools/environment.ts';
+import { Processes, type ProcessLedger, type ProcessRecord } from '../../src/tools/processes/processes.ts';
+import { noSandbox } from '../../src/tools/sandbox/sandbox.ts';
+import type { FileMemory, Tool, ToolContext, ToolResult } from '../../src/tools/tool.ts';
+
+export const toolNamed = (name: string): Tool => builtinTools.find((tool) => tool.descriptor.name === name)!;
+
+export function fileMemory() {
+  const seen = new Map<string, string>();
+  const versions: { path: string; before: Buffer | null; afterHash: string }[] = [];
+  const files: FileMemory = {
+    seenHash: async (path) => seen.get(path),
+    noteSeen: (path, hash) => void seen.set(path, hash),
+    saveVersion: async (path, before, afterHash) => void versions.push({ path, before, afterHash }),
+  };
+  return { ...files, versions };
+}
+
+/** A scratch Project and home, in which tools are called as the Host calls them. */
+export function workbench(ledger: Partial<ProcessLedger> = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'troupe-tools-')));
+  const [workDir, homeDir] = [join(root, 'project'), join(root, 'home')];
+  for (const folder of [workDir, homeDir]) mkdirSync(folder);
+  const started: ProcessRecord[] = [];
+  const ended: ProcessRecord[] = [];
+  const processes = new Processes({
+    started: async (record) => void started.push(record),
+    ended: (record) => void ended.push(record),
+    ...ledger,
+  });
+  const files = fileMemory();
+  const env = shellEnvironment({ PATH: process.env.PATH, HOME: root }, {}, { names: new Set(), values: [] });
+  onTestFinished(async () => {
+    await processes.end(() => true);
+    rmSync(root, { recursive: true, force: true });
+  });
+
+  const path = (name: string) => join(workDir, name);
+  const bytes = (name: string) => readFileSync(path(name));
+  return {
+    ...{ root, workDir, homeDir, env, processes, started, ended, files, path, bytes },
+    text: (name: string) => bytes(name).toString(),
+    put(name: string, content: string | Buffer) {
+      mkdirSync(dirname(path(name)), { recursive: true });
+      writeFileSync(path(name), content);
+    },
+    /** The pid that a command writes to this file, once it has. */
+    async pidIn(name: string) {
+      await expect.poll(() => bytes(name).toString(), { timeout: 15_000 }).toMatch(/^\d+\n$/);
+      return Number(bytes(name).toString());
+    },
+    async call(name: string, given: unknown, overrides: Partial<ToolContext> = {}): Promise<ToolResult> {
+      const tool = toolNamed(name);
+      const context: ToolContext = {
+        ...{ workDir, homeDir, env, processes, files, shell: 'bash', sandbox: noSandbox },
+        ...{ sessionId: 'session', runId: 'run', callId: 'call', owner: 'client' },
+        signal: new AbortController().signal,
+        permits: async () => false,
+        progress: () => {},
+        ...overrides,
+      };
+      try {
+        const input = tool.input.parse(given);
+        return await tool.run(input, { judged: await tool.intent(input, context), ...context });
+      } catch (error) {
+        return { text: (error as Error).message, isError: true };
+      }
+    },
+  };
+}
+
+export const refusal = (text: RegExp) => ({ isError: true, text: expect.stringMatching(text) });
