@@ -18,11 +18,14 @@ export type ExecutionRequest = {
     : never;
 }[MethodName];
 
+// biome-ignore lint/suspicious/noConfusingVoidType: a callback that only refuses has no return statement
+type Verdict = Binding | undefined | void;
+
 /** Throws to refuse, and returns nothing for no binding. */
 export type AuthorizeExecution = (
   request: ExecutionRequest,
   services: AuthorizationServices,
-) => Binding | undefined | Promise<Binding | undefined>;
+) => Verdict | Promise<Verdict>;
 
 /** The one way by which a caller's intents reach the Host. Only `authorize` can give one a binding. */
 export function authorizing(
