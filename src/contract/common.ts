@@ -26,6 +26,9 @@ export const paging = {
   limit: z.number().int().min(1).max(limits.pageRecords).optional(),
 };
 
+/** What every provider takes. */
+export const imageTypes: readonly string[] = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
 /** An image as it is submitted. `data` is base64. */
 export const image = z.object({ mediaType: z.string(), data: z.string() });
 export type Image = z.infer<typeof image>;

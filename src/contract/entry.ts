@@ -36,8 +36,16 @@ export type EntryContent = { text: string; runId?: string } & (
   | { type: 'summary'; keptFromDepth: number; tokensBefore: number; tokensAfter: number }
 );
 
-/** A stored node of a Session's tree. The first has depth 1. */
-export type Entry = EntryContent & { id: string; parentId: string | null; depth: number; at: number };
+/** The first entry has depth 1. */
+export interface Place {
+  id: string;
+  parentId: string | null;
+  depth: number;
+  at: number;
+}
+
+/** A stored node of a Session's tree. */
+export type Entry = EntryContent & Place;
 export type ToolEntry = Extract<Entry, { type: 'tool' }>;
 
 export function toItem(entry: Entry): Item {

@@ -54,6 +54,8 @@ export const limits = {
   viewRuns: 10,
   /** One page of `readItem`. */
   textPageLength: 262_144,
+  /** A page of items or events ends early once it is this long, so that it always fits a frame. */
+  pageLength: 1_048_576,
   /** Records in one page of any list. Past it: `invalid_params`. */
   pageRecords: 200,
   /** Recent events kept for a client that returns. One that missed more gets a fresh view. */
@@ -128,10 +130,18 @@ export const limits = {
   /** A sandbox that hangs must not hang the gate. Past it there is taken to be none. */
   sandboxProbeMs: 10_000,
 
+  /** The search index grows by about this much a commit, so that no Session waits long behind it. */
+  indexChunkBytes: 64 * KiB,
+  /** `projects.diff` comes in one frame. Past the first it is `truncated`; past the second it fails. */
+  projectDiffBytes: 4 * MiB,
+  projectDiffMs: 30_000,
+
   /** How long stopped work may take to confirm its end. Past it the Run is `unknown`. */
   stopConfirmMs: 10_000,
+  /** A lease is held until it is revoked, so a client that never revokes would grow. Past it: `overloaded`. */
+  leasesPerConnection: 10_000,
   /** A credential resolver that hangs must not hang its Run. Past it: `credential_unavailable`. */
-  credentialResolveMs: 30_000,
+  credentialResolveMs: 15_000,
   /** A command must not wait for ever on a Host that is gone. Past it, `troupe -p` exits as unknown. */
   hostReturnMs: 10_000,
   /** A Session whose commit failed is loaded again after this, and again until the store takes it. */

@@ -59,3 +59,8 @@ export type ModelOutcome = { usage?: Usage } & ({ parts: ReplyPart[] } | { failu
 
 /** Makes one request and never retries. It rejects only after `signal` aborts, once it has let go. */
 export type SendRequest = (request: ModelRequest, call: ModelCall) => Promise<ModelOutcome>;
+
+/** What a reply says to people. */
+export function textOf(parts: ReplyPart[]): string {
+  return parts.flatMap((part) => (part.type === 'assistant' ? [part.text] : [])).join('\n\n');
+}

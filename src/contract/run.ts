@@ -51,10 +51,10 @@ export const runContext = z.object({
   failures: count,
   /** 0 is the chosen provider, 1 the first fallback. */
   route: count,
-  /** Times that the current request did not fit the model's window. */
-  overflows: count,
-  /** While backing off: why, and until when. */
-  retry: z.object({ reason: z.string(), waitMs: count, at: time }).optional(),
+  /** Tries at making the current request fit the model's window. */
+  compactions: count,
+  /** While backing off: why, for how long, until when, and whether it is a compaction that waits. */
+  retry: z.object({ reason: z.string(), waitMs: count, at: time, compacting: z.boolean() }).optional(),
   /** Tool calls yet to end. Those in one group run side by side. */
   pendingTools: z.array(z.array(id)),
   result: z.object({ text: z.string(), entryId: id.optional() }).optional(),

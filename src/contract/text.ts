@@ -30,3 +30,8 @@ export function oneLine(text: string, length: number): string {
     .trimEnd();
   return line.length <= length ? line : `${head(line, length - 1)}…`;
 }
+
+/** Takes the secrets out of text that is about to be stored or shown. */
+export function redact(text: string, secrets: readonly string[]): string {
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+}

@@ -1,0 +1,49 @@
+import type { Result } from './methods/table.ts';
+import type { View } from './view.ts';
+
+/** What a Session is waiting for, in words. */
+export function explain(view: View): Result<'inspect.explain'> {
+  const { activity, queue, session } = view;
+  const parked = queue.filter((input) => input.parked).length;
+  const notes = [
+    queue.length > parked && `Queued Inputs: ${queue.length - parked}.`,
+    parked > 0 && `Parked Inputs, which wait to be resumed: ${parked}.`,
+  ];
+  const since = activity.since ?? view.runs.at(-1)?.since ?? session.createdAt;
+  return { ...activity, since, text: [sentenceOf(view), ...notes].filter(Boolean).join(' ') };
+}
+
+function sentenceOf({ activity, interactions, items, runs }: View): string {
+  const run = runs.at(-1);
+  switch (activity.state) {
+    case 'idle':
+      return run
+        ? `Idle, waiting for an Input. The last Run ended as ${run.phase}.`
+        : 'Idle, waiting for an Input.';
+    case 'preparing':
+      return 'Preparing the next model request.';
+    case 'requesting':
+      return items.at(-1)?.streaming
+        ? 'Waiting for the model to finish its reply.'
+        : 'Waiting for the model to answer.';
+    case 'backingOff':
+      return `Waiting until ${new Date(run?.retry?.at ?? 0).toISOString()} to try again. ${run?.retry?.reason}`;
+    case 'compacting':
+      return 'Waiting for the model to sum up the older context.';
+    case 'stopping':
+      return 'Waiting for the stopped work to confirm its end.';
+    case 'usingTools': {
+      const tools = items.flatMap(({ id, tool }) =>
+        tool && run?.pendingTools[0]?.includes(id) ? [tool] : [],
+      );
+      const names = tools.map(({ name, title }) => (title ? `${name} (${title})` : name));
+      return `Waiting for ${names.join(', ') || 'a tool'}.`;
+    }
+    case 'waiting': {
+      const asked = interactions.map((it) =>
+        it.kind === 'question' ? 'answer a question' : `allow ${it.options.toolName}`,
+      );
+      return `Waiting for a person to ${asked.join(', and to ')}.`;
+    }
+  }
+}

@@ -1,0 +1,13 @@
+import { type CallbackActorLogic, type EventObject, fromCallback } from 'xstate';
+
+// The machines are pure. They name their effects with these blanks, and the Host provides the real ones.
+
+/** An action that takes `Params`. */
+export function action<Params = undefined>(): (args: unknown, params: Params) => void {
+  return () => {};
+}
+
+/** Work that lasts as long as its state, and ends it by sending an event. */
+export function work<Input = unknown>(): CallbackActorLogic<EventObject, Input> {
+  return fromCallback<EventObject, Input>(() => {});
+}

@@ -1,0 +1,48 @@
+import { limits } from '../contract/limits.ts';
+import type { ModelFailure } from '../contract/model.ts';
+import type { RunContext, RunError } from '../contract/run.ts';
+
+/** A failed attempt, with the rules in force when it failed. */
+export interface FailedAttempt {
+  failure: ModelFailure;
+  at: number;
+  maxAttempts: number;
+  maxWaitMs: number;
+  /** How many fallback providers this Run may use. */
+  fallbacks: number;
+}
+
+const firstWaitMs = 500;
+/** Another provider may help with these. A refused key or request is for a person to mend. */
+const outages = new Set<RunError['kind']>(['rate_limit', 'provider', 'network', 'timeout']);
+
+export function waitMs({ failures }: RunContext, { failure, maxWaitMs }: FailedAttempt): number {
+  return Math.ceil(failure.retryAfterMs ?? Math.min(firstWaitMs * 2 ** failures, maxWaitMs));
+}
+
+export function canRetry(run: RunContext, attempt: FailedAttempt): boolean {
+  return (
+    attempt.failure.retryable &&
+    run.failures + 1 < attempt.maxAttempts &&
+    waitMs(run, attempt) <= attempt.maxWaitMs
+  );
+}
+
+export function canFallBack({ route }: RunContext, { failure, fallbacks }: FailedAttempt): boolean {
+  return outages.has(failure.kind) && route < fallbacks;
+}
+
+export function canCompact({ compactions }: RunContext, { failure }: FailedAttempt): boolean {
+  const tooLong = failure.kind === 'context_overflow' || failure.kind === 'compaction';
+  return tooLong && compactions < limits.compactionTries;
+}
+
+/** The Run's error, once there is nothing left to try. */
+export function finalError({ failures }: RunContext, { failure, at, maxWaitMs }: FailedAttempt): RunError {
+  const { kind, message, retryAfterMs = 0 } = failure;
+  if (retryAfterMs > maxWaitMs) {
+    const reset = new Date(at + retryAfterMs).toJSON() ?? 'a time that it did not state';
+    return { kind, message: `${message} The provider asks to wait until ${reset}.` };
+  }
+  return { kind, message: failures > 0 ? `${message} Gave up after ${failures + 1} attempts.` : message };
+}

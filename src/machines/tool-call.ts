@@ -1,0 +1,103 @@
+import { assign, setup } from 'xstate';
+import type { InteractionResponse, Prompt } from '../contract/interaction.ts';
+import { action, work } from './effects.ts';
+
+/** What the model reads of a call. */
+export interface Outcome {
+  text: string;
+  isError: boolean;
+}
+
+/** A person's go-ahead, and what they were shown. */
+export interface Approval {
+  response?: InteractionResponse;
+  shown: string;
+}
+
+export interface ToolCallContext {
+  toolCallId: string;
+  name: string;
+  approval?: Approval;
+  outcome?: Outcome;
+}
+
+export type ToolCallMachineEvent =
+  | { type: 'turn.came' }
+  | { type: 'gate.allowed' }
+  | { type: 'gate.asked'; prompt: Prompt }
+  | { type: 'call.approved'; approval: Approval }
+  // By the gate, a person, a steer or a Stop.
+  | { type: 'call.refused'; reason: string }
+  // Stopped in the moment between storing its start and starting.
+  | { type: 'call.cancelled'; reason: string }
+  | { type: 'tool.returned'; outcome: Outcome; confirmed: boolean }
+  | { type: 'owner.lost' };
+
+const lost: Outcome = {
+  text: 'The outcome of this call is unknown: it started, but its end was not seen. It may have had its effect in full, in part or not at all. Check before you repeat it.',
+  isError: true,
+};
+
+export const toolCallMachine = setup({
+  types: { context: {} as ToolCallContext, input: {} as ToolCallContext, events: {} as ToolCallMachineEvent },
+  actors: { check: work(), execute: work() },
+  actions: {
+    ask: action<Prompt>(),
+    abandonInteraction: action(),
+    keepReason: assign(({ event }) =>
+      'reason' in event ? { outcome: { text: event.reason, isError: true } } : {},
+    ),
+    keepOutcome: assign({ outcome: ({ event }) => ('outcome' in event ? event.outcome : lost) }),
+  },
+  guards: { confirmed: ({ event }) => 'confirmed' in event && event.confirmed },
+}).createMachine({
+  id: 'toolCall',
+  context: ({ input }) => input,
+  initial: 'prepared',
+  states: {
+    prepared: {
+      description: 'Stored, and not started.',
+      initial: 'queued',
+      on: {
+        'call.refused': { target: 'not_executed', actions: 'keepReason' },
+      },
+      states: {
+        queued: { description: 'It waits for the calls before it.', on: { 'turn.came': 'checking' } },
+        checking: {
+          description: 'The permission gate judges it; again after an approval, as things may have changed.',
+          invoke: { id: 'check', src: 'check' },
+          on: {
+            'gate.allowed': '#toolCall.executing',
+            'gate.asked': { target: 'asking', actions: { type: 'ask', params: ({ event }) => event.prompt } },
+            'owner.lost': 'queued',
+          },
+        },
+        asking: {
+          description: 'It waits for a person.',
+          exit: 'abandonInteraction',
+          on: {
+            'call.approved': {
+              target: 'checking',
+              actions: assign({ approval: ({ event }) => event.approval }),
+            },
+          },
+        },
+      },
+    },
+    executing: {
+      description: 'The tool runs. It is never run again.',
+      invoke: { id: 'execute', src: 'execute' },
+      on: {
+        'tool.returned': [
+          { guard: 'confirmed', target: 'completed', actions: 'keepOutcome' },
+          { target: 'unknown', actions: 'keepOutcome' },
+        ],
+        'call.cancelled': { target: 'not_executed', actions: 'keepReason' },
+        'owner.lost': { target: 'unknown', actions: 'keepOutcome' },
+      },
+    },
+    completed: { description: 'It ran and ended. Its result may be an error.', type: 'final' },
+    not_executed: { description: 'It was refused or skipped, and had no effect.', type: 'final' },
+    unknown: { description: 'It started, and its end was not seen.', type: 'final' },
+  },
+});
