@@ -1,0 +1,97 @@
+import type { TroupeError } from '../contract/errors.ts';
+import type { HostTables, SessionTables } from './rows.ts';
+import type { Statement, Value } from './sqlite.ts';
+import { keyOf, type TableName, tableNames, upsertSql, valuesOf } from './tables.ts';
+
+/**
+ * A view with a column for each table, whose trigger writes them all. A batch of rows is then one
+ * statement, and one trip to the thread pool, however many tables it touches.
+ */
+export const batchViewSql = `
+  CREATE TEMP VIEW batch AS SELECT ${tableNames.map((name) => `NULL AS ${name}`).join(', ')};
+  CREATE TEMP TRIGGER write_batch INSTEAD OF INSERT ON batch BEGIN
+    ${tableNames.map((name) => `${upsertSql(name, `new.${name}`)};`).join('\n')}
+  END`;
+const writeRowsSql = `INSERT INTO batch VALUES (${tableNames.map(() => '?').join(', ')})`;
+
+/** Whoever must act at the very moment that a batch is committed or lost. */
+export interface Member {
+  committed(): void;
+  failed(error: TroupeError): void;
+}
+
+type Rows = Map<TableName, Map<string, { row: unknown; sessionId?: string }>>;
+
+/** Changes that are committed together. A row is read at the commit, and only its last version is written. */
+export class Batch {
+  readonly members = new Set<Member>();
+  readonly done: Promise<void>;
+  isCommitted = false;
+  readonly #steps: (Rows | Statement)[] = [];
+  #settle: (error?: TroupeError) => void = () => {};
+
+  constructor() {
+    this.done = new Promise((resolve, reject) => {
+      this.#settle = (error) => (error ? reject(error) : resolve());
+    });
+    // Members hear of a failure, whether or not anyone awaits it.
+    this.done.catch(() => {});
+  }
+
+  put<Name extends keyof HostTables>(table: Name, row: HostTables[Name]): this {
+    return this.#put(table, row);
+  }
+
+  putFor<Name extends keyof SessionTables>(sessionId: string, table: Name, row: SessionTables[Name]): this {
+    return this.#put(table, row, sessionId);
+  }
+
+  /** Deleting a Session deletes all its rows. */
+  delete(table: keyof HostTables, id: string): this {
+    return this.execute(`DELETE FROM ${table} WHERE id = ?`, id);
+  }
+
+  deleteDrafts(sessionId: string): this {
+    return this.execute('DELETE FROM drafts WHERE session_id = ?', sessionId);
+  }
+
+  /** Runs after the rows that were put before it, and before those put later. */
+  execute(sql: string, ...params: Value[]): this {
+    this.#steps.push({ sql, params });
+    return this;
+  }
+
+  statements(): Statement[] {
+    return this.#steps.map((step) => {
+      if (!(step instanceof Map)) return step;
+      const params = tableNames.map((name) => {
+        const rows = step.get(name)?.values();
+        return rows ? JSON.stringify(Array.from(rows, (it) => valuesOf(name, it.row, it.sessionId))) : null;
+      });
+      return { sql: writeRowsSql, params };
+    });
+  }
+
+  settle(error?: TroupeError): void {
+    this.isCommitted = !error;
+    for (const member of this.members) {
+      if (error) member.failed(error);
+      else member.committed();
+    }
+    this.#settle(error);
+    // A Session keeps its last batch, which must not keep the rows or the other Sessions.
+    this.#steps.length = 0;
+    this.members.clear();
+  }
+
+  #put(table: TableName, row: unknown, sessionId?: string): this {
+    let step = this.#steps.at(-1);
+    if (!(step instanceof Map)) {
+      step = new Map();
+      this.#steps.push(step);
+    }
+    const rows = step.get(table) ?? new Map();
+    step.set(table, rows.set(`${sessionId}\n${keyOf(table, row)}`, { row, sessionId }));
+    return this;
+  }
+}

@@ -1,0 +1,129 @@
+import { TroupeError } from '../contract/errors.ts';
+import type { Connection } from './sqlite.ts';
+
+const applicationId = 0x54525045; // "TRPE"
+const ofSession = 'session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE';
+
+/** The format's version is the number of these applied. One that has been released never changes. */
+const migrations: string[] = [
+  `
+  CREATE TABLE meta (key TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
+  CREATE TABLE projects (id TEXT PRIMARY KEY, work_dir TEXT NOT NULL UNIQUE, data TEXT NOT NULL) STRICT;
+
+  CREATE TABLE sessions (
+    id TEXT PRIMARY KEY, project_id TEXT NOT NULL REFERENCES projects,
+    archived INTEGER NOT NULL, busy INTEGER NOT NULL, updated_at INTEGER NOT NULL, data TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX sessions_by_time ON sessions (archived, updated_at, id);
+  CREATE INDEX sessions_by_project ON sessions (project_id, archived, updated_at, id);
+  CREATE INDEX sessions_busy ON sessions (id) WHERE busy;
+
+  CREATE TABLE grants (
+    id TEXT PRIMARY KEY, project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    session_id TEXT REFERENCES sessions ON DELETE CASCADE, data TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE processes (id TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
+  CREATE TABLE exits (id TEXT PRIMARY KEY, client_id TEXT NOT NULL, settled INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
+  CREATE INDEX exits_by_client ON exits (client_id);
+  CREATE INDEX exits_unsettled ON exits (settled) WHERE settled = 0;
+
+  -- "active" marks the path from the first entry to the head.
+  CREATE TABLE entries (
+    number INTEGER PRIMARY KEY, ${ofSession}, id TEXT NOT NULL, parent_id TEXT, depth INTEGER NOT NULL,
+    type TEXT NOT NULL, active INTEGER NOT NULL DEFAULT 1, data TEXT NOT NULL, UNIQUE (session_id, id)
+  ) STRICT;
+  CREATE INDEX entries_by_depth ON entries (session_id, active, depth);
+  CREATE INDEX entries_summaries ON entries (session_id, active, depth) WHERE type = 'summary';
+
+  CREATE VIRTUAL TABLE entry_text USING fts5 (text, tokenize = 'trigram', columnsize = 0);
+  INSERT INTO entry_text (entry_text, rank) VALUES ('secure-delete', 1);
+  CREATE TABLE unindexed (number INTEGER PRIMARY KEY) STRICT;
+  CREATE TRIGGER entry_added AFTER INSERT ON entries
+    BEGIN INSERT INTO unindexed VALUES (new.number) ON CONFLICT DO NOTHING; END;
+  CREATE TRIGGER entry_changed AFTER UPDATE OF data ON entries
+    BEGIN INSERT INTO unindexed VALUES (new.number) ON CONFLICT DO NOTHING; END;
+  CREATE TRIGGER entry_deleted AFTER DELETE ON entries
+    BEGIN INSERT INTO unindexed VALUES (old.number) ON CONFLICT DO NOTHING; END;
+
+  CREATE TABLE inputs (
+    ${ofSession}, id TEXT NOT NULL, queued INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, id)
+  ) STRICT;
+  CREATE INDEX inputs_queued ON inputs (session_id) WHERE queued;
+
+  CREATE TABLE runs (
+    ${ofSession}, id TEXT NOT NULL, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (id, session_id)
+  ) STRICT;
+  CREATE INDEX runs_by_session ON runs (session_id, seq);
+
+  CREATE TABLE interactions (
+    ${ofSession}, id TEXT NOT NULL, pending INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (id, session_id)
+  ) STRICT;
+  CREATE INDEX interactions_by_session ON interactions (session_id, pending);
+  CREATE INDEX interactions_pending ON interactions (pending) WHERE pending;
+
+  CREATE TABLE transitions (
+    ${ofSession}, seq INTEGER NOT NULL, actor_id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX transitions_by_actor ON transitions (session_id, actor_id, seq);
+
+  CREATE TABLE events (
+    ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE requests (
+    ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE tool_calls (
+    ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE drafts (
+    ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE intents (
+    ${ofSession}, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE seen_files (
+    ${ofSession}, path TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, path)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE images (
+    ${ofSession}, path TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, path)
+  ) STRICT;
+  CREATE TABLE outputs (
+    ${ofSession}, entry_id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, entry_id)
+  ) STRICT;
+  CREATE TABLE file_versions (
+    ${ofSession}, seq INTEGER NOT NULL, entry_id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
+  ) STRICT;
+  `,
+];
+
+/** Brings a database to today's format. One that is not ours, or is newer, is refused before any write. */
+export async function migrate(connection: Connection, path: string): Promise<void> {
+  const [{ version = 0, application = 0, objects = 0 } = {}] = await connection.all<{
+    version?: number;
+    application?: number;
+    objects?: number;
+  }>(
+    `SELECT user_version AS version, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS objects
+     FROM pragma_user_version, pragma_application_id`,
+  );
+  if (objects > 0 && application !== applicationId) {
+    throw new TroupeError('store_failed', `${path} is not a Troupe database. Move it away to start afresh.`, {
+      path,
+    });
+  }
+  if (version > migrations.length) {
+    throw new TroupeError(
+      'store_failed',
+      `${path} was written by a newer Troupe (format ${version}; this one reads up to ${migrations.length}). Upgrade Troupe, or use another --profile.`,
+      { path },
+    );
+  }
+  await connection.script('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+  for (const [index, sql] of migrations.entries()) {
+    if (index < version) continue;
+    await connection.script(
+      `BEGIN; ${sql}; PRAGMA application_id = ${applicationId}; PRAGMA user_version = ${index + 1}; COMMIT`,
+    );
+  }
+}

@@ -1,0 +1,187 @@
+import type { Entry, ToolEntry } from '../contract/entry.ts';
+import type { Grant, Interaction } from '../contract/interaction.ts';
+import { limits } from '../contract/limits.ts';
+import type { Project } from '../contract/session.ts';
+import type { Reader } from './reader.ts';
+import type { DraftRow, ExitRow, InputRow, RunRow, SessionRow, SessionTables, StoredEvent } from './rows.ts';
+
+/** What a Session is loaded from. It costs the same however long its history is. */
+export interface StoredSession {
+  row: SessionRow;
+  entries: Entry[];
+  queue: InputRow[];
+  runs: RunRow[];
+  interactions: Interaction[];
+  unfinished?: UnfinishedRun;
+}
+
+/** What the last owner left in mid-Run. */
+export interface UnfinishedRun {
+  row: RunRow;
+  requests: SessionTables['requests'][];
+  calls: { row: SessionTables['tool_calls']; entry: ToolEntry }[];
+  drafts: DraftRow[];
+}
+
+export async function readSession(read: Reader, id: string): Promise<StoredSession | undefined> {
+  const row = await read.get('sessions', id);
+  if (!row) return undefined;
+  const [entries, queue, runs, interactions] = await Promise.all([
+    activeEntries(read, id, row.head?.depth ?? 0, limits.viewItems),
+    read.rows<InputRow>(
+      'SELECT data FROM inputs INDEXED BY inputs_queued WHERE session_id = ? AND queued',
+      id,
+    ),
+    read.rows<RunRow>(
+      'SELECT data FROM runs WHERE session_id = ? ORDER BY seq DESC LIMIT ?',
+      id,
+      limits.viewRuns,
+    ),
+    pendingInteractions(read, id),
+  ]);
+  const active = runs.find(({ run }) => run.runId === row.session.runId);
+  const unfinished = active && (await readUnfinished(read, id, active));
+  queue.sort((a, b) => a.seq - b.seq);
+  return { row, entries, queue, runs: runs.reverse(), interactions, unfinished };
+}
+
+async function readUnfinished(read: Reader, sessionId: string, row: RunRow): Promise<UnfinishedRun> {
+  const requests = await read.after(sessionId, 'requests', row.afterSeq);
+  const calls: UnfinishedRun['calls'] = [];
+  for (const call of await read.after(sessionId, 'tool_calls', row.afterSeq)) {
+    if (call.record.endedAt !== undefined) continue;
+    const entry = await read.getFor(sessionId, 'entries', call.record.id);
+    if (entry?.type === 'tool') calls.push({ row: call, entry });
+  }
+  const drafts = await read.after(sessionId, 'drafts', 0);
+  return { row, requests: requests.filter(({ record }) => record.state === 'sent'), calls, drafts };
+}
+
+/** The `count` entries of the active branch that end at `depth`, oldest first. */
+export function activeEntries(
+  read: Reader,
+  sessionId: string,
+  depth: number,
+  count: number,
+): Promise<Entry[]> {
+  return read.rows(
+    'SELECT data FROM entries WHERE session_id = ? AND active = 1 AND depth BETWEEN ? AND ? ORDER BY depth',
+    sessionId,
+    depth - count + 1,
+    depth,
+  );
+}
+
+/** The entries that the model's context is made of: all from where the last summary leaves off. */
+export function contextEntries(read: Reader, sessionId: string): Promise<Entry[]> {
+  return read.rows(
+    `SELECT data FROM entries WHERE session_id = ?1 AND active = 1 AND depth >= coalesce(
+       (SELECT data ->> 'keptFromDepth' FROM entries INDEXED BY entries_summaries
+        WHERE session_id = ?1 AND active = 1 AND type = 'summary' ORDER BY depth DESC LIMIT 1), 0)
+     ORDER BY depth`,
+    sessionId,
+  );
+}
+
+export function pendingInteractions(read: Reader, sessionId?: string): Promise<Interaction[]> {
+  return sessionId === undefined
+    ? read.rows('SELECT data FROM interactions INDEXED BY interactions_pending WHERE pending ORDER BY rowid')
+    : read.rows(
+        'SELECT data FROM interactions WHERE session_id = ? AND pending = 1 ORDER BY rowid',
+        sessionId,
+      );
+}
+
+export async function busySessionIds(read: Reader): Promise<string[]> {
+  const rows = await read.select<{ id: string }>(
+    'SELECT id FROM sessions INDEXED BY sessions_busy WHERE busy',
+  );
+  return rows.map(({ id }) => id);
+}
+
+export async function hasSessions(read: Reader, projectId: string): Promise<boolean> {
+  return (await read.select('SELECT 1 FROM sessions WHERE project_id = ? LIMIT 1', projectId)).length > 0;
+}
+
+/** The most recently active first, from just after `[updatedAt, id]`. */
+export function listSessions(
+  read: Reader,
+  { projectId, archived }: { projectId?: string; archived?: boolean },
+  after: [number, string] | undefined,
+  limit: number,
+): Promise<SessionRow[]> {
+  return read.rows(
+    `SELECT data FROM sessions WHERE ${projectId ? 'project_id = ?1' : '?1 IS NULL'} AND archived = ?2
+     AND (updated_at, id) < (?3, ?4) ORDER BY updated_at DESC, id DESC LIMIT ?5`,
+    projectId ?? null,
+    Number(archived ?? false),
+    ...(after ?? [Number.MAX_SAFE_INTEGER, '']),
+    limit,
+  );
+}
+
+export function actorTransitions(
+  read: Reader,
+  { sessionId, actorId }: { sessionId: string; actorId: string },
+  afterSeq: number,
+  limit: number,
+): Promise<SessionTables['transitions'][]> {
+  return read.rows(
+    `SELECT data FROM transitions INDEXED BY transitions_by_actor
+     WHERE session_id = ? AND actor_id = ? AND seq > ? ORDER BY seq LIMIT ?`,
+    sessionId,
+    actorId,
+    afterSeq,
+    limit,
+  );
+}
+
+/** The grants that hold in a Session: its own, and its Project's. */
+export function grantsOf(read: Reader, projectId: string, sessionId: string): Promise<Grant[]> {
+  return read.rows(
+    'SELECT data FROM grants WHERE project_id = ? AND (session_id IS NULL OR session_id = ?)',
+    projectId,
+    sessionId,
+  );
+}
+
+/** Stored events after `seq`, each with the entry that it is about, if it is about one. */
+export async function eventsWithEntries(
+  read: Reader,
+  sessionId: string,
+  seq: number,
+  limit: number,
+): Promise<{ event: StoredEvent; entry?: Entry }[]> {
+  const rows = await read.select<{ event: string; entry: string | null }>(
+    `SELECT events.data AS event, entries.data AS entry FROM events
+     LEFT JOIN entries ON entries.session_id = events.session_id AND entries.id = events.data ->> 'id'
+     WHERE events.session_id = ? AND seq > ? ORDER BY seq LIMIT ?`,
+    sessionId,
+    seq,
+    limit,
+  );
+  return rows.map(({ event, entry }) => ({
+    event: JSON.parse(event),
+    entry: entry ? JSON.parse(entry) : undefined,
+  }));
+}
+
+export function projectAt(read: Reader, workDir: string): Promise<Project | undefined> {
+  return read.first('SELECT data FROM projects WHERE work_dir = ?', workDir);
+}
+
+export async function sessionsWithInputsOf(read: Reader, owner: string): Promise<string[]> {
+  const rows = await read.select<{ id: string }>(
+    "SELECT DISTINCT session_id AS id FROM inputs INDEXED BY inputs_queued WHERE queued AND data ->> 'owner' = ?",
+    owner,
+  );
+  return rows.map(({ id }) => id);
+}
+
+export function exitsOf(read: Reader, clientId: string): Promise<ExitRow[]> {
+  return read.rows('SELECT data FROM exits WHERE client_id = ? ORDER BY rowid', clientId);
+}
+
+export function unsettledExits(read: Reader): Promise<ExitRow[]> {
+  return read.rows('SELECT data FROM exits WHERE settled = 0');
+}

@@ -1,0 +1,119 @@
+import type { Attachment, Image, StateValue } from '../contract/common.ts';
+import type { Entry, Origin } from '../contract/entry.ts';
+import type { DurableEvent } from '../contract/events.ts';
+import type { ExitRecord } from '../contract/exit.ts';
+import type { InputSummary } from '../contract/input.ts';
+import type { Grant, Interaction } from '../contract/interaction.ts';
+import type { Transition } from '../contract/methods/inspection.ts';
+import type { Run } from '../contract/run.ts';
+import type { Project, Session } from '../contract/session.ts';
+import type { PermissionMode, SettingsOverrides } from '../contract/settings.ts';
+import type { ContextPressure, RequestRecord, ToolRecord, Usage } from '../contract/statistics.ts';
+
+export interface SessionRow {
+  session: Session;
+  /** Tells it from a deleted Session that had the same id. */
+  incarnation: string;
+  settings: SettingsOverrides;
+  settingsRevision: number;
+  /** The override that plan mode replaced, to go back to once a plan is approved. */
+  modeBeforePlan?: PermissionMode;
+  head: { id: string; depth: number } | null;
+  /** Grows when the head is moved by anything but a new entry. */
+  revision: number;
+  /** The last numbers given to a durable event, and to an Input, request, tool call or transition. */
+  eventSeq: number;
+  recordSeq: number;
+  totals: { usage: Usage; requests: number; physicalRequests: number; requestsWithUsage: number };
+  context?: ContextPressure;
+  /** How far the provider's last count of the context was above our estimate. */
+  estimateShortfall: number;
+}
+
+export interface InputRow {
+  input: InputSummary;
+  seq: number;
+  owner: string;
+  /** It was sent under a lease, so it must never run without one. */
+  bound: boolean;
+  /** A hash of all that was sent, to tell a repeat from a conflict. */
+  fingerprint: string;
+  /** The whole of it, while it is queued. */
+  content?: { text: string; attachments?: Attachment[] };
+}
+
+export interface RunRow {
+  run: Run;
+  bound: boolean;
+  /** Its requests and tool calls have greater numbers. */
+  afterSeq: number;
+}
+
+/** An event about an entry is stored without its item, which a replay takes from the entry. */
+export type StoredEvent =
+  | Exclude<DurableEvent, { item: unknown }>
+  | Pick<Extract<DurableEvent, { item: unknown }>, 'type' | 'seq' | 'id' | 'at'>;
+
+/** A piece of a reply that is still streaming. The pieces are deleted when it becomes an entry. */
+export interface DraftRow {
+  seq: number;
+  entryId: string;
+  type: 'assistant' | 'thinking';
+  runId: string;
+  origin: Origin;
+  text: string;
+}
+
+/** What a `write` or `edit` replaced. */
+export interface FileVersionRow {
+  seq: number;
+  entryId: string;
+  path: string;
+  /** In base64, or `null` where there was no file. */
+  before: string | null;
+  afterHash: string;
+}
+
+export interface ProcessRow {
+  id: string;
+  sessionId: string;
+  runId: string;
+  owner: string;
+  pid: number;
+  startTime: string;
+  command: string;
+  background: boolean;
+}
+
+export interface ExitRow extends ExitRecord {
+  /** A later Host has stored and published what became of it. */
+  isSettled: boolean;
+}
+
+/** The tables that belong to a Session, and go with it. */
+export interface SessionTables {
+  entries: Entry;
+  events: StoredEvent;
+  inputs: InputRow;
+  runs: RunRow;
+  requests: { seq: number; record: RequestRecord };
+  tool_calls: { seq: number; record: ToolRecord; state: StateValue };
+  interactions: Interaction;
+  transitions: { seq: number; transition: Transition };
+  /** A Stop or a person's tool call, kept so that a repeat is harmless. */
+  intents: { id: string; fingerprint: string; runId: string; accepted: boolean };
+  drafts: DraftRow;
+  images: Image & { path: string };
+  outputs: { entryId: string; text: string };
+  seen_files: { path: string; hash: string };
+  file_versions: FileVersionRow;
+}
+
+export interface HostTables {
+  meta: { key: string; value: string };
+  projects: Project;
+  sessions: SessionRow;
+  grants: Grant;
+  processes: ProcessRow;
+  exits: ExitRow;
+}

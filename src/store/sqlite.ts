@@ -1,0 +1,89 @@
+import { promisify } from 'node:util';
+import PQueue from 'p-queue';
+import sqlite3 from 'sqlite3';
+
+/** sqlite3 binds a BigInt as NULL and an object as "[object Object]", so only these are taken. */
+export type Value = string | number | null;
+
+export interface Statement {
+  sql: string;
+  params: Value[];
+}
+
+/** One connection. Its statements would interleave and reorder, so they go through a queue. */
+export class Connection {
+  readonly #database: sqlite3.Database;
+  readonly #queue = new PQueue({ concurrency: 1 });
+  readonly #prepared = new Map<string, sqlite3.Statement>();
+
+  private constructor(database: sqlite3.Database) {
+    this.#database = database;
+  }
+
+  static open(path: string, access: 'read' | 'write'): Promise<Connection> {
+    const mode = access === 'read' ? sqlite3.OPEN_READONLY : sqlite3.OPEN_READWRITE | sqlite3.OPEN_CREATE;
+    return new Promise((resolve, reject) => {
+      const database = new sqlite3.Database(path, mode | sqlite3.OPEN_FULLMUTEX, (error) =>
+        error ? reject(error) : resolve(new Connection(database)),
+      );
+    });
+  }
+
+  /** Runs any number of statements, without params. */
+  script(sql: string): Promise<void> {
+    return this.#queue.add(() => promisify(this.#database.exec).call(this.#database, sql));
+  }
+
+  all<Row>(sql: string, ...params: Value[]): Promise<Row[]> {
+    return this.#queue.add(() => this.#run<Row>({ sql, params }));
+  }
+
+  /** All or nothing. */
+  transaction(statements: Statement[]): Promise<unknown> {
+    const [only] = statements;
+    // A lone statement is atomic as it is, which saves two trips to the thread pool.
+    if (only && statements.length === 1) return this.all(only.sql, ...only.params);
+    return this.#queue.add(async () => {
+      await this.#run({ sql: 'BEGIN IMMEDIATE', params: [] });
+      try {
+        for (const statement of statements) await this.#run(statement);
+        await this.#run({ sql: 'COMMIT', params: [] });
+      } catch (error) {
+        // After some errors SQLite has rolled back by itself, and this fails.
+        await this.#run({ sql: 'ROLLBACK', params: [] }).catch(() => {});
+        throw error;
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#queue.add(async () => {
+      for (const statement of this.#prepared.values()) await promisify(statement.finalize).call(statement);
+      this.#prepared.clear();
+      await promisify(this.#database.close).call(this.#database);
+    });
+  }
+
+  // `all` steps a statement to its end, so none is left open to block a checkpoint.
+  async #run<Row>({ sql, params }: Statement): Promise<Row[]> {
+    const statement = this.#prepared.get(sql) ?? (await this.#prepare(sql));
+    return new Promise((resolve, reject) => {
+      statement.all(params, (error: Error | null, rows: Row[]) => (error ? reject(error) : resolve(rows)));
+    });
+  }
+
+  #prepare(sql: string): Promise<sqlite3.Statement> {
+    return new Promise((resolve, reject) => {
+      const statement = this.#database.prepare(sql, (error: Error | null) => {
+        if (error) return reject(error);
+        this.#prepared.set(sql, statement);
+        resolve(statement);
+      });
+    });
+  }
+}
+
+export function sqliteCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === 'string' && code.startsWith('SQLITE_') ? code : undefined;
+}

@@ -1,0 +1,106 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import PQueue from 'p-queue';
+import { TroupeError } from '../contract/errors.ts';
+import { Batch, batchViewSql } from './batch.ts';
+import { storeFailure } from './failure.ts';
+import { migrate } from './migrations.ts';
+import { Reader } from './reader.ts';
+import { Search } from './search.ts';
+import { Connection } from './sqlite.ts';
+
+/** Wraps every commit. Tests use it to lose the Host, or fail the disk, at a chosen one. */
+export type CommitHook = (commit: () => Promise<unknown>, writer: Connection) => Promise<unknown>;
+
+/** The profile's database. Changes are staged at once, and one queue commits them in batches. */
+export class Store {
+  /** Sees what is committed, and nothing else. */
+  readonly read: Reader;
+  readonly search = new Search(this);
+  readonly #path: string;
+  readonly #writer: Connection;
+  readonly #hook: CommitHook;
+  readonly #commits = new PQueue({ concurrency: 1 });
+  #open: Batch | undefined;
+  #closed = false;
+
+  private constructor(path: string, writer: Connection, read: Reader, hook: CommitHook) {
+    this.#path = path;
+    this.#writer = writer;
+    this.read = read;
+    this.#hook = hook;
+  }
+
+  static async open(path: string, hook: CommitHook = (commit) => commit()): Promise<Store> {
+    let writer: Connection | undefined;
+    try {
+      writer = await Connection.open(path, 'write');
+      // macOS syncs to the drive's cache only, unless it is told otherwise.
+      await writer.script(
+        'PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON',
+      );
+      await migrate(writer, path);
+      await writer.script(batchViewSql);
+      return new Store(path, writer, await Reader.open(path), hook);
+    } catch (error) {
+      await writer?.close();
+      throw storeFailure(error, path);
+    }
+  }
+
+  /** The open batch. Stage in it at once: it closes when this turn of the event loop is over. */
+  get batch(): Batch {
+    if (this.#open) return this.#open;
+    const batch = new Batch();
+    this.#open = batch;
+    void this.#commits.add(() => this.#commit(batch));
+    return batch;
+  }
+
+  /** Resolves when all that is staged by now has been committed or lost. */
+  async settled(): Promise<void> {
+    await this.#commits.add(() => {});
+  }
+
+  /** Takes what was deleted out of the search index and the write-ahead log, so that no file holds it. */
+  async purge(): Promise<void> {
+    await this.search.catchUp();
+    await this.#writer.script('PRAGMA wal_checkpoint(TRUNCATE)').catch((error) => {
+      throw storeFailure(error, this.#path);
+    });
+  }
+
+  /** Commits what is staged, unless `discard` drops it as a crash would. */
+  async close({ discard = false } = {}): Promise<void> {
+    if (!discard) await this.settled();
+    this.#closed = true;
+    await this.read.close();
+    await this.#writer.close();
+  }
+
+  async #commit(batch: Batch): Promise<void> {
+    // All that follows from one event joins the same batch.
+    await nextTurn();
+    if (this.#open !== batch) return;
+    this.#open = undefined;
+    try {
+      await this.#hook(() => this.#write(batch), this.#writer);
+    } catch (cause) {
+      return this.#fail(batch, storeFailure(cause, this.#path));
+    }
+    batch.settle();
+  }
+
+  #write(batch: Batch): Promise<unknown> {
+    if (this.#closed) throw new TroupeError('host_unavailable', 'The Host has stopped.');
+    return this.#writer.transaction(batch.statements());
+  }
+
+  #fail(batch: Batch, error: TroupeError): void {
+    const next = this.#open;
+    // What a Session staged since then builds on rows that are now lost.
+    const tainted = next && [...next.members].some((member) => batch.members.has(member));
+    if (tainted) this.#open = undefined;
+    batch.settle(error);
+    if (tainted) next.settle(error);
+  }
+}

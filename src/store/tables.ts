@@ -1,0 +1,88 @@
+import type { HostTables, SessionTables } from './rows.ts';
+import type { Value } from './sqlite.ts';
+
+/** A row is stored whole, as JSON in `data`. These are the columns beside it, by which it is found. */
+interface Table<Row> {
+  key: [column: string, of: (row: Row) => Value];
+  columns?: Record<string, (row: Row) => Value>;
+}
+type Tables<Rows> = { [Name in keyof Rows]: Table<Rows[Name]> };
+
+/** Parents come before their children, as rows are written in this order. */
+export const hostTables: Tables<HostTables> = {
+  meta: { key: ['key', (row) => row.key] },
+  projects: { key: ['id', (row) => row.projectId], columns: { work_dir: (row) => row.workDir } },
+  sessions: {
+    key: ['id', (row) => row.session.id],
+    columns: {
+      project_id: (row) => row.session.projectId,
+      archived: (row) => Number(row.session.archived),
+      busy: (row) => Number(row.session.status !== 'idle'),
+      updated_at: (row) => row.session.updatedAt,
+    },
+  },
+  grants: {
+    key: ['id', (row) => row.id],
+    columns: { project_id: (row) => row.projectId, session_id: (row) => row.sessionId ?? null },
+  },
+  processes: { key: ['id', (row) => row.id] },
+  exits: {
+    key: ['id', (row) => `${row.clientId}/${row.receipt.requestId}`],
+    columns: { client_id: (row) => row.clientId, settled: (row) => Number(row.isSettled) },
+  },
+};
+
+const bySeq: Table<{ seq: number }> = { key: ['seq', (row) => row.seq] };
+
+/** Each also has `session_id`, as the first part of its key. */
+export const sessionTables: Tables<SessionTables> = {
+  entries: {
+    key: ['id', (row) => row.id],
+    columns: { parent_id: (row) => row.parentId, depth: (row) => row.depth, type: (row) => row.type },
+  },
+  events: bySeq,
+  inputs: {
+    key: ['id', (row) => row.input.inputId],
+    columns: { queued: (row) => Number(row.input.state === 'queued') },
+  },
+  runs: { key: ['id', (row) => row.run.runId], columns: { seq: (row) => row.afterSeq } },
+  requests: bySeq,
+  tool_calls: bySeq,
+  interactions: {
+    key: ['id', (row) => row.requestId],
+    columns: { pending: (row) => Number(row.state === 'pending') },
+  },
+  transitions: { ...bySeq, columns: { actor_id: (row) => row.transition.actorId } },
+  intents: { key: ['id', (row) => row.id] },
+  drafts: bySeq,
+  images: { key: ['path', (row) => row.path] },
+  outputs: { key: ['entry_id', (row) => row.entryId] },
+  seen_files: { key: ['path', (row) => row.path] },
+  file_versions: { ...bySeq, columns: { entry_id: (row) => row.entryId } },
+};
+
+export type TableName = keyof HostTables | keyof SessionTables;
+
+const tables = { ...hostTables, ...sessionTables } as Record<TableName, Table<unknown>>;
+export const tableNames = Object.keys(tables) as TableName[];
+
+export function keyOf(name: TableName, row: unknown): Value {
+  return tables[name].key[1](row);
+}
+
+/** A row's values, in the order that `upsertSql` takes them. */
+export function valuesOf(name: TableName, row: unknown, sessionId?: string): Value[] {
+  const columns = Object.values(tables[name].columns ?? {}).map((of) => of(row));
+  return [...(sessionId === undefined ? [] : [sessionId]), keyOf(name, row), ...columns, JSON.stringify(row)];
+}
+
+/** Writes all the rows of a JSON array in one statement, which is 7 times faster than one each. */
+export function upsertSql(name: TableName, jsonArray: string): string {
+  const keys = [...(name in sessionTables ? ['session_id'] : []), tables[name].key[0]];
+  const others = [...Object.keys(tables[name].columns ?? {}), 'data'];
+  const all = [...keys, ...others];
+  return `INSERT INTO ${name} (${all.join(', ')})
+    SELECT ${all.map((_, index) => `value ->> ${index}`).join(', ')} FROM json_each(${jsonArray})
+    WHERE ${jsonArray} IS NOT NULL
+    ON CONFLICT (${keys.join(', ')}) DO UPDATE SET ${others.map((c) => `${c} = excluded.${c}`).join(', ')}`;
+}
