@@ -1,7 +1,7 @@
 import { readlink, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { codeOf } from './system-error.ts';
+import { codeOf } from '../system/system-error.ts';
 
 /** Where Linux gives up too. */
 const maxLinks = 40;

@@ -47,7 +47,8 @@ export class Peer implements Receiver {
     private readonly options: { trusting?: boolean } = {},
   ) {}
 
-  call(method: string, params: unknown, signal?: AbortSignal): Promise<unknown> {
+  /** With `awaitEnd`, an abort is passed on to the handler, and the call still waits for its answer. */
+  call(method: string, params: unknown, signal?: AbortSignal, { awaitEnd = false } = {}): Promise<unknown> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       if (this.#closed) {
@@ -56,7 +57,7 @@ export class Peer implements Receiver {
       const id = ++this.#lastId;
       const frame = requestFrame(id, method, params);
       const cancel = (): void => {
-        this.#take(id)?.reject(signal?.reason);
+        if (!awaitEnd) this.#take(id)?.reject(signal?.reason);
         this.notify(cancelMethod, { id });
       };
       const settling = (settle: (outcome: unknown) => void) => (outcome: unknown) => {

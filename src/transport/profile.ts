@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { TroupeError } from '../contract/errors.ts';
+import { replaceFile } from '../system/replace-file.ts';
 
 export interface ProfileOptions {
   /** By default `TROUPE_HOME`, else `~/.troupe`. */
@@ -56,6 +56,8 @@ const descriptor = z.object({
   endpoint: z.string(),
   token: z.string(),
   pid: z.number(),
+  /** Of that process, since a pid alone proves nothing. */
+  startTime: z.string().optional(),
   hostId: z.string(),
   version: z.string(),
 });
@@ -72,10 +74,6 @@ export function readDescriptor(paths: ProfilePaths): Descriptor | undefined {
   }
 }
 
-export function writeDescriptor(paths: ProfilePaths, value: Descriptor): void {
-  // It means nothing after a power cut, so it is not worth an fsync.
-  writeFileAtomic.sync(paths.descriptor, `${JSON.stringify(value, null, 2)}\n`, {
-    mode: 0o600,
-    fsync: false,
-  });
+export function writeDescriptor(paths: ProfilePaths, value: Descriptor): Promise<void> {
+  return replaceFile(paths.descriptor, `${JSON.stringify(value, null, 2)}\n`, 0o600);
 }

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
-import { startTimeOf } from '../../src/tools/processes/identity.ts';
+import { startTimeOf } from '../../src/system/process-identity.ts';
 import type { Sandbox } from '../../src/tools/sandbox/sandbox.ts';
 import { refusal, workbench } from './workbench.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
-import { startTimeOf } from '../../src/tools/processes/identity.ts';
+import { startTimeOf } from '../../src/system/process-identity.ts';
 import { Output } from '../../src/tools/processes/output.ts';
 import { refusal, workbench } from './workbench.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { startTimeOf } from '../../src/tools/processes/identity.ts';
+import { startTimeOf } from '../../src/system/process-identity.ts';
 import { endOrphan, type ProcessRecord } from '../../src/tools/processes/processes.ts';
 import { refusal, workbench } from './workbench.ts';
 

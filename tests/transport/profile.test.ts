@@ -23,7 +23,7 @@ test.each(['..', '.', '../other', 'a/b', '/etc', 'a\\b', 'a\nb', 'x'.repeat(300)
   },
 );
 
-test('host.json is private, and a damaged one names no Host', () => {
+test('host.json is private, and a damaged one names no Host', async () => {
   const paths = profilePaths({ homeDir: mkdtempSync(join(tmpdir(), 'troupe-')), profile: 'default' });
   onTestFinished(() => rmSync(paths.homeDir, { recursive: true }));
   expect(readDescriptor(paths)).toBeUndefined();
@@ -33,7 +33,7 @@ test('host.json is private, and a damaged one names no Host', () => {
     expect(readDescriptor(paths)).toBeUndefined();
   }
   const descriptor = { endpoint: 'ws://127.0.0.1:1', token: 't', pid: 2, hostId: 'h', version: '1.0.0' };
-  writeDescriptor(paths, descriptor);
+  await writeDescriptor(paths, descriptor);
   expect(readDescriptor(paths)).toEqual(descriptor);
   expect(statSync(paths.descriptor).mode & 0o777).toBe(0o600);
 });

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFile } from '../../system/replace-file.ts';
 import type { CacheStore } from './attach-cache.ts';
 
 /** An attach cache in a folder that only its owner can read: a file for each Session, and `diagnostics.log`. */
@@ -16,7 +16,7 @@ export function fileCache(directory: string): CacheStore {
     get: (key) => readFile(pathOf(key), 'utf8').catch(() => undefined),
     async set(key, text) {
       await mkdir(directory, { recursive: true, mode: 0o700 });
-      await writeFileAtomic(pathOf(key), text, { mode: 0o600, fsync: false });
+      await replaceFile(pathOf(key), text, 0o600);
     },
     delete: (key) => rm(pathOf(key), { force: true }),
   };

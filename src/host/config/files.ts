@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { replaceFile } from '../../system/replace-file.ts';
+import { realTarget } from '../../tools/real-path.ts';
 import { configError } from './validate.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
@@ -20,10 +22,9 @@ export function readText(file: string): { bom: string; text: string } {
 
 /** Replaces a file whole or not at all. A link is followed, and with no `mode` the file keeps its own. */
 export async function writeText(file: string, text: string, mode?: number): Promise<void> {
-  const { default: writeFileAtomic } = await import('write-file-atomic');
   try {
     await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(file, text, { mode });
+    await replaceFile(await realTarget(file, '/'), text, mode);
   } catch (error) {
     throw new TroupeError('store_failed', `${file} can't be written: ${messageOf(error)}`, { file });
   }

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { access, constants } from 'node:fs/promises';
 import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
+import { replaceFile } from '../../system/replace-file.ts';
 import { realTarget } from '../real-path.ts';
 import type { Intent, Place, ToolContext, ToolResult } from '../tool.ts';
 import { unifiedDiff } from './diff.ts';
-import { replaceFile } from './replace-file.ts';
 import { judgedTarget, openableTarget, shownPath, statIfPresent, withFile } from './target.ts';
 
 /** A file as a change finds it. */
@@ -42,9 +42,14 @@ export async function changeIntent(path: string, change: Change, place: Place): 
 
 export async function applyChange(path: string, change: Change, context: ToolContext): Promise<ToolResult> {
   const target = await judgedTarget(path, context);
+  return changing(target, () => commit(target, change, context));
+}
+
+/** Runs `task` while nothing else in this Host changes that file. */
+export function changing<Result>(target: string, task: () => Promise<Result>): Promise<Result> {
   const queue = queues.get(target) ?? new PQueue({ concurrency: 1 }).on('idle', () => queues.delete(target));
   queues.set(target, queue);
-  return queue.add(() => commit(target, change, context));
+  return queue.add(task);
 }
 
 async function commit(target: string, change: Change, context: ToolContext): Promise<ToolResult> {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type FileHandle, opendir } from 'node:fs/promises';
 import { z } from 'zod';
+import { imageTypes } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
 import { defineTool } from '../define.ts';
 import { realTarget } from '../real-path.ts';
@@ -10,7 +11,6 @@ import { Page } from './page.ts';
 import { filePath, judgedTarget, missing, statIfPresent, withFile } from './target.ts';
 
 /** What every provider takes. */
-const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 /** As git does, a file is taken for binary if it has a NUL this early. */
 const sniffBytes = 8000;
 

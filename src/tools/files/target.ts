@@ -2,8 +2,8 @@ import { constants, type Stats } from 'node:fs';
 import { type FileHandle, open, stat } from 'node:fs/promises';
 import { relative } from 'node:path';
 import { z } from 'zod';
+import { codeOf } from '../../system/system-error.ts';
 import { isInside, realTarget } from '../real-path.ts';
-import { codeOf } from '../system-error.ts';
 import type { Place, ToolContext } from '../tool.ts';
 
 export const filePath = z.string().min(1).describe('Absolute, or relative to the project folder.');

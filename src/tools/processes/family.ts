@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { limits } from '../../contract/limits.ts';
-import { hasVariable, type LiveProcess, liveProcesses, orderOf } from './identity.ts';
+import { hasVariable, type LiveProcess, liveProcesses, orderOf } from '../../system/process-identity.ts';
 import type { ProcessRecord } from './record.ts';
 
 /** Holds the record's id. Descendants inherit it, so it finds those that have left the group. */

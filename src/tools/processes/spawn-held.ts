@@ -9,8 +9,8 @@ import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import type { Env } from '../../contract/common.ts';
 import { messageOf } from '../../contract/errors.ts';
-import { codeOf } from '../system-error.ts';
-import { startTimeOf } from './identity.ts';
+import { startTimeOf } from '../../system/process-identity.ts';
+import { codeOf } from '../../system/system-error.ts';
 
 /** Becomes the command, under the same pid, on a line from the Host. A dead Host sends none. */
 const hold = 'read -r _ && exec "$@" </dev/null 2>&1';

@@ -1,23 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdir, open, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { statIfPresent } from './target.ts';
 
 /**
- * Puts `bytes` at a real path, all or nothing, keeping the file's mode and owner. write-file-atomic
- * will not do: on a nearly full disk it takes a short write for a whole one, and renames it into place.
+ * Puts `bytes` at a real path, all or nothing, keeping the file's owner and, unless one is given, its mode.
+ * write-file-atomic will not do: on a nearly full disk it takes a short write for a whole one.
  */
-export async function replaceFile(target: string, bytes: Buffer): Promise<void> {
-  const old = await statIfPresent(target);
+export async function replaceFile(target: string, bytes: Buffer | string, mode?: number): Promise<void> {
+  const old = await stat(target).catch(() => undefined);
   await mkdir(dirname(target), { recursive: true });
   const draft = join(dirname(target), `.troupe-${randomUUID()}.tmp`);
-  const file = await open(draft, 'wx', old ? 0o600 : 0o666);
+  const file = await open(draft, 'wx', mode ?? (old ? 0o600 : 0o666));
   try {
     await file.writeFile(bytes);
     if (old) {
       // Only root may give a file away.
       await file.chown(old.uid, old.gid).catch(() => {});
-      await file.chmod(old.mode);
+      await file.chmod(mode ?? old.mode);
     }
     await file.sync();
     await rename(draft, target);

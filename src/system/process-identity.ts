@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { codeOf } from '../system-error.ts';
+import { codeOf } from './system-error.ts';
 
 /** A live process. Its pid can be given out again, but never with the same `startTime`. */
 export interface LiveProcess {
@@ -109,4 +109,18 @@ function fromPs(selection: string[]): LiveProcess[] {
     const ids = { pid: Number(pid), parent: Number(parent), leader: Number(leader) };
     return { ...ids, startTime, order: orderOf(startTime), exiting: state.includes('E') };
   });
+}
+
+export interface ProcessIdentity {
+  pid: number;
+  startTime: string;
+}
+
+export function thisProcess(): ProcessIdentity {
+  return { pid: process.pid, startTime: startTimeOf(process.pid) ?? '' };
+}
+
+/** Whether that very process is alive, and not just another with its pid. */
+export function isRunning({ pid, startTime }: ProcessIdentity): boolean {
+  return startTimeOf(pid) === startTime;
 }
