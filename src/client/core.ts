@@ -1,3 +1,4 @@
+import type { ExitReceipt } from '../contract/exit.ts';
 import type { Notifications } from '../contract/wire.ts';
 import type { Transport } from '../transport/channel.ts';
 import { type AuthorizeExecution, authorizing } from './authorize.ts';
@@ -15,6 +16,8 @@ export interface ClientOptions extends Greeting {
 export class ClientCore {
   readonly connection: Connection;
   readonly call: Call;
+  /** Told of each new receipt of this client's Exits. */
+  readonly exitListeners = new Set<(receipt: ExitReceipt) => void>();
   readonly #feeds = new Map<string, Feed>();
 
   constructor(transport: Transport, options: ClientOptions) {
@@ -51,6 +54,8 @@ export class ClientCore {
       const { sessionId, reason } = params as Notifications[typeof method];
       if (reason === 'reloading') this.#feeds.get(sessionId)?.interrupt();
       else this.#feeds.get(sessionId)?.end();
+    } else if (method === 'exit.changed') {
+      for (const listener of this.exitListeners) listener((params as Notifications[typeof method]).receipt);
     }
   }
 }

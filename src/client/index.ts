@@ -13,6 +13,7 @@ export { DaemonClient, type DaemonClientOptions } from './daemon-client/daemon-c
 export { indexedDbCache } from './daemon-client/indexed-db-cache.ts';
 export type { ContentBlock, MessageContent, SessionMeta } from './daemon-client/messages.ts';
 export type { FeedStatus } from './feed.ts';
+export type { ExitSnapshot } from './follow-exit.ts';
 export type {
   AuthorizationServices,
   CredentialResolver,

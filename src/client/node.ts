@@ -1,5 +1,6 @@
 // `troupe/client` on Node: all that a browser has, and the profiles of this Device.
 export { type ProfileOptions, type ProfilePaths, profilePaths } from '../transport/profile.ts';
 export { fileCache } from './daemon-client/file-cache.ts';
+export { readClientExits } from './exits.ts';
 export * from './index.ts';
 export { type ConnectOptions, connectClient, type EnsureOptions, ensureClient } from './local.ts';

@@ -10,6 +10,7 @@ import { runMachine } from '../machines/run.ts';
 import { sessionMachine } from '../machines/session.ts';
 import type { ClientCore } from './core.ts';
 import { follow } from './follow.ts';
+import { type ExitSnapshot, followExit } from './follow-exit.ts';
 import type { RemoteActor } from './remote-actor.ts';
 
 export type SessionSnapshot = SnapshotFrom<typeof sessionMachine>;
@@ -23,11 +24,14 @@ export interface RemoteActors {
   input(sessionId: string, inputId: string): Promise<RemoteActor<InputSnapshot>>;
   run(runId: string): Promise<RemoteActor<RunSnapshot>>;
   interaction(requestId: string): Promise<RemoteActor<InteractionSnapshot>>;
+  exit(requestId: string): Promise<RemoteActor<ExitSnapshot>>;
 }
 
 export function createRemoteActors(core: ClientCore): RemoteActors {
   const { call } = core;
   return {
+    exit: (requestId) => followExit(core, requestId),
+
     session: (sessionId) =>
       follow<Session, SessionSnapshot>(core, {
         read: () => call('sessions.read', { sessionId }),

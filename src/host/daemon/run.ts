@@ -25,7 +25,6 @@ export async function runDaemon(options: ProfileOptions & { onReady?(): void } =
       profile,
       listen: true,
       env: process.env,
-      standalone: true,
       log,
     });
     log.info({ hostId: host.hostId, endpoint: host.endpoint }, 'listening');

@@ -1,0 +1,34 @@
+import type { CredentialRequest } from '../contract/authorization.ts';
+import type { Env } from '../contract/common.ts';
+import type { Tool } from '../tools/tool.ts';
+
+/** A binding whose leases were found on the connection that sent it. */
+export interface Bound {
+  /** Equal for equal bindings, which alone may share a Run. */
+  key: string;
+  /** False for good, once any of its leases has ended. */
+  isLive(): boolean;
+  credential?: {
+    providers: readonly string[];
+    resolve(request: CredentialRequest, signal: AbortSignal): Promise<string>;
+  };
+  tools: readonly Tool[];
+}
+
+/** On whose behalf work is done. All but `owner` is held in memory only. */
+export interface Authority {
+  /** A `clientId`. */
+  owner: string;
+  env?: Env;
+  bound?: Bound;
+  /** It was loaded from the store, so the client that answers or resumes supplies the rest. */
+  restored?: boolean;
+}
+
+export function sameBinding(a: Authority, b: Authority): boolean {
+  return a.bound?.key === b.bound?.key;
+}
+
+export function withEnv(authority: Authority, env: Env | undefined): Authority {
+  return authority.restored ? { owner: authority.owner, env } : authority;
+}

@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto';
+import type { Origin } from '../contract/entry.ts';
+import { limits } from '../contract/limits.ts';
+import type { ModelDelta } from '../contract/model.ts';
+import type { DraftRow } from '../store/rows.ts';
+import type { Scope } from './scope.ts';
+import { Throttle } from './throttle.ts';
+
+interface Draft {
+  id: string;
+  type: ModelDelta['type'];
+  text: string;
+  unsent: string;
+  unsaved: string;
+}
+
+/** A reply while it streams: shown at once, stored in pieces, and in the end kept or discarded. */
+export class Drafts {
+  readonly #drafts = new Map<number, Draft>();
+  readonly #sending = new Throttle(limits.deltaMergeMs, () => this.#send());
+  #saveTimer: NodeJS.Timeout | undefined;
+  #hasSaved = false;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly runId: string,
+    private readonly origin: Origin,
+  ) {}
+
+  add({ index, type, text }: ModelDelta): void {
+    let draft = this.#drafts.get(index);
+    if (!draft) {
+      draft = { id: randomUUID(), type, text: '', unsent: '', unsaved: '' };
+      this.#drafts.set(index, draft);
+      this.scope.feed.announce({ type: 'message_start', id: draft.id, itemType: type, runId: this.runId });
+    }
+    draft.text += text;
+    draft.unsent += text;
+    draft.unsaved += text;
+    this.#sending.request();
+    this.#saveTimer ??= setTimeout(() => this.#save(), limits.draftSaveMs);
+  }
+
+  textOf(id: string): string | undefined {
+    return [...this.#drafts.values()].find((draft) => draft.id === id)?.text;
+  }
+
+  /** The reply is whole. Gives the entry id that each part streamed under, by its index. */
+  finish(partCount: number): (string | undefined)[] {
+    this.#send();
+    const ids = Array.from({ length: partCount }, (_, index) => this.#drafts.get(index)?.id);
+    for (const index of ids.keys()) this.#drafts.delete(index);
+    this.discard();
+    return ids;
+  }
+
+  /** The reply will not be finished, and people keep what there is. */
+  keep(): void {
+    this.#send();
+    const { runId, origin } = this;
+    for (const { id, type, text } of this.#drafts.values()) {
+      this.scope.transcript.append({ type, text, runId, origin, partial: true }, id);
+    }
+    this.#clear();
+  }
+
+  /** Another attempt takes its place. */
+  discard(): void {
+    for (const { id } of this.#drafts.values()) this.scope.feed.announce({ type: 'message_discarded', id });
+    this.#clear();
+  }
+
+  #clear(): void {
+    this.#drafts.clear();
+    this.#sending.cancel();
+    clearTimeout(this.#saveTimer);
+    if (this.#hasSaved) this.scope.journal.stage()?.deleteDrafts(this.scope.id);
+    this.#hasSaved = false;
+  }
+
+  #send(): void {
+    for (const draft of this.#drafts.values()) {
+      // Half a character waits for its other half.
+      const length = draft.unsent.length - Number(/[\ud800-\udbff]/.test(draft.unsent.slice(-1)));
+      if (length === 0) continue;
+      const text = draft.unsent.slice(0, length).toWellFormed();
+      this.scope.feed.announce({ type: 'message_delta', id: draft.id, text });
+      draft.unsent = draft.unsent.slice(length);
+    }
+  }
+
+  #save(): void {
+    const { runId, origin, scope } = this;
+    for (const draft of this.#drafts.values()) {
+      const { id: entryId, type, unsaved: text } = draft;
+      if (text)
+        scope.journal.put('drafts', { seq: scope.journal.nextSeq(), entryId, type, runId, origin, text });
+      draft.unsaved = '';
+    }
+    this.#hasSaved = true;
+    this.#saveTimer = undefined;
+  }
+}
+
+/** Makes entries of the pieces that a lost Host had stored. */
+export function keepStoredDrafts(scope: Scope, pieces: DraftRow[]): void {
+  if (pieces.length === 0) return;
+  const joined = new Map<string, DraftRow>();
+  for (const piece of pieces) {
+    joined.set(piece.entryId, { ...piece, text: (joined.get(piece.entryId)?.text ?? '') + piece.text });
+  }
+  for (const { entryId, type, text, runId, origin } of joined.values()) {
+    scope.transcript.append({ type, text, runId, origin, partial: true }, entryId);
+  }
+  scope.journal.stage()?.deleteDrafts(scope.id);
+}

@@ -1,0 +1,129 @@
+import {
+  type Actor,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  type CallbackActorLogic,
+  type ContextFrom,
+  createActor,
+  type EventObject,
+  fromCallback,
+  type InputFrom,
+  type SnapshotFrom,
+} from 'xstate';
+import type { StateValue } from '../contract/common.ts';
+import type { Transition } from '../contract/methods/inspection.ts';
+import type { Journal } from './journal.ts';
+import type { Clock } from './services.ts';
+
+/** Where an actor's transitions are logged, and who hears if it throws. */
+export interface Supervisor {
+  clock: Clock;
+  note(transition: Transition): void;
+  onThrow(error: unknown): void;
+}
+
+/** The supervisor of all that lives in a Session. */
+export interface SessionSupervisor extends Supervisor {
+  journal: Journal;
+}
+
+/** A new actor starts from input. A loaded one starts from its row, with none of its work running. */
+export type Origin<Machine extends AnyStateMachine> =
+  { input: InputFrom<Machine> } | { value: StateValue; context: ContextFrom<Machine> };
+
+interface Call {
+  system: object;
+}
+
+/**
+ * Gives a machine's effects to the `Owner` of each of its actors. `provide` rebuilds a whole machine,
+ * which costs more than a turn does, so it is done once and the effects look their owner up.
+ */
+export class Driver<Owner> {
+  readonly #driven = new WeakMap<object, { owner: Owner; due: (() => void)[] }>();
+
+  /** An action. It runs once its transition is logged, so the log has each cause before its effects. */
+  act<Params>(effect: (owner: Owner, params: Params) => void): (call: Call, params: Params) => void {
+    return ({ system }, params) => {
+      const driven = this.#driven.get(system);
+      driven?.due.push(() => effect(driven.owner, params));
+    };
+  }
+
+  /** Work that ends its state with an event. `signal` aborts if the state is left first. */
+  work<Input = unknown>(
+    perform: (owner: Owner, signal: AbortSignal, input: Input) => Promise<EventObject | undefined>,
+  ): CallbackActorLogic<EventObject, Input> {
+    return fromCallback<EventObject, Input>((call) => {
+      let controller: AbortController | undefined = new AbortController();
+      const { signal } = controller;
+      // Not at once: the transition that began this work has yet to stage its rows.
+      queueMicrotask(async () => {
+        const driven = this.#driven.get(call.system);
+        const event = driven && !signal.aborted ? await perform(driven.owner, signal, call.input) : undefined;
+        controller = undefined;
+        if (event) call.sendBack(event);
+      });
+      return () => controller?.abort();
+    });
+  }
+
+  /** An actor that is yet to be started. `onChange` stages its rows, in step with each transition. */
+  create<Machine extends AnyStateMachine>(
+    owner: Owner,
+    machine: Machine,
+    options: {
+      supervisor: Supervisor;
+      actorId: string;
+      origin: Origin<Machine>;
+      onChange(snapshot: SnapshotFrom<Machine>): void;
+    },
+  ): Actor<Machine> {
+    const { supervisor, actorId, origin, onChange } = options;
+    const { clock } = supervisor;
+    const due: (() => void)[] = [];
+    let previous: AnyMachineSnapshot | undefined;
+    const actor: Actor<AnyStateMachine> = createActor<AnyStateMachine>(machine, {
+      ...('input' in origin ? origin : { snapshot: machine.resolveState(origin) }),
+      clock,
+      inspect(seen) {
+        if (seen.type !== '@xstate.snapshot' || seen.actorRef !== actor) return;
+        const next = seen.snapshot as AnyMachineSnapshot;
+        const [from, to] = [previous ? pathOf(previous.value) : '', pathOf(next.value)];
+        const hasChanged = from !== to || next.context !== previous?.context;
+        previous = next;
+        try {
+          const event = seen.event.type;
+          if (hasChanged) supervisor.note({ machine: machine.id, actorId, event, from, to, at: clock.now() });
+          for (const effect of due.splice(0)) effect();
+          if (hasChanged) onChange(next as SnapshotFrom<Machine>);
+        } catch (error) {
+          supervisor.onThrow(error);
+        }
+      },
+    });
+    if (!('input' in origin)) previous = actor.getSnapshot();
+    // Without an observer XState rethrows from a timer, which would end the Host.
+    actor.subscribe({ error: (error) => supervisor.onThrow(error) });
+    this.#driven.set(actor.system, { owner, due });
+    return actor as Actor<Machine>;
+  }
+}
+
+/** Dotted, as `running.requesting`. Parallel regions are joined by commas. */
+export function pathOf(value: StateValue): string {
+  if (typeof value === 'string') return value;
+  const paths = Object.entries(value).flatMap(([name, inner]) =>
+    inner
+      ? pathOf(inner)
+          .split(',')
+          .map((path) => `${name}.${path}`)
+      : [name],
+  );
+  return paths.join(',');
+}
+
+/** The top-level state, which is the contract's word for it. */
+export function topState<Value extends StateValue>(value: Value): Value extends string ? Value : keyof Value {
+  return (typeof value === 'string' ? value : Object.keys(value)[0]) as never;
+}

@@ -1,0 +1,113 @@
+import { randomUUID } from 'node:crypto';
+import type { Actor, EventObject } from 'xstate';
+import { TroupeError } from '../contract/errors.ts';
+import type { Interaction, InteractionResponse, Prompt } from '../contract/interaction.ts';
+import { faultIn, interactionMachine } from '../machines/interaction.ts';
+import { Driver, type Origin, type SessionSupervisor } from './driver.ts';
+import type { Feed } from './feed.ts';
+import type { Services } from './services.ts';
+
+const driver = new Driver<SessionSupervisor>();
+
+const machine = interactionMachine.provide({
+  actors: {
+    deadline: driver.work<{ expiresAt: number | null }>(
+      ({ clock }, signal, { expiresAt }) =>
+        new Promise<EventObject>((resolve) => {
+          if (expiresAt === null) return;
+          const timer = clock.setTimeout(() => resolve({ type: 'deadline.passed' }), expiresAt - clock.now());
+          signal.addEventListener('abort', () => clock.clearTimeout(timer));
+        }),
+    ),
+  },
+});
+
+/** A Session's pending Interactions. */
+export class Interactions {
+  readonly #pending = new Map<string, Actor<typeof machine>>();
+
+  /** `onChange` hears of each one as it opens, and again as it ends. */
+  constructor(
+    private readonly supervisor: SessionSupervisor,
+    private readonly feed: Feed,
+    private readonly services: Services,
+    private readonly onChange: (interaction: Interaction) => void,
+  ) {}
+
+  get size(): number {
+    return this.#pending.size;
+  }
+
+  open(prompt: Prompt, asker: { runId: string; toolCallId?: string }): void {
+    const timeoutMs = this.services.environment.lastGoodConfig().timeouts.interactionMs;
+    const createdAt = this.supervisor.clock.now();
+    const expiresAt = timeoutMs ? createdAt + timeoutMs : null;
+    const ids = { requestId: randomUUID(), sessionId: this.supervisor.journal.row.session.id };
+    this.#start(ids.requestId, { input: { ...ids, ...asker, ...prompt, createdAt, expiresAt } });
+  }
+
+  restore({ state, ...context }: Interaction): void {
+    this.#start(context.requestId, { value: state, context }).send({ type: 'owner.lost' });
+  }
+
+  /** Throws if the response does not fit, and the Interaction then stays open. */
+  accepts(requestId: string, response: InteractionResponse): boolean {
+    const asked = this.#pending.get(requestId)?.getSnapshot().context;
+    const fault = asked && faultIn(response, asked);
+    if (fault) throw new TroupeError('invalid_params', fault);
+    return asked !== undefined;
+  }
+
+  respond(requestId: string, response: InteractionResponse): void {
+    this.#pending.get(requestId)?.send({ type: 'response.given', response });
+  }
+
+  /** Those of one tool call, or all. */
+  abandon(toolCallId?: string): void {
+    for (const actor of this.#pending.values()) {
+      if (toolCallId && actor.getSnapshot().context.toolCallId !== toolCallId) continue;
+      actor.send({ type: 'interaction.abandoned' });
+    }
+  }
+
+  close(): void {
+    for (const actor of this.#pending.values()) actor.stop();
+  }
+
+  #start(requestId: string, origin: Origin<typeof machine>): Actor<typeof machine> {
+    const { supervisor } = this;
+    const actor = driver.create(supervisor, machine, {
+      supervisor,
+      actorId: requestId,
+      origin,
+      onChange: ({ context, value }) => this.#stage({ ...context, state: value }),
+    });
+    this.#pending.set(requestId, actor);
+    return actor.start();
+  }
+
+  #stage(interaction: Interaction): void {
+    if (interaction.state !== 'pending') this.#pending.delete(interaction.requestId);
+    this.supervisor.journal.put('interactions', interaction);
+    this.#keepGrant(interaction);
+    this.feed.record({ type: 'interaction_changed', interaction });
+    this.onChange(interaction);
+  }
+
+  #keepGrant({ kind, options, response }: Interaction): void {
+    if (kind !== 'permission' || response?.kind !== 'permission') return;
+    const { decision } = response;
+    const suggestion =
+      'suggestionId' in decision && options.grantSuggestions.find(({ id }) => id === decision.suggestionId);
+    if (!suggestion) return;
+    const { journal, clock } = this.supervisor;
+    const { id: sessionId, projectId } = journal.row.session;
+    journal.stage()?.put('grants', {
+      ...suggestion,
+      id: randomUUID(),
+      projectId,
+      ...(decision.type === 'allow_session' && { sessionId }),
+      createdAt: clock.now(),
+    });
+  }
+}

@@ -1,0 +1,55 @@
+import type { TroupeError } from '../contract/errors.ts';
+import type { Batch, Member } from '../store/batch.ts';
+import type { SessionRow, SessionTables } from '../store/rows.ts';
+import type { Store } from '../store/store.ts';
+
+/** Stages one Session's rows, and tells when they are stored. Once closed, it stages nothing. */
+export class Journal {
+  #last: Batch | undefined;
+  #closedBy: TroupeError | undefined;
+
+  /** `row` is changed in place, and written with every batch that the Session joins. */
+  constructor(
+    readonly row: SessionRow,
+    private readonly store: Store,
+    private readonly member: Member,
+  ) {}
+
+  get isClosed(): boolean {
+    return this.#closedBy !== undefined;
+  }
+
+  get isStored(): boolean {
+    return this.#last?.isCommitted ?? true;
+  }
+
+  /** The open batch, joined. */
+  stage(): Batch | undefined {
+    if (this.#closedBy) return undefined;
+    const { batch } = this.store;
+    if (batch !== this.#last) {
+      this.#last = batch;
+      batch.members.add(this.member);
+      batch.put('sessions', this.row);
+    }
+    return batch;
+  }
+
+  put<Name extends keyof SessionTables>(table: Name, row: SessionTables[Name]): Batch | undefined {
+    return this.stage()?.putFor(this.row.session.id, table, row);
+  }
+
+  nextSeq(): number {
+    return ++this.row.recordSeq;
+  }
+
+  /** The gate. Everything that leaves the Host first awaits this. */
+  async stored(): Promise<void> {
+    await this.#last?.done;
+    if (this.#closedBy) throw this.#closedBy;
+  }
+
+  close(reason: TroupeError): void {
+    this.#closedBy ??= reason;
+  }
+}

@@ -1,0 +1,128 @@
+import { randomUUID } from 'node:crypto';
+import type { Actor, SnapshotFrom } from 'xstate';
+import { TroupeError } from '../contract/errors.ts';
+import type { Delivery, InputSummary } from '../contract/input.ts';
+import { type InputMachineEvent, inputMachine } from '../machines/input.ts';
+import type { InputRow } from '../store/rows.ts';
+import { type Authority, sameBinding, withEnv } from './authority.ts';
+import { Driver, type SessionSupervisor, topState } from './driver.ts';
+import type { Feed } from './feed.ts';
+import type { Transcript } from './transcript.ts';
+
+/** An Input's actor, with the row that it keeps up to date. */
+export interface QueuedInput {
+  actor: Actor<typeof inputMachine>;
+  row: InputRow;
+  authority: Authority;
+}
+
+const driver = new Driver<Queue>();
+
+/** A Session's queued Inputs, in order. It chooses which go to the model; each one's machine says what it may do. */
+export class Queue {
+  readonly #inputs = new Map<string, QueuedInput>();
+
+  constructor(
+    private readonly supervisor: SessionSupervisor,
+    private readonly feed: Feed,
+    private readonly transcript: Transcript,
+  ) {}
+
+  get size(): number {
+    return this.#inputs.size;
+  }
+
+  /** Without an authority, it is one that was loaded from the store. */
+  add(row: InputRow, authority?: Authority): QueuedInput {
+    const { sessionId, inputId, delivery, parked } = row.input;
+    const context = { sessionId, inputId, delivery };
+    const actor = driver.create(this, inputMachine, {
+      supervisor: this.supervisor,
+      actorId: inputId,
+      origin: authority ? { input: context } : { value: { queued: parked ? 'parked' : 'waiting' }, context },
+      onChange: (snapshot) => this.#stage(input, snapshot),
+    });
+    const input: QueuedInput = { actor, row, authority: authority ?? { owner: row.owner, restored: true } };
+    this.#inputs.set(inputId, input);
+    actor.start();
+    return input;
+  }
+
+  get(inputId: string): QueuedInput | undefined {
+    return this.#inputs.get(inputId);
+  }
+
+  /** Sends an event to every queued Input, or to those chosen, and gives the ones that it moved. */
+  tell(event: InputMachineEvent, chosen: (input: QueuedInput) => boolean = () => true): QueuedInput[] {
+    const moved = [...this.#inputs.values()].filter((it) => chosen(it) && it.actor.getSnapshot().can(event));
+    for (const { actor } of moved) actor.send(event);
+    return moved;
+  }
+
+  waiting(...deliveries: Delivery[]): QueuedInput[] {
+    return [...this.#inputs.values()].filter(
+      ({ row: { input } }) =>
+        !input.parked && (deliveries.length === 0 || deliveries.includes(input.delivery)),
+    );
+  }
+
+  /** The Inputs that start the next Run. They share one binding: a redirect's, or else the first one's. */
+  nextRun(): QueuedInput[] {
+    const waiting = this.waiting();
+    const [redirect] = this.waiting('redirect');
+    if (redirect) return waiting.filter((input) => sameBinding(input.authority, redirect.authority));
+    return waiting[0] ? leading(waiting, waiting[0].authority) : [];
+  }
+
+  /** The Inputs that join a Run before its next model request. */
+  joining(run: Authority): QueuedInput[] {
+    return [...this.waiting('steer'), ...leading(this.waiting('after_turn'), run)];
+  }
+
+  deliver(inputs: QueuedInput[], runId: string): void {
+    for (const { actor, row } of inputs) {
+      const entryId = randomUUID();
+      this.transcript.append(
+        { type: 'user', inputId: row.input.inputId, runId, text: '', ...row.content },
+        entryId,
+      );
+      actor.send({ type: 'input.delivered', runId, entryId });
+    }
+  }
+
+  /** Lets the parked Inputs go on. One whose lease has ended takes the resuming client's, or stays. */
+  resume(client: Authority): QueuedInput[] {
+    const parked = [...this.#inputs.values()].filter(({ row }) => row.input.parked);
+    const isUnleased = ({ row, authority }: QueuedInput): boolean => row.bound && !authority.bound?.isLive();
+    if (!client.bound && parked.some(isUnleased)) {
+      throw new TroupeError(
+        'credential_unavailable',
+        'A parked Input was sent under a lease that has ended. Resume from a client that authorizes it anew, or withdraw it.',
+      );
+    }
+    for (const input of parked) {
+      input.authority = isUnleased(input) ? client : withEnv(input.authority, client.env);
+      input.row.owner = input.authority.owner;
+    }
+    return this.tell({ type: 'queue.resumed' });
+  }
+
+  #stage({ row }: QueuedInput, snapshot: SnapshotFrom<typeof inputMachine>): void {
+    const state = topState(snapshot.value);
+    const { parked: _, ...before } = row.input;
+    const input: InputSummary = { ...before, ...snapshot.context, state };
+    if (snapshot.matches({ queued: 'parked' })) input.parked = true;
+    row.input = input;
+    if (snapshot.status === 'done') this.#inputs.delete(input.inputId);
+    // Its entry now has the text.
+    if (state === 'submitted') row.content = undefined;
+    this.supervisor.journal.put('inputs', row);
+    this.feed.record({ type: 'input_changed', input });
+  }
+}
+
+/** Up to the first with another binding, so that the order is kept. */
+function leading(inputs: QueuedInput[], authority: Authority): QueuedInput[] {
+  const other = inputs.findIndex((input) => !sameBinding(input.authority, authority));
+  return other < 0 ? inputs : inputs.slice(0, other);
+}

@@ -1,0 +1,73 @@
+import type { Entry } from '../../contract/entry.ts';
+import type { ModelRequest } from '../../contract/model.ts';
+import type { ContextPressure, Usage } from '../../contract/statistics.ts';
+import { estimateTokens } from '../../providers/estimate.ts';
+import { toMessages } from '../../providers/messages.ts';
+import { systemPrompt } from '../../tools/system-prompt.ts';
+import type { Tool } from '../../tools/tool.ts';
+import type { Authority } from '../authority.ts';
+import type { Scope } from '../scope.ts';
+import { type Route, routeOf } from './route.ts';
+
+/** The next request, and how much of the model's window it takes. */
+export interface Prepared {
+  route: Route;
+  request: ModelRequest;
+  entries: Entry[];
+  breakdown: ContextPressure['breakdown'];
+  tokens: number;
+  underPressure: boolean;
+}
+
+export function toolsOf({ services }: Scope, { bound }: Authority): readonly Tool[] {
+  return bound?.tools.length ? [...services.tools, ...bound.tools] : services.tools;
+}
+
+/** Makes a request of the history and the settings as they are now. */
+export async function prepare(scope: Scope, authority: Authority, routeIndex: number): Promise<Prepared> {
+  const { services, journal, project } = scope;
+  const { entries, images } = await scope.transcript.context();
+  const settings = scope.settings.current();
+  const route = routeOf(services, settings, authority, routeIndex);
+  const { provider, model } = route;
+  const planMode = settings.permissionMode === 'plan';
+  const request: ModelRequest = {
+    sessionId: scope.id,
+    purpose: 'primary',
+    model,
+    effort: (planMode && settings.planModeEffort) || settings.effort,
+    system: systemPrompt({
+      workDir: project.workDir,
+      platform: process.platform,
+      shell: services.environment.config().shell,
+      date: new Date(scope.clock.now()).toDateString(),
+      planMode,
+    }),
+    messages: toMessages(
+      entries,
+      { provider: provider.name, model, replayReasoning: provider.replayReasoning },
+      images,
+    ),
+    tools: toolsOf(scope, authority).map((tool) => tool.descriptor),
+  };
+  const breakdown = estimateTokens(request);
+  const tokens = sum(breakdown) + journal.row.estimateShortfall;
+  const underPressure = tokens > provider.contextWindow * settings.compactionThreshold;
+  return { route, request, entries, breakdown, tokens, underPressure };
+}
+
+/** Notes how full the window is. The provider's count, where there is one, also corrects later estimates. */
+export function notePressure({ journal, clock }: Scope, prepared: Prepared, usage?: Usage): void {
+  const { breakdown, route } = prepared;
+  const window = route.provider.contextWindow;
+  const tokens = usage?.total ?? prepared.tokens;
+  // Only upwards, since a server that silently cuts a long prompt counts too few.
+  if (usage) journal.row.estimateShortfall = Math.max(0, usage.input - sum(breakdown));
+  const measure = { tokens, estimated: !usage, window, pressure: tokens / window };
+  journal.row.context = { contextId: 'root', ...measure, breakdown, at: clock.now() };
+  journal.stage();
+}
+
+function sum({ system, tools, messages }: Prepared['breakdown']): number {
+  return system + tools + messages;
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import { TroupeError } from '../../contract/errors.ts';
+import type { ModelDelta, ModelOutcome, ModelRequest } from '../../contract/model.ts';
+import type { RequestPurpose, RequestRecord, Usage } from '../../contract/statistics.ts';
+import { redact } from '../../contract/text.ts';
+import type { SessionTables } from '../../store/rows.ts';
+import type { Authority } from '../authority.ts';
+import type { Scope } from '../scope.ts';
+import type { Route } from './route.ts';
+
+type Row = SessionTables['requests'];
+
+export interface Attempt {
+  route: Route;
+  request: ModelRequest;
+  authority: Authority;
+  signal: AbortSignal;
+  requestId?: string;
+  onDelta?(delta: ModelDelta): void;
+}
+
+/** A Run's physical requests. Each gets its own key, is stored before it is sent, and is counted once. */
+export class Requests {
+  readonly #inFlight: Set<Row>;
+  /** The last attempt for each purpose, where it failed: the next one belongs to the same logical request. */
+  readonly #failed = new Map<RequestPurpose, RequestRecord>();
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly runId: string,
+    leftInFlight: Row[] = [],
+  ) {
+    this.#inFlight = new Set(leftInFlight);
+  }
+
+  get anyInFlight(): boolean {
+    return this.#inFlight.size > 0;
+  }
+
+  async send(attempt: Attempt): Promise<ModelOutcome> {
+    const { route, signal, onDelta } = attempt;
+    const { timeouts } = this.scope.services.environment.config();
+    const lane = attempt.request.purpose;
+    const request: ModelRequest =
+      lane === 'primary' && route.fallback ? { ...attempt.request, purpose: 'fallback' } : attempt.request;
+    const apiKey = await this.#keyFor(attempt, request.purpose);
+    signal.throwIfAborted();
+
+    const row = this.#open(attempt, request.purpose, this.#failed.get(lane));
+    this.#failed.delete(lane);
+    let outcome: ModelOutcome;
+    try {
+      await this.scope.journal.stored();
+      signal.throwIfAborted();
+      outcome = await route.provider.send(request, {
+        apiKey,
+        signal,
+        timeouts,
+        onDelta: (delta) => signal.aborted || onDelta?.(delta),
+      });
+    } catch (error) {
+      if (signal.aborted) this.#close(row, { state: 'interrupted' });
+      signal.throwIfAborted();
+      // An embedder's provider may throw, and quote its key as it does.
+      outcome = { failure: { kind: 'provider', message: String(error), retryable: false } };
+    }
+
+    const { usage } = outcome;
+    if ('parts' in outcome) {
+      this.#close(row, { state: 'completed', usage });
+      return outcome;
+    }
+    const { kind } = outcome.failure;
+    const message = redact(outcome.failure.message, apiKey ? [apiKey] : []);
+    this.#close(row, { state: signal.aborted ? 'interrupted' : 'failed', usage, error: { kind, message } });
+    if (lane !== 'classifier') this.#failed.set(lane, row.record);
+    return { usage, failure: { ...outcome.failure, message } };
+  }
+
+  /** The Run is over, and nobody saw the end of these. */
+  giveUp(): void {
+    for (const row of this.#inFlight) this.#close(row, { state: 'unknown' });
+  }
+
+  async #keyFor({ route, authority, signal }: Attempt, purpose: RequestPurpose): Promise<string | undefined> {
+    const { name, apiKeyEnv } = route.provider;
+    const credential = authority.bound?.credential;
+    if (credential) {
+      const target = { kind: 'run', runId: this.runId } as const;
+      return credential.resolve({ sessionId: this.scope.id, provider: name, purpose, target }, signal);
+    }
+    const { key, source } = this.scope.services.environment.findKey(route.provider, authority.env);
+    if (source !== 'missing') return key;
+    throw new TroupeError(
+      'credential_unavailable',
+      `There is no key for "${name}". Set ${apiKeyEnv}, or run \`troupe auth login ${name}\`.`,
+    );
+  }
+
+  #open(
+    { route, requestId = randomUUID() }: Attempt,
+    purpose: RequestPurpose,
+    previous?: RequestRecord,
+  ): Row {
+    const { journal, clock } = this.scope;
+    const record: RequestRecord = {
+      requestId,
+      logicalRequestId: previous?.logicalRequestId ?? requestId,
+      attempt: (previous?.attempt ?? 0) + 1,
+      previousRequestId: previous?.requestId,
+      provider: route.provider.name,
+      model: route.model,
+      purpose,
+      target: { kind: 'run', runId: this.runId },
+      route: route.fallback,
+      state: 'sent',
+      startedAt: clock.now(),
+      revision: 1,
+    };
+    const row = { seq: journal.nextSeq(), record };
+    journal.row.totals.physicalRequests++;
+    if (!previous) journal.row.totals.requests++;
+    journal.put('requests', row);
+    this.#inFlight.add(row);
+    return row;
+  }
+
+  #close(row: Row, end: Pick<RequestRecord, 'state' | 'usage' | 'error'>): void {
+    if (!this.#inFlight.delete(row)) return;
+    const { journal, clock } = this.scope;
+    row.record = { ...row.record, ...end, endedAt: clock.now(), revision: row.record.revision + 1 };
+    journal.put('requests', row);
+    if (!end.usage) return;
+    const { totals } = journal.row;
+    totals.requestsWithUsage++;
+    for (const key of Object.keys(totals.usage) as (keyof Usage)[]) totals.usage[key] += end.usage[key];
+  }
+}

@@ -1,0 +1,16 @@
+import type { Authority } from '../authority.ts';
+import type { Scope } from '../scope.ts';
+import type { Requests } from './requests.ts';
+import type { Route } from './route.ts';
+
+/** What a Run's steps and tool calls know of it. */
+export interface RunScope {
+  readonly session: Scope;
+  readonly runId: string;
+  readonly authority: Authority;
+  readonly requests: Requests;
+  /** Where its requests go now. */
+  route(): Route;
+  /** A Stop waits for all work that was tracked. */
+  track<Result>(work: Promise<Result>): Promise<Result>;
+}

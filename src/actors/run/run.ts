@@ -1,0 +1,197 @@
+import type { Actor, SnapshotFrom } from 'xstate';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import type { Run, RunContext, RunError } from '../../contract/run.ts';
+import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
+import type { UnfinishedRun } from '../../store/queries.ts';
+import type { RunRow } from '../../store/rows.ts';
+import type { Authority } from '../authority.ts';
+import { keepStoredDrafts } from '../drafts.ts';
+import { Driver, type Origin, topState } from '../driver.ts';
+import type { Scope } from '../scope.ts';
+import { ToolCalls } from '../tool-call/tool-calls.ts';
+import { Requests } from './requests.ts';
+import { type Route, routeOf } from './route.ts';
+import type { RunScope } from './run-scope.ts';
+import { Steps } from './steps.ts';
+
+/** What a new Run is for. */
+export type Task =
+  | { kind: 'inputs' }
+  | { kind: 'tool'; name: string; input: unknown }
+  | { kind: 'compaction'; instructions?: string };
+
+const driver = new Driver<RunActor>();
+
+/** `runMachine`, given its effects. */
+export class RunActor implements RunScope {
+  static readonly #machine = runMachine.provide({
+    actors: {
+      prepare: driver.work((run, signal) => run.#attempt(run.#steps.prepare(run.#context, signal), signal)),
+      request: driver.work((run, signal) => run.#attempt(run.#steps.request(signal), signal)),
+      compact: driver.work<{ overflow?: RunError }>((run, signal, { overflow }) => {
+        const instructions = 'instructions' in run.#from ? run.#from.instructions : undefined;
+        return run.#attempt(run.#steps.compact(run.#context, signal, { overflow, instructions }), signal);
+      }),
+      awaitWork: driver.work(async (run) => {
+        await Promise.allSettled(run.#work);
+        return { type: 'work.ended' };
+      }),
+    },
+    actions: {
+      startTools: driver.act((run, ids: string[]) => run.calls.start(ids)),
+      skipTools: driver.act((run) => run.calls.skipForSteer()),
+      stopTools: driver.act((run) => run.calls.stop()),
+      noteFallback: driver.act((run, cause: string) => run.#noteFallback(cause)),
+      keepDrafts: driver.act((run) => run.#steps.settleDrafts('keep')),
+      discardDrafts: driver.act((run) => run.#steps.settleDrafts('discard')),
+    },
+  });
+
+  readonly requests: Requests;
+  readonly calls: ToolCalls;
+  readonly #steps: Steps;
+  readonly #actor: Actor<typeof runMachine>;
+  readonly #work = new Set<Promise<unknown>>();
+  readonly #from: Task | UnfinishedRun;
+  readonly #row: Omit<RunRow, 'run'>;
+
+  constructor(
+    readonly session: Scope,
+    readonly runId: string,
+    public authority: Authority,
+    from: Task | UnfinishedRun,
+    private readonly onEnded: (run: Run) => void,
+  ) {
+    const stored = 'row' in from ? from : undefined;
+    this.#from = from;
+    this.#row = stored?.row ?? { bound: authority.bound !== undefined, afterSeq: session.journal.nextSeq() };
+    this.requests = new Requests(session, runId, stored?.requests);
+    this.calls = new ToolCalls(this, (id, confirmed, text) => {
+      const { maxIterations } = session.settings.current();
+      this.send({ type: 'tool.ended', id, confirmed, result: { text, entryId: id }, maxIterations });
+    });
+    this.#steps = new Steps(this, this.calls);
+    this.#actor = driver.create(this, RunActor.#machine, {
+      supervisor: session,
+      actorId: runId,
+      origin: 'row' in from ? restored(from.row.run) : this.#begin(from),
+      onChange: (snapshot) => this.#stage(snapshot),
+    });
+  }
+
+  /** Whether any of its work has yet to return, or was cut off where no one can verify its end. */
+  get hasLooseEnds(): boolean {
+    return this.#work.size > 0 || this.calls.anyCutOff;
+  }
+
+  /** Nothing is in flight, and a person's answer would let it go on: so it can outlive its Host. */
+  get isOnlyWaiting(): boolean {
+    return !this.#row.bound && this.session.interactions.size > 0 && !this.#isInFlight;
+  }
+
+  get #isInFlight(): boolean {
+    return this.requests.anyInFlight || this.calls.anyExecuting;
+  }
+
+  get #context(): RunContext {
+    return this.#actor.getSnapshot().context;
+  }
+
+  start(): void {
+    this.#actor.start();
+    if (!('row' in this.#from)) return;
+    keepStoredDrafts(this.session, this.#from.drafts);
+    for (const call of this.#from.calls) this.calls.restore(call);
+    this.send({ type: 'owner.lost', inFlight: this.#isInFlight, waiting: this.isOnlyWaiting });
+  }
+
+  send(event: RunMachineEvent): void {
+    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+  }
+
+  /** The text so far of an item that is streaming. */
+  draftText(id: string): string | undefined {
+    return this.#steps.draftText(id);
+  }
+
+  route(): Route {
+    return routeOf(
+      this.session.services,
+      this.session.settings.current(),
+      this.authority,
+      this.#context.route,
+    );
+  }
+
+  track<Result>(work: Promise<Result>): Promise<Result> {
+    const done = (): boolean => this.#work.delete(work);
+    this.#work.add(work);
+    work.then(done, done);
+    return work;
+  }
+
+  /** Aborts its work and stores nothing: the Session is being dropped. */
+  close(): void {
+    this.#actor.stop();
+    this.#steps.settleDrafts('discard');
+    this.calls.close();
+  }
+
+  #begin(task: Task): Origin<typeof runMachine> {
+    const { runId, session, authority } = this;
+    const pendingTools = task.kind === 'tool' ? [[this.calls.add(task)]] : [];
+    const startedAt = session.clock.now();
+    return {
+      input: {
+        runId,
+        sessionId: session.id,
+        kind: task.kind,
+        owner: authority.owner,
+        startedAt,
+        pendingTools,
+      },
+    };
+  }
+
+  async #attempt(step: Promise<RunMachineEvent>, signal: AbortSignal): Promise<RunMachineEvent | undefined> {
+    try {
+      return await this.track(step);
+    } catch (error) {
+      return signal.aborted ? undefined : { type: 'step.failed', error: this.#toRunError(error) };
+    }
+  }
+
+  #toRunError(error: unknown): RunError {
+    const message = messageOf(error);
+    if (error instanceof TroupeError) {
+      if (error.code === 'credential_unavailable') return { kind: error.code, message };
+      return { kind: error.details.reason === 'config' ? 'config' : 'internal', message };
+    }
+    this.session.services.log.error({ err: error, runId: this.runId }, 'A step of a Run threw');
+    return { kind: 'internal', message: 'The Run failed unexpectedly. `troupe daemon logs` has the cause.' };
+  }
+
+  #noteFallback(cause: string): void {
+    const text = `${cause} Trying the next fallback provider.`;
+    this.session.transcript.append({ type: 'notice', text, runId: this.runId });
+  }
+
+  #stage({ context, value, status }: SnapshotFrom<typeof runMachine>): void {
+    const { journal, feed, transcript, clock } = this.session;
+    const run: Run = { ...context, phase: topState(value), state: value, since: clock.now() };
+    if (status === 'done') {
+      this.requests.giveUp();
+      this.calls.giveUp();
+      this.session.interactions.abandon();
+      if (run.error) transcript.append({ type: 'error', text: run.error.message, runId: run.runId });
+    }
+    journal.put('runs', { ...this.#row, run });
+    const { result: _, ...summary } = run;
+    feed.record({ type: 'run_changed', run: summary });
+    if (status === 'done') this.onEnded(run);
+  }
+}
+
+function restored({ phase: _, since: __, state, ...context }: Run): Origin<typeof runMachine> {
+  return { value: state, context };
+}

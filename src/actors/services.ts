@@ -1,0 +1,51 @@
+import type { Env } from '../contract/common.ts';
+import type { Config, ExecRules } from '../contract/config.ts';
+import type { Settings, SettingsOverrides } from '../contract/settings.ts';
+import type { Provider } from '../providers/catalog.ts';
+import type { Store } from '../store/store.ts';
+import type { Processes } from '../tools/processes/processes.ts';
+import type { Tool } from '../tools/tool.ts';
+
+/** The time of lifecycles: backoffs, deadlines and unloading. A test may move it by hand. */
+export interface Clock {
+  now(): number;
+  setTimeout(callback: () => void, delayMs: number): unknown;
+  clearTimeout(timer: unknown): void;
+}
+
+export interface Log {
+  info(fields: object, message: string): void;
+  error(fields: object, message: string): void;
+}
+
+/** What no shell may be given, and no tool's result may hold. */
+export interface Secrets {
+  names: ReadonlySet<string>;
+  values: readonly string[];
+}
+
+/** All that the Host is told from outside: the config, the providers and their keys. */
+export interface Environment {
+  hostEnv: Env;
+  adminRules: ExecRules;
+  /** Throws while the file is broken, so that nothing runs under rules that nobody meant. */
+  config(): Config;
+  /** These two never throw: while the file is broken, the last good config stands in. */
+  lastGoodConfig(): Config;
+  settingsOf(overrides: SettingsOverrides): Settings;
+  provider(name: string): Provider;
+  findKey(provider: Provider, env: Env | undefined): { key?: string; source: string };
+  secrets(env: Env | undefined): Secrets;
+}
+
+/** What the actors need of their Host. */
+export interface Services {
+  store: Store;
+  clock: Clock;
+  log: Log;
+  environment: Environment;
+  processes: Processes;
+  tools: readonly Tool[];
+  /** The real path of Troupe's home. */
+  homeDir: string;
+}

@@ -1,0 +1,229 @@
+import { randomUUID } from 'node:crypto';
+import type { Actor, SnapshotFrom } from 'xstate';
+import { toItem } from '../contract/entry.ts';
+import { TroupeError } from '../contract/errors.ts';
+import type { Interaction } from '../contract/interaction.ts';
+import type { Transition } from '../contract/methods/inspection.ts';
+import { createView } from '../contract/reducer.ts';
+import type { Run, RunError } from '../contract/run.ts';
+import type { Project, Session } from '../contract/session.ts';
+import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts';
+import type { StoredSession, UnfinishedRun } from '../store/queries.ts';
+import type { Authority } from './authority.ts';
+import { Driver } from './driver.ts';
+import { type CloseReason, Feed } from './feed.ts';
+import { Interactions } from './interactions.ts';
+import { Journal } from './journal.ts';
+import { Queue } from './queue.ts';
+import { RunActor, type Task } from './run/run.ts';
+import type { Scope } from './scope.ts';
+import type { Clock, Services } from './services.ts';
+import { SessionSettings } from './settings.ts';
+import { Transcript } from './transcript.ts';
+
+/** Whoever keeps the Sessions that are loaded. */
+export interface Keeper {
+  /** The end may not be stored yet. */
+  onRunEnded(session: SessionActor, run: Run): void;
+  /** Its memory no longer matches the store, so it has closed itself. */
+  onLost(session: SessionActor, error: TroupeError): void;
+}
+
+const driver = new Driver<SessionActor>();
+
+/** `sessionMachine`, given its effects, and the parts that it shares with its Run. */
+export class SessionActor implements Scope {
+  static readonly #machine = sessionMachine.provide({
+    actions: {
+      offerQueue: driver.act((it) => it.#offerQueue()),
+      parkQueue: driver.act((it) => it.queue.tell({ type: 'queue.parked' })),
+      dropSteers: driver.act((it) => it.queue.tell({ type: 'input.dropped' })),
+      dropInput: driver.act((it, { inputId }: { inputId: string }) =>
+        it.queue.get(inputId)?.actor.send({ type: 'input.dropped' }),
+      ),
+      startRun: driver.act((it, runId: string) => it.#startRun(runId)),
+      steerRun: driver.act((it) => it.#run?.send({ type: 'steer.queued' })),
+      stopRun: driver.act((it, { error }: { error?: RunError }) =>
+        it.#run?.send({ type: 'stop.requested', error }),
+      ),
+      forgetContext: driver.act((it) => it.transcript.forget()),
+    },
+  });
+
+  readonly id: string;
+  readonly clock: Clock;
+  readonly journal: Journal;
+  readonly feed: Feed;
+  readonly transcript: Transcript;
+  readonly settings: SessionSettings;
+  readonly queue: Queue;
+  readonly interactions: Interactions;
+  readonly #actor: Actor<typeof sessionMachine>;
+  /** Tasks on offer, by the id of the Run that would do them. */
+  readonly #tasks = new Map<string, { task: Task; authority: Authority }>();
+  #run: RunActor | undefined;
+
+  constructor(
+    stored: StoredSession,
+    readonly project: Project,
+    readonly services: Services,
+    private readonly keeper: Keeper,
+  ) {
+    const { row } = stored;
+    const { id, state, runId } = row.session;
+    this.id = id;
+    this.clock = services.clock;
+    this.journal = new Journal(row, services.store, {
+      committed: () => this.feed.release(),
+      failed: (error) => this.#lose(error),
+    });
+    this.feed = new Feed(viewOf(stored, services), this.journal, this.clock);
+    this.transcript = new Transcript(this.journal, this.feed, services);
+    this.settings = new SessionSettings(this.journal, this.feed, services);
+    this.queue = new Queue(this, this.feed, this.transcript);
+    this.interactions = new Interactions(this, this.feed, services, (it) => this.#onInteraction(it));
+    this.#actor = driver.create(this, SessionActor.#machine, {
+      supervisor: this,
+      actorId: id,
+      origin: { value: state, context: { sessionId: id, runId } },
+      onChange: (snapshot) => this.#stage(snapshot),
+    });
+    this.#actor.start();
+    for (const input of stored.queue) this.queue.add(input);
+    if (stored.unfinished) this.#recover(stored.unfinished, stored.interactions);
+  }
+
+  get info(): Session {
+    return this.journal.row.session;
+  }
+
+  /** The active Run. */
+  get run(): RunActor | undefined {
+    return this.#run;
+  }
+
+  /** Throws a `conflict` unless the machine would take the event now. */
+  admit(event: SessionMachineEvent, what: string): void {
+    if (this.#actor.getSnapshot().can(event)) return;
+    const { runId } = this.info;
+    throw new TroupeError(
+      'conflict',
+      `Can't ${what} while Run ${runId} is active. Wait for it, or stop it.`,
+      { runId },
+    );
+  }
+
+  send(event: SessionMachineEvent): void {
+    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+  }
+
+  /** Starts a Run that is not about Inputs, and gives its id. */
+  startTask(task: Task, authority: Authority, what: string): string {
+    const event = { type: 'task.offered', runId: randomUUID() } as const;
+    this.admit(event, what);
+    this.#tasks.set(event.runId, { task, authority });
+    this.send(event);
+    return event.runId;
+  }
+
+  /** A Run whose lease has ended fails, and Inputs whose lease has ended park. Nothing borrows another key. */
+  checkLeases(): void {
+    const hasEnded = ({ authority }: { authority: Authority }): boolean =>
+      authority.bound?.isLive() === false;
+    this.queue.tell({ type: 'queue.parked' }, hasEnded);
+    if (!this.#run || !hasEnded(this.#run)) return;
+    const message =
+      'The lease that this Run was bound to has ended: it was revoked, expired or disconnected.';
+    this.send({ type: 'stop.requested', park: true, error: { kind: 'credential_unavailable', message } });
+  }
+
+  update(change: Partial<Session>): Session {
+    const session = { ...this.info, ...change, updatedAt: this.clock.now() };
+    this.journal.row.session = session;
+    this.feed.record({ type: 'session_changed', session });
+    return session;
+  }
+
+  note(transition: Transition): void {
+    this.journal.put('transitions', { seq: this.journal.nextSeq(), transition });
+  }
+
+  onThrow(error: unknown): void {
+    this.services.log.error({ err: error, sessionId: this.id }, 'An actor threw');
+    this.#lose(
+      new TroupeError('internal', 'The Session failed unexpectedly. `troupe daemon logs` has the cause.'),
+    );
+  }
+
+  /** Stops every actor and stores nothing more. Whoever waits for a commit gets `error`. */
+  close(error: TroupeError, reason: CloseReason = 'reloading'): void {
+    this.journal.close(error);
+    this.#run?.close();
+    this.interactions.close();
+    this.#actor.stop();
+    this.feed.close(reason);
+  }
+
+  #lose(error: TroupeError): void {
+    if (this.journal.isClosed) return;
+    this.close(error);
+    this.keeper.onLost(this, error);
+  }
+
+  /** Nothing is replayed: each actor hears that its owner was lost, and its machine says what that means. */
+  #recover(unfinished: UnfinishedRun, interactions: Interaction[]): void {
+    const { runId, owner } = unfinished.row.run;
+    this.send({ type: 'owner.lost' });
+    for (const interaction of interactions) this.interactions.restore(interaction);
+    this.#createRun(runId, { owner, restored: true }, unfinished).start();
+  }
+
+  #offerQueue(): void {
+    if (this.queue.waiting().length > 0) this.send({ type: 'queue.ready', runId: randomUUID() });
+  }
+
+  #startRun(runId: string): void {
+    const offered = this.#tasks.get(runId);
+    this.#tasks.clear();
+    const inputs = offered ? [] : this.queue.nextRun();
+    const authority = offered?.authority ?? (inputs[0]?.authority as Authority);
+    this.queue.deliver(inputs, runId);
+    this.#createRun(runId, authority, offered?.task ?? { kind: 'inputs' }).start();
+  }
+
+  #createRun(runId: string, authority: Authority, from: Task | UnfinishedRun): RunActor {
+    this.#run = new RunActor(this, runId, authority, from, (run) => {
+      this.#run = undefined;
+      this.send({ type: 'run.ended', phase: run.phase });
+      this.keeper.onRunEnded(this, run);
+    });
+    return this.#run;
+  }
+
+  #onInteraction(interaction: Interaction): void {
+    const { state } = interaction;
+    if (state === 'pending') this.send({ type: 'interaction.opened' });
+    else if (this.interactions.size === 0) this.send({ type: 'interactions.closed' });
+    if (state !== 'pending' && state !== 'abandoned') this.#run?.calls.answer(interaction);
+  }
+
+  #stage(snapshot: SnapshotFrom<typeof sessionMachine>): void {
+    const status = snapshot.hasTag('waiting') ? 'waiting' : snapshot.hasTag('busy') ? 'working' : 'idle';
+    this.update({ state: snapshot.value, status, runId: snapshot.context.runId });
+  }
+}
+
+function viewOf(
+  { row, entries, queue, runs, interactions }: StoredSession,
+  services: Services,
+): Feed['view'] {
+  return createView({
+    session: row.session,
+    settings: services.environment.settingsOf(row.settings),
+    head: row.head?.id ?? null,
+    items: entries.map(toItem),
+    queue: queue.map(({ input }) => input),
+    interactions,
+    runs: runs.map(({ run: { result: _, ...summary } }) => summary),
+  });
+}

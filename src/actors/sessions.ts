@@ -1,0 +1,207 @@
+import PQueue from 'p-queue';
+import { notFound, TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import type { Run } from '../contract/run.ts';
+import type { Project } from '../contract/session.ts';
+import { busySessionIds, readSession } from '../store/queries.ts';
+import type { Services } from './services.ts';
+import { type Keeper, SessionActor } from './session.ts';
+
+interface Waiter {
+  resolve(run: Run): void;
+  reject(error: unknown): void;
+}
+
+/** Loads Sessions when they are needed, gives each one's callers their turns, and unloads the idle. */
+export class Sessions implements Keeper {
+  readonly #loaded = new Map<string, SessionActor>();
+  readonly #turns = new Map<string, PQueue>();
+  /** Those that were used since the last sweep. */
+  readonly #used = new Set<string>();
+  readonly #waiters = new Map<string, Set<Waiter>>();
+  #sweepTimer: unknown;
+  #closedBy: TroupeError | undefined;
+
+  constructor(private readonly services: Services) {
+    this.#scheduleSweep();
+  }
+
+  get loaded(): SessionActor[] {
+    return [...this.#loaded.values()];
+  }
+
+  /** Settles what the last Host left unfinished. It reads no other Session. */
+  async recover(): Promise<void> {
+    await Promise.all((await busySessionIds(this.services.store.read)).map((id) => this.#reload(id)));
+  }
+
+  /** Runs `task` with nobody else acting on that id, whether or not its Session exists. */
+  inTurn<Result>(id: string, task: () => Promise<Result>): Promise<Result> {
+    let turns = this.#turns.get(id);
+    if (!turns) {
+      turns = new PQueue({ concurrency: 1 });
+      turns.on('idle', () => this.#turns.delete(id));
+      this.#turns.set(id, turns);
+    }
+    return turns.add(task);
+  }
+
+  /** Runs `intent` on the live Session, in turn. Its result or refusal comes only once all before it is stored. */
+  use<Result>(id: string, intent: (session: SessionActor) => Result | Promise<Result>): Promise<Result> {
+    return this.inTurn(id, async () => {
+      if (this.#closedBy) throw this.#closedBy;
+      const session = this.#loaded.get(id) ?? (await this.#load(id));
+      this.#used.add(id);
+      try {
+        return await intent(session);
+      } finally {
+        await session.journal.stored();
+      }
+    });
+  }
+
+  /** The same, while also holding the turn of another id. Ids are taken in order, so that no two callers lock. */
+  useWith<Result>(
+    id: string,
+    otherId: string,
+    intent: (session: SessionActor) => Promise<Result>,
+  ): Promise<Result> {
+    if (id === otherId) return this.use(id, intent);
+    if (otherId < id) return this.inTurn(otherId, () => this.use(id, intent));
+    return this.use(id, (session) => this.inTurn(otherId, () => intent(session)));
+  }
+
+  /** Deletes an idle Session, and ends its jobs. */
+  delete(id: string): Promise<void> {
+    return this.inTurn(id, async () => {
+      const session = this.#loaded.get(id) ?? (await this.#load(id));
+      session.admit({ type: 'session.deleted' }, 'delete the Session');
+      await this.services.processes.end(({ sessionId }) => sessionId === id);
+      session.send({ type: 'session.deleted' });
+      session.journal.stage()?.delete('sessions', id);
+      await session.journal.stored();
+      this.#loaded.delete(id);
+      session.close(notFound('Session', id), 'deleted');
+    });
+  }
+
+  /** A Run as it is stored. */
+  async readRun(runId: string): Promise<Run> {
+    const row = await this.services.store.read.find('runs', runId);
+    if (!row) throw notFound('Run', runId);
+    return row.run;
+  }
+
+  /** Resolves once the Run's end is stored. */
+  async awaitRun(runId: string, signal?: AbortSignal): Promise<Run> {
+    if (!this.#isActive(runId)) {
+      const stored = await this.readRun(runId);
+      if (stored.phase !== 'running' && stored.phase !== 'stopping') return stored;
+      // Its end is being committed, or its Session has yet to be recovered.
+      await this.use(stored.sessionId, () => {});
+      if (!this.#isActive(runId))
+        return this.use(stored.sessionId, (it) => it.journal.stored().then(() => this.readRun(runId)));
+    }
+    signal?.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const waiter = { resolve, reject };
+      const waiters = this.#waiters.get(runId) ?? new Set();
+      this.#waiters.set(runId, waiters.add(waiter));
+      signal?.addEventListener('abort', () => waiters.delete(waiter) && reject(signal.reason));
+    });
+  }
+
+  onRunEnded(session: SessionActor, run: Run): void {
+    this.#used.add(session.id);
+    for (const { resolve, reject } of this.#takeWaiters(run.runId)) {
+      session.journal.stored().then(() => resolve(run), reject);
+    }
+  }
+
+  onLost(session: SessionActor, error: TroupeError): void {
+    this.services.log.error(
+      { sessionId: session.id, cause: error.message },
+      'Dropped a Session, to load it again',
+    );
+    this.#drop(session, error);
+    this.#reloadLater(session.id);
+  }
+
+  close(error: TroupeError): void {
+    this.#closedBy = error;
+    this.services.clock.clearTimeout(this.#sweepTimer);
+    for (const session of this.loaded) {
+      session.close(error);
+      this.#drop(session, error);
+    }
+  }
+
+  async #load(id: string): Promise<SessionActor> {
+    const { store } = this.services;
+    // An earlier actor for this Session may have rows on their way to the disk.
+    await store.settled();
+    const stored = await readSession(store.read, id);
+    if (!stored) throw notFound('Session', id);
+    const project = (await store.read.get('projects', stored.row.session.projectId)) as Project;
+    if (this.#closedBy) throw this.#closedBy;
+    const session = new SessionActor(stored, project, this.services, this);
+    if (!session.journal.isClosed) this.#loaded.set(id, session);
+    await session.journal.stored();
+    return session;
+  }
+
+  /** A failure is logged, and leaves every other Session alone. */
+  async #reload(id: string): Promise<void> {
+    try {
+      await this.use(id, () => {});
+    } catch (error) {
+      if (!this.#closedBy) this.services.log.error({ err: error, sessionId: id }, 'Could not load a Session');
+    }
+  }
+
+  #reloadLater(id: string): void {
+    setTimeout(() => this.#reload(id), limits.reloadMs).unref();
+  }
+
+  #drop(session: SessionActor, error: TroupeError): void {
+    this.#loaded.delete(session.id);
+    for (const { reject } of this.#takeWaiters(session.run?.runId ?? '')) reject(error);
+  }
+
+  #isActive(runId: string): boolean {
+    return this.loaded.some(({ run }) => run?.runId === runId);
+  }
+
+  #takeWaiters(runId: string): Iterable<Waiter> {
+    const waiters = this.#waiters.get(runId) ?? [];
+    this.#waiters.delete(runId);
+    return waiters;
+  }
+
+  /** A search would do this itself, but then it would have to wait. */
+  #index(): void {
+    const { store, log } = this.services;
+    store.search.catchUp().catch((error) => this.#closedBy ?? log.error({ err: error }, 'Indexing failed'));
+  }
+
+  #scheduleSweep(): void {
+    this.#sweepTimer = this.services.clock.setTimeout(() => {
+      for (const session of this.loaded) {
+        const { id, run, feed, journal } = session;
+        if (
+          run ||
+          feed.subscribers.size > 0 ||
+          this.#used.has(id) ||
+          this.#turns.has(id) ||
+          !journal.isStored
+        )
+          continue;
+        this.#loaded.delete(id);
+        session.close(new TroupeError('internal', 'The Session was unloaded.'));
+      }
+      if (this.#used.size > 0) this.#index();
+      this.#used.clear();
+      this.#scheduleSweep();
+    }, limits.idleUnloadMs);
+  }
+}

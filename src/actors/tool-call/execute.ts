@@ -1,0 +1,87 @@
+import { messageOf } from '../../contract/errors.ts';
+import type { InteractionResponse } from '../../contract/interaction.ts';
+import { limits } from '../../contract/limits.ts';
+import { headAndTail, redact, tail } from '../../contract/text.ts';
+import { shellEnvironment } from '../../tools/environment.ts';
+import { judge } from '../../tools/policy/gate.ts';
+import type { FileMemory, ToolResult } from '../../tools/tool.ts';
+import type { RunScope } from '../run/run-scope.ts';
+import type { Scope } from '../scope.ts';
+import { Throttle } from '../throttle.ts';
+import { type Cleared, policyOf } from './check.ts';
+
+/** Runs a cleared call. It never throws, and its result is bounded and holds no secret. */
+export async function execute(
+  { session, runId, authority }: RunScope,
+  callId: string,
+  { tool, input, intent, sandbox }: Cleared,
+  response: InteractionResponse | undefined,
+  signal: AbortSignal,
+): Promise<ToolResult> {
+  const { services, feed, project } = session;
+  let secrets: readonly string[] = [];
+  let output = '';
+  const progress = new Throttle(limits.progressMergeMs, () => {
+    const text = tail(redact(output, secrets), limits.itemDetailLength).toWellFormed();
+    feed.announce({ type: 'tool_progress', id: callId, text });
+  });
+  let result: ToolResult;
+  try {
+    const hidden = services.environment.secrets(authority.env);
+    secrets = hidden.values;
+    result = await tool.run(input, {
+      sessionId: session.id,
+      runId,
+      callId,
+      owner: authority.owner,
+      workDir: project.workDir,
+      homeDir: services.homeDir,
+      signal,
+      env: shellEnvironment(authority.env, services.environment.hostEnv, hidden),
+      shell: services.environment.config().shell,
+      sandbox,
+      processes: services.processes,
+      files: fileMemory(session, callId),
+      response,
+      judged: intent,
+      async permits(next) {
+        const call = { name: tool.descriptor.name, input, intent: next };
+        return (await judge(call, await policyOf(session))).decision === 'allow';
+      },
+      progress(text) {
+        output = text;
+        progress.request();
+      },
+    });
+    if (intent.kind === 'plan') session.settings.leavePlanMode();
+  } catch (error) {
+    result = { text: signal.aborted ? 'Stopped before it finished.' : messageOf(error), isError: true };
+  }
+  progress.cancel();
+  return bounded(result, secrets);
+}
+
+function bounded(result: ToolResult, secrets: readonly string[]): ToolResult {
+  const clean = (text: string): string => redact(text, secrets).toWellFormed();
+  const whole = clean(result.text);
+  const text = headAndTail(whole, limits.toolResultLength);
+  const output = result.output ? clean(result.output) : text === whole ? undefined : whole;
+  return {
+    ...result,
+    text,
+    output: output && headAndTail(output, limits.toolOutputBytes),
+    diff: result.diff && clean(result.diff),
+  };
+}
+
+function fileMemory({ id, journal, services }: Scope, entryId: string): FileMemory {
+  return {
+    seenHash: async (path) => (await services.store.read.getFor(id, 'seen_files', path))?.hash,
+    noteSeen: (path, hash) => void journal.put('seen_files', { path, hash }),
+    saveVersion(path, bytes, afterHash) {
+      const before = bytes?.toString('base64') ?? null;
+      journal.put('file_versions', { seq: journal.nextSeq(), entryId, path, before, afterHash });
+      return journal.stored();
+    },
+  };
+}

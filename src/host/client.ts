@@ -1,0 +1,109 @@
+import { randomUUID } from 'node:crypto';
+import type { Authority } from '../actors/authority.ts';
+import type { Feed, Subscriber } from '../actors/feed.ts';
+import type { Binding, ExecutionKind } from '../contract/authorization.ts';
+import type { Env } from '../contract/common.ts';
+import { TroupeError } from '../contract/errors.ts';
+import type { SessionEvent } from '../contract/events.ts';
+import type { Notifications } from '../contract/wire.ts';
+import type { Channel } from '../transport/channel.ts';
+import { notificationFrame, Peer } from '../transport/peer.ts';
+import type { HostCore } from './core.ts';
+import { Leases } from './leases.ts';
+
+export type Dispatch = (
+  client: Client,
+  method: string,
+  params: unknown,
+  signal: AbortSignal,
+) => Promise<unknown>;
+
+/** What a client said in its handshake. */
+export interface Greeting {
+  clientId: string;
+  /** Its id comes from an instance id and a secret, and so outlives the connection. */
+  isIdentified: boolean;
+  env?: Env;
+}
+
+/** One frame serves every observer of a Session. */
+const frames = new WeakMap<SessionEvent[], string>();
+
+/** One connection, as the Host sees it. */
+export class Client {
+  readonly peer: Peer;
+  readonly leases: Leases;
+  greeting: Greeting | undefined;
+  readonly #anonymousId = randomUUID();
+  readonly #subscriptions = new Map<string, { feed: Feed; subscriber: Subscriber }>();
+
+  constructor(
+    channel: Channel,
+    private readonly host: HostCore,
+    dispatch: Dispatch,
+  ) {
+    this.peer = new Peer(channel, {
+      onRequest: (method, params, signal) => dispatch(this, method, params, signal),
+      onClose: () => this.#onClose(),
+      onInternalError: (error) => host.services.log.error({ err: error }, 'A method threw'),
+    });
+    this.leases = new Leases(this.peer, host.services, () => {
+      for (const session of host.sessions.loaded) session.checkLeases();
+    });
+    host.clients.add(this);
+  }
+
+  get id(): string {
+    return this.greeting?.clientId ?? this.#anonymousId;
+  }
+
+  /** Every intent that executes passes here, in the same tick in which it takes effect. */
+  authorize(binding: Binding | undefined, kind: ExecutionKind): Authority {
+    this.host.requireOpen();
+    if (this.host.exits.hasLeft(this.id)) {
+      throw new TroupeError(
+        'conflict',
+        'This client has asked to exit, so it gets no new work on this Host. Connect with another instanceId.',
+      );
+    }
+    return {
+      owner: this.id,
+      env: this.greeting?.env,
+      bound: this.leases.bind(kind === 'compaction' ? { ...binding, hostTools: undefined } : binding),
+    };
+  }
+
+  subscribe(sessionId: string, feed: Feed): void {
+    this.unsubscribe(sessionId);
+    if (!this.host.clients.has(this)) return;
+    const subscriber: Subscriber = {
+      onEvents: (events) => {
+        const frame = frames.get(events) ?? notificationFrame('session.events', { sessionId, events });
+        frames.set(events, frame);
+        this.peer.send(frame);
+      },
+      onClose: (reason) => {
+        this.#subscriptions.delete(sessionId);
+        this.notify('session.closed', { sessionId, reason });
+      },
+    };
+    feed.subscribers.add(subscriber);
+    this.#subscriptions.set(sessionId, { feed, subscriber });
+  }
+
+  unsubscribe(sessionId: string): void {
+    const subscription = this.#subscriptions.get(sessionId);
+    subscription?.feed.subscribers.delete(subscription.subscriber);
+    this.#subscriptions.delete(sessionId);
+  }
+
+  notify<Name extends keyof Notifications>(name: Name, params: Notifications[Name]): void {
+    this.peer.notify(name, params);
+  }
+
+  #onClose(): void {
+    this.host.clients.delete(this);
+    for (const sessionId of this.#subscriptions.keys()) this.unsubscribe(sessionId);
+    this.leases.endAll();
+  }
+}

@@ -1,0 +1,23 @@
+import type { Services } from '../actors/services.ts';
+import type { Sessions } from '../actors/sessions.ts';
+import type { ProfilePaths } from '../transport/profile.ts';
+import type { Client } from './client.ts';
+import type { HostEnvironment } from './environment.ts';
+import type { Exits } from './exits.ts';
+
+/** What method handlers know of their Host. */
+export interface HostCore {
+  readonly hostId: string;
+  readonly deviceId: string;
+  readonly paths: ProfilePaths;
+  readonly environment: HostEnvironment;
+  readonly services: Services;
+  readonly sessions: Sessions;
+  readonly exits: Exits;
+  readonly clients: Set<Client>;
+  /** Whether any Run or managed process is active. */
+  readonly isBusy: boolean;
+  /** Throws once the Host has begun to close. */
+  requireOpen(): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { TroupeError } from '../contract/errors.ts';
+import { type MethodName, methods } from '../contract/methods/table.ts';
+import { head } from '../contract/text.ts';
+import type { Dispatch } from './client.ts';
+import type { HostCore } from './core.ts';
+import { configHandlers } from './handlers/config.ts';
+import type { Call, Handlers } from './handlers/handler.ts';
+import { historyHandlers } from './handlers/history.ts';
+import { hostHandlers } from './handlers/host.ts';
+import { inputHandlers } from './handlers/inputs.ts';
+import { inspectionHandlers } from './handlers/inspection.ts';
+import { interactionHandlers } from './handlers/interactions.ts';
+import { projectHandlers } from './handlers/projects.ts';
+import { runHandlers } from './handlers/runs.ts';
+import { sessionHandlers } from './handlers/sessions.ts';
+import { watchingHandlers } from './handlers/watching.ts';
+
+/** A method of the table with no handler here is a compile error. */
+const handlers: Handlers<MethodName> = {
+  ...hostHandlers,
+  ...configHandlers,
+  ...projectHandlers,
+  ...sessionHandlers,
+  ...watchingHandlers,
+  ...inputHandlers,
+  ...runHandlers,
+  ...interactionHandlers,
+  ...historyHandlers,
+  ...inspectionHandlers,
+};
+
+/** `status` and `stop` must work across versions, where a handshake would not. */
+const beforeHandshake = new Set<string>(['host.hello', 'host.status', 'host.shutdown']);
+
+export function dispatcherOf(host: HostCore): Dispatch {
+  return async (client, method, params, signal) => {
+    if (!Object.hasOwn(methods, method)) {
+      const message = `This Host has no method ${JSON.stringify(head(method, 100))}. It may be older than its client.`;
+      throw new TroupeError('capability_missing', message);
+    }
+    if (!client.greeting && !beforeHandshake.has(method)) {
+      throw new TroupeError('protocol_mismatch', 'Call host.hello first.');
+    }
+    const parsed = methods[method as MethodName].params.safeParse(params ?? {});
+    if (!parsed.success) {
+      const issues = head(z.prettifyError(parsed.error), 2000);
+      throw new TroupeError('invalid_params', `Wrong params for ${method}:\n${issues}`);
+    }
+    const handler = handlers[method as MethodName] as (params: unknown, call: Call) => unknown;
+    return handler(parsed.data, { host, client, signal });
+  };
+}

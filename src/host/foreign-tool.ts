@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { messageOf, TroupeError } from '../contract/errors.ts';
+import type { ToolDescriptor } from '../contract/model.ts';
+import type { Tool } from '../tools/tool.ts';
+
+/** Makes tools of an app's descriptors, or refuses them all: a bad schema would fail every request it is in. */
+export async function foreignTools<Descriptor extends ToolDescriptor>(
+  descriptors: readonly Descriptor[],
+  taken: readonly Tool[],
+  runOf: (descriptor: Descriptor) => Tool['run'],
+): Promise<Tool[]> {
+  const names = new Set(taken.map(({ descriptor }) => descriptor.name));
+  const tools: Tool[] = [];
+  for (const given of descriptors) {
+    const { name, description, inputSchema } = given;
+    if (names.has(name)) throw refusal(name, 'another tool has that name. Choose another');
+    names.add(name);
+    const input = await inputOf(given);
+    tools.push({
+      descriptor: { name, description, inputSchema },
+      input,
+      intent: () => ({ kind: 'none' }),
+      run: runOf(given),
+    });
+  }
+  return tools;
+}
+
+async function inputOf({ name, inputSchema: { $schema: _, ...schema } }: ToolDescriptor): Promise<z.ZodType> {
+  if (schema.type !== 'object') throw refusal(name, 'its inputSchema must have "type": "object"');
+  const { Ajv } = await import('ajv');
+  const ajv = new Ajv({ strict: false, logger: false });
+  try {
+    const fits = ajv.compile(schema);
+    return z.unknown().superRefine((input, context) => {
+      if (!fits(input)) context.addIssue(ajv.errorsText(fits.errors, { dataVar: 'input' }));
+    });
+  } catch (error) {
+    throw refusal(name, `its inputSchema is no valid JSON Schema (${messageOf(error)})`);
+  }
+}
+
+function refusal(name: string, cause: string): TroupeError {
+  return new TroupeError('invalid_params', `The tool "${name}" was refused: ${cause}.`, { tool: name });
+}

@@ -1,0 +1,35 @@
+import { notFound } from '../../contract/errors.ts';
+import type { MethodName, Result, ValidParams } from '../../contract/methods/table.ts';
+import type { Project } from '../../contract/session.ts';
+import type { SessionRow } from '../../store/rows.ts';
+import type { Client } from '../client.ts';
+import type { HostCore } from '../core.ts';
+
+export interface Call {
+  host: HostCore;
+  client: Client;
+  /** Aborts when the caller gives up or goes. It ends a wait, and never any work. */
+  signal: AbortSignal;
+}
+
+export type Handlers<Names extends MethodName> = {
+  [Name in Names]: (params: ValidParams<Name>, call: Call) => Result<Name> | Promise<Result<Name>>;
+};
+
+/** Some of the handlers, with their types from the table. */
+export function handle<Names extends MethodName>(handlers: Handlers<Names>): Handlers<Names> {
+  return handlers;
+}
+
+/** A Session as it is stored, without loading it. */
+export async function storedSession({ services }: HostCore, sessionId: string): Promise<SessionRow> {
+  const row = await services.store.read.get('sessions', sessionId);
+  if (!row) throw notFound('Session', sessionId);
+  return row;
+}
+
+export async function storedProject({ services }: HostCore, projectId: string): Promise<Project> {
+  const project = await services.store.read.get('projects', projectId);
+  if (!project) throw notFound('Project', projectId);
+  return project;
+}

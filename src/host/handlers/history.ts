@@ -1,0 +1,147 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { toItem } from '../../contract/entry.ts';
+import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Result } from '../../contract/methods/table.ts';
+import type { Run, RunError } from '../../contract/run.ts';
+import { oneLine } from '../../contract/text.ts';
+import { branchTips, versionsBelow } from '../../store/history.ts';
+import { activeEntries } from '../../store/queries.ts';
+import type { HostCore } from '../core.ts';
+import { fork } from '../history/fork.ts';
+import { entryOf, lastKept, moveHead, requireHead, staleHistory } from '../history/move-head.ts';
+import { restoreFiles } from '../history/restore-files.ts';
+import { snippetOf } from '../history/snippet.ts';
+import { handle, storedProject, storedSession } from './handler.ts';
+import { defaultPageSize, fitting, fromCursor, toCursor } from './paging.ts';
+import { readText } from './text-pages.ts';
+
+const position = z.object({ revision: z.number(), depth: z.number() });
+
+export const historyHandlers = handle({
+  async 'sessions.readHistory'({ sessionId, cursor, limit = defaultPageSize }, { host }) {
+    const { revision, head, incarnation } = await storedSession(host, sessionId);
+    const scope = ['history', incarnation];
+    const from = fromCursor(cursor, scope, position) ?? { revision, depth: head?.depth ?? 0 };
+    const entries = await activeEntries(host.services.store.read, sessionId, from.depth, limit);
+    // Read again, since the head may have been moved between the two reads.
+    const now = (await storedSession(host, sessionId)).revision;
+    if (from.revision !== now) throw staleHistory(now);
+    const newestFirst = entries.reverse().map((entry) => ({
+      ...toItem(entry),
+      historyBoundary: { entryId: entry.id, sourceRevision: revision },
+    }));
+    const items = fitting(newestFirst).reverse();
+    const missing = Math.min(limit, from.depth) - entries.length;
+    const depth =
+      missing > 0 && items.length === entries.length ? from.depth - limit : from.depth - items.length;
+    return {
+      items,
+      revision,
+      sourceRevision: revision,
+      status: missing > 0 ? 'partial' : 'resolved',
+      issues: missing > 0 ? [`${missing} entries of this page are missing from the store.`] : [],
+      nextCursor: depth > 0 ? toCursor(scope, { revision, depth }) : undefined,
+    };
+  },
+
+  'sessions.readHistoryEntry': ({ sessionId, entryId, ...page }, { host }) =>
+    readText(host, sessionId, entryId, page),
+
+  async 'sessions.searchHistory'({ sessionId, query, limit }, { host }) {
+    await storedSession(host, sessionId);
+    return search(host, query, { sessionId }, limit);
+  },
+
+  async 'sessions.search'({ projectId, query, limit }, { host }) {
+    if (projectId) await storedProject(host, projectId);
+    return search(host, query, { projectId }, limit);
+  },
+
+  'sessions.forkSession'(params, { host: { sessions } }) {
+    const { sessionId, newSessionId = randomUUID() } = params;
+    return sessions.useWith(sessionId, newSessionId, (source) => fork(source, newSessionId, params));
+  },
+
+  'sessions.rewindSession': (
+    { sessionId, historyBoundary, before, expectedHead, restoreFiles: restores },
+    { host },
+  ) =>
+    host.sessions.use(sessionId, async (session) => {
+      const { read } = host.services.store;
+      requireHead(session, expectedHead);
+      const last = await lastKept(session, historyBoundary, before);
+      const versions = restores ? await versionsBelow(read, sessionId, last?.depth ?? 0) : [];
+      const moved = await moveHead(session, last);
+      await session.journal.stored();
+      return { ...moved, ...(await restoreFiles(read, sessionId, versions)) };
+    }),
+
+  async 'sessions.readLineage'({ sessionId }, { host }) {
+    const row = await storedSession(host, sessionId);
+    const head = row.head?.id ?? null;
+    const tips = await branchTips(await host.services.store.read.slow(), sessionId, head, limits.pageRecords);
+    const branches = tips.map(({ id, depth, text, at }) => ({
+      leafId: id,
+      active: id === head,
+      length: depth,
+      text: oneLine(text, 200),
+      at,
+    }));
+    return { head, revision: row.revision, branches };
+  },
+
+  'sessions.selectBranch': ({ sessionId, leafId, expectedHead }, { host }) =>
+    host.sessions.use(sessionId, async (session) => {
+      requireHead(session, expectedHead);
+      return moveHead(session, await entryOf(session, leafId));
+    }),
+
+  async 'sessions.compact'({ sessionId, instructions, binding }, { host, client, signal }) {
+    const runId = await host.sessions.use(sessionId, (session) =>
+      session.startTask(
+        { kind: 'compaction', instructions },
+        client.authorize(binding, 'compaction'),
+        'compact',
+      ),
+    );
+    const run = await host.sessions.awaitRun(runId, signal);
+    if (run.phase !== 'completed') throw compactionError(run);
+    const summary = await host.services.store.read.getFor(sessionId, 'entries', run.result?.entryId ?? '');
+    if (summary?.type === 'summary') {
+      return {
+        compacted: true,
+        tokensBefore: summary.tokensBefore,
+        tokensAfter: summary.tokensAfter,
+        entryId: summary.id,
+      };
+    }
+    const tokens = (await storedSession(host, sessionId)).context?.tokens ?? 0;
+    return { compacted: false, tokensBefore: tokens, tokensAfter: tokens };
+  },
+});
+
+async function search(
+  host: HostCore,
+  query: string,
+  within: { sessionId?: string; projectId?: string },
+  limit = defaultPageSize,
+): Promise<Result<'sessions.search'>> {
+  const found = await host.services.store.search.find(query, within, limit);
+  return { hits: found.map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, query) })) };
+}
+
+const codes: Partial<Record<RunError['kind'], ErrorCode>> = {
+  config: 'invalid_params',
+  credential_unavailable: 'credential_unavailable',
+  auth: 'credential_unavailable',
+  rate_limit: 'overloaded',
+  context_overflow: 'too_large',
+};
+
+function compactionError({ runId, phase, error }: Run): TroupeError {
+  if (!error)
+    return new TroupeError('conflict', 'The compaction was stopped. The context is as it was.', { runId });
+  return new TroupeError(codes[error.kind] ?? 'internal', error.message, { runId, phase, kind: error.kind });
+}

@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import { type Image, imageTypes } from '../../contract/common.ts';
+import { TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+
+export function checkTextSize(text: string): void {
+  if (Buffer.byteLength(text) > limits.inputTextBytes) throw tooLarge('The text', 'inputTextBytes');
+}
+
+/** A provider would refuse a bad image in every later request, so none gets in. */
+export async function checkImages(images: Image[]): Promise<void> {
+  for (const [index, { mediaType, data }] of images.entries()) {
+    const name = `attachments[${index}]`;
+    if (Buffer.byteLength(data, 'base64') > limits.imageBytes) throw tooLarge(name, 'imageBytes');
+    const refuse = (cause: string): TroupeError =>
+      new TroupeError('invalid_params', `${name} ${cause}.`, { index });
+    if (!imageTypes.includes(mediaType))
+      throw refuse(`must have one of the media types ${imageTypes.join(', ')}`);
+    const bytes = Buffer.from(data, 'base64');
+    if (bytes.toString('base64') !== data)
+      throw refuse('is not plain base64: leave out any "data:" prefix and line breaks');
+    const { default: imageType } = await import('image-type');
+    const found = (await imageType(bytes).catch(() => undefined))?.mime;
+    if (found !== mediaType) throw refuse(found ? `is ${found}, not ${mediaType}` : 'is not an image');
+  }
+}
+
+/** Tells a repeat of an intent from another that has its id. */
+export function fingerprintOf(...content: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(content)).digest('base64url');
+}
+
+export function reusedId(id: string): TroupeError {
+  return new TroupeError(
+    'conflict',
+    `The id ${JSON.stringify(id)} was already used with other content. Use a new id.`,
+  );
+}
+
+function tooLarge(what: string, limit: 'inputTextBytes' | 'imageBytes'): TroupeError {
+  const max = limits[limit];
+  return new TroupeError('too_large', `${what} is larger than ${max / 2 ** 20} MiB (${limit}).`, {
+    limit,
+    max,
+  });
+}

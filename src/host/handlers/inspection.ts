@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { explain } from '../../contract/explain.ts';
+import { limits } from '../../contract/limits.ts';
+import type { ValidParams } from '../../contract/methods/table.ts';
+import { actorTransitions } from '../../store/queries.ts';
+import type { HostCore } from '../core.ts';
+import { handle, storedSession } from './handler.ts';
+import { defaultPageSize, fromCursor, pageOf, toCursor } from './paging.ts';
+
+export const inspectionHandlers = handle({
+  async 'inspect.timeline'({ actorId, limit = limits.pageRecords, ...page }, { host }) {
+    const { read } = host.services.store;
+    const { sessionId } = page;
+    const { rows, nextCursor } = await pageBySeq(
+      host,
+      `timeline of ${actorId}`,
+      { ...page, limit },
+      (seq, count) =>
+        actorId
+          ? actorTransitions(read, { sessionId, actorId }, seq, count)
+          : read.after(sessionId, 'transitions', seq, count),
+    );
+    return { transitions: rows.map(({ transition }) => transition), nextCursor };
+  },
+
+  'inspect.explain': ({ sessionId }, { host }) =>
+    host.sessions.use(sessionId, async ({ journal, feed }) => {
+      await journal.stored();
+      return explain(feed.view);
+    }),
+
+  async 'statistics.read'({ sessionId }, { host }) {
+    const { totals, context } = await storedSession(host, sessionId);
+    const requestsWithoutUsage = totals.physicalRequests - totals.requestsWithUsage;
+    return {
+      usage: totals.usage,
+      requestCount: totals.requests,
+      physicalRequestCount: totals.physicalRequests,
+      requestsWithoutUsage,
+      // Every provider's wire is one that the Host sees, so no request hides inside an operation.
+      operationCount: 0,
+      coverage: 'complete',
+      contexts: context ? [context] : [],
+      issues:
+        requestsWithoutUsage > 0
+          ? [
+              `${requestsWithoutUsage} of ${totals.physicalRequests} requests gave no usage, so the totals leave them out.`,
+            ]
+          : [],
+    };
+  },
+
+  async 'statistics.readRequests'(page, { host }) {
+    const { rows, nextCursor } = await pageBySeq(host, 'requests', page, (seq, count) =>
+      host.services.store.read.after(page.sessionId, 'requests', seq, count),
+    );
+    return { records: rows.map(({ record }) => record), nextCursor };
+  },
+
+  async 'statistics.readTools'(page, { host }) {
+    const { rows, nextCursor } = await pageBySeq(host, 'tools', page, (seq, count) =>
+      host.services.store.read.after(page.sessionId, 'tool_calls', seq, count),
+    );
+    return { records: rows.map(({ record }) => record), nextCursor };
+  },
+});
+
+async function pageBySeq<Row extends { seq: number }>(
+  host: HostCore,
+  kind: string,
+  { sessionId, cursor, limit = defaultPageSize }: ValidParams<'statistics.readTools'>,
+  read: (afterSeq: number, count: number) => Promise<Row[]>,
+): Promise<{ rows: Row[]; nextCursor?: string }> {
+  const scope = [kind, (await storedSession(host, sessionId)).incarnation];
+  const rows = await read(fromCursor(cursor, scope, z.number()) ?? 0, limit + 1);
+  return pageOf(rows, limit, ({ seq }) => toCursor(scope, seq));
+}

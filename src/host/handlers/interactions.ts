@@ -1,0 +1,39 @@
+import { withEnv } from '../../actors/authority.ts';
+import { notFound } from '../../contract/errors.ts';
+import { pendingInteractions } from '../../store/queries.ts';
+import { handle, storedSession } from './handler.ts';
+
+export const interactionHandlers = handle({
+  async 'interactions.list'({ sessionId }, { host }) {
+    if (sessionId) await storedSession(host, sessionId);
+    return pendingInteractions(host.services.store.read, sessionId);
+  },
+
+  async 'interactions.read'({ requestId }, { host }) {
+    const interaction = await host.services.store.read.find('interactions', requestId);
+    if (!interaction) throw notFound('Interaction', requestId);
+    return interaction;
+  },
+
+  async 'interactions.respond'({ requestId, response }, { host, client }) {
+    const stored = await host.services.store.read.find('interactions', requestId);
+    if (stored?.state !== 'pending') return { accepted: false };
+    return host.sessions.use(stored.sessionId, ({ interactions, run }) => {
+      host.requireOpen();
+      if (!interactions.accepts(requestId, response)) return { accepted: false };
+      if (run) run.authority = withEnv(run.authority, client.greeting?.env);
+      interactions.respond(requestId, response);
+      return { accepted: true };
+    });
+  },
+
+  'permissions.listGrants': async (_, { host }) =>
+    (await host.services.store.read.all('grants')).filter(({ sessionId }) => sessionId === undefined),
+
+  async 'permissions.revokeGrant'({ id }, { host }) {
+    const { store } = host.services;
+    if (!(await store.read.get('grants', id))) throw notFound('grant', id);
+    await store.batch.delete('grants', id).done;
+    return {};
+  },
+});

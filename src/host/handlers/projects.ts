@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { hasSessions, projectAt } from '../../store/queries.ts';
+import type { HostCore } from '../core.ts';
+import { handle, storedProject } from './handler.ts';
+
+export const projectHandlers = handle({
+  async 'projects.listDirectories'({ path: given }, { host }) {
+    const path = await realDirectory(given ?? host.environment.hostEnv.HOME ?? homedir());
+    const children = await readdir(path, { withFileTypes: true }).catch((error) => {
+      throw new TroupeError('permission_denied', `${path} can't be read: ${messageOf(error)}`);
+    });
+    const entries = [];
+    for (const child of children.sort((a, b) => a.name.localeCompare(b.name))) {
+      const entry = { name: child.name, path: join(path, child.name) };
+      const target = child.isSymbolicLink() ? await stat(entry.path).catch(() => child) : child;
+      if (target.isDirectory()) entries.push(entry);
+    }
+    return { path, parentPath: path === dirname(path) ? undefined : dirname(path), entries };
+  },
+
+  async 'projects.register'(params, { host }) {
+    const { store, clock } = host.services;
+    const workDir = await realDirectory(params.workDir);
+    return withProjects(host, async () => {
+      const known = await projectAt(store.read, workDir);
+      if (known) return known;
+      const now = clock.now();
+      const displayName = basename(workDir) || workDir;
+      const project = { projectId: randomUUID(), displayName, workDir, createdAt: now, updatedAt: now };
+      await store.batch.put('projects', project).done;
+      return project;
+    });
+  },
+
+  'projects.list': (_, { host }) => host.services.store.read.all('projects'),
+
+  'projects.remove': ({ projectId }, { host }) =>
+    withProjects(host, async () => {
+      const { store } = host.services;
+      await storedProject(host, projectId);
+      await store.settled();
+      if (await hasSessions(store.read, projectId)) {
+        throw new TroupeError(
+          'conflict',
+          'The Project still has Sessions, perhaps archived ones. Delete them first.',
+        );
+      }
+      await store.batch.delete('projects', projectId).done;
+      return {};
+    }),
+
+  async 'projects.diff'({ projectId }, { host }) {
+    const { workDir } = await storedProject(host, projectId);
+    return (await import('../history/project-diff.ts')).projectDiff(workDir, host.services);
+  },
+});
+
+/** One at a time, so that a directory gets one id and a Project is not removed under a new Session. */
+export function withProjects<Result>({ sessions }: HostCore, task: () => Promise<Result>): Promise<Result> {
+  // No Session has the empty id.
+  return sessions.inTurn('', task);
+}
+
+async function realDirectory(path: string): Promise<string> {
+  if (!isAbsolute(path)) {
+    throw new TroupeError(
+      'invalid_params',
+      `Give an absolute path on the Host's machine, not ${JSON.stringify(path)}.`,
+    );
+  }
+  try {
+    const real = await realpath(path);
+    if ((await stat(real)).isDirectory()) return real;
+  } catch (error) {
+    throw new TroupeError('invalid_params', `${path} is no directory: ${messageOf(error)}`);
+  }
+  throw new TroupeError('invalid_params', `${path} is no directory.`);
+}

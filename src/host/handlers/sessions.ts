@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { newSessionRow } from '../../actors/session-row.ts';
+import { toItem } from '../../contract/entry.ts';
+import { TroupeError } from '../../contract/errors.ts';
+import type { SettingsOverrides, SettingsPatch } from '../../contract/settings.ts';
+import { listSessions } from '../../store/queries.ts';
+import type { HostCore } from '../core.ts';
+import { handle, storedProject, storedSession } from './handler.ts';
+import { checkTextSize } from './input-content.ts';
+import { defaultPageSize, fromCursor, pageOf, toCursor } from './paging.ts';
+import { withProjects } from './projects.ts';
+
+const listPosition = z.tuple([z.number(), z.string()]);
+
+export const sessionHandlers = handle({
+  'sessions.create': ({ projectId, sessionId: id = randomUUID(), title = '', settings = {} }, { host }) =>
+    host.sessions.inTurn(id, async () => {
+      const { store, clock } = host.services;
+      const known = (await store.read.get('sessions', id))?.session;
+      if (known?.projectId === projectId) return known;
+      if (known)
+        throw new TroupeError('conflict', 'A Session of another Project has that id. Choose another.');
+      checkProvider(host, settings);
+      const row = newSessionRow({ id, projectId, title }, settings, clock.now());
+      const { done } = await withProjects(host, async () => {
+        await storedProject(host, projectId);
+        return store.batch.put('sessions', row);
+      });
+      await done;
+      return row.session;
+    }),
+
+  'sessions.read': async ({ sessionId }, { host }) => (await storedSession(host, sessionId)).session,
+
+  async 'sessions.list'({ projectId, archived = false, cursor, limit = defaultPageSize }, { host }) {
+    if (projectId) await storedProject(host, projectId);
+    const scope = ['sessions', projectId ?? '', String(archived)];
+    const after = fromCursor(cursor, scope, listPosition);
+    const found = await listSessions(host.services.store.read, { projectId, archived }, after, limit + 1);
+    const { rows, nextCursor } = pageOf(found, limit, ({ session }) =>
+      toCursor(scope, [session.updatedAt, session.id]),
+    );
+    return { sessions: rows.map(({ session }) => session), nextCursor };
+  },
+
+  'sessions.update': ({ sessionId, title }, { host }) =>
+    host.sessions.use(sessionId, (it) => it.update({ title })),
+  'sessions.archive': ({ sessionId }, { host }) =>
+    host.sessions.use(sessionId, (it) => it.update({ archived: true })),
+  'sessions.unarchive': ({ sessionId }, { host }) =>
+    host.sessions.use(sessionId, (it) => it.update({ archived: false })),
+
+  async 'sessions.delete'({ sessionId }, { host }) {
+    await host.sessions.delete(sessionId);
+    await host.services.store.purge();
+    return {};
+  },
+
+  'sessions.getSettings': async ({ sessionId }, { host }) => (await storedSession(host, sessionId)).settings,
+
+  async 'sessions.getSettingsVersioned'({ sessionId }, { host }) {
+    const { settingsRevision: revision, settings: value } = await storedSession(host, sessionId);
+    return { revision, value };
+  },
+
+  'sessions.updateSettings': async ({ sessionId, patch }, { host }) =>
+    (await updateSettings(host, sessionId, patch)).value,
+  'sessions.updateSettingsVersioned': ({ sessionId, patch, expectedRevision }, { host }) =>
+    updateSettings(host, sessionId, patch, expectedRevision),
+
+  'sessions.appendNotice'({ sessionId, content: text }, { host }) {
+    checkTextSize(text);
+    return host.sessions.use(sessionId, ({ transcript }) =>
+      toItem(transcript.append({ type: 'notice', text })),
+    );
+  },
+});
+
+function updateSettings(
+  host: HostCore,
+  sessionId: string,
+  patch: SettingsPatch,
+  expectedRevision?: number,
+): Promise<{ revision: number; value: SettingsOverrides }> {
+  checkProvider(host, patch);
+  return host.sessions.use(sessionId, ({ journal, settings }) => {
+    const revision = journal.row.settingsRevision;
+    if (expectedRevision === undefined || expectedRevision === revision) return settings.update(patch);
+    throw new TroupeError('conflict', 'The settings have changed since that revision. Read them again.', {
+      revision,
+    });
+  });
+}
+
+function checkProvider({ environment }: HostCore, { provider }: SettingsPatch): void {
+  if (provider) environment.provider(provider);
+}

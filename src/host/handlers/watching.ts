@@ -1,0 +1,49 @@
+import { toItem } from '../../contract/entry.ts';
+import { notFound } from '../../contract/errors.ts';
+import type { DurableEvent } from '../../contract/events.ts';
+import { limits } from '../../contract/limits.ts';
+import { eventsWithEntries } from '../../store/queries.ts';
+import { handle, storedSession } from './handler.ts';
+import { fitting } from './paging.ts';
+import { readText } from './text-pages.ts';
+
+export const watchingHandlers = handle({
+  'sessions.subscribe': ({ sessionId, anchor }, { host, client }) =>
+    host.sessions.use(sessionId, async ({ feed, settings, journal }) => {
+      settings.current();
+      await journal.stored();
+      client.subscribe(sessionId, feed);
+      return feed.catchUp(anchor);
+    }),
+
+  // In turn, so that it can't overtake the subscription that it ends.
+  'sessions.unsubscribe': ({ sessionId }, { host, client }) =>
+    host.sessions.inTurn(sessionId, async () => {
+      client.unsubscribe(sessionId);
+      return {};
+    }),
+
+  async 'sessions.readEvents'({ sessionId, afterSeq }, { host }) {
+    const { eventSeq } = await storedSession(host, sessionId);
+    const reader = await host.services.store.read.slow();
+    const rows = await eventsWithEntries(reader, sessionId, afterSeq, limits.pageRecords);
+    const whole = rows.map(({ event, entry }) => {
+      if (!entry) return event;
+      return {
+        ...event,
+        item: toItem(entry),
+        ...(event.type === 'entry_added' && { parentId: entry.parentId }),
+      };
+    });
+    const events = fitting(whole as DurableEvent[]);
+    return { events, more: (events.at(-1)?.seq ?? eventSeq) < eventSeq };
+  },
+
+  'sessions.readItem': ({ sessionId, itemId, ...page }, { host }) => readText(host, sessionId, itemId, page),
+
+  async 'sessions.readAttachment'({ sessionId, path }, { host }) {
+    const row = await host.services.store.read.getFor(sessionId, 'images', path);
+    if (!row) throw notFound('attachment', path);
+    return { mediaType: row.mediaType, data: row.data };
+  },
+});

@@ -1,0 +1,62 @@
+import type { SessionActor } from '../../actors/session.ts';
+import { type Entry, toItem } from '../../contract/entry.ts';
+import { notFound, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { HistoryBoundary } from '../../contract/methods/history.ts';
+import { createView } from '../../contract/reducer.ts';
+import { activate, entriesUpTo, isActive } from '../../store/history.ts';
+
+export async function entryOf({ id, services }: SessionActor, entryId: string): Promise<Entry> {
+  const entry = await services.store.read.getFor(id, 'entries', entryId);
+  if (!entry) throw notFound('entry of this Session', entryId);
+  return entry;
+}
+
+/** The last entry to keep: the boundary's own, or the one `before` it, of which the first has none. */
+export async function lastKept(
+  session: SessionActor,
+  { entryId, sourceRevision }: HistoryBoundary,
+  before = false,
+): Promise<Entry | undefined> {
+  const { revision } = session.journal.row;
+  if (sourceRevision !== revision) throw staleHistory(revision);
+  const entry = await entryOf(session, entryId);
+  if (!(await isActive(session.services.store.read, session.id, entryId))) throw staleHistory(revision);
+  if (!before) return entry;
+  return entry.parentId ? entryOf(session, entry.parentId) : undefined;
+}
+
+export function staleHistory(revision: number): TroupeError {
+  return new TroupeError('resync_required', 'The head has been moved since. Read the history again.', {
+    revision,
+  });
+}
+
+/** Throws unless the Session is idle, with its head where the caller believes it to be. */
+export function requireHead(session: SessionActor, expectedHead: string | null | undefined): void {
+  session.admit({ type: 'head.moved' }, 'move the head');
+  const head = session.journal.row.head?.id ?? null;
+  if (expectedHead === undefined || expectedHead === head) return;
+  throw new TroupeError('conflict', 'The Session has moved on since. Look at it again first.', { head });
+}
+
+export async function moveHead(
+  session: SessionActor,
+  to: Entry | undefined,
+): Promise<{ head: string | null; revision: number }> {
+  const { id, journal, feed, services } = session;
+  const entries = to ? await entriesUpTo(services.store.read, id, to, limits.viewItems) : [];
+  const head = to?.id ?? null;
+  const batch = journal.stage();
+  if (batch) activate(batch, id, head);
+  journal.row.head = to ? { id: to.id, depth: to.depth } : null;
+  journal.row.estimateShortfall = 0;
+  session.send({ type: 'head.moved' });
+  // Through a view, so that the event keeps to a view's bounds.
+  feed.record({
+    type: 'head_moved',
+    head,
+    items: createView({ ...feed.view, items: entries.map(toItem) }).items,
+  });
+  return { head, revision: ++journal.row.revision };
+}

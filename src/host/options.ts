@@ -1,0 +1,39 @@
+import type { Clock, Log } from '../actors/services.ts';
+import type { HostToolInvocation } from '../contract/authorization.ts';
+import type { Env } from '../contract/common.ts';
+import type { ConfigInput, ExecRules } from '../contract/config.ts';
+import type { ToolDescriptor } from '../contract/model.ts';
+import type { CustomProvider } from '../providers/catalog.ts';
+import type { CommitHook } from '../store/store.ts';
+
+/** A tool of the embedder's own. It is offered in every Run, and never asked about. */
+export interface CustomTool extends ToolDescriptor {
+  /** The model reads what it returns. A throw is an error result. */
+  run(
+    input: unknown,
+    context: HostToolInvocation & { workDir: string; signal: AbortSignal },
+  ): string | Promise<string>;
+}
+
+/** The trusted seam. What is given here outranks `config.json`, and no client can loosen it. */
+export interface HostOptions {
+  homeDir?: string;
+  profile?: string;
+  /** Listen where the config says, and write `host.json`. Otherwise only `createEmbeddedTransport` reaches it. */
+  listen?: boolean;
+  /** The Host's own environment. By default, this process's. */
+  env?: Env;
+  config?: ConfigInput;
+  providers?: Record<string, CustomProvider>;
+  tools?: CustomTool[];
+  execPolicy?: { adminRules: Partial<ExecRules> };
+  trustedProjectRoots?: string[];
+  shell?: string;
+  log?: Log;
+}
+
+/** For the testing kit, and for tests that inject faults. */
+export interface InternalOptions extends HostOptions {
+  clock?: Clock;
+  commitHook?: CommitHook;
+}

@@ -1,0 +1,165 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { chmod, mkdir, realpath, rm } from 'node:fs/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Services } from '../actors/services.ts';
+import { Sessions } from '../actors/sessions.ts';
+import { build } from '../contract/build.ts';
+import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import { lockProfile } from '../store/lock.ts';
+import { Store } from '../store/store.ts';
+import { thisProcess } from '../system/process-identity.ts';
+import type { Accept } from '../transport/channel.ts';
+import { type ProfilePaths, profilePaths, writeDescriptor } from '../transport/profile.ts';
+import type { Listener } from '../transport/ws-server.ts';
+import { Client } from './client.ts';
+import type { HostCore } from './core.ts';
+import { dispatcherOf } from './dispatch.ts';
+import { HostEnvironment } from './environment.ts';
+import { Exits } from './exits.ts';
+import type { InternalOptions } from './options.ts';
+import { endOrphans } from './processes.ts';
+import { createServices } from './services.ts';
+
+/** A profile's one owner, from its lock to its last commit. */
+export class HostRuntime implements HostCore {
+  readonly hostId = randomUUID();
+  readonly clients = new Set<Client>();
+  readonly sessions: Sessions;
+  readonly exits: Exits;
+  /** Resolves once it has closed, whoever asked. */
+  readonly closed: Promise<void>;
+  hasCrashed = false;
+  #listener: Listener | undefined;
+  #closing: Promise<void> | undefined;
+  #onClosed = (): void => {};
+
+  private constructor(
+    readonly deviceId: string,
+    readonly paths: ProfilePaths,
+    readonly environment: HostEnvironment,
+    readonly services: Services,
+    private readonly unlock: () => Promise<void>,
+  ) {
+    this.sessions = new Sessions(services);
+    this.exits = new Exits(this);
+    this.closed = new Promise((resolve) => {
+      this.#onClosed = resolve;
+    });
+  }
+
+  static async start(options: InternalOptions): Promise<HostRuntime> {
+    const paths = profilePaths(options);
+    const token = randomBytes(32).toString('base64url');
+    const environment = new HostEnvironment(paths, options, token);
+    await mkdir(paths.profileDir, { recursive: true, mode: 0o700 });
+    await chmod(paths.profileDir, 0o700);
+    const unlock = await lockProfile(paths.lock);
+    let store: Store | undefined;
+    let host: HostRuntime | undefined;
+    try {
+      store = await Store.open(paths.database, options.commitHook);
+      const services = await createServices(store, environment, await realpath(paths.homeDir), options);
+      host = new HostRuntime(await deviceIdOf(store), paths, environment, services, unlock);
+      await endOrphans(services);
+      await Promise.all([host.sessions.recover(), host.exits.recover()]);
+      if (options.listen) await host.#listen(token);
+      return host;
+    } catch (error) {
+      await (host?.crash() ?? store?.close());
+      await unlock();
+      throw error;
+    }
+  }
+
+  get endpoint(): string | undefined {
+    return this.#listener?.endpoint;
+  }
+
+  get isBusy(): boolean {
+    return this.sessions.loaded.some(({ run }) => run) || this.services.processes.list().length > 0;
+  }
+
+  readonly accept: Accept = (channel) => {
+    this.requireOpen();
+    return new Client(channel, this, dispatcherOf(this)).peer;
+  };
+
+  requireOpen(): void {
+    if (this.#closing) throw stopped();
+  }
+
+  /** Stops its work in order, stores how that ended, and lets go of the profile. */
+  close(): Promise<void> {
+    this.#closing ??= this.#stopWork().then((isClean) => this.#release({ isClean }));
+    return this.#closing;
+  }
+
+  /** Goes as a killed process would: it stores nothing more, and ends no command. */
+  crash(): Promise<void> {
+    this.hasCrashed = true;
+    this.services.processes.abandon();
+    this.sessions.close(stopped());
+    for (const { peer } of this.clients) peer.close();
+    this.#closing ??= this.#release({ discard: true });
+    return this.#closing;
+  }
+
+  async #listen(token: string): Promise<void> {
+    const { listen } = await import('../transport/ws-server.ts');
+    const { environment, accept, hostId } = this;
+    const allowedOrigins = (): string[] => environment.lastGoodConfig().allowedOrigins;
+    this.#listener = await listen({ address: environment.config().listen, token, allowedOrigins, accept });
+    const { endpoint } = this.#listener;
+    await writeDescriptor(this.paths, { endpoint, token, ...thisProcess(), hostId, version: build.version });
+  }
+
+  /** Whether all of it was seen to end. A Run that only waits for a person is left for the next Host. */
+  async #stopWork(): Promise<boolean> {
+    // The reply to whoever asked goes out first.
+    await nextTurn();
+    const { sessions, services } = this;
+    const ends = sessions.loaded.map(async (session) => {
+      if (!session.run || session.run.isOnlyWaiting) return true;
+      const ended = sessions.awaitRun(session.run.runId);
+      session.send({ type: 'stop.requested', park: true });
+      return (await ended).phase !== 'unknown';
+    });
+    const processes = services.processes.end(() => true).then((all) => all.every(({ gone }) => gone));
+    const verified = Promise.all([...ends, processes]).then(
+      (all) => all.every(Boolean),
+      () => false,
+    );
+    // In real time too, since the Host's own clock may be one that nobody moves.
+    return Promise.race([verified, sleep(limits.stopConfirmMs + 1000, false, { ref: false })]);
+  }
+
+  async #release({ isClean = false, discard = false }): Promise<void> {
+    try {
+      if (!discard) await this.exits.onHostClosing(isClean);
+      if (!discard) await this.services.store.settled();
+      this.exits.close();
+      this.sessions.close(stopped());
+      const closing = this.services.store.close({ discard });
+      if (this.#listener && !discard) await rm(this.paths.descriptor, { force: true });
+      await this.#listener?.close();
+      for (const { peer } of this.clients) peer.close();
+      await closing;
+    } finally {
+      await this.unlock();
+      this.#onClosed();
+    }
+  }
+}
+
+function stopped(): TroupeError {
+  return new TroupeError('host_unavailable', 'The Host is stopping. Try again once another has started.');
+}
+
+async function deviceIdOf(store: Store): Promise<string> {
+  const stored = await store.read.get('meta', 'deviceId');
+  if (stored) return stored.value;
+  const value = randomUUID();
+  await store.batch.put('meta', { key: 'deviceId', value }).done;
+  return value;
+}

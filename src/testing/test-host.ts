@@ -1,0 +1,105 @@
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { type ClientOptions, connectClient, type ProductClient, type Transport } from '../client/index.ts';
+import type { ConfigInput } from '../contract/config.ts';
+import { createEmbeddedTransport } from '../host/host.ts';
+import type { HostOptions, InternalOptions } from '../host/options.ts';
+import { HostRuntime } from '../host/runtime.ts';
+import { ManualClock, type TestClock } from './clock.ts';
+import { type Script, ScriptedModel, type TestModel } from './scripted-model.ts';
+
+export interface TestHostOptions {
+  script?: Script;
+  /** Written to `config.json`, over a config that chooses the scripted model. */
+  config?: ConfigInput;
+  /** The Project's files, by relative path. */
+  files?: Record<string, string | Uint8Array>;
+  /** What an embedder would give to `createHost`. */
+  host?: Omit<HostOptions, 'homeDir' | 'profile'>;
+}
+
+export interface TestHost {
+  /** It stays good across a restart, since it reconnects by itself. */
+  readonly client: ProductClient;
+  readonly sessionId: string;
+  readonly projectId: string;
+  readonly workDir: string;
+  readonly homeDir: string;
+  readonly model: TestModel;
+  readonly clock: TestClock;
+  /** Reaches whichever Host is running, for a `DaemonClient`. */
+  readonly transport: Transport;
+  /** Another client. */
+  connect(options?: ClientOptions): Promise<ProductClient>;
+  /** Loses the Host as a kill would: it stores nothing more, and ends no command. */
+  crash(): Promise<void>;
+  /** Starts a new Host on the same files, after closing the old one if it still runs. */
+  restart(): Promise<void>;
+  /** Ends everything, and deletes the temp folder. */
+  close(): Promise<void>;
+}
+
+/** A real embedded Host on a temp folder, with a scripted model and a clock that the test moves. */
+export async function createTestHost(options: TestHostOptions = {}): Promise<TestHost> {
+  const { script = [], config, files = {} } = options;
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'troupe-test-')));
+  const [homeDir, workDir] = [join(root, 'home'), join(root, 'project')];
+  await Promise.all([mkdir(homeDir), mkdir(workDir)]);
+  await writeFile(join(homeDir, 'config.json'), JSON.stringify({ provider: 'scripted', ...config }, null, 2));
+  for (const [path, content] of Object.entries(files)) {
+    await mkdir(dirname(join(workDir, path)), { recursive: true });
+    await writeFile(join(workDir, path), content);
+  }
+
+  const model = new ScriptedModel(script);
+  const clock = new ManualClock();
+  const hostOptions: InternalOptions = {
+    env: { PATH: process.env.PATH, HOME: root },
+    ...options.host,
+    homeDir,
+    profile: 'default',
+    clock,
+    providers: { scripted: { send: model.send, model: 'scripted' }, ...options.host?.providers },
+  };
+  const removeRoot = (): Promise<void> => rm(root, { recursive: true, force: true });
+  let host = await HostRuntime.start(hostOptions).catch(async (error) => {
+    await removeRoot();
+    throw error;
+  });
+  const transport: Transport = { open: (receiver) => createEmbeddedTransport(host).open(receiver) };
+  const clients: ProductClient[] = [];
+  const connect = async (more?: ClientOptions): Promise<ProductClient> => {
+    const client = await connectClient({ ...more, transport });
+    clients.push(client);
+    return client;
+  };
+  const restart = async (): Promise<void> => {
+    await host.close();
+    host = await HostRuntime.start(hostOptions);
+  };
+
+  const client = await connect();
+  const { projectId } = await client.projects.register(workDir);
+  const { id: sessionId } = await client.sessions.create({ projectId });
+  return {
+    client,
+    sessionId,
+    projectId,
+    workDir,
+    homeDir,
+    model,
+    clock,
+    transport,
+    connect,
+    restart,
+    crash: () => host.crash(),
+    async close() {
+      await Promise.all(clients.map((each) => each.disconnect()));
+      // Only a Host ends what a crashed one left running.
+      if (host.hasCrashed) await restart().catch(() => {});
+      await host.close();
+      await removeRoot();
+    },
+  };
+}
