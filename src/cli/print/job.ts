@@ -59,6 +59,9 @@ export class Job {
     // `after_run` gives the Input a Run of its own, where the default would join another client's.
     this.submitted = insist(() => client.inputs.submit({ sessionId, inputId, text, delivery: 'after_run' }));
     const { runId, view: start } = await this.awaitTurn(await this.submitted, first);
+    // Asked for now, so that the result comes with the end even if the Host then stops.
+    const ending = client.runs.await(runId);
+    ending.catch(() => {});
     await report({ type: 'started', sessionId, inputId, runId });
 
     const transcript = new Transcript(client, { sessionId, inputId, runId }, first.head);
@@ -73,7 +76,7 @@ export class Job {
         state = pathOf(run.state);
         await report({ type: 'state', state });
       }
-      if (run && hasEnded(run)) return client.runs.read(runId);
+      if (run && hasEnded(run)) return run.phase === 'completed' ? ending : run;
       if (run?.retry && isNew(run.retry.at)) {
         await report({ type: 'retry', reason: run.retry.reason, waitMs: run.retry.waitMs });
       }

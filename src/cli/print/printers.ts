@@ -49,13 +49,17 @@ export function createTextPrinter(): Printer {
 function createDescriber(): (report: Report) => string[] {
   const { dim, cyan, yellow } = colorsFor(process.stderr);
   const announced = new Set<string>();
+  let lastShown: string | undefined;
 
   function describeTool(tool: Extract<Step, { type: 'tool' }>): string[] {
-    const lines = announced.has(tool.itemId)
-      ? []
-      : [`${cyan('•')} ${safeLine(tool.name)} ${dim(safeLine(tool.title))}`];
+    const wentWrong = tool.isError || tool.status === 'not_executed' || tool.status === 'unknown';
+    if (!wentWrong && announced.has(tool.itemId)) return [];
+    // Calls run side by side, so a failure names its call again unless that is the line above.
+    const lines =
+      lastShown === tool.itemId ? [] : [`${cyan('•')} ${safeLine(tool.name)} ${dim(safeLine(tool.title))}`];
     announced.add(tool.itemId);
-    if (tool.status === 'executing' || (tool.status === 'completed' && !tool.isError)) return lines;
+    lastShown = tool.itemId;
+    if (!wentWrong) return lines;
     // A command's verdict is its last line.
     const cause =
       tool.text

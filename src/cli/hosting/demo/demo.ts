@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProductClient } from '../../../client/node.ts';
 import type { ModelRequest } from '../../../contract/model.ts';
-import { createTestHost, type ScriptReply } from '../../../testing/index.ts';
+import { createTestHost, type Reply } from '../../../testing/index.ts';
 import { exitCodeOfRun, exitCodes } from '../../exit.ts';
 import { colorsFor, safe, write } from '../../output.ts';
 import { Job } from '../../print/job.ts';
@@ -38,7 +38,7 @@ real: a Host, its store and its tools, on a temp copy of a small project.
   }
 }
 
-function nextMove(request: ModelRequest): ScriptReply {
+function nextMove(request: ModelRequest): Reply {
   const turn = request.messages.filter(({ role }) => role === 'assistant').length;
   const move = moves[turn] ?? { text: testsPassed(request) ? lastWords.passed : lastWords.failed };
   return isPaced ? { ...move, chunkDelayMs: 70, hold: sleep(1500) } : move;

@@ -32,12 +32,10 @@ const runTests = { name: 'bash', input: { command: 'node --test --test-reporter=
 export const moves = [
   { text: "I'll run the tests to see what fails.", tools: [runTests] },
   {
-    text: "Three teas should cost 750. Let's look at total().",
-    tools: [
-      { name: 'grep', input: { pattern: 'function total' } },
-      { name: 'read', input: { path: 'src/cart.js' } },
-    ],
+    text: 'Three teas should cost 750. Where is total()?',
+    tools: [{ name: 'grep', input: { pattern: 'function total' } }],
   },
+  { text: "I'll read that file.", tools: [{ name: 'read', input: { path: 'src/cart.js' } }] },
   {
     text: 'It adds each price once, whatever the quantity.',
     tools: [

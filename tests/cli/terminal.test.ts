@@ -1,0 +1,82 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, expect, test } from 'vitest';
+import { useBuild } from '../support/built.ts';
+import { textOf } from '../support/mock-model.ts';
+import { useWorld } from './world.ts';
+
+const built = useBuild();
+const createWorld = useWorld(built);
+const [down, enter, ctrlC] = ['\x1b[B', '\r', '\x03'];
+
+const hasScript = spawnSync('script', ['--version'], { encoding: 'utf8' }).stdout?.includes('util-linux');
+beforeEach(({ skip }) => skip(!hasScript && !process.env.CI, "A terminal is made with util-linux's script"));
+
+/** Runs a shell line, in which `troupe` is the built command, on a pseudo-terminal. */
+function atTerminal(cli, line: string) {
+  const command = `stty cols 200 rows 50; troupe() { exec "$NODE" "$CLI" "$@"; }; ${line}`;
+  const env = { NODE: process.execPath, CLI: built.cli, SHELL: '/bin/sh', TERM: 'xterm', NO_COLOR: '1' };
+  const job = cli.launch('script', ['-qec', command, '/dev/null'], { env, stdin: null });
+  async function answer(prompt: string, keys: string) {
+    await job.shows(prompt);
+    job.child.stdin.write(keys);
+  }
+  return { ...job, answer };
+}
+
+test('it shows a diff or a command before allowing it, and asks questions, even with stdin piped', async () => {
+  const { cli, model } = await createWorld({ permissionMode: 'ask' });
+  model.script(
+    { tools: [{ name: 'write', input: { path: 'allowed', content: 'new line\n' } }] },
+    { tools: [{ name: 'bash', input: { command: 'touch refused # \x1b[2J' } }] },
+    {
+      tools: [
+        { name: 'ask_user', input: { questions: [{ question: 'Which?', choices: ['tea', 'cocoa'] }] } },
+      ],
+    },
+  );
+  const job = atTerminal(cli, 'echo go | troupe -p');
+  await job.shows('+new line');
+  await job.answer('Allow once', down + enter);
+  await job.shows('touch refused # \\u001b[2J');
+  job.seen.stdout = job.seen.stdout.slice(job.seen.stdout.lastIndexOf('touch refused # \\u001b[2J'));
+  await job.answer('Allow once', enter);
+  await job.answer('cocoa', down + enter);
+  expect((await job.done).code).toBe(0);
+  expect([cli.has('allowed'), cli.has('refused')]).toEqual([true, false]);
+  expect(textOf(model.requests[3].messages.at(-1))).toContain('cocoa');
+});
+
+test('it stops asking when another client answers, and Ctrl-C at a question stops the Run', async () => {
+  const { cli, model, connect } = await createWorld({ permissionMode: 'ask' });
+  model.script(
+    { tools: [{ name: 'write', input: { path: 'allowed', content: 'x' } }] },
+    { tools: [{ name: 'ask_user', input: { questions: [{ question: 'What now?' }] } }] },
+  );
+  const job = atTerminal(cli, 'troupe -p go');
+  await job.shows('Allow once');
+  const client = await connect();
+  const [{ requestId, runId }] = await client.interactions.list({});
+  await client.interactions.respond(requestId, { kind: 'permission', decision: { type: 'allow_once' } });
+  await job.answer('What now?', ctrlC);
+  expect((await job.done).code).toBe(130);
+  expect(cli.has('allowed')).toBe(true);
+  expect((await client.runs.read(runId)).phase).toBe('interrupted');
+});
+
+test('the first run asks for a provider and its key, and never shows the key', async () => {
+  const { cli, model, local } = await createWorld();
+  // The first provider in the list is pointed at the mock.
+  cli.configure(`// Mine\n${JSON.stringify({ providers: { anthropic: local } })}`);
+  const job = atTerminal(cli, 'troupe -p go');
+  await job.answer('ANTHROPIC_API_KEY', enter);
+  await job.answer('Your anthropic key', `typed-secret${enter}`);
+  const { code, stdout } = await job.done;
+  expect(code).toBe(0);
+  expect(stdout).not.toContain('typed-secret');
+  expect(model.requests[0].headers.authorization).toBe('Bearer typed-secret');
+  expect(readFileSync(join(cli.homeDir, 'config.json'), 'utf8')).toMatch(
+    /^\/\/ Mine\n.*"provider": "anthropic"/s,
+  );
+});
