@@ -48,14 +48,15 @@ export class Outbox {
 
   #send(call: Call, link: Link): void {
     link.peer.call(call.method, call.params, call.signal).then(call.resolve, (error: unknown) => {
-      const cutOff = link.lost.aborted && error instanceof TroupeError && error.code === 'outcome_unknown';
+      const code = error instanceof TroupeError && error.code;
+      // A Host that is stopping says so, and then hangs up.
+      const cutOff = code === 'host_unavailable' || (code === 'outcome_unknown' && link.lost.aborted);
       if (!cutOff || methods[call.method].kind === 'write') call.reject(error);
       // A wait is long by nature, and may see any number of links.
-      else if (call.method === 'runs.await' || ++call.tries < limits.readTries) this.#post(call);
-      else {
-        const message = `The connection closed ${call.tries} times before ${call.method} was answered (readTries). Ask for less at once.`;
-        call.reject(new TroupeError('overloaded', message, { limit: 'readTries' }));
-      }
+      else if (call.method !== 'runs.await' && ++call.tries >= limits.readTries)
+        call.reject(cutOffTooOften(call));
+      else if (this.#route === link) this.#hold(call);
+      else this.#post(call);
     });
   }
 
@@ -81,4 +82,9 @@ export class Outbox {
     this.#held.get(call)?.();
     this.#held.delete(call);
   }
+}
+
+function cutOffTooOften({ method, tries }: Call): TroupeError {
+  const message = `The connection closed ${tries} times before ${method} was answered (readTries). Ask for less at once.`;
+  return new TroupeError('overloaded', message, { limit: 'readTries' });
 }
