@@ -1,5 +1,6 @@
 import type { Env } from '../contract/common.ts';
 import type { Config, ExecRules } from '../contract/config.ts';
+import type { Project } from '../contract/session.ts';
 import type { Settings, SettingsOverrides } from '../contract/settings.ts';
 import type { Provider } from '../providers/catalog.ts';
 import type { Store } from '../store/store.ts';
@@ -36,6 +37,11 @@ export interface Environment {
   provider(name: string): Provider;
   findKey(provider: Provider, env: Env | undefined): { key?: string; source: string };
   secrets(env: Env | undefined): Secrets;
+  /** The same, with the Project's own config over the user's while the Project is trusted. */
+  of(project: Project): Environment;
+  /** The Project's own config, where nobody has yet said whether it is trusted. */
+  unjudgedConfig(project: Project): { path: string; summary: unknown } | undefined;
+  noteTrust(project: Project, trusted: boolean): void;
 }
 
 /** What the actors need of their Host. */

@@ -204,7 +204,7 @@ export class SessionActor implements Scope {
     const { state } = interaction;
     if (state === 'pending') this.send({ type: 'interaction.opened' });
     else if (this.interactions.size === 0) this.send({ type: 'interactions.closed' });
-    if (state !== 'pending' && state !== 'abandoned') this.#run?.calls.answer(interaction);
+    if (state !== 'pending' && state !== 'abandoned') this.#run?.answer(interaction);
   }
 
   #stage(snapshot: SnapshotFrom<typeof sessionMachine>): void {

@@ -144,7 +144,12 @@ export class Sessions implements Keeper {
     if (!stored) throw notFound('Session', id);
     const project = (await store.read.get('projects', stored.row.session.projectId)) as Project;
     if (this.#closedBy) throw this.#closedBy;
-    const session = new SessionActor(stored, project, this.services, this);
+    const session = new SessionActor(
+      stored,
+      project,
+      { ...this.services, environment: this.services.environment.of(project) },
+      this,
+    );
     if (!session.journal.isClosed) this.#loaded.set(id, session);
     await session.journal.stored();
     return session;

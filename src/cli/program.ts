@@ -20,6 +20,12 @@ export async function runCommand(args: string[]): Promise<void> {
   declareAuth(program.command('auth').description("keep providers' keys"));
   declareSessions(program.command('sessions').description('list, read, search and delete Sessions'));
   declareDaemon(program.command('daemon').description('start, stop and inspect the Host'));
+  declare(
+    program,
+    'trust',
+    "let this directory's own .troupe/config.json count",
+    () => import('./trust.ts'),
+  ).option('--revoke', 'ignore it again');
   declare(program, 'doctor', 'check the set-up', () => import('./doctor.ts')).option(...json);
   declarePrint(program);
 
@@ -110,12 +116,18 @@ function declarePrint(program: Command): void {
     .hook('preSubcommand', refuseFlags)
     .action(async (options: PrintOptions) => {
       const words = program.args;
-      if (options.prompt !== undefined) return (await import('./print/print.ts')).print(options, words);
+      if (options.prompt !== undefined) return runPrint(options, words);
       if (words[0])
         program.error(`error: unknown command ${JSON.stringify(words[0])}. For a prompt, use -p.`);
       refuseFlags();
       program.outputHelp();
     });
+}
+
+async function runPrint(options: PrintOptions, words: string[]): Promise<void> {
+  const { giveHeadStart } = await import('./hosting/head-start.ts');
+  const [, { print }] = await Promise.all([giveHeadStart(options), import('./print/print.ts')]);
+  await print(options, words);
 }
 
 /** A prompt may start with a dash, as a list does. Its spaces show that it is no flag. */

@@ -15,6 +15,9 @@ export type GrantSuggestion = z.infer<typeof grantSuggestion>;
 export const grant = grantSuggestion.extend({ projectId: id, sessionId: id.optional(), createdAt: time });
 export type Grant = z.infer<typeof grant>;
 
+/** The `toolName` of the permission that asks whether a Project's own config is to be trusted. */
+export const trustPromptName = 'trust_project';
+
 export const permissionOptions = z.object({
   toolName: z.string(),
   /** The call's whole input. */

@@ -5,6 +5,8 @@ export const project = z.object({
   projectId: id,
   displayName: z.string(),
   workDir: z.string(),
+  /** A person's answer on whether its own `.troupe/config.json` counts. */
+  trusted: z.boolean().optional(),
   createdAt: time,
   updatedAt: time,
 });

@@ -1,54 +1,96 @@
 import type { Environment, Secrets } from '../actors/services.ts';
 import type { Env } from '../contract/common.ts';
 import { type Config, type ExecRules, execRules } from '../contract/config.ts';
+import type { Project } from '../contract/session.ts';
 import type { Settings, SettingsOverrides } from '../contract/settings.ts';
 import { keyVariables, listProviders, type Provider, resolveProvider } from '../providers/catalog.ts';
 import type { ProfilePaths } from '../transport/profile.ts';
 import { ConfigFile } from './config/config-file.ts';
 import { type FoundKey, Keys } from './config/keys.ts';
 import type { HostOptions } from './options.ts';
+import { summaryOf, Trust } from './trust.ts';
 
 /** A shorter "key" is a placeholder for a local server, and may well be a word in somebody's code. */
 const shortestSecret = 12;
+
+/** What a Host's environment shares with those of its Projects. */
+interface Sources {
+  options: HostOptions;
+  token: string;
+  file: ConfigFile;
+  keys: Keys;
+  trust: Trust;
+}
 
 export class HostEnvironment implements Environment {
   readonly hostEnv: Env;
   readonly adminRules: ExecRules;
   readonly file: ConfigFile;
   readonly keys: Keys;
+  readonly trust: Trust;
   readonly #custom: NonNullable<HostOptions['providers']>;
-  #lastGood: Config;
+  #withProject: ConfigFile | undefined;
+
+  private constructor(
+    private readonly sources: Sources,
+    private lastGood: Config,
+    private readonly project?: Project,
+  ) {
+    const { options } = sources;
+    this.hostEnv = options.env ?? process.env;
+    this.adminRules = execRules.parse(options.execPolicy?.adminRules ?? {});
+    this.file = sources.file;
+    this.keys = sources.keys;
+    this.trust = sources.trust;
+    this.#custom = options.providers ?? {};
+  }
 
   /** Throws if the config is broken. */
-  constructor(
-    paths: ProfilePaths,
-    options: HostOptions,
-    private readonly token: string,
-  ) {
+  static load(paths: ProfilePaths, options: HostOptions, token: string): HostEnvironment {
     const { env = process.env, config, shell, trustedProjectRoots } = options;
-    const overrides = {
+    const file = new ConfigFile(paths.configFile, env, {
       ...config,
       ...(shell && { shell }),
       ...(trustedProjectRoots && { trustedProjectRoots }),
-    };
-    this.hostEnv = env;
-    this.adminRules = execRules.parse(options.execPolicy?.adminRules ?? {});
-    this.file = new ConfigFile(paths.configFile, env, overrides);
-    this.keys = new Keys(paths.keys, env);
-    this.#custom = options.providers ?? {};
-    this.#lastGood = this.file.current();
+    });
+    const trust = new Trust(paths.configFile, trustedProjectRoots !== undefined);
+    return new HostEnvironment(
+      { options, token, file, keys: new Keys(paths.keys, env), trust },
+      file.current(),
+    );
+  }
+
+  of(project: Project): HostEnvironment {
+    return new HostEnvironment(this.sources, this.lastGoodConfig(), project);
   }
 
   config(): Config {
-    this.#lastGood = this.file.current();
-    return this.#lastGood;
+    const { project, trust, file } = this;
+    const user = file.current();
+    const own = project && trust.configFileOf(project);
+    if (own && trust.isTrusted(project, user.trustedProjectRoots)) {
+      this.#withProject ??= file.under(own);
+      this.lastGood = this.#withProject.current();
+    } else this.lastGood = user;
+    return this.lastGood;
+  }
+
+  unjudgedConfig(project: Project): { path: string; summary: unknown } | undefined {
+    const path = this.trust.configFileOf(project);
+    if (!path || this.trust.isTrusted(project, this.config().trustedProjectRoots) !== undefined)
+      return undefined;
+    return { path, summary: summaryOf(path) };
+  }
+
+  noteTrust(project: Project, trusted: boolean): void {
+    this.trust.note(project, trusted);
   }
 
   lastGoodConfig(): Config {
     try {
       return this.config();
     } catch {
-      return this.#lastGood;
+      return this.lastGood;
     }
   }
 
@@ -72,7 +114,7 @@ export class HostEnvironment implements Environment {
   }
 
   providers(): Provider[] {
-    return listProviders(this.#lastGood, this.#custom);
+    return listProviders(this.lastGood, this.#custom);
   }
 
   provider(name: string): Provider {
@@ -86,13 +128,15 @@ export class HostEnvironment implements Environment {
   secrets(env: Env | undefined): Secrets {
     const names = keyVariables(this.config(), this.#custom);
     const inVariables = [...names].flatMap((name) => [env?.[name], this.hostEnv[name]]);
-    const all = [this.token, ...this.keys.stored(), ...inVariables].map((value) => value?.trim() ?? '');
+    const all = [this.sources.token, ...this.keys.stored(), ...inVariables].map(
+      (value) => value?.trim() ?? '',
+    );
     return { names, values: [...new Set(all)].filter((value) => value.length >= shortestSecret) };
   }
 
   #defaultModel(provider: string | undefined): string | undefined {
     try {
-      return provider && resolveProvider(provider, this.#lastGood, this.#custom).model;
+      return provider && resolveProvider(provider, this.lastGood, this.#custom).model;
     } catch {
       // The Run that needs this provider says what is wrong with it.
       return undefined;

@@ -51,7 +51,7 @@ export class HostRuntime implements HostCore {
   static async start(options: InternalOptions): Promise<HostRuntime> {
     const paths = profilePaths(options);
     const token = randomBytes(32).toString('base64url');
-    const environment = new HostEnvironment(paths, options, token);
+    const environment = HostEnvironment.load(paths, options, token);
     await mkdir(paths.profileDir, { recursive: true, mode: 0o700 });
     await chmod(paths.profileDir, 0o700);
     const unlock = await lockProfile(paths.lock);

@@ -1,4 +1,5 @@
 import { assertEvent, assign, setup } from 'xstate';
+import type { Prompt } from '../contract/interaction.ts';
 import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
 import { action, work } from './effects.ts';
@@ -10,6 +11,8 @@ export type RunInput = Pick<RunContext, 'runId' | 'sessionId' | 'kind' | 'owner'
 type Result = NonNullable<RunContext['result']>;
 
 export type RunMachineEvent =
+  | { type: 'trust.needed'; prompt: Prompt }
+  | { type: 'trust.settled' }
   | { type: 'context.prepared'; underPressure: boolean }
   | { type: 'request.replied'; tools: string[][]; result: Result; steered: boolean }
   | ({ type: 'request.failed' } & FailedAttempt)
@@ -93,6 +96,8 @@ export const runMachine = setup({
   },
   actions: {
     startTools: action<string[]>(),
+    ask: action<Prompt>(),
+    abandonInteractions: action(),
     skipTools: action(),
     stopTools: action(),
     noteFallback: action<string>(),
@@ -192,7 +197,16 @@ export const runMachine = setup({
               { guard: 'shouldCompact', target: 'compacting', actions: 'countCompaction' },
               'requesting',
             ],
+            'trust.needed': {
+              target: 'waiting',
+              actions: { type: 'ask', params: ({ event }) => event.prompt },
+            },
           },
+        },
+        waiting: {
+          description: "A person is asked whether the Project's own config is to be trusted.",
+          exit: 'abandonInteractions',
+          on: { 'trust.settled': 'preparing', 'owner.lost': { guard: 'onlyWaiting' } },
         },
         requesting: {
           description: 'The model is answering.',

@@ -18,6 +18,8 @@ export interface SessionRow {
   settingsRevision: number;
   /** The override that plan mode replaced, to go back to once a plan is approved. */
   modeBeforePlan?: PermissionMode;
+  /** It goes on without its Project's config, and does not ask about that again. */
+  hasPassedOverTrust?: boolean;
   head: { id: string; depth: number } | null;
   /** Grows when the head is moved by anything but a new entry. */
   revision: number;

@@ -1,5 +1,6 @@
 import type { Actor, SnapshotFrom } from 'xstate';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
+import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
@@ -13,6 +14,7 @@ import { Requests } from './requests.ts';
 import { type Route, routeOf } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 import { Steps } from './steps.ts';
+import { keepTrustAnswer } from './trust.ts';
 
 /** What a new Run is for. */
 export type Task =
@@ -39,6 +41,8 @@ export class RunActor implements RunScope {
     },
     actions: {
       startTools: driver.act((run, ids: string[]) => run.calls.start(ids)),
+      ask: driver.act((run, prompt: Prompt) => run.session.interactions.open(prompt, { runId: run.runId })),
+      abandonInteractions: driver.act((run) => run.session.interactions.abandon()),
       skipTools: driver.act((run) => run.calls.skipForSteer()),
       stopTools: driver.act((run) => run.calls.stop()),
       noteFallback: driver.act((run, cause: string) => run.#noteFallback(cause)),
@@ -107,6 +111,15 @@ export class RunActor implements RunScope {
 
   send(event: RunMachineEvent): void {
     if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+  }
+
+  /** One of its Interactions was answered, declined or has expired. */
+  answer(interaction: Interaction): void {
+    if (interaction.toolCallId) this.calls.answer(interaction);
+    else {
+      keepTrustAnswer(this.session, interaction);
+      this.send({ type: 'trust.settled' });
+    }
   }
 
   /** The text so far of an item that is streaming. */

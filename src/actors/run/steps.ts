@@ -9,6 +9,7 @@ import { chooseCut, summaryRequest, tokensOf } from './compaction.ts';
 import { notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf } from './route.ts';
 import type { RunScope } from './run-scope.ts';
+import { trustPrompt } from './trust.ts';
 
 /** The work of a Run's `preparing`, `requesting` and `compacting` states. Each tells how it ended as an event. */
 export class Steps {
@@ -20,8 +21,10 @@ export class Steps {
     private readonly calls: ToolCalls,
   ) {}
 
-  async prepare({ route }: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
+  async prepare({ route, iterations }: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
     const { session, runId, authority } = this.run;
+    const prompt = iterations === 0 && trustPrompt(session);
+    if (prompt) return { type: 'trust.needed', prompt };
     session.queue.deliver(session.queue.joining(authority), runId);
     const prepared = await prepare(session, authority, route);
     signal.throwIfAborted();

@@ -1,8 +1,9 @@
-import type {
-  Interaction,
-  InteractionResponse,
-  PermissionOptions,
-  Question,
+import {
+  type Interaction,
+  type InteractionResponse,
+  type PermissionOptions,
+  type Question,
+  trustPromptName,
 } from '../../contract/interaction.ts';
 import { colorsFor, note, paintDiff, safe, safeLine } from '../output.ts';
 import { askText, type Choice, choose, chooseSome } from '../prompts.ts';
@@ -25,6 +26,13 @@ async function askPermission(options: PermissionOptions, signal: AbortSignal): P
     { value: { type: 'allow_session', suggestionId }, label: `Allow for this Session: ${label}` },
     { value: { type: 'allow_always', suggestionId }, label: `Allow always in this Project: ${label}` },
   ]);
+  if (options.toolName === trustPromptName) {
+    const choices: Choice<Decision>[] = [
+      { value: { type: 'reject' }, label: 'Ignore its config' },
+      { value: { type: 'allow_once' }, label: 'Trust this Project' },
+    ];
+    return choose(options.reason, choices, signal);
+  }
   // Reject comes first, so that an Enter pressed before the question came allows nothing.
   const choice = await choose<Decision | 'explain'>(
     options.reason,

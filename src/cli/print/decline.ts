@@ -1,4 +1,4 @@
-import type { Interaction, InteractionResponse } from '../../contract/interaction.ts';
+import { type Interaction, type InteractionResponse, trustPromptName } from '../../contract/interaction.ts';
 import type { PermissionMode } from '../../contract/settings.ts';
 import type { Printer } from './printers.ts';
 
@@ -16,7 +16,15 @@ export async function decline(
     });
     return { kind: 'cancel' };
   }
-  const { toolName, reason, plan } = interaction.options;
+  const { toolName, reason, plan, path } = interaction.options;
+  // A rejection would be remembered as the person's own answer.
+  if (toolName === trustPromptName) {
+    await report({
+      type: 'notice',
+      text: `${path} is ignored, with no terminal to ask at. \`troupe trust\` makes it count.`,
+    });
+    return { kind: 'cancel' };
+  }
   const modes = mode === 'ask' ? 'accept-edits (for work in this directory) or full-access' : 'full-access';
   const text =
     plan === undefined

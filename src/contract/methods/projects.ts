@@ -21,6 +21,12 @@ export const projectMethods = {
     result: project,
   }),
   'projects.list': read({ doc: 'Every Project.', params: {}, result: z.array(project) }),
+  'projects.setTrust': write({
+    doc: "Says whether a Project's own config counts. A root in `trustedProjectRoots` is trusted anyway.",
+    args: ['projectId', 'trusted'],
+    params: { projectId: id, trusted: z.boolean() },
+    result: project,
+  }),
   'projects.remove': write({
     doc: 'Forgets a Project, and leaves its files. A `conflict` while it has Sessions.',
     args: ['projectId'],

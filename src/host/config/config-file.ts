@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'jsonc-parser';
 import PQueue from 'p-queue';
 import type { Env } from '../../contract/common.ts';
 import type { Config, ConfigInput } from '../../contract/config.ts';
 import { readText, writeText } from './files.ts';
-import { resolveLayers } from './layers.ts';
+import { resolveLayers, withProject } from './layers.ts';
 import { parseConfig } from './parse.ts';
 import { configError, type Json, validate } from './validate.ts';
 
@@ -14,24 +15,30 @@ const settleMs = 50;
 /** `config.json` as it stands now: an edit takes effect with no restart. */
 export class ConfigFile {
   private readonly writes = new PQueue({ concurrency: 1 });
-  private loaded?: { stamp: string | undefined; text: string; config: Config };
+  private loaded?: { stamp: string | undefined; texts: string[]; config: Config };
 
   constructor(
     private readonly path: string,
     private readonly env: Env,
     private readonly overrides: ConfigInput = {},
+    private readonly projectFile?: string,
   ) {}
+
+  /** The same, with a trusted Project's own file over it. */
+  under(projectFile: string): ConfigFile {
+    return new ConfigFile(this.path, this.env, this.overrides, projectFile);
+  }
 
   /** The config in force. While the file is unchanged, this costs one stat and gives the same object. */
   current(): Config {
-    const stamp = this.stamp();
-    if (stamp && this.loaded?.stamp === stamp) return this.loaded.config;
-    const { text } = readText(this.path);
-    const config =
-      this.loaded?.text === text
-        ? this.loaded.config
-        : resolveLayers(parseConfig(this.path, text), this.env, this.overrides);
-    this.loaded = { stamp, text, config };
+    const { path, projectFile, loaded } = this;
+    const files = projectFile ? [path, projectFile] : [path];
+    const stamps = files.map(stampOf);
+    const stamp = stamps.includes(undefined) ? undefined : stamps.join();
+    if (stamp && loaded?.stamp === stamp) return loaded.config;
+    const texts = files.map((file) => readText(file).text);
+    const config = loaded && isDeepStrictEqual(loaded.texts, texts) ? loaded.config : this.resolve(texts);
+    this.loaded = { stamp, texts, config };
     return config;
   }
 
@@ -55,16 +62,21 @@ export class ConfigFile {
     });
   }
 
-  /** Differs whenever the file does. There is none where only reading the file can tell. */
-  private stamp(): string | undefined {
-    try {
-      const stats = statSync(this.path, { throwIfNoEntry: false });
-      if (!stats) return 'missing';
-      return Date.now() - stats.ctimeMs < settleMs
-        ? undefined
-        : `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
-    } catch {
-      return undefined;
-    }
+  private resolve([own = '', project = '']: string[]): Config {
+    const { path, projectFile } = this;
+    const user = parseConfig(path, own);
+    const file = projectFile ? withProject(user, parseConfig(projectFile, project), projectFile) : user;
+    return resolveLayers(file, this.env, this.overrides);
+  }
+}
+
+/** Differs whenever the file does. There is none where only reading the file can tell. */
+function stampOf(file: string): string | undefined {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) return 'missing';
+    return Date.now() - stats.ctimeMs < settleMs ? undefined : `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+  } catch {
+    return undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
-import type { Config, ConfigInput } from '../../contract/config.ts';
+import { type Config, type ConfigInput, type ExecRules, execRules } from '../../contract/config.ts';
 import { configError, isObject, type Json, validate } from './validate.ts';
 
 const [text, number, boolean] = [z.string(), z.coerce.number(), z.stringbool()];
@@ -20,11 +20,33 @@ const scalars = {
   listen: text,
 } satisfies Partial<Record<keyof Config, z.ZodType>>;
 
+/** They decide where requests go and who may connect, so no repository sets them. */
+const hostOnly = ['providers', 'listen', 'allowedOrigins', 'trustedProjectRoots'] satisfies (keyof Config)[];
+
 /** The config in force: an embedder's overrides, over the environment, over the file. */
 export function resolveLayers(file: Json, env: Env, overrides: ConfigInput): Config {
   return validate([file, fromEnvironment(env), overrides].reduce(cover), ({ cause }) =>
     configError(`The config given to the Host is wrong. ${cause}`),
   );
+}
+
+/** A trusted Project's file over the user's. It adds to the user's rules, and takes none away. */
+export function withProject(user: Json, project: Json, file: string): Json {
+  const misplaced = hostOnly.find((key) => key in project);
+  if (misplaced) {
+    throw configError(`${file}: "${misplaced}" can only be set in your own config.json. Move it there.`, {
+      file,
+    });
+  }
+  const [{ allow, prompt, forbid }, more] = [user, project].map((it) =>
+    execRules.parse(it.execPolicy ?? {}),
+  ) as [ExecRules, ExecRules];
+  const execPolicy = {
+    allow: [...allow, ...more.allow],
+    prompt: [...prompt, ...more.prompt],
+    forbid: [...forbid, ...more.forbid],
+  };
+  return { ...cover(user, project), execPolicy };
 }
 
 function fromEnvironment(env: Env): Json {

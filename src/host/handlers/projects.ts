@@ -38,6 +38,22 @@ export const projectHandlers = handle({
 
   'projects.list': (_, { host }) => host.services.store.read.all('projects'),
 
+  'projects.setTrust': ({ projectId, trusted }, { host }) =>
+    withProjects(host, async () => {
+      const { store, clock } = host.services;
+      if (host.environment.trust.areRootsFinal) {
+        throw new TroupeError(
+          'permission_denied',
+          'The app that embeds this Host decides which Projects are trusted.',
+        );
+      }
+      const project = { ...(await storedProject(host, projectId)), trusted, updatedAt: clock.now() };
+      await store.batch.put('projects', project).done;
+      host.environment.noteTrust(project, trusted);
+      for (const session of host.sessions.loaded) session.settings.current();
+      return project;
+    }),
+
   'projects.remove': ({ projectId }, { host }) =>
     withProjects(host, async () => {
       const { store } = host.services;
