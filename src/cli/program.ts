@@ -116,18 +116,12 @@ function declarePrint(program: Command): void {
     .hook('preSubcommand', refuseFlags)
     .action(async (options: PrintOptions) => {
       const words = program.args;
-      if (options.prompt !== undefined) return runPrint(options, words);
+      if (options.prompt !== undefined) return (await import('./print/print.ts')).print(options, words);
       if (words[0])
         program.error(`error: unknown command ${JSON.stringify(words[0])}. For a prompt, use -p.`);
       refuseFlags();
       program.outputHelp();
     });
-}
-
-async function runPrint(options: PrintOptions, words: string[]): Promise<void> {
-  const { giveHeadStart } = await import('./hosting/head-start.ts');
-  const [, { print }] = await Promise.all([giveHeadStart(options), import('./print/print.ts')]);
-  await print(options, words);
 }
 
 /** A prompt may start with a dash, as a list does. Its spaces show that it is no flag. */

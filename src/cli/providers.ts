@@ -21,7 +21,7 @@ export function describeKey({ keySource, apiKeyEnv }: KnownProvider): string {
     client_env: `key in ${apiKeyEnv}`,
     login: 'logged in',
     host_env: `key in the Host's ${apiKeyEnv}`,
-    missing: `no key (${apiKeyEnv})`,
+    missing: `needs ${apiKeyEnv}`,
   }[keySource];
 }
 
