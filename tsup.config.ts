@@ -1,5 +1,5 @@
-import { copyFileSync } from 'node:fs';
-import { defineConfig } from 'tsup';
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { defineConfig, type Options } from 'tsup';
 import manifest from './package.json' with { type: 'json' };
 
 const library = {
@@ -9,25 +9,55 @@ const library = {
   machines: 'src/machines/index.ts',
   host: 'src/host/index.ts',
   testing: 'src/testing/index.ts',
+  'testing-paths': 'src/testing/paths/index.ts',
 };
 
-export default defineConfig({
-  entry: { ...library, cli: 'src/cli/main.ts', daemon: 'src/host/daemon/main.ts' },
-  dts: { entry: library },
+/**
+ * The libraries on the way from a cold start to the first reply. Node finds and reads their hundreds of
+ * files slowly, so the two programs carry them inside. The library does not: it shares its users' copies.
+ */
+const carried =
+  /^(@ai-sdk\/|(commander|eventsource-parser|isomorphic-ws|jsonc-parser|p-queue|pino|undici|ws|xstate|zod)(\/|$))/;
+
+const common: Options = {
   format: 'esm',
   target: 'node20',
-  clean: true,
   removeNodeProtocol: false,
-  plugins: [
-    {
-      // Only the grammar's wasm is shipped, since its package would build a native addon at install.
-      name: 'bash-grammar',
-      buildEnd() {
-        const [from, to] = ['node_modules/tree-sitter-bash', this.options.outDir];
-        copyFileSync(`${from}/tree-sitter-bash.wasm`, `${to}/tree-sitter-bash.wasm`);
-        copyFileSync(`${from}/LICENSE`, `${to}/tree-sitter-bash.LICENSE`);
-      },
-    },
-  ],
   define: { TROUPE_VERSION: JSON.stringify(manifest.version), TROUPE_BUILT_AT: String(Date.now()) },
+};
+
+export default defineConfig(({ outDir = 'dist' }) => {
+  // The two builds run at once, so neither may clean.
+  rmSync(outDir, { recursive: true, force: true });
+  return [
+    { ...common, entry: library, dts: true },
+    {
+      ...common,
+      entry: { cli: 'src/cli/main.ts', daemon: 'src/host/daemon/main.ts' },
+      noExternal: [carried],
+      // Those written in CommonJS need a `require` for Node's own modules.
+      banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+      // jsonc-parser's `main` is UMD, which can't be bundled.
+      esbuildOptions: (options) => Object.assign(options, { mainFields: ['module', 'main'] }),
+      metafile: true,
+      onSuccess: async () => addGrammarAndNotices(outDir),
+    },
+  ];
 });
+
+/** Adds the bash grammar, whose package would build a native addon, and the licences of all that is carried. */
+function addGrammarAndNotices(outDir: string): void {
+  const grammar = 'node_modules/tree-sitter-bash';
+  const metafile = `${outDir}/metafile-esm.json`;
+  const inputs = Object.keys(JSON.parse(readFileSync(metafile, 'utf8')).inputs);
+  const folders = new Set(inputs.flatMap((path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+  const notices = [...folders, grammar].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+    const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    const texts = files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'));
+    return [`== ${name} ${version} (${license}) ==`, ...texts].join('\n\n');
+  });
+  rmSync(metafile);
+  writeFileSync(`${outDir}/THIRD-PARTY.txt`, notices.join('\n\n'));
+  copyFileSync(`${grammar}/tree-sitter-bash.wasm`, `${outDir}/tree-sitter-bash.wasm`);
+}
