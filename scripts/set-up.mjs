@@ -9,7 +9,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const at = (path) => join(root, path);
 
 /** Its output goes to stderr, which leaves stdout to the command that follows. */
-export function setUp({ types = false } = {}) {
+export function setUp() {
   const [major, minor] = process.versions.node.split('.').map(Number);
   if (major === 20 ? minor < 19 : major < 20)
     fail(`Troupe needs Node 20.19 or later. This is ${process.versions.node}.`);
@@ -25,9 +25,10 @@ export function setUp({ types = false } = {}) {
     run('npm', ['rebuild', 'sqlite3']);
     if (!hasSqlite()) fail('Your npm skips install scripts. Run: npm rebuild sqlite3 --ignore-scripts=false');
   }
-  if (!isBuilt(['dist/cli.js', 'dist/tree-sitter-bash.wasm', ...(types ? ['dist/client.d.ts'] : [])])) {
+  if (!isBuilt(['dist/cli.js', 'dist/tree-sitter-bash.wasm'])) {
     say('Building Troupe.');
-    run(at('node_modules/.bin/tsup'), ['--silent', ...(types ? [] : ['--no-dts'])]);
+    // Nothing here needs the declarations, which take far longer. `npm run build` makes them.
+    run(at('node_modules/.bin/tsup'), ['--silent', '--no-dts']);
   }
 }
 
