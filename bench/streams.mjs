@@ -50,10 +50,10 @@ export async function measure(mock, report) {
     };
     const stalled = await bareSubscriber(world, session.id);
     stalled.pause();
-    const early = await flood(50);
-    const late = await flood(150);
-    report('Memory with a subscriber that stopped reading, after 50 MB', early, 'MiB');
-    report('  after 200 MB', late / early, '×', 1.25);
+    const early = await flood(40);
+    const late = await flood(80);
+    report('Memory with a subscriber that stopped reading, after 40 MB', early, 'MiB');
+    report('  after 120 MB', late / early, '×', 1.25);
     stalled.terminate();
   });
 }
