@@ -74,7 +74,7 @@ export class Transcript {
   }
 
   #keep(entry: Entry): void {
-    this.#entries.set(entry.id, entry);
+    if (entry.type !== 'notice' && entry.type !== 'error') this.#entries.set(entry.id, entry);
     this.journal.put('entries', entry);
   }
 

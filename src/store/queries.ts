@@ -75,7 +75,8 @@ export function activeEntries(
 /** The entries that the model's context is made of: all from where the last summary leaves off. */
 export function contextEntries(read: Reader, sessionId: string): Promise<Entry[]> {
   return read.rows(
-    `SELECT data FROM entries WHERE session_id = ?1 AND active = 1 AND depth >= coalesce(
+    `SELECT data FROM entries WHERE session_id = ?1 AND active = 1 AND type NOT IN ('notice', 'error')
+     AND depth >= coalesce(
        (SELECT data ->> 'keptFromDepth' FROM entries INDEXED BY entries_summaries
         WHERE session_id = ?1 AND active = 1 AND type = 'summary' ORDER BY depth DESC LIMIT 1), 0)
      ORDER BY depth`,
@@ -170,9 +171,13 @@ export function projectAt(read: Reader, workDir: string): Promise<Project | unde
   return read.first('SELECT data FROM projects WHERE work_dir = ?', workDir);
 }
 
-export async function sessionsWithInputsOf(read: Reader, owner: string): Promise<string[]> {
+/** The Sessions in which a client has a queued Input or the active Run. */
+export async function sessionsWithWorkOf(read: Reader, owner: string): Promise<string[]> {
   const rows = await read.select<{ id: string }>(
-    "SELECT DISTINCT session_id AS id FROM inputs INDEXED BY inputs_queued WHERE queued AND data ->> 'owner' = ?",
+    `SELECT session_id AS id FROM inputs INDEXED BY inputs_queued WHERE queued AND data ->> 'owner' = ?1
+     UNION SELECT sessions.id FROM sessions INDEXED BY sessions_busy
+     CROSS JOIN runs ON runs.id = sessions.data ->> '$.session.runId'
+     WHERE busy AND runs.data ->> '$.run.owner' = ?1`,
     owner,
   );
   return rows.map(({ id }) => id);
