@@ -33,6 +33,7 @@ export class ManualClock implements TestClock {
   }
 
   async advance(ms: number): Promise<void> {
+    if (!Number.isFinite(ms) || ms < 0) throw new RangeError(`Move the clock by 0 ms or more, not by ${ms}.`);
     const end = this.#now + ms;
     for (;;) {
       const [due] = [...this.#timers].filter(({ at }) => at <= end).sort((a, b) => a.at - b.at);

@@ -16,8 +16,10 @@ export interface Reply {
   usage?: Partial<Usage>;
 }
 
-/** Replies in order, or a function of the request. */
-export type Script = Reply[] | ((request: ModelRequest) => Reply | Promise<Reply>);
+type Responder = (request: ModelRequest) => Reply | undefined | Promise<Reply | undefined>;
+
+/** Replies in order, or a function of the request. A request that gets no reply fails. */
+export type Script = readonly Reply[] | Responder;
 
 export interface TestModel {
   /** What was sent, in order. */
@@ -30,18 +32,20 @@ export interface TestModel {
   release(): void;
 }
 
-const exhausted: Reply = { error: 'The script has no more replies.' };
+function exhausted(number: number): Reply {
+  return { error: `The script has no more replies, and none for request ${number}. Add one to it.` };
+}
 
 export class ScriptedModel implements TestModel {
   readonly requests: ModelRequest[] = [];
   readonly #replies: Reply[];
-  readonly #otherwise: (request: ModelRequest) => Reply | Promise<Reply>;
+  readonly #otherwise: Responder;
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #releases = 0;
 
   constructor(script: Script) {
-    this.#replies = Array.isArray(script) ? [...script] : [];
-    this.#otherwise = Array.isArray(script) ? () => exhausted : script;
+    this.#replies = typeof script === 'function' ? [] : [...script];
+    this.#otherwise = typeof script === 'function' ? script : () => undefined;
   }
 
   script(...replies: Reply[]): void {
@@ -49,6 +53,7 @@ export class ScriptedModel implements TestModel {
   }
 
   async request(number: number): Promise<ModelRequest> {
+    if (!Number.isInteger(number) || number < 1) throw new RangeError('Requests are numbered from 1.');
     while (this.requests.length < number) await once(this.#changes, 'request');
     return this.requests[number - 1] as ModelRequest;
   }
@@ -60,9 +65,10 @@ export class ScriptedModel implements TestModel {
 
   readonly send = async (request: ModelRequest, call: ModelCall): Promise<ModelOutcome> => {
     const { signal } = call;
-    this.requests.push(request);
+    const number = this.requests.push(request);
     this.#changes.emit('request');
-    const reply = this.#replies.shift() ?? (await unlessAborted(this.#otherwise(request), signal));
+    const reply =
+      this.#replies.shift() ?? (await unlessAborted(this.#otherwise(request), signal)) ?? exhausted(number);
     const parts: ReplyPart[] = [];
     for (const [type, text] of [
       ['thinking', reply.thinking],

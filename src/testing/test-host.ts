@@ -1,13 +1,18 @@
+import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { type ClientOptions, connectClient, type ProductClient, type Transport } from '../client/index.ts';
 import type { ConfigInput } from '../contract/config.ts';
+import type { InputReceipt } from '../contract/input.ts';
+import type { Params } from '../contract/methods/table.ts';
+import type { View } from '../contract/view.ts';
 import { createEmbeddedTransport } from '../host/host.ts';
 import type { HostOptions, InternalOptions } from '../host/options.ts';
 import { HostRuntime } from '../host/runtime.ts';
 import { ManualClock, type TestClock } from './clock.ts';
 import { type Script, ScriptedModel, type TestModel } from './scripted-model.ts';
+import { type Truthy, untilView } from './until.ts';
 
 export interface TestHostOptions {
   script?: Script;
@@ -30,6 +35,13 @@ export interface TestHost {
   readonly clock: TestClock;
   /** Reaches whichever Host is running, for a `DaemonClient`. */
   readonly transport: Transport;
+  /** `inputs.submit` to the Session, under a new `inputId` unless one is given. */
+  submit(
+    text: string,
+    more?: Partial<Omit<Params<'inputs.submit'>, 'text' | 'binding'>>,
+  ): Promise<InputReceipt>;
+  /** The first truthy answer that `find` gives for the Session's view, as it is now or later. */
+  until<Found>(find: (view: View) => Found, options?: { timeoutMs?: number }): Promise<Truthy<Found>>;
   /** Another client. */
   connect(options?: ClientOptions): Promise<ProductClient>;
   /** Loses the Host as a kill would: it stores nothing more, and ends no command. */
@@ -42,17 +54,9 @@ export interface TestHost {
 
 /** A real embedded Host on a temp folder, with a scripted model and a clock that the test moves. */
 export async function createTestHost(options: TestHostOptions = {}): Promise<TestHost> {
-  const { script = [], config, files = {} } = options;
   const root = await realpath(await mkdtemp(join(tmpdir(), 'troupe-test-')));
   const [homeDir, workDir] = [join(root, 'home'), join(root, 'project')];
-  await Promise.all([mkdir(homeDir), mkdir(workDir)]);
-  await writeFile(join(homeDir, 'config.json'), JSON.stringify({ provider: 'scripted', ...config }, null, 2));
-  for (const [path, content] of Object.entries(files)) {
-    await mkdir(dirname(join(workDir, path)), { recursive: true });
-    await writeFile(join(workDir, path), content);
-  }
-
-  const model = new ScriptedModel(script);
+  const model = new ScriptedModel(options.script ?? []);
   const clock = new ManualClock();
   const hostOptions: InternalOptions = {
     env: { PATH: process.env.PATH, HOME: root },
@@ -63,21 +67,34 @@ export async function createTestHost(options: TestHostOptions = {}): Promise<Tes
     providers: { scripted: { send: model.send, model: 'scripted' }, ...options.host?.providers },
   };
   const removeRoot = (): Promise<void> => rm(root, { recursive: true, force: true });
-  let host = await HostRuntime.start(hostOptions).catch(async (error) => {
-    await removeRoot();
-    throw error;
-  });
+  let host = await writeFiles(homeDir, workDir, options)
+    .then(() => HostRuntime.start(hostOptions))
+    .catch(async (error) => {
+      await removeRoot();
+      throw error;
+    });
+
   const transport: Transport = { open: (receiver) => createEmbeddedTransport(host).open(receiver) };
   const clients: ProductClient[] = [];
-  const connect = async (more?: ClientOptions): Promise<ProductClient> => {
+  let closing: Promise<void> | undefined;
+
+  async function connect(more?: ClientOptions): Promise<ProductClient> {
     const client = await connectClient({ ...more, transport });
     clients.push(client);
     return client;
-  };
-  const restart = async (): Promise<void> => {
+  }
+
+  async function restart(): Promise<void> {
     await host.close();
     host = await HostRuntime.start(hostOptions);
-  };
+  }
+
+  async function close(): Promise<void> {
+    await Promise.all(clients.map((each) => each.disconnect()));
+    // Only a Host ends what a crashed one left running.
+    if (host.hasCrashed) await restart().catch(() => {});
+    await host.close().finally(removeRoot);
+  }
 
   const client = await connect();
   const { projectId } = await client.projects.register(workDir);
@@ -92,14 +109,29 @@ export async function createTestHost(options: TestHostOptions = {}): Promise<Tes
     clock,
     transport,
     connect,
-    restart,
+    submit: (text, more) => client.inputs.submit({ sessionId, inputId: randomUUID(), ...more, text }),
+    until: (find, options) => untilView(client, sessionId, find, options),
     crash: () => host.crash(),
-    async close() {
-      await Promise.all(clients.map((each) => each.disconnect()));
-      // Only a Host ends what a crashed one left running.
-      if (host.hasCrashed) await restart().catch(() => {});
-      await host.close();
-      await removeRoot();
-    },
+    restart: () =>
+      closing ? Promise.reject(new Error('This test Host is closed. Create another.')) : restart(),
+    close: () => (closing ??= close()),
   };
+}
+
+async function writeFiles(
+  homeDir: string,
+  workDir: string,
+  { config, files = {} }: TestHostOptions,
+): Promise<void> {
+  await Promise.all([mkdir(homeDir), mkdir(workDir)]);
+  await writeFile(join(homeDir, 'config.json'), JSON.stringify({ provider: 'scripted', ...config }, null, 2));
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(workDir, path);
+    // Beside the Project is fine, since that is deleted too.
+    if (isAbsolute(path) || !file.startsWith(join(workDir, '../'))) {
+      throw new TypeError(`"${path}" is outside the temp folder. Give a path relative to the Project.`);
+    }
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, content);
+  }
 }

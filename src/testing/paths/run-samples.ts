@@ -1,0 +1,62 @@
+import { type Prompt, trustPromptName } from '../../contract/interaction.ts';
+import type { ModelFailure } from '../../contract/model.ts';
+import type { RunMachineEvent, runMachine } from '../../machines/run.ts';
+import { at, runId, type Samples, sessionId } from './sample.ts';
+
+const begun = { runId, sessionId, owner: 'client-1', startedAt: at };
+const result = { text: 'The tests pass now.', entryId: 'entry-1' };
+const maxIterations = 200;
+const noModel = { kind: 'config', message: 'No model is chosen.' } as const;
+const noKey = { kind: 'credential_unavailable', message: 'There is no key.' } as const;
+const trustPrompt: Prompt = {
+  kind: 'permission',
+  options: {
+    toolName: trustPromptName,
+    input: {},
+    reason: 'This Project has its own config.',
+    grantSuggestions: [],
+  },
+};
+
+function failed(failure: ModelFailure, fallbacks = 0): RunMachineEvent {
+  return { type: 'request.failed', failure, at, maxAttempts: 2, maxWaitMs: 60_000, fallbacks };
+}
+
+export const run: Samples<typeof runMachine> = {
+  starts: {
+    inputs: { ...begun, kind: 'inputs' },
+    tool: { ...begun, kind: 'tool', pendingTools: [['call-1']] },
+    compaction: { ...begun, kind: 'compaction' },
+  },
+  events(snapshot) {
+    const { pendingTools, iterations } = snapshot.context;
+    const ended = { type: 'tool.ended', id: pendingTools[0]?.[0] ?? 'call-1', result } as const;
+    return [
+      { type: 'context.prepared', underPressure: false },
+      { type: 'context.prepared', underPressure: true },
+      { type: 'trust.needed', prompt: trustPrompt },
+      { type: 'trust.settled' },
+      { type: 'request.replied', tools: [], result, steered: false },
+      { type: 'request.replied', tools: [], result, steered: true },
+      { type: 'request.replied', tools: [['call-1']], result, steered: false },
+      { type: 'request.replied', tools: [['call-1'], ['call-2']], result, steered: false },
+      failed({ kind: 'auth', message: 'The provider refused the key.', retryable: false }),
+      failed({ kind: 'rate_limit', message: 'Too many requests.', retryable: true, retryAfterMs: 2000 }),
+      failed({ kind: 'provider', message: 'The provider is down.', retryable: false }, 1),
+      failed({ kind: 'context_overflow', message: 'The prompt is too long.', retryable: false }),
+      { type: 'compaction.ended', result: { text: 'The user wants the tests to pass.', entryId: 'entry-2' } },
+      { ...ended, confirmed: true, maxIterations },
+      { ...ended, confirmed: true, maxIterations: Math.max(iterations, 1) },
+      { ...ended, confirmed: false, maxIterations },
+      { type: 'steer.queued' },
+      { type: 'step.failed', error: snapshot.matches({ running: 'preparing' }) ? noModel : noKey },
+      { type: 'stop.requested' },
+      { type: 'stop.requested', error: { kind: 'credential_unavailable', message: 'The lease has ended.' } },
+      { type: 'work.ended' },
+      { type: 'owner.lost', inFlight: true, waiting: false },
+      { type: 'owner.lost', inFlight: false, waiting: true },
+      { type: 'owner.lost', inFlight: false, waiting: false },
+    ];
+  },
+  allows: ({ context }, event) => event.type !== 'request.replied' || context.iterations < 2,
+};
