@@ -1,0 +1,140 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { limits } from '../../../src/contract/limits.ts';
+import { runMachine } from '../../../src/machines/index.ts';
+import { allowOnce } from '../../support/host.ts';
+import { follows, type Play } from './play.ts';
+import { askTool, calls, holdTool, lentTool, says } from './stage.ts';
+
+const atRest =
+  'With nothing in flight a Stop ends in the commit that begins it, so no Host is lost in between.';
+
+export const run: Play = {
+  machine: runMachine,
+  canCause(snapshot, event) {
+    const state = snapshot.value.running ?? snapshot.value;
+    const { kind, error, iterations, overflow } = snapshot.context;
+    switch (event.type) {
+      // Preparing waits for nothing that a test can hold.
+      case 'stop.requested':
+        return state !== 'preparing';
+      case 'owner.lost':
+        if (state === 'backingOff') return !event.inFlight && !event.waiting;
+        if (state === 'waiting') return !event.inFlight;
+        return state === 'usingTools' || (state !== 'preparing' && event.inFlight && !error);
+      // Under mere pressure, a summary that can't be had is no failure of the Run.
+      case 'request.failed': {
+        const isLasting = !event.failure.retryable && event.failure.kind !== 'context_overflow';
+        return !(isLasting && state === 'compacting' && kind === 'inputs' && !overflow);
+      }
+      case 'step.failed':
+        return state === 'preparing' || state === 'requesting';
+      case 'tool.ended':
+        return state === 'stopping' ? kind === 'tool' && !error : event.confirmed;
+      case 'trust.needed':
+        return iterations === 0;
+      default:
+        return true;
+    }
+  },
+  cannotBeCaused: {
+    'running.usingTools: tool.ended [unconfirmed] → stopping':
+      'It takes a command that outlives SIGKILL. A lent tool that is cut off has lost its lease, which stops the Run first.',
+    'stopping: owner.lost [leftUnconfirmed] → unknown': atRest,
+    'stopping: owner.lost → interrupted': atRest,
+  },
+  movesOn: ({ state, event }, from) =>
+    state === 'running.preparing' ||
+    event.type === 'steer.queued' ||
+    (state === 'stopping' &&
+      (event.confirmed === false || ['backingOff', 'waiting'].includes(from.value.running))),
+  facts: ({ kind, iterations, failures, route, compactions, pendingTools, retry, error, result }) => ({
+    counters: [kind, iterations, failures, route, compactions, pendingTools.flat().length],
+    waitMs: retry?.waitMs,
+    error: error?.kind,
+    hasResult: result !== undefined,
+  }),
+
+  async begin(stage, { start: kind, events, steps }) {
+    const { client, sessionId, model, tool, clock } = stage;
+    const has = (test: (event) => unknown) => events.some(test);
+    const isCutOff = has(({ confirmed }) => confirmed === false);
+    const isLostIdle = has(({ inFlight }) => inFlight === false);
+    // A Run that waits does not outlive its Host if it is bound to a lease.
+    const isBound =
+      isCutOff ||
+      has((it) => (it.type === 'stop.requested' && it.error) || (it.inFlight === false && !it.waiting));
+    const lender = await stage.lender();
+    const owner = isBound ? lender : client;
+    const call = isCutOff ? lentTool : isLostIdle ? askTool : holdTool;
+
+    if (steps.some(({ state }) => state === 'running.compacting')) {
+      for (let turn = 0; turn < 3; turn++) {
+        const runId = await stage.work();
+        await model.end(says('Something to sum up. '.repeat(700)));
+        await client.runs.await(runId);
+      }
+    }
+    if (has(({ underPressure }) => underPressure)) await stage.set({ compactionThreshold: 0.1 });
+    if (has(({ type }) => type === 'trust.needed')) {
+      mkdirSync(join(stage.workDir, '.troupe'));
+      writeFileSync(join(stage.workDir, '.troupe/config.json'), '{ "effort": "low" }');
+    }
+    if (has(({ type }) => type === 'step.failed')) {
+      await stage.set({ provider: events.length === 1 ? 'modelless' : 'keyless' });
+    }
+
+    const earlier = new Set(stage.view().runs.map(({ runId }) => runId));
+    if (kind === 'inputs') await stage.submit('Work.', {}, owner);
+    else if (kind === 'tool') await owner.runs.startTool({ sessionId, inputId: 'task', ...call });
+    else owner.sessions.compact(sessionId).catch(() => {});
+    const { runId } = await stage.until(({ runs }) => runs.find(({ runId }) => !earlier.has(runId)));
+    const steer = () => stage.submit('Turn left.', { delivery: 'steer', targetRunId: runId });
+    /** Waits until the work of a state is under way. */
+    const underWay = ({ value }) => {
+      if (value.running === 'usingTools') return call === askTool ? stage.pending() : tool.begun();
+      return ['requesting', 'compacting'].includes(value.running) && model.begun();
+    };
+
+    return {
+      remote: await client.actors.run(runId),
+      log: () => stage.timeline(runId),
+      causes: {
+        'context.prepared': follows,
+        'trust.needed': follows,
+        'step.failed': follows,
+        'trust.settled': async () =>
+          client.interactions.respond((await stage.pending()).requestId, allowOnce),
+        async 'request.replied'({ tools, steered }) {
+          if (steered) await steer();
+          await model.end(tools.length > 0 ? calls(...tools.map(() => call)) : undefined);
+        },
+        async 'request.failed'({ failure, maxAttempts, maxWaitMs, fallbacks }) {
+          await client.config.patch({
+            retry: { maxAttempts, maxWaitMs },
+            fallbackProviders: fallbacks ? ['spare'] : [],
+          });
+          await model.end({ failure });
+        },
+        'after retryWait': (_, { from }) => clock.advance(from.context.retry.waitMs),
+        'compaction.ended': ({ result }) => model.end(says(result.text)),
+        async 'tool.ended'({ confirmed, maxIterations }) {
+          await stage.set({ maxIterations });
+          await (confirmed ? tool.end() : lender.disconnect());
+        },
+        'steer.queued': async () => expect(await steer()).toMatchObject({ state: 'queued' }),
+        async 'stop.requested'({ error }, { from }) {
+          await underWay(from);
+          await (error ? lender.revoke() : client.runs.stop(runId));
+        },
+        'work.ended': () => [model.endAll(), tool.endAll()],
+        'after stopDeadline': () => clock.advance(limits.stopConfirmMs),
+        async 'owner.lost'(_, { from }) {
+          await underWay(from);
+          await stage.loseHost();
+        },
+      },
+    };
+  },
+};
