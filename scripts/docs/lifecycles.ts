@@ -1,0 +1,104 @@
+import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
+import * as machines from '../../src/machines/index.ts';
+import { eventName, guardOf, statesOf, transitionsOf } from '../../src/testing/paths/chart.ts';
+import { table } from './markdown.ts';
+
+const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
+  [machines.sessionMachine, 'Session', 'A conversation in a Project: `client.actors.session(sessionId)`.'],
+  [
+    machines.inputMachine,
+    'Input',
+    'One thing that a person said: `client.actors.input(sessionId, inputId)`.',
+  ],
+  [machines.runMachine, 'Run', "The agent's work on Inputs: `client.actors.run(runId)`."],
+  [machines.toolCallMachine, 'Tool call', "A view has its top-level state, as its item's `tool.status`."],
+  [
+    machines.interactionMachine,
+    'Interaction',
+    'A question to people: `client.actors.interaction(requestId)`.',
+  ],
+  [
+    machines.exitMachine,
+    'Exit',
+    'A request to leave: `client.actors.exit(requestId)`. Its two parts run side by side.',
+  ],
+  [machines.connectionMachine, 'Connection', "A client's link to its Host: `client.connection`."],
+];
+
+const intro = `# Lifecycles
+
+These are the statecharts that Troupe runs, as \`troupe/machines\` exports them. A [remote actor](sdk.md#remote-actors) gives their snapshots, \`inspect.timeline\` lists their transitions, and the [testing kit](testing.md#paths) walks them.
+
+An arrow names its events, with a guard in brackets. Of an event's branches the first that fits is taken, and one with no guard takes the rest. An arrow from a box applies to every state in it. Events that leave the state as it is are in the tables. \`owner.lost\` is what an unfinished actor hears when a new Host loads it.`;
+
+export function lifecycles(): string {
+  const names = new Map(Object.entries<AnyStateMachine>(machines).map(([name, machine]) => [machine, name]));
+  for (const [machine, name] of names) {
+    if (!sections.some(([it]) => it === machine))
+      throw new Error(`Give ${name} a section in scripts/docs/lifecycles.ts.`);
+  }
+  const pages = sections.map(([machine, title, lead]) => {
+    const name = names.get(machine);
+    return `## ${title}\n\n\`${name}\`. ${lead}\n\n\`\`\`mermaid\n${diagram(machine)}\n\`\`\`\n\n${statesTable(machine)}`;
+  });
+  return [intro, ...pages].join('\n\n');
+}
+
+const idOf = ({ path }: AnyStateNode): string => path.join('_');
+const stays = ({ source, target }: AnyTransitionDefinition): boolean => !target || target[0] === source;
+
+function labelOf(transition: AnyTransitionDefinition): string {
+  const guard = guardOf(transition);
+  return `${eventName(transition.eventType)}${guard ? ` [${guard}]` : ''}`;
+}
+
+function diagram(machine: AnyStateMachine): string {
+  // Transitions between the same two states share an arrow.
+  const arrows = new Map<string, Set<string>>();
+  for (const transition of transitionsOf(machine).filter((it) => !stays(it))) {
+    const { source, target = [] } = transition;
+    for (const to of target) {
+      // Mermaid has no arrow from the whole chart, or from a box to a state inside it.
+      const isInside = idOf(to).startsWith(`${idOf(source)}_`) || !source.parent;
+      const origins = isInside ? Object.values(source.states).filter((node) => node !== to) : [source];
+      for (const from of origins) {
+        const arrow = `${idOf(from)} --> ${idOf(to)}`;
+        arrows.set(arrow, (arrows.get(arrow) ?? new Set<string>()).add(labelOf(transition)));
+      }
+    }
+  }
+  const lines = [...arrows].map(([arrow, labels]) => `${arrow}: ${[...labels].join('<br>')}`);
+  return ['stateDiagram-v2', ...indent([...boxes(machine.root), ...lines])].join('\n');
+}
+
+function boxes(parent: AnyStateNode): string[] {
+  const states = Object.values(parent.states).flatMap((node) => {
+    const name = node.path.length > 1 ? [`state "${node.key}" as ${idOf(node)}`] : [];
+    if (node.type === 'final') return [...name, `${idOf(node)} --> [*]`];
+    if (node.type === 'atomic') return name;
+    return [`${name[0] ?? `state ${idOf(node)}`} {`, ...indent(boxes(node)), '}'];
+  });
+  const [initial] = parent.type === 'compound' ? parent.initial.target : [];
+  return initial ? [`[*] --> ${idOf(initial)}`, ...states] : states;
+}
+
+function indent(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+function statesTable(machine: AnyStateMachine): string {
+  const code = (words: string[]): string => [...new Set(words)].map((word) => `\`${word}\``).join(', ');
+  const rows = statesOf(machine)
+    .slice(1)
+    .map((node) => {
+      const taken = transitionsOf(machine).filter((it) => it.source === node && stays(it));
+      const tags = node.tags.length > 0 ? ` Tagged ${code(node.tags)}.` : '';
+      return [
+        code([node.path.join('.')]),
+        `${node.description}${tags}`,
+        code(taken.map((it) => eventName(it.eventType))),
+      ];
+    });
+  const width = rows.some((row) => row[2]) ? 3 : 2;
+  return table([['State', 'Means', 'Can stay on'], ...rows].map((row) => row.slice(0, width)));
+}
