@@ -42,7 +42,8 @@ export class Drafts {
   }
 
   textOf(id: string): string | undefined {
-    return [...this.#drafts.values()].find((draft) => draft.id === id)?.text;
+    const text = [...this.#drafts.values()].find((draft) => draft.id === id)?.text;
+    return text?.slice(0, finishedLength(text));
   }
 
   /** The reply is whole. Gives the entry id that each part streamed under, by its index. */
@@ -80,8 +81,7 @@ export class Drafts {
 
   #send(): void {
     for (const draft of this.#drafts.values()) {
-      // Half a character waits for its other half.
-      const length = draft.unsent.length - Number(/[\ud800-\udbff]/.test(draft.unsent.slice(-1)));
+      const length = finishedLength(draft.unsent);
       if (length === 0) continue;
       const text = draft.unsent.slice(0, length).toWellFormed();
       this.scope.feed.announce({ type: 'message_delta', id: draft.id, text });
@@ -100,6 +100,11 @@ export class Drafts {
     this.#hasSaved = true;
     this.#saveTimer = undefined;
   }
+}
+
+/** Half a character waits for its other half. */
+function finishedLength(text: string): number {
+  return text.length - Number(/[\ud800-\udbff]/.test(text.slice(-1)));
 }
 
 /** Makes entries of the pieces that a lost Host had stored. */

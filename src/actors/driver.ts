@@ -40,7 +40,7 @@ interface Call {
  * which costs more than a turn does, so it is done once and the effects look their owner up.
  */
 export class Driver<Owner> {
-  readonly #driven = new WeakMap<object, { owner: Owner; due: (() => void)[] }>();
+  readonly #driven = new WeakMap<object, { owner: Owner; supervisor: Supervisor; due: (() => void)[] }>();
 
   /** An action. It runs once its transition is logged, so the log has each cause before its effects. */
   act<Params>(effect: (owner: Owner, params: Params) => void): (call: Call, params: Params) => void {
@@ -60,9 +60,15 @@ export class Driver<Owner> {
       // Not at once: the transition that began this work has yet to stage its rows.
       queueMicrotask(async () => {
         const driven = this.#driven.get(call.system);
-        const event = driven && !signal.aborted ? await perform(driven.owner, signal, call.input) : undefined;
-        controller = undefined;
-        if (event) call.sendBack(event);
+        if (!driven || signal.aborted) return;
+        try {
+          const event = await perform(driven.owner, signal, call.input);
+          controller = undefined;
+          if (event) call.sendBack(event);
+        } catch (error) {
+          // Otherwise its state would never end, and the rejection would end an embedder's process.
+          driven.supervisor.onThrow(error);
+        }
       });
       return () => controller?.abort();
     });
@@ -105,7 +111,7 @@ export class Driver<Owner> {
     if (!('input' in origin)) previous = actor.getSnapshot();
     // Without an observer XState rethrows from a timer, which would end the Host.
     actor.subscribe({ error: (error) => supervisor.onThrow(error) });
-    this.#driven.set(actor.system, { owner, due });
+    this.#driven.set(actor.system, { owner, supervisor, due });
     return actor as Actor<Machine>;
   }
 }

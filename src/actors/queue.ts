@@ -70,8 +70,11 @@ export class Queue {
   nextRun(): QueuedInput[] {
     const waiting = this.waiting();
     const [redirect] = this.waiting('redirect');
-    if (redirect) return waiting.filter((input) => sameBinding(input.authority, redirect.authority));
-    return waiting[0] ? leading(waiting, waiting[0].authority) : [];
+    const authority = (redirect ?? waiting[0])?.authority;
+    if (!authority) return [];
+    // Only a redirect goes ahead of an Input with another binding.
+    const redirects = this.waiting('redirect').filter((input) => sameBinding(input.authority, authority));
+    return [...new Set([...leading(waiting, authority), ...redirects])];
   }
 
   /** The Inputs that join a Run before its next model request. */
@@ -90,11 +93,14 @@ export class Queue {
     }
   }
 
-  /** Lets the parked Inputs go on. One whose lease has ended takes the resuming client's, or stays. */
+  /** Lets the parked Inputs go on. One whose lease has ended takes the resuming client's, or none goes on. */
   resume(client: Authority): QueuedInput[] {
     const parked = [...this.#inputs.values()].filter(({ row }) => row.input.parked);
     const isUnleased = ({ row, authority }: QueuedInput): boolean => row.bound && !authority.bound?.isLive();
-    if (!client.bound && parked.some(isUnleased)) {
+    // A lease of tools is no key: the Run would borrow one from the environment.
+    const isCovered = ({ row }: QueuedInput): unknown =>
+      row.hasLeasedKey ? client.bound?.credential : client.bound;
+    if (!parked.filter(isUnleased).every(isCovered)) {
       throw new TroupeError(
         'credential_unavailable',
         'A parked Input was sent under a lease that has ended. Resume from a client that authorizes it anew, or withdraw it.',
@@ -103,6 +109,7 @@ export class Queue {
     for (const input of parked) {
       input.authority = isUnleased(input) ? client : withEnv(input.authority, client.env);
       input.row.owner = input.authority.owner;
+      input.row.hasLeasedKey = input.authority.bound?.credential !== undefined;
     }
     return this.tell({ type: 'queue.resumed' });
   }

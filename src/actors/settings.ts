@@ -29,6 +29,7 @@ export class SessionSettings {
   update(patch: SettingsPatch): { revision: number; value: SettingsOverrides } {
     const { row } = this.journal;
     const { permissionMode } = row.settings;
+    if (patch.permissionMode !== 'plan' && patch.permissionMode !== undefined) row.modeBeforePlan = undefined;
     if (patch.permissionMode === 'plan' && permissionMode !== 'plan') row.modeBeforePlan = permissionMode;
     const given = Object.entries(patch).filter(([, value]) => value !== undefined);
     const merged = Object.entries({ ...row.settings, ...Object.fromEntries(given) });
@@ -41,7 +42,9 @@ export class SessionSettings {
 
   leavePlanMode(): void {
     if (this.current().permissionMode !== 'plan') return;
-    const before = this.journal.row.modeBeforePlan ?? this.services.environment.settingsOf({}).permissionMode;
-    this.update({ permissionMode: before === 'plan' ? 'accept-edits' : before });
+    const isConfigured = this.services.environment.settingsOf({}).permissionMode === 'plan';
+    this.update({
+      permissionMode: this.journal.row.modeBeforePlan ?? (isConfigured ? 'accept-edits' : null),
+    });
   }
 }

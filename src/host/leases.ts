@@ -93,13 +93,19 @@ export class Leases {
       throw new TroupeError('overloaded', message, { limit: 'leasesPerConnection' });
     }
     if (expiresAt !== undefined) {
-      const leftMs = expiresAt - clock.now();
-      if (leftMs <= 0)
+      if (expiresAt <= clock.now())
         throw new TroupeError('invalid_params', '`expiresAt` has passed. Give milliseconds since 1970.');
-      lease.expiry = clock.setTimeout(() => this.end(id), Math.min(leftMs, longestTimerMs));
+      this.#expire(id, lease, expiresAt);
     }
     this.#leases.set(id, lease);
     return id;
+  }
+
+  #expire(id: string, lease: Lease, expiresAt: number): void {
+    const { clock } = this.services;
+    const leftMs = expiresAt - clock.now();
+    const then = leftMs > longestTimerMs ? () => this.#expire(id, lease, expiresAt) : () => this.end(id);
+    lease.expiry = clock.setTimeout(then, Math.min(leftMs, longestTimerMs));
   }
 
   #find<Kind extends 'providers' | 'tools'>(id: string, kind: Kind): NonNullable<Lease[Kind]> {
@@ -118,6 +124,7 @@ export class Leases {
     if (!providers.includes(provider))
       throw unavailable(`This Run's lease does not cover the provider "${provider}".`);
     this.#find(leaseId, 'providers');
+    signal.throwIfAborted();
     const deadline = new AbortController();
     const timer = clock.setTimeout(() => deadline.abort(), limits.credentialResolveMs);
     const giveUp = (): void => deadline.abort();

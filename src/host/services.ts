@@ -20,7 +20,9 @@ export async function createServices(
 ): Promise<Services> {
   const custom = await foreignTools(tools, builtinTools, (tool) => async (input, context) => {
     const { sessionId, runId, callId: invocationId, workDir, signal } = context;
-    return { text: await tool.run(input, { sessionId, runId, invocationId, workDir, signal }) };
+    const text = await tool.run(input, { sessionId, runId, invocationId, workDir, signal });
+    if (typeof text !== 'string') throw new Error(`The tool ${tool.name} ran, but returned no text.`);
+    return { text };
   });
   const processes = createProcesses(store);
   return { store, clock, log, homeDir, processes, tools: [...builtinTools, ...custom], environment };

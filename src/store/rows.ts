@@ -38,6 +38,8 @@ export interface InputRow {
   owner: string;
   /** It was sent under a lease, so it must never run without one. */
   bound: boolean;
+  /** That lease was of a key, so it must never run with any other kind. */
+  hasLeasedKey?: boolean;
   /** A hash of all that was sent, to tell a repeat from a conflict. */
   fingerprint: string;
   /** The whole of it, while it is queued. */

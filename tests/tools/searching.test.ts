@@ -69,19 +69,24 @@ test("a .gitignore above the repository's root does not count", async () => {
   expect((await w.call('glob', { pattern: '*.md' })).text).toBe('src/e.md');
 });
 
-test.each(['home', 'a [odd] {home}*'])('a search from above %j leaves out its profiles', async (name) => {
-  const w = workbench();
-  w.put(`${name}/profiles/default/host.json`, 'needle');
-  w.put(`${name}/config.json`, 'needle');
-  w.put('.ignore', '!profiles\n');
-  symlinkSync(`${name}/profiles`, w.path('door'));
-  const homeDir = w.path(name);
-  for (const path of ['..', '.', name]) {
-    const found = await w.call('grep', { pattern: 'needle', path, glob: '**' }, { homeDir });
-    expect(found.text).toBe(`${name}/config.json:1:needle`);
-    expect((await w.call('glob', { pattern: '*.json', path }, { homeDir })).text).toBe(`${name}/config.json`);
-  }
-});
+test.each(['home', 'a [odd] {home}*'])(
+  'a search from above %j leaves out what the gate would not let it read',
+  async (name) => {
+    const w = workbench();
+    w.put(`${name}/profiles/default/host.json`, 'needle');
+    w.put(`${name}/config.json`, 'needle');
+    w.put('.ignore', '!profiles\n');
+    symlinkSync(`${name}/profiles`, w.path('door'));
+    const homeDir = w.path(name);
+    expect((await w.call('grep', { pattern: 'needle' }, { homeDir })).text).toMatch(/^No matches/);
+    const context = { homeDir, permits: async ({ path }) => path === homeDir };
+    for (const path of ['..', '.', name]) {
+      const found = await w.call('grep', { pattern: 'needle', path, glob: '**' }, context);
+      expect(found.text).toBe(`${name}/config.json:1:needle`);
+      expect((await w.call('glob', { pattern: '*.json', path }, context)).text).toBe(`${name}/config.json`);
+    }
+  },
+);
 
 test('many matches and long lines are cut, with a note', async () => {
   const w = workbench();

@@ -10,6 +10,9 @@ import type { Route } from './route.ts';
 
 type Row = SessionTables['requests'];
 
+/** Striking out a local server's stand-in, such as `x`, would only garble a message. */
+const shortestRealKey = 8;
+
 export interface Attempt {
   route: Route;
   request: ModelRequest;
@@ -71,7 +74,10 @@ export class Requests {
       return outcome;
     }
     const { kind } = outcome.failure;
-    const message = redact(outcome.failure.message, apiKey ? [apiKey] : []);
+    const message = redact(
+      outcome.failure.message,
+      apiKey && apiKey.length >= shortestRealKey ? [apiKey] : [],
+    );
     this.#close(row, { state: signal.aborted ? 'interrupted' : 'failed', usage, error: { kind, message } });
     if (lane !== 'classifier') this.#failed.set(lane, row.record);
     return { usage, failure: { ...outcome.failure, message } };

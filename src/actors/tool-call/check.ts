@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import type { ToolUse } from '../../contract/entry.ts';
-import type { Interaction, Prompt } from '../../contract/interaction.ts';
+import type { ToolEntry } from '../../contract/entry.ts';
+import type { Interaction, PermissionOptions, Prompt } from '../../contract/interaction.ts';
+import { redact } from '../../contract/text.ts';
 import type { Approval, ToolCallMachineEvent } from '../../machines/tool-call.ts';
 import { grantsOf } from '../../store/queries.ts';
 import { judge, type Policy } from '../../tools/policy/gate.ts';
@@ -17,16 +18,19 @@ export interface Cleared {
   input: unknown;
   intent: Intent;
   sandbox: Sandbox;
+  /** Set where the gate had to ask. */
+  approval?: Approval;
 }
 
 /** The one way to a tool: its input is validated, and its intent judged. */
 export async function check(
   run: RunScope,
-  use: ToolUse,
+  entry: ToolEntry,
   tool: Tool | undefined,
   approval: Approval | undefined,
   signal: AbortSignal,
 ): Promise<Cleared | { prompt: Prompt } | { reason: string }> {
+  const { tool: use, origin } = entry;
   const { name } = use;
   if (!tool) {
     const names = toolsOf(run.session, run.authority).map(({ descriptor }) => descriptor.name);
@@ -46,16 +50,27 @@ export async function check(
 
   const { prompt } = verdict;
   // An approval holds for what the person was shown. If that has changed, they are asked again.
-  if (approval && approval.shown === shownIn(prompt)) return cleared;
-  if (prompt.kind === 'question' || !verdict.classify) return { prompt };
-  const answer = await classify(run, prompt.options, signal);
-  if (!answer) return { prompt };
-  return answer.allow
-    ? cleared
-    : { reason: `The automatic permission check refused this call: ${answer.reason}` };
+  if (covers(approval, prompt)) return { ...cleared, approval };
+  if (prompt.kind === 'question') return { prompt };
+  // A person's own call involves no model.
+  const answer = verdict.classify && origin ? await classify(run, prompt.options, signal) : undefined;
+  if (!answer) return { prompt: { ...prompt, options: withoutSecrets(run, prompt.options) } };
+  if (!answer.allow) return { reason: `The automatic permission check refused this call: ${answer.reason}` };
+  // The mode, the rules or the path's target may have changed while it thought.
+  return check(run, entry, tool, { shown: shownIn(prompt) }, signal);
 }
 
-export async function policyOf({ id, project, services, settings }: Scope): Promise<Policy> {
+/** Whether a further step of a cleared call, such as a redirect, needs nobody's answer. */
+export async function permits(
+  session: Scope,
+  { tool, input, approval }: Cleared,
+  intent: Intent,
+): Promise<boolean> {
+  const verdict = await judge({ name: tool.descriptor.name, input, intent }, await policyOf(session));
+  return verdict.decision === 'allow' || (verdict.decision === 'ask' && covers(approval, verdict.prompt));
+}
+
+async function policyOf({ id, project, services, settings }: Scope): Promise<Policy> {
   const { homeDir, environment } = services;
   const { hostEnv, adminRules } = environment;
   const grants = await grantsOf(services.store.read, project.projectId, id);
@@ -85,6 +100,16 @@ export function answerToEvent(interaction: Interaction): ToolCallMachineEvent {
     ? ` They say: ${decision.reason}`
     : ' Do not try to get the same done another way.';
   return { type: 'call.refused', reason: `Not run: the user rejected this call.${why}` };
+}
+
+/** A diff quotes the lines around its change, and a prompt is stored. */
+function withoutSecrets({ session, authority }: RunScope, options: PermissionOptions): PermissionOptions {
+  const { values } = session.services.environment.secrets(authority.env);
+  return options.diff ? { ...options, diff: redact(options.diff, values) } : options;
+}
+
+function covers(approval: Approval | undefined, prompt: Prompt): boolean {
+  return approval?.shown === shownIn(prompt);
 }
 
 function shownIn(prompt: Prompt): string {

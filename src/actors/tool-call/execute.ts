@@ -1,24 +1,22 @@
 import { messageOf } from '../../contract/errors.ts';
-import type { InteractionResponse } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import { headAndTail, redact, tail } from '../../contract/text.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
-import { judge } from '../../tools/policy/gate.ts';
 import type { FileMemory, ToolResult } from '../../tools/tool.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import type { Scope } from '../scope.ts';
 import { Throttle } from '../throttle.ts';
-import { type Cleared, policyOf } from './check.ts';
+import { type Cleared, permits } from './check.ts';
 
 /** Runs a cleared call. It never throws, and its result is bounded and holds no secret. */
 export async function execute(
   { session, runId, authority }: RunScope,
   callId: string,
-  { tool, input, intent, sandbox }: Cleared,
-  response: InteractionResponse | undefined,
+  cleared: Cleared,
   signal: AbortSignal,
 ): Promise<ToolResult> {
   const { services, feed, project } = session;
+  const { tool, input, intent, sandbox, approval } = cleared;
   let secrets: readonly string[] = [];
   let output = '';
   const progress = new Throttle(limits.progressMergeMs, () => {
@@ -42,12 +40,9 @@ export async function execute(
       sandbox,
       processes: services.processes,
       files: fileMemory(session, callId),
-      response,
+      response: approval?.response,
       judged: intent,
-      async permits(next) {
-        const call = { name: tool.descriptor.name, input, intent: next };
-        return (await judge(call, await policyOf(session))).decision === 'allow';
-      },
+      permits: (next) => permits(session, cleared, next),
       progress(text) {
         output = text;
         progress.request();
@@ -69,9 +64,17 @@ function bounded(result: ToolResult, secrets: readonly string[]): ToolResult {
   return {
     ...result,
     text,
-    output: output && headAndTail(output, limits.toolOutputBytes),
+    output: output && withinBytes(output, limits.toolOutputBytes),
     diff: result.diff && clean(result.diff),
   };
+}
+
+function withinBytes(whole: string, max: number): string {
+  let kept = whole;
+  while (Buffer.byteLength(kept) > max) {
+    kept = headAndTail(whole, Math.floor((kept.length * max) / Buffer.byteLength(kept)));
+  }
+  return kept;
 }
 
 function fileMemory({ id, journal, services }: Scope, entryId: string): FileMemory {

@@ -4,7 +4,7 @@ import { messageOf } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ToolRecord } from '../../contract/statistics.ts';
-import { head } from '../../contract/text.ts';
+import { head, headAndTail } from '../../contract/text.ts';
 import { type ToolCallMachineEvent, toolCallMachine } from '../../machines/tool-call.ts';
 import type { SessionTables } from '../../store/rows.ts';
 import type { Tool } from '../../tools/tool.ts';
@@ -104,7 +104,7 @@ export class ToolCallActor {
   async #check(signal: AbortSignal): Promise<ToolCallMachineEvent> {
     const { approval } = this.#actor.getSnapshot().context;
     try {
-      const verdict = await check(this.run, this.#entry.tool, this.tool, approval, signal);
+      const verdict = await check(this.run, this.#entry, this.tool, approval, signal);
       if ('prompt' in verdict) return { type: 'gate.asked', prompt: verdict.prompt };
       if ('reason' in verdict) return { type: 'call.refused', reason: verdict.reason };
       this.#cleared = verdict;
@@ -128,8 +128,7 @@ export class ToolCallActor {
     if (signal.aborted) return void this.send({ type: 'call.cancelled', reason: String(signal.reason) });
 
     const { id, tool } = this.#entry;
-    const { response } = this.#actor.getSnapshot().context.approval ?? {};
-    const result = await execute(this.run, id, this.#cleared as Cleared, response, signal);
+    const result = await execute(this.run, id, this.#cleared as Cleared, signal);
     if (left.aborted) return undefined;
     const { text, isError = false, output, diff, images, sandbox, unconfirmed } = result;
     this.wasCutOff = unconfirmed === true && this.#cleared?.intent.kind !== 'shell';
@@ -156,7 +155,9 @@ export class ToolCallActor {
 
     if (state === this.#entry.tool.status) return;
     const tool = { ...this.#entry.tool, status: state, isError: outcome?.isError };
-    this.#entry = { ...this.#entry, tool, text: outcome?.text.toWellFormed() ?? '' };
+    // A refusal is bounded here, since it may quote a person or a model at any length.
+    const text = headAndTail(outcome?.text ?? '', limits.toolResultLength).toWellFormed();
+    this.#entry = { ...this.#entry, tool, text };
     transcript.change(this.#entry);
     if (outcome) this.onEnded(state !== 'unknown', this.#entry.text);
   }

@@ -11,7 +11,14 @@ export const historyBoundary = z.object({ entryId: id, sourceRevision: count });
 export type HistoryBoundary = z.infer<typeof historyBoundary>;
 
 const query = { query: z.string().min(1).max(limits.previewLength), limit: paging.limit };
-const hit = z.object({ sessionId: id, itemId: id, type: item.shape.type, snippet: z.string(), at: time });
+const hit = z.object({
+  sessionId: id,
+  title: z.string(),
+  itemId: id,
+  type: item.shape.type,
+  snippet: z.string(),
+  at: time,
+});
 const moved = z.object({ head: id.nullable(), revision: count });
 
 export const historyMethods = {
@@ -44,7 +51,7 @@ export const historyMethods = {
   'sessions.search': read({
     doc: 'The same, across Sessions.',
     params: { projectId: id.optional(), ...query },
-    result: z.object({ hits: z.array(hit.extend({ title: z.string() })) }),
+    result: z.object({ hits: z.array(hit) }),
   }),
   'sessions.forkSession': write({
     doc: 'A new Session through that entry or, for Retry, `before` it. Idempotent by `newSessionId`.',

@@ -104,6 +104,7 @@ function offer(
     seq: session.journal.nextSeq(),
     owner: authority.owner,
     bound: authority.bound !== undefined,
+    hasLeasedKey: authority.bound?.credential !== undefined,
     fingerprint,
     content: { text, attachments },
   };

@@ -2,6 +2,7 @@ import { withEnv } from '../../actors/authority.ts';
 import { notFound } from '../../contract/errors.ts';
 import { pendingInteractions } from '../../store/queries.ts';
 import { handle, storedSession } from './handler.ts';
+import { checkTextSize } from './input-content.ts';
 
 export const interactionHandlers = handle({
   async 'interactions.list'({ sessionId }, { host }) {
@@ -16,6 +17,7 @@ export const interactionHandlers = handle({
   },
 
   async 'interactions.respond'({ requestId, response }, { host, client }) {
+    checkTextSize(JSON.stringify(response));
     const stored = await host.services.store.read.find('interactions', requestId);
     if (stored?.state !== 'pending') return { accepted: false };
     return host.sessions.use(stored.sessionId, ({ interactions, run }) => {

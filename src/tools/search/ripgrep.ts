@@ -78,9 +78,11 @@ async function scope(folder: string, context: ToolContext): Promise<string[]> {
   const args = ['--no-config', '--no-messages', '--hidden', '--glob=!.git'];
   // Inside a repository this flag would also apply the .gitignore files from above its root.
   if (!inRepository(folder)) args.push('--no-require-git');
-  const profiles = await profilesFolder(context);
-  if (isInside(profiles, folder)) {
-    args.push(`--glob=!/${relative(folder, profiles).replace(/[\\*?[\]{}! ]/g, '\\$&')}`);
+  // These may hold keys. Leave to search a folder above one is no leave to read it.
+  for (const path of [await profilesFolder(context), context.homeDir, '/proc']) {
+    if (path === folder || !isInside(path, folder) || (await context.permits({ kind: 'read', path })))
+      continue;
+    args.push(`--glob=!/${relative(folder, path).replace(/[\\*?[\]{}! ]/g, '\\$&')}`);
   }
   return args;
 }
