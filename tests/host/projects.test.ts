@@ -1,0 +1,90 @@
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { openHost } from '../support/host.ts';
+import { call, calling, refusal, resultsIn } from '../support/requests.ts';
+
+test('one directory has one id, however it is spelled, in a race and after a restart', async () => {
+  const { client, workDir, restart } = await openHost({ files: { 'my app/a': '' } });
+  const dir = join(workDir, 'my app');
+  symlinkSync(dir, join(workDir, 'link'));
+  const spellings = [dir, `${dir}/`, `${dir}/../my app/.`, join(workDir, 'link')];
+  const [first, ...others] = await Promise.all(spellings.map((path) => client.projects.register(path)));
+  expect(first).toMatchObject({ workDir: dir, displayName: 'my app' });
+  expect(first.projectId).not.toContain('my app');
+  expect(others).toEqual([first, first, first]);
+  await restart();
+  expect((await client.projects.list()).map((it) => it.workDir).sort()).toEqual([workDir, dir]);
+  expect(await client.projects.register(dir)).toEqual(first);
+});
+
+test('what is no directory is refused by name', async () => {
+  const { client, workDir } = await openHost({ files: { file: '' } });
+  for (const path of [join(workDir, 'file'), join(workDir, 'missing'), 'relative', `${workDir}/a\0b`]) {
+    for (const ask of [client.projects.register, client.projects.listDirectories]) {
+      await expect(ask(path)).rejects.toMatchObject(refusal('invalid_params', path));
+    }
+  }
+  expect(await client.projects.list()).toHaveLength(1);
+});
+
+test('a listing has directories and links to them, and starts at the home folder', async () => {
+  const { client, workDir } = await openHost({ files: { 'b/x': '', 'a/x': '', file: '' } });
+  symlinkSync('a', join(workDir, 'c'));
+  symlinkSync('nowhere', join(workDir, 'd'));
+  expect(await client.projects.listDirectories(workDir)).toEqual({
+    path: workDir,
+    parentPath: dirname(workDir),
+    entries: ['a', 'b', 'c'].map((name) => ({ name, path: join(workDir, name) })),
+  });
+  expect((await client.projects.listDirectories()).path).toBe(dirname(workDir));
+  expect(await client.projects.listDirectories('/')).not.toHaveProperty('parentPath');
+});
+
+test('a Project is removed only when it has no Session, and its files stay', async () => {
+  const { client, projectId, sessionId, workDir } = await openHost({ files: { kept: '' } });
+  await client.sessions.archive(sessionId);
+  await expect(client.projects.remove(projectId)).rejects.toMatchObject(refusal('conflict', 'archived'));
+  await client.sessions.delete(sessionId);
+  await client.projects.remove(projectId);
+  expect(await client.projects.list()).toEqual([]);
+  expect(existsSync(join(workDir, 'kept'))).toBe(true);
+  await expect(client.projects.remove(projectId)).rejects.toMatchObject(refusal('not_found'));
+  await expect(client.sessions.create({ projectId })).rejects.toMatchObject(refusal('not_found'));
+});
+
+test('of a removal and a new Session, one wins', async () => {
+  const { client, workDir } = await openHost();
+  mkdirSync(join(workDir, 'other'));
+  const { projectId } = await client.projects.register(join(workDir, 'other'));
+  const ends = await Promise.allSettled([
+    client.sessions.create({ projectId }),
+    client.projects.remove(projectId),
+  ]);
+  expect(ends.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+});
+
+test('a client cannot choose where a Session works', async () => {
+  const { client, projectId, workDir, homeDir } = await openHost({
+    config: { permissionMode: 'full-access' },
+  });
+  const { id: sessionId } = await client.sessions.create({ projectId, workDir: homeDir, cwd: homeDir });
+  const { runId } = await client.runs.startTool({
+    sessionId,
+    inputId: 'a',
+    ...call('bash', { command: 'pwd' }),
+  });
+  expect((await client.runs.await(runId)).result.text.split('\n')[0]).toBe(workDir);
+});
+
+test('a command in a Project whose folder has gone says so', async () => {
+  const { say, model, workDir } = await openHost({
+    script: [calling(call('bash', { command: 'ls' })), { text: 'It is gone.' }],
+    config: { permissionMode: 'full-access' },
+  });
+  rmSync(workDir, { recursive: true });
+  expect((await say('look')).phase).toBe('completed');
+  expect(resultsIn(model.requests[1])).toMatchObject([
+    { isError: true, text: expect.stringContaining(workDir) },
+  ]);
+});
