@@ -1,4 +1,5 @@
 import { TroupeError } from '../contract/errors.ts';
+import { storeFailure } from './failure.ts';
 import { Connection, sqliteCode } from './sqlite.ts';
 
 // A lock is silently lost if its handle is collected.
@@ -6,12 +7,14 @@ const held = new Set<Connection>();
 
 /** Makes this process a profile's one owner, and returns the way to let go. The OS frees it at a kill. */
 export async function lockProfile(path: string): Promise<() => Promise<void>> {
-  const connection = await Connection.open(path, 'write');
+  const connection = await Connection.open(path, 'write').catch((error) => {
+    throw storeFailure(error, path);
+  });
   try {
     await connection.script('PRAGMA busy_timeout = 100; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
   } catch (error) {
     await connection.close();
-    if (sqliteCode(error) !== 'SQLITE_BUSY') throw error;
+    if (sqliteCode(error) !== 'SQLITE_BUSY') throw storeFailure(error, path);
     throw new TroupeError('conflict', 'Another Host owns this profile. Connect to it, or stop it first.', {
       reason: 'locked',
     });

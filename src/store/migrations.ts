@@ -107,7 +107,8 @@ export async function migrate(connection: Connection, path: string): Promise<voi
     `SELECT user_version AS version, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS objects
      FROM pragma_user_version, pragma_application_id`,
   );
-  if (objects > 0 && application !== applicationId) {
+  const isBlank = objects === 0 && version === 0 && application === 0;
+  if (!isBlank && application !== applicationId) {
     throw new TroupeError('store_failed', `${path} is not a Troupe database. Move it away to start afresh.`, {
       path,
     });

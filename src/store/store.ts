@@ -6,7 +6,7 @@ import { storeFailure } from './failure.ts';
 import { migrate } from './migrations.ts';
 import { Reader } from './reader.ts';
 import { Search } from './search.ts';
-import { Connection } from './sqlite.ts';
+import { Connection, type Statement } from './sqlite.ts';
 
 /** Wraps every commit. Tests use it to lose the Host, or fail the disk, at a chosen one. */
 export type CommitHook = (commit: () => Promise<unknown>, writer: Connection) => Promise<unknown>;
@@ -42,7 +42,7 @@ export class Store {
       await writer.script(batchViewSql);
       return new Store(path, writer, await Reader.open(path), hook);
     } catch (error) {
-      await writer?.close();
+      if (writer) await closeUntouched(writer, path);
       throw storeFailure(error, path);
     }
   }
@@ -83,16 +83,18 @@ export class Store {
     if (this.#open !== batch) return;
     this.#open = undefined;
     try {
-      await this.#hook(() => this.#write(batch), this.#writer);
+      // Rows are changed in place, so they are read as the batch closes, however long the disk then takes.
+      const statements = batch.statements();
+      await this.#hook(() => this.#write(statements), this.#writer);
     } catch (cause) {
       return this.#fail(batch, storeFailure(cause, this.#path));
     }
     batch.settle();
   }
 
-  #write(batch: Batch): Promise<unknown> {
+  #write(statements: Statement[]): Promise<unknown> {
     if (this.#closed) throw new TroupeError('host_unavailable', 'The Host has stopped.');
-    return this.#writer.transaction(batch.statements());
+    return this.#writer.transaction(statements);
   }
 
   #fail(batch: Batch, error: TroupeError): void {
@@ -103,4 +105,12 @@ export class Store {
     batch.settle(error);
     if (tainted) next.settle(error);
   }
+}
+
+/** The last connection to close folds the write-ahead log into the file, unless it is one that can only read. */
+async function closeUntouched(writer: Connection, path: string): Promise<void> {
+  const reader = await Connection.open(path, 'read').catch(() => undefined);
+  await reader?.script('PRAGMA user_version').catch(() => {});
+  await writer.close();
+  await reader?.close();
 }

@@ -1,0 +1,78 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { type CommitHook, Store } from '../../src/store/store.ts';
+import { gate } from '../support/host.ts';
+
+async function openStore(hook?: CommitHook) {
+  const folder = mkdtempSync(join(tmpdir(), 'troupe-store-'));
+  const store = await Store.open(join(folder, 'troupe.db'), hook);
+  onTestFinished(async () => {
+    await store.close();
+    rmSync(folder, { recursive: true });
+  });
+  return store;
+}
+
+/** A store whose first commit waits for `disk.done`, and then does as `end` says. */
+async function openSlowStore(end: CommitHook) {
+  const disk = { busy: gate(), done: gate() };
+  let commits = 0;
+  const store = await openStore(async (commit, writer) => {
+    if (++commits > 1) return commit();
+    disk.busy.open();
+    await disk.done;
+    return end(commit, writer);
+  });
+  return { store, disk };
+}
+
+const keysIn = async (store: Store) => (await store.read.all('meta')).map(({ key }) => key);
+
+test('a commit is synced to the disk before it counts', async () => {
+  let settings: unknown;
+  const store = await openStore(async (commit, writer) => {
+    settings = await writer.all('SELECT * FROM pragma_synchronous, pragma_journal_mode, pragma_foreign_keys');
+    return commit();
+  });
+  await store.batch.put('meta', { key: 'a', value: '' }).done;
+  expect(settings).toEqual([{ synchronous: 2, journal_mode: 'wal', foreign_keys: 1 }]);
+});
+
+test('a batch is stored whole or not at all', async () => {
+  const store = await openStore();
+  const orphan = { id: 'stop', fingerprint: '', runId: '', accepted: true };
+  const rows = store.batch.put('meta', { key: 'a', value: '' }).putFor('nobody', 'intents', orphan);
+  await expect(rows.done).rejects.toMatchObject({ code: 'store_failed' });
+  const steps = store.batch.put('meta', { key: 'b', value: '' }).execute('DELETE FROM nowhere');
+  await expect(steps.done).rejects.toMatchObject({ code: 'store_failed' });
+
+  await store.batch.put('meta', { key: 'c', value: '' }).done;
+  expect(await keysIn(store)).toEqual(['c']);
+});
+
+test('a row that changes while its batch waits for the disk is stored as it was', async () => {
+  const { store, disk } = await openSlowStore((commit) => commit());
+  const row = { key: 'a', value: 'staged' };
+  const { done } = store.batch.put('meta', row);
+  await disk.busy;
+  row.value = 'of a later batch';
+  disk.done.open();
+  await done;
+  expect((await store.read.get('meta', 'a')).value).toBe('staged');
+});
+
+test.for([
+  ['is lost with it where it builds on it', true, []],
+  ['is stored where it does not', false, ['later']],
+] as const)('what was staged during a commit that fails %s', async ([, isSameMember, keys]) => {
+  const { store, disk } = await openSlowStore(() => Promise.reject(new Error('I/O error')));
+  const member = { committed() {}, failed() {} };
+  store.batch.put('meta', { key: 'first', value: '' }).members.add(member);
+  await disk.busy;
+  store.batch.put('meta', { key: 'later', value: '' }).members.add(isSameMember ? member : { ...member });
+  disk.done.open();
+  await store.settled();
+  expect(await keysIn(store)).toEqual(keys);
+});
