@@ -1,5 +1,5 @@
 import type { OwnedWork } from '../machines/exit.ts';
-import { sessionsWithInputsOf } from '../store/queries.ts';
+import { sessionsWithWorkOf } from '../store/queries.ts';
 import type { QueuedInput } from './queue.ts';
 import type { RunActor } from './run/run.ts';
 import type { Services } from './services.ts';
@@ -32,26 +32,29 @@ export class Ownership {
         operationIds: [...this.#operationIds],
         withdrawnInputs: [...this.#withdrawnInputs],
       });
+    const stopping = new Set<string>();
     // At once, before any queued Input can start a Run.
-    const touched = sessions.loaded.filter((session) => this.#cancelIn(session));
+    const touched = sessions.loaded.filter((session) => this.#cancelIn(session, stopping));
     const ending = this.#endProcesses();
     report();
 
-    const elsewhere = await sessionsWithInputsOf(services.store.read, this.owner);
+    // A Session that is not loaded may have parked Inputs or, after a failed commit, a Run.
+    const elsewhere = await sessionsWithWorkOf(services.store.read, this.owner);
     await Promise.all([
       ...touched.map(({ journal }) => journal.stored()),
-      ...elsewhere.map((id) => sessions.use(id, (session) => this.#cancelIn(session))),
+      ...elsewhere.map((id) => sessions.use(id, (session) => this.#cancelIn(session, stopping))),
     ]);
-    const runIssues = await Promise.all([...this.#stopped].map((run) => this.#verify(run)));
+    await Promise.all([...stopping].map((runId) => sessions.awaitRun(runId)));
     await ending;
     // Again, since a command may have been starting at that very moment.
     const processIssues = await this.#endProcesses();
+    for (const run of sessions.stragglers) if (run.authority.owner === this.owner) this.#watch(run);
     report();
-    return [...runIssues.flat(), ...processIssues];
+    return [...this.#verifyRuns(), ...processIssues];
   }
 
-  /** Whether there was anything to cancel. An Exit parks nothing. */
-  #cancelIn(session: SessionActor): boolean {
+  /** Whether there was anything to cancel. A Run that it stops joins `stopping`. An Exit parks nothing. */
+  #cancelIn(session: SessionActor, stopping: Set<string>): boolean {
     const { queue, run } = session;
     const isOwn = ({ row }: QueuedInput): boolean => row.owner === this.owner;
     const withdrawn = queue.tell({ type: 'input.withdrawn' }, isOwn);
@@ -59,17 +62,22 @@ export class Ownership {
     for (const { row } of withdrawn)
       this.#withdrawnInputs.push({ sessionId: session.id, inputId: row.input.inputId });
     if (run?.authority.owner !== this.owner) return withdrawn.length + dropped.length > 0;
-    this.#stopped.add(run);
-    this.#runIds.add(run.runId);
+    this.#watch(run);
+    stopping.add(run.runId);
     session.send({ type: 'stop.requested', park: false });
     return true;
   }
 
-  async #verify(run: RunActor): Promise<string[]> {
-    await this.sessions.awaitRun(run.runId);
-    if (run.hasLooseEnds) return [`Run ${run.runId} has a request or tool that did not confirm its end.`];
-    this.#stopped.delete(run);
-    return [];
+  #watch(run: RunActor): void {
+    this.#stopped.add(run);
+    this.#runIds.add(run.runId);
+  }
+
+  #verifyRuns(): string[] {
+    for (const run of this.#stopped) if (!run.hasLooseEnds) this.#stopped.delete(run);
+    return [...this.#stopped].map(
+      ({ runId }) => `Run ${runId} has a request or tool that did not confirm its end.`,
+    );
   }
 
   async #endProcesses(): Promise<string[]> {

@@ -24,7 +24,7 @@ import { Transcript } from './transcript.ts';
 /** Whoever keeps the Sessions that are loaded. */
 export interface Keeper {
   /** The end may not be stored yet. */
-  onRunEnded(session: SessionActor, run: Run): void;
+  onRunEnded(actor: RunActor, run: Run): void;
   /** Its memory no longer matches the store, so it has closed itself. */
   onLost(session: SessionActor, error: TroupeError): void;
 }
@@ -192,12 +192,13 @@ export class SessionActor implements Scope {
   }
 
   #createRun(runId: string, authority: Authority, from: Task | UnfinishedRun): RunActor {
-    this.#run = new RunActor(this, runId, authority, from, (run) => {
+    const actor: RunActor = new RunActor(this, runId, authority, from, (run) => {
       this.#run = undefined;
       this.send({ type: 'run.ended', phase: run.phase });
-      this.keeper.onRunEnded(this, run);
+      this.keeper.onRunEnded(actor, run);
     });
-    return this.#run;
+    this.#run = actor;
+    return actor;
   }
 
   #onInteraction(interaction: Interaction): void {

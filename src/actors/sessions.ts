@@ -4,6 +4,8 @@ import { limits } from '../contract/limits.ts';
 import type { Run } from '../contract/run.ts';
 import type { Project } from '../contract/session.ts';
 import { busySessionIds, readSession } from '../store/queries.ts';
+import { eraseHidden, hiddenSessionIds, hide } from '../store/whole-sessions.ts';
+import type { RunActor } from './run/run.ts';
 import type { Services } from './services.ts';
 import { type Keeper, SessionActor } from './session.ts';
 
@@ -19,6 +21,7 @@ export class Sessions implements Keeper {
   /** Those that were used since the last sweep. */
   readonly #used = new Set<string>();
   readonly #waiters = new Map<string, Set<Waiter>>();
+  readonly #stragglers = new Set<RunActor>();
   #sweepTimer: unknown;
   #closedBy: TroupeError | undefined;
 
@@ -28,6 +31,12 @@ export class Sessions implements Keeper {
 
   get loaded(): SessionActor[] {
     return [...this.#loaded.values()];
+  }
+
+  /** Runs that are over, or were dropped with their Session, while a request or tool of theirs goes on. */
+  get stragglers(): RunActor[] {
+    this.#forgetReturned();
+    return [...this.#stragglers];
   }
 
   /** Settles what the last Host left unfinished. It reads no other Session. */
@@ -111,7 +120,9 @@ export class Sessions implements Keeper {
     });
   }
 
-  onRunEnded(session: SessionActor, run: Run): void {
+  onRunEnded(actor: RunActor, run: Run): void {
+    const { session } = actor;
+    if (actor.isAtWork) this.#stragglers.add(actor);
     this.#used.add(session.id);
     for (const { resolve, reject } of this.#takeWaiters(run.runId)) {
       session.journal.stored().then(() => resolve(run), reject);
@@ -170,7 +181,12 @@ export class Sessions implements Keeper {
 
   #drop(session: SessionActor, error: TroupeError): void {
     this.#loaded.delete(session.id);
+    if (session.run?.isAtWork) this.#stragglers.add(session.run);
     for (const { reject } of this.#takeWaiters(session.run?.runId ?? '')) reject(error);
+  }
+
+  #forgetReturned(): void {
+    for (const run of this.#stragglers) if (!run.isAtWork) this.#stragglers.delete(run);
   }
 
   #isActive(runId: string): boolean {
@@ -206,6 +222,7 @@ export class Sessions implements Keeper {
       }
       if (this.#used.size > 0) this.#index();
       this.#used.clear();
+      this.#forgetReturned();
       this.#scheduleSweep();
     }, limits.idleUnloadMs);
   }

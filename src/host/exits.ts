@@ -3,6 +3,7 @@ import { ExitActor } from '../actors/exit.ts';
 import { Ownership } from '../actors/ownership.ts';
 import { notFound, TroupeError } from '../contract/errors.ts';
 import type { ExitReceipt, ExitRecord } from '../contract/exit.ts';
+import { limits } from '../contract/limits.ts';
 import { receiptNow } from '../machines/exit.ts';
 import { exitsOf, unsettledExits } from '../store/queries.ts';
 import type { ExitRow } from '../store/rows.ts';
@@ -70,8 +71,11 @@ export class Exits {
     await this.#publishing.onIdle();
   }
 
-  close(): void {
+  /** Resolves once nothing more will be published, so that the next Host has the last word. */
+  close(): Promise<void> {
     for (const exit of this.#all) exit.close();
+    this.#live.clear();
+    return this.#publishing.onIdle();
   }
 
   get #all(): ExitActor[] {
@@ -91,7 +95,7 @@ export class Exits {
       note: (transition) => log.info({ transition }, 'An Exit moved on'),
       isHeld: () => this.#isHeld(clientId),
       close: () => void host.close().catch(onThrow),
-      stage: (receipt) => void this.#stage(clientId, receipt).catch(onThrow),
+      stage: (receipt) => this.#keep(clientId, receipt),
     });
     this.#live.set(clientId, (this.#live.get(clientId) ?? new Map()).set(requestId, exit));
     return exit;
@@ -111,6 +115,18 @@ export class Exits {
       ) ||
       services.processes.list().some(({ owner }) => owner !== clientId)
     );
+  }
+
+  /** After a failed commit it tries again, or the stored receipt would say `pending` for ever. */
+  #keep(clientId: string, receipt: ExitReceipt): void {
+    const { requestId } = receipt;
+    this.#stage(clientId, receipt).catch((error) => {
+      this.host.services.log.error({ err: error, requestId }, 'Could not store an Exit');
+      setTimeout(() => {
+        const exit = this.#live.get(clientId)?.get(requestId);
+        if (exit) this.#keep(clientId, exit.receipt);
+      }, limits.reloadMs).unref();
+    });
   }
 
   /** Stored first, then published, then told. */

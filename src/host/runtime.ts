@@ -138,13 +138,13 @@ export class HostRuntime implements HostCore {
     try {
       if (!discard) await this.exits.onHostClosing(isClean);
       if (!discard) await this.services.store.settled();
-      this.exits.close();
+      const published = this.exits.close();
       this.sessions.close(stopped());
       const closing = this.services.store.close({ discard });
       if (this.#listener && !discard) await rm(this.paths.descriptor, { force: true });
       await this.#listener?.close();
       for (const { peer } of this.clients) peer.close();
-      await closing;
+      await Promise.all([closing, published]);
     } finally {
       await this.unlock();
       this.#onClosed();

@@ -83,9 +83,14 @@ export class RunActor implements RunScope {
     });
   }
 
+  /** Whether a request or tool has yet to return, which it may do long after the Run has ended. */
+  get isAtWork(): boolean {
+    return this.#work.size > 0;
+  }
+
   /** Whether any of its work has yet to return, or was cut off where no one can verify its end. */
   get hasLooseEnds(): boolean {
-    return this.#work.size > 0 || this.calls.anyCutOff;
+    return this.isAtWork || this.calls.anyCutOff;
   }
 
   /** Nothing is in flight, and a person's answer would let it go on: so it can outlive its Host. */
