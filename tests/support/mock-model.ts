@@ -33,9 +33,9 @@ export const textOf = (message): string =>
 
 /**
  * An OpenAI-compatible model on loopback that is as strict as the strictest provider. Each request
- * takes the next scripted reply, else "ok". `requests` holds the bodies, each with `headers` and `path`.
+ * takes the next scripted reply, else `otherwise`'s. `requests` holds the bodies, each with `headers` and `path`.
  */
-export async function startMockModel() {
+export async function startMockModel(otherwise = (_body): MockReply => ({ text: 'ok' })) {
   const queue: MockReply[] = [];
   const requests = [];
   const faults: string[] = [];
@@ -77,7 +77,7 @@ export async function startMockModel() {
     if (fault) faults.push(fault);
     const reply = fault
       ? { status: 400, body: { error: { message: fault } } }
-      : (queue.shift() ?? { text: 'ok' });
+      : (queue.shift() ?? otherwise(body));
     if (reply.status === undefined && reply.body === undefined) {
       return stream(reply, body.stream_options?.include_usage, response);
     }
@@ -105,7 +105,7 @@ export async function startMockModel() {
 const asText = (value): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 /** What real providers answer with a 400. */
-function* historyFaults(all): Generator<string> {
+export function* historyFaults(all): Generator<string> {
   const messages = all.filter(({ role }) => role !== 'system');
   if (messages[0]?.role !== 'user') yield 'The history does not start with the user.';
   if (messages.at(-1)?.role === 'assistant') yield 'The history ends with the assistant.';

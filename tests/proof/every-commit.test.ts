@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
+import { checkInvariants } from './invariants.ts';
+import { settle, until } from './settle.ts';
+import { User } from './user.ts';
+
+/** Counts fetches, which are the calls that run side by side and have an effect that can be seen. */
+async function startSite(onFetch: (path: string) => void) {
+  const server = createServer((request, response) => {
+    onFetch(request.url!.slice(1));
+    response.writeHead(200, { 'content-type': 'text/plain', connection: 'close' }).end('A page.');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** A queue, permissions, parallel tools, a compaction and an Exit. Each step acts, then waits. */
+function conversation(world: Embedded, [first, second]: User[], site: string) {
+  const effect = () => world.evidence.mark('effect');
+  const fetch = () => ({ name: 'web_fetch', input: { url: `${site}/${effect()}` } });
+  const edit = () => ({ name: 'edit', input: { path: 'one', oldText: 'END', newText: `${effect()}\nEND` } });
+  const answer = () => ({});
+  world.replies = [
+    () => ({ hold: true, tools: [fetch(), fetch(), edit()] }),
+    answer,
+    answer,
+    answer,
+    () => ({ tools: [{ name: 'act', input: { effect: effect(), pace: 'slow' } }] }),
+  ];
+  const view = () => second.views.get('one')!;
+  const asks = (count: number, toolName: string) => () =>
+    view().interactions.filter(({ options }: any) => options.toolName === toolName).length === count;
+  const hasCompleted = (count: number) => () =>
+    view().runs.filter(({ phase }) => phase === 'completed').length === count;
+  return [
+    { act: () => first.submit('one'), until: () => world.evidence.requests.length === 1 },
+    { act: () => first.submit('one', 'after_turn') },
+    { act: () => second.submit('one', 'after_run') },
+    { act: () => world.release(), until: asks(2, 'web_fetch') },
+    { act: () => second.answer('one'), until: asks(1, 'web_fetch') },
+    { act: () => second.answer('one'), until: asks(1, 'edit') },
+    { act: () => second.answer('one'), until: hasCompleted(2) },
+    { act: () => second.compact('one'), until: hasCompleted(3) },
+    { act: () => first.submit('one'), until: () => world.executing().length === 1 },
+    { act: () => first.submit('one', 'after_run') },
+    { act: () => second.submit('one', 'after_run') },
+    { act: () => first.exit(), until: hasCompleted(4) },
+    { until: () => world.evidence.exits.some(({ receipt }) => receipt.cleanup.state === 'succeeded') },
+  ];
+}
+
+/** Plays until the fault strikes, and checks what is left. It gives the store only if no fault struck. */
+async function play(fault: CommitFault, commit: number, site: { url: string; world?: Embedded }) {
+  const world = await Embedded.start(['one']);
+  site.world = world;
+  const users = await Promise.all([User.arrive(world), User.arrive(world)]);
+  const hasStruck = () => world.tally.crashes + world.tally.failedCommits > 0;
+  try {
+    world.arm(fault, commit);
+    for (const [index, step] of conversation(world, users, site.url).entries()) {
+      if (hasStruck()) break;
+      await step.act?.();
+      await until(`step ${index + 1}`, () => hasStruck() || (step.until?.() ?? true));
+    }
+    await checkInvariants(world.homeDir, world.evidence);
+    await world.calm();
+    const stored = await settle(world, users);
+    return hasStruck() ? undefined : { stored, effects: world.evidence.soFar().effects };
+  } catch (error) {
+    throw new Error(`With "${fault}" at commit ${commit}: ${error.message}`, { cause: error });
+  } finally {
+    await Promise.all(users.map(({ client }) => client.disconnect()));
+    await world.close();
+  }
+}
+
+test.for<[string, CommitFault]>([
+  ['the Host is lost just before', 'crash before'],
+  ['the Host is lost just after', 'crash after'],
+  ['the disk fails at', 'fail'],
+])('no invariant breaks when %s any commit', { timeout: 240_000 }, async ([, fault]) => {
+  useMemoryDisk();
+  const site: Parameters<typeof play>[2] = {
+    url: await startSite((effect) => site.world?.evidence.effects.push(effect)),
+  };
+  let commit = 0;
+  let whole: Awaited<ReturnType<typeof play>>;
+  while (!whole) whole = await play(fault, ++commit, site);
+
+  // The play that met no fault shows that the conversation held all that it was meant to.
+  const { stored, effects } = whole;
+  expect(commit).toBeGreaterThan(20);
+  expect(effects).toHaveLength(4);
+  expect(stored.interactions.map(({ state }) => state)).toEqual(['answered', 'answered', 'answered']);
+  expect(stored.entries.filter(({ type }) => type === 'summary')).toHaveLength(1);
+  expect(stored.exits).toMatchObject([{ receipt: { runIds: [expect.anything()], withdrawnInputs: [{}] } }]);
+});

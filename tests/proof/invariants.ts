@@ -1,0 +1,198 @@
+import { isDeepStrictEqual as isEqual } from 'node:util';
+import { hasEnded } from '../../src/contract/run.ts';
+import { type Evidence, marksIn, textOfInput } from './evidence.ts';
+import { readStored, type Stored } from './stored.ts';
+
+/** The Host may be at work, so what left it is taken before the store is read, and what happened, after. */
+interface Facts {
+  left: Evidence;
+  stored: Stored;
+  happened: Evidence;
+}
+type Invariant = (facts: Facts) => Iterable<string>;
+
+const repeatsIn = <Each>(all: Each[]) => all.filter((each, index) => all.indexOf(each) !== index);
+const inputOf = ({ inputs }: Stored, id: string) => inputs.find(({ input }) => input.inputId === id);
+const runOf = ({ runs }: Stored, id?: string) => runs.find(({ run }) => run.runId === id)?.run;
+const within = <Each extends { sessionId: string }>(sessionId: string, all: Each[]) =>
+  all.filter((each) => each.sessionId === sessionId);
+const callsOf = ({ entries }: Stored) =>
+  entries.flatMap((entry) => {
+    if (entry.type !== 'tool') return [];
+    return [{ ...entry, effect: marksIn(JSON.stringify(entry.tool.input), 'effect')[0] }];
+  });
+
+/** These hold at every moment, whether or not a Host runs. */
+const always: Record<string, Invariant> = {
+  *'No acknowledged Input is lost'({ left, stored }) {
+    for (const { inputId, state, runId, text } of left.receipts) {
+      const now = inputOf(stored, inputId)?.input;
+      if (!now) yield `${inputId} is gone`;
+      else if (state !== 'queued' && (now.state !== state || now.runId !== runId))
+        yield `${inputId} was ${state} in ${runId}, and is ${now.state} in ${now.runId}`;
+      if (text !== undefined && text !== textOfInput(inputId)) yield `${inputId} came back changed`;
+    }
+  },
+
+  *'Each Input is in exactly one state'({ stored }) {
+    for (const { input, content } of stored.inputs) {
+      const { inputId, state, runId, delivery } = input;
+      const said = stored.entries.filter((entry) => entry.type === 'user' && entry.inputId === inputId);
+      if (said.length !== Number(state === 'submitted'))
+        yield `${inputId} is ${state}, with ${said.length} entries`;
+      if ((said[0] ?? content)?.text !== textOfInput(inputId)) yield `${inputId} has lost its text`;
+      if (state === 'submitted' && !runOf(stored, runId)) yield `${inputId} has no Run`;
+      if (state === 'dropped' && delivery !== 'steer') yield `${inputId} was dropped, and is no steer`;
+    }
+  },
+
+  *'No tool or request runs twice'({ stored, happened }) {
+    for (const effect of repeatsIn(happened.effects)) yield `${effect} happened again`;
+    for (const { inputIds } of happened.requests)
+      for (const id of repeatsIn(inputIds)) yield `${id} is twice in one request`;
+    for (const { seq, record } of stored.requests) {
+      const later = stored.requests.filter(
+        (it) => it.seq > seq && it.record.target.runId === record.target.runId,
+      );
+      if (record.state === 'unknown' && later.length > 0)
+        yield 'a Run went on after a request of unknown outcome';
+      if (
+        record.state === 'completed' &&
+        later.some((it) => it.record.logicalRequestId === record.logicalRequestId)
+      )
+        yield 'a request that had completed was sent again';
+    }
+    for (const id of repeatsIn(happened.acceptedAnswers.map(({ requestId }) => requestId)))
+      yield `two answers to ${id} were accepted`;
+  },
+
+  *'Nothing is shown as success that did not succeed'({ left, stored, happened }) {
+    const finished = new Set(happened.replies.map(({ text }) => text));
+    for (const entry of stored.entries) {
+      const isWhole = entry.type === 'summary' || (entry.type === 'assistant' && !entry.partial);
+      if (isWhole && !finished.delete(entry.text))
+        yield `"${entry.text}" was not finished, or is there twice`;
+    }
+    for (const { id, effect, tool } of callsOf(stored)) {
+      const record = stored.tool_calls.find(({ record }) => record.id === id)?.record;
+      if (record?.state !== tool.status)
+        yield `a call is shown as ${tool.status}, and recorded as ${record?.state}`;
+      if (effect && tool.status === 'completed' && !tool.isError && !happened.effects.includes(effect))
+        yield `${effect} is completed, and never happened`;
+    }
+    for (const { session } of stored.sessions) {
+      const completed = within(session.id, stored.requests).filter(
+        ({ record }) => record.state === 'completed',
+      );
+      if (completed.length > within(session.id, happened.replies).length)
+        yield 'a request completed with no reply';
+    }
+    for (const { run } of stored.runs.filter(({ run }) => hasEnded(run))) {
+      const states = [
+        ...stored.requests.filter(({ record }) => record.target.runId === run.runId),
+        ...stored.tool_calls.filter(({ record }) => record.runId === run.runId),
+      ].map(({ record }) => record.state);
+      if (states.some((state) => ['sent', 'prepared', 'executing'].includes(state)))
+        yield `a Run is ${run.phase}, and its work is ${states}`;
+      if (states.includes('unknown') && run.phase !== 'unknown')
+        yield `a Run with unknown work is ${run.phase}`;
+      if (run.phase !== 'completed' || run.kind !== 'inputs') continue;
+      const answer = stored.entries.find(({ id }) => id === run.result?.entryId);
+      if (answer?.type !== 'assistant' || answer.partial) yield 'a Run completed with no whole answer';
+    }
+    for (const { clientId } of stored.exits.filter(({ receipt }) => receipt.cleanup.state === 'succeeded')) {
+      if (stored.runs.some(({ run }) => run.owner === clientId && !hasEnded(run)))
+        yield 'an Exit succeeded, and its client has an active Run';
+      if (stored.inputs.some(({ owner, input }) => owner === clientId && input.state === 'queued'))
+        yield 'an Exit succeeded, and its client has a queued Input';
+    }
+    for (const { clientId, receipt, executing } of left.exits) {
+      if (
+        receipt.cleanup.state === 'succeeded' &&
+        executing.some((id) => runOf(stored, id)?.owner === clientId)
+      )
+        yield 'an Exit succeeded while a tool of its client was at work';
+    }
+  },
+
+  *'Every reply was stored first'({ left, stored }) {
+    for (const { runId, phase } of left.endedRuns)
+      if (runOf(stored, runId)?.phase !== phase)
+        yield `a Run ended ${phase}, and is ${runOf(stored, runId)?.phase}`;
+    for (const runId of left.stoppedRunIds) {
+      const phase = runOf(stored, runId)?.phase ?? 'gone';
+      if (['running', 'completed', 'gone'].includes(phase))
+        yield `a Stop was accepted, and its Run is ${phase}`;
+    }
+    for (const { requestId, response } of left.acceptedAnswers) {
+      const interaction = stored.interactions.find((it) => it.requestId === requestId);
+      if (!isEqual(interaction?.response, response)) yield 'an accepted answer is gone';
+    }
+    for (const { clientId, receipt } of left.exits) {
+      const now = stored.exits.find(
+        (it) => it.clientId === clientId && it.receipt.requestId === receipt.requestId,
+      );
+      if (!now) yield 'an accepted Exit is gone';
+      else if (receipt.cleanup.state === 'succeeded' && now.receipt.cleanup.state !== 'succeeded')
+        yield `an Exit succeeded, and is ${now.receipt.cleanup.state}`;
+    }
+  },
+
+  *'Every durable event was stored first'({ left, stored }) {
+    const events = new Map(
+      stored.events.map(({ sessionId, ...event }) => [`${sessionId}/${event.seq}`, event]),
+    );
+    for (const { sessionId, event } of left.events) {
+      const { type, seq, id, at } = event;
+      if (!isEqual(events.get(`${sessionId}/${seq}`), 'item' in event ? { type, seq, id, at } : event))
+        yield `event ${seq} (${type}) is missing, or another`;
+    }
+  },
+
+  *'Every request was stored first'({ left, stored }) {
+    for (const { session } of stored.sessions) {
+      const [sent, recorded] = [within(session.id, left.requests), within(session.id, stored.requests)];
+      if (sent.length > recorded.length)
+        yield `the model got ${sent.length}, and ${recorded.length} are recorded`;
+    }
+    for (const id of new Set(left.requests.flatMap(({ inputIds }) => inputIds)))
+      if (inputOf(stored, id)?.input.state !== 'submitted')
+        yield `the model saw ${id}, which is not submitted`;
+  },
+
+  *"Every tool's start was stored first"({ left, stored }) {
+    const statuses = new Map(callsOf(stored).map(({ effect, tool }) => [effect, tool.status]));
+    for (const effect of left.effects) {
+      const status = statuses.get(effect) ?? 'missing';
+      if (!['executing', 'completed', 'unknown'].includes(status))
+        yield `${effect} happened, and is ${status}`;
+    }
+  },
+
+  'SQLite finds no damage': ({ stored }) => stored.damage,
+  'No client, provider or log saw anything wrong': ({ happened }) => happened.faults,
+};
+
+/** This holds once a Host has started, until someone acts. */
+const afterStart: Record<string, Invariant> = {
+  *'Only a Run that waits for a person outlives its Host'({ stored }) {
+    for (const { run } of stored.runs.filter(({ run }) => !hasEnded(run))) {
+      if (!stored.interactions.some(({ runId, state }) => runId === run.runId && state === 'pending'))
+        yield `a Run is still ${JSON.stringify(run.state)}`;
+    }
+    for (const { input } of stored.inputs)
+      if (input.state === 'queued' && !input.parked) yield `${input.inputId} is not parked`;
+  },
+};
+
+/** Throws, naming each invariant that is broken. */
+export async function checkInvariants(homeDir: string, evidence: Evidence, { justStarted = false } = {}) {
+  const left = evidence.soFar();
+  const stored = await readStored(homeDir);
+  const facts = { left, stored, happened: evidence.soFar() };
+  const broken = Object.entries({ ...always, ...(justStarted && afterStart) }).flatMap(([name, breaches]) =>
+    [...breaches(facts)].slice(0, 3).map((breach) => `${name}: ${breach}`),
+  );
+  if (broken.length > 0) throw new Error(`Broken invariants:\n${broken.join('\n')}`);
+  return stored;
+}

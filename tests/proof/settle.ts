@@ -1,0 +1,78 @@
+import { deepStrictEqual, strictEqual } from 'node:assert';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual as isEqual } from 'node:util';
+import { limits } from '../../src/contract/limits.ts';
+import { checkInvariants } from './invariants.ts';
+import { User, type World } from './user.ts';
+
+/** Far longer than anything takes that is not stuck. */
+const patienceMs = 25_000;
+
+export async function until(what: string, isDone: () => unknown, show: () => unknown = () => '') {
+  const deadline = performance.now() + patienceMs;
+  for (let pauseMs = 1; !(await isDone()); pauseMs = Math.min(pauseMs * 1.2, 25)) {
+    if (performance.now() > deadline) throw new Error(`Never came true: ${what}. ${JSON.stringify(show())}`);
+    await sleep(pauseMs);
+  }
+}
+
+/** With the faults over, a newcomer sees the work through. These are the invariants that take time. */
+export async function settle(world: World, users: User[]) {
+  for (const user of users) user.return();
+  const newcomer = await User.arrive(world);
+  try {
+    for (const sessionId of world.sessionIds) {
+      await finishWork(world, newcomer, sessionId);
+      const receipt = await newcomer.submit(sessionId, 'immediate');
+      strictEqual(receipt?.state, 'submitted', 'Every Session takes a new Input');
+      const { phase, error } = await newcomer.client.runs.await(receipt.runId!);
+      strictEqual(phase, 'completed', `Every Session takes a new Input: ${error?.message}`);
+    }
+    const everyone = [newcomer, ...users];
+    await until('Every call is answered', () => everyone.every(({ calls }) => calls.size === 0));
+    await until('No Exit stays pending', async () => {
+      const exits = await Promise.all(users.map(({ client }) => client.lifecycle.listPendingExits()));
+      return exits.flat().every(({ cleanup }) => cleanup.state !== 'pending');
+    });
+    await until(
+      "Clients' views are equal",
+      () => users.every(({ views }) => isEqual(views, newcomer.views)),
+      () => everyone.map(({ views }) => [...views.values()]),
+    );
+
+    const stored = await checkInvariants(world.homeDir, world.evidence);
+    for (const [sessionId, { items }] of newcomer.views) {
+      const entries = stored.entries
+        .filter((it) => it.sessionId === sessionId)
+        .sort((a, b) => a.depth - b.depth);
+      const show = ({ id, text }) => ({ id, text });
+      deepStrictEqual(
+        items.map(show),
+        entries.slice(-limits.viewItems).map(show),
+        'A view shows what is stored',
+      );
+    }
+    const open = [
+      ...stored.runs.filter(({ run }) => run.phase === 'running' || run.phase === 'stopping'),
+      ...stored.inputs.filter(({ input }) => input.state === 'queued'),
+      ...stored.interactions.filter(({ state }) => state === 'pending'),
+    ];
+    deepStrictEqual(open, [], 'No Run, Input or Interaction is stuck');
+    return stored;
+  } finally {
+    await newcomer.client.disconnect();
+  }
+}
+
+/** Does only what a person would: answers, resumes and waits. It stops nothing. */
+function finishWork(world: World, user: User, sessionId: string) {
+  const view = () => user.views.get(sessionId)!;
+  const isIdle = async () => {
+    const { activity, queue, interactions, runs } = view();
+    if (interactions.length > 0) await user.answer(sessionId);
+    else if (activity.state === 'backingOff') await world.skipWait(runs.at(-1)!.retry!.waitMs);
+    else if (queue.some(({ parked }) => parked)) await user.resume(sessionId);
+    return activity.state === 'idle' && queue.length === 0;
+  };
+  return until('No Run is stuck', isIdle, () => ({ ...view(), items: undefined }));
+}

@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import type { HostTables, SessionTables } from '../../src/store/rows.ts';
+import { Connection } from '../../src/store/sqlite.ts';
+
+const ofSession = ['entries', 'events', 'inputs', 'runs', 'requests', 'tool_calls', 'interactions'] as const;
+const ofHost = ['sessions', 'exits'] as const;
+
+export type Stored = {
+  [Name in (typeof ofSession)[number]]: (SessionTables[Name] & { sessionId: string })[];
+} & { [Name in (typeof ofHost)[number]]: HostTables[Name][] } & { damage: string[] };
+
+// One statement, so that it sees one moment.
+const everything = [
+  ...ofSession.map((name) => `SELECT '${name}' AS name, session_id AS sessionId, data FROM ${name}`),
+  ...ofHost.map((name) => `SELECT '${name}', NULL, data FROM ${name}`),
+].join(' UNION ALL ');
+
+/** What is in the database file, read past the Host, and what SQLite's own checks find wrong with it. */
+export async function readStored(homeDir: string): Promise<Stored> {
+  const connection = await Connection.open(join(homeDir, 'profiles/default/troupe.db'), 'read');
+  try {
+    await connection.script('PRAGMA busy_timeout = 5000');
+    const stored: any = Object.fromEntries([...ofSession, ...ofHost].map((name) => [name, []]));
+    for (const { name, sessionId, data } of await connection.all<any>(everything)) {
+      stored[name].push({ ...JSON.parse(data), sessionId });
+    }
+    const integrity = await connection.all<any>('PRAGMA integrity_check');
+    const orphans = await connection.all('PRAGMA foreign_key_check');
+    const damage = [...integrity.filter((row) => row.integrity_check !== 'ok'), ...orphans];
+    return { ...stored, damage: damage.map((row) => JSON.stringify(row)) };
+  } finally {
+    await connection.close();
+  }
+}

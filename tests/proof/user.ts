@@ -1,0 +1,179 @@
+import { randomUUID } from 'node:crypto';
+import { connectClient, type ProductClient, type Transport } from '../../src/client/index.ts';
+import { isDurable } from '../../src/contract/events.ts';
+import type { Delivery, Interaction, InteractionResponse, View } from '../../src/contract/index.ts';
+import type { Channel } from '../../src/transport/channel.ts';
+import { allowOnce, gate } from '../support/host.ts';
+import { type Evidence, textOfInput } from './evidence.ts';
+
+/** What the Host is tried in: embedded, or as a daemon. */
+export interface World {
+  homeDir: string;
+  sessionIds: string[];
+  evidence: Evidence;
+  transport: Transport;
+  /** The Runs that have a tool at work, where that can be seen. */
+  executing(): string[];
+  /** Lets a backoff pass, where time does not do so by itself. */
+  skipWait(ms: number): Promise<void>;
+}
+
+const honestRefusals = ['conflict', 'not_found', 'store_failed', 'outcome_unknown', 'host_unavailable'];
+
+export const yesTo = ({ kind }: Interaction): InteractionResponse =>
+  kind === 'permission' ? allowOnce : { kind, answers: ['Yes'] };
+
+/** A person at a real client, who watches every Session and notes all that the Host tells them. */
+export class User {
+  readonly views = new Map<string, View>();
+  /** Calls that have yet to be answered. */
+  readonly calls = new Set<Promise<unknown>>();
+  client!: ProductClient;
+  #last: Parameters<ProductClient['inputs']['submit']>[0] | undefined;
+  #channel: Channel | undefined;
+  #away: ReturnType<typeof gate> | undefined;
+  #exit: { hostId: string; isAccepted: boolean } | undefined;
+
+  private constructor(private readonly world: World) {}
+
+  static async arrive(world: World) {
+    const user = new User(world);
+    const open: Transport['open'] = async (receiver) => {
+      await user.#away;
+      user.#channel = await world.transport.open(receiver);
+      return user.#channel;
+    };
+    const clientInfo = { instanceId: 'user', instanceSecret: randomUUID() };
+    user.client = await connectClient({ transport: { open }, clientInfo });
+    for (const sessionId of world.sessionIds) {
+      await user.client.sessions.observe(sessionId, (view) => user.views.set(sessionId, view), {
+        onEvent: (event) => isDurable(event) && world.evidence.events.push({ sessionId, event }),
+      });
+    }
+    return user;
+  }
+
+  get isConnected() {
+    return this.client.connection.getSnapshot().matches('connected');
+  }
+
+  get isAway() {
+    return this.#away !== undefined;
+  }
+
+  /** A later Host would take work from one who has left. They ask for none, so their Exit must stay true. */
+  get asksForWork() {
+    return !this.#exit || this.#exit.hostId === this.client.connectionIdentity.hostId;
+  }
+
+  submit(sessionId: string, delivery: Delivery = 'after_turn') {
+    const { evidence } = this.world;
+    const inputId = evidence.mark('input');
+    const isAimed = delivery === 'steer' || delivery === 'redirect';
+    const targetRunId = isAimed ? (this.#lastRunId(sessionId) ?? 'none') : undefined;
+    const isFenced = this.#exit?.isAccepted;
+    this.#last = { sessionId, inputId, text: textOfInput(inputId), delivery, targetRunId };
+    return this.#note(this.client.inputs.submit(this.#last), (receipt) => {
+      if (isFenced) evidence.faults.push(`${inputId} was taken from a client that had left`);
+      evidence.receipts.push(receipt);
+      if (receipt.runId)
+        this.#note(this.client.runs.await(receipt.runId), (run) => evidence.endedRuns.push(run));
+    });
+  }
+
+  /** As one does who can't tell whether it arrived. */
+  submitAgain() {
+    return (
+      this.#last &&
+      this.#note(this.client.inputs.submit(this.#last), (it) => this.world.evidence.receipts.push(it))
+    );
+  }
+
+  withdraw(sessionId: string) {
+    const inputId = this.views.get(sessionId)?.queue.at(-1)?.inputId ?? this.#last?.inputId ?? 'none';
+    return this.#note(this.client.inputs.withdraw(sessionId, inputId), (it) =>
+      this.world.evidence.receipts.push(it),
+    );
+  }
+
+  resume(sessionId: string) {
+    return this.#note(this.client.inputs.resume(sessionId), (it) =>
+      this.world.evidence.receipts.push(...it.inputs),
+    );
+  }
+
+  stop(sessionId: string) {
+    const expectedRunId = this.#lastRunId(sessionId) ?? 'none';
+    const stopping = this.client.sessions.cancel({ sessionId, expectedRunId, requestId: randomUUID() });
+    return this.#note(
+      stopping,
+      ({ accepted }) => accepted && this.world.evidence.stoppedRunIds.push(expectedRunId),
+    );
+  }
+
+  answer(sessionId: string, isYes = true) {
+    const asked = this.views.get(sessionId)?.interactions[0];
+    if (!asked) return undefined;
+    const { requestId } = asked;
+    const response = isYes ? yesTo(asked) : ({ kind: 'cancel' } as const);
+    return this.#note(
+      this.client.interactions.respond(requestId, response),
+      ({ accepted }) => accepted && this.world.evidence.acceptedAnswers.push({ requestId, response }),
+    );
+  }
+
+  /** It fails as its Run does, which the Run's own rows answer for. */
+  compact(sessionId: string) {
+    return this.#note(this.client.sessions.compact(sessionId).catch(() => undefined));
+  }
+
+  exit() {
+    const { client, world } = this;
+    const requestId = 'exit';
+    const note = (state) => {
+      const receipt = { requestId, cleanup: { state } };
+      world.evidence.exits.push({ clientId: client.clientId, receipt, executing: world.executing() });
+    };
+    this.#exit ??= { hostId: client.connectionIdentity.hostId, isAccepted: false };
+    const exit = this.#exit;
+    return this.#note(client.lifecycle.requestExit({ requestId }), ({ cleanup }) => {
+      exit.isAccepted = true;
+      note(cleanup.state);
+      this.#note(client.actors.exit(requestId), (actor) => {
+        note(actor.getSnapshot().value.cleanup);
+        actor.subscribe(({ value }) => note(value.cleanup));
+      });
+    });
+  }
+
+  drop() {
+    this.#away ??= gate();
+    this.#channel?.close();
+  }
+
+  return() {
+    this.#away?.open();
+    this.#away = undefined;
+  }
+
+  #lastRunId(sessionId: string) {
+    return this.views.get(sessionId)?.runs.at(-1)?.runId;
+  }
+
+  /** Resolves with the result, or with nothing after a refusal. */
+  #note<Result>(call: Promise<Result>, onResult?: (result: Result) => unknown) {
+    const noted = call.then(
+      (result) => {
+        onResult?.(result);
+        return result;
+      },
+      (error) => {
+        if (!honestRefusals.includes(error.code))
+          this.world.evidence.faults.push(`${error.code}: ${error.message}`);
+        return undefined;
+      },
+    );
+    this.calls.add(noted);
+    return noted.finally(() => this.calls.delete(noted));
+  }
+}
