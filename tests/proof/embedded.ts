@@ -127,12 +127,12 @@ export class Embedded implements World {
   async revive() {
     while (this.#isLost) {
       await this.host.crash();
-      await checkInvariants(this.homeDir, this.evidence);
+      const remains = await checkInvariants(this.homeDir, this.evidence);
       const { failedCommits } = this.tally;
       await this.#start();
       await this.#striking;
-      const justStarted = !this.#isLost && failedCommits === this.tally.failedCommits;
-      if (justStarted) await checkInvariants(this.homeDir, this.evidence, { justStarted });
+      const hasRecovered = !this.#isLost && failedCommits === this.tally.failedCommits;
+      if (hasRecovered) await checkInvariants(this.homeDir, this.evidence, remains);
     }
     this.#down?.open();
     this.#down = undefined;

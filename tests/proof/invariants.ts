@@ -173,25 +173,26 @@ const always: Record<string, Invariant> = {
   'No client, provider or log saw anything wrong': ({ happened }) => happened.faults,
 };
 
-/** This holds once a Host has started, until someone acts. */
-const afterStart: Record<string, Invariant> = {
-  *'Only a Run that waits for a person outlives its Host'({ stored }) {
+/** This holds once a Host has started on what the last one left, until someone acts. */
+const afterStartOn = (remains: Stored): Record<string, Invariant> => ({
+  *'Only a Run that waited for a person outlives its Host'({ stored }) {
     for (const { run } of stored.runs.filter(({ run }) => !hasEnded(run))) {
-      if (!stored.interactions.some(({ runId, state }) => runId === run.runId && state === 'pending'))
+      // It may have moved on by now, if its deadline fell while no Host ran.
+      if (!remains.interactions.some(({ runId, state }) => runId === run.runId && state === 'pending'))
         yield `a Run is still ${JSON.stringify(run.state)}`;
     }
     for (const { input } of stored.inputs)
       if (input.state === 'queued' && !input.parked) yield `${input.inputId} is not parked`;
   },
-};
+});
 
 /** Throws, naming each invariant that is broken. */
-export async function checkInvariants(homeDir: string, evidence: Evidence, { justStarted = false } = {}) {
+export async function checkInvariants(homeDir: string, evidence: Evidence, justStartedOn?: Stored) {
   const left = evidence.soFar();
   const stored = await readStored(homeDir);
   const facts = { left, stored, happened: evidence.soFar() };
-  const broken = Object.entries({ ...always, ...(justStarted && afterStart) }).flatMap(([name, breaches]) =>
-    [...breaches(facts)].slice(0, 3).map((breach) => `${name}: ${breach}`),
+  const broken = Object.entries({ ...always, ...(justStartedOn && afterStartOn(justStartedOn)) }).flatMap(
+    ([name, breaches]) => [...breaches(facts)].slice(0, 3).map((breach) => `${name}: ${breach}`),
   );
   if (broken.length > 0) throw new Error(`Broken invariants:\n${broken.join('\n')}`);
   return stored;

@@ -105,14 +105,14 @@ async function killRepeatedly(seeds: number[], tally: Tally) {
 
       const alive = () => (cli.read('pids').match(/\d+/g) ?? []).filter((pid) => startTimeOf(Number(pid)));
       tally.add('orphans left by a kill', alive().length);
-      const { runs } = await checkInvariants(homeDir, evidence);
+      const remains = await checkInvariants(homeDir, evidence);
       tally.add(
         'kills in mid-Run',
-        Number(runs.some(({ run }) => ['running', 'stopping'].includes(run.phase))),
+        Number(remains.runs.some(({ run }) => ['running', 'stopping'].includes(run.phase))),
       );
       daemon = await startDaemon(cli, built);
       expect(alive(), 'Orphans are ended').toEqual([]);
-      await checkInvariants(homeDir, evidence, { justStarted: true });
+      await checkInvariants(homeDir, evidence, remains);
       down.open();
       return await settle(world, users);
     } finally {
