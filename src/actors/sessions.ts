@@ -41,7 +41,13 @@ export class Sessions implements Keeper {
 
   /** Settles what the last Host left unfinished. It reads no other Session. */
   async recover(): Promise<void> {
-    await Promise.all((await busySessionIds(this.services.store.read)).map((id) => this.#reload(id)));
+    const { store, log } = this.services;
+    await Promise.all((await busySessionIds(store.read)).map((id) => this.#reload(id)));
+    for (const id of await hiddenSessionIds(store.read)) {
+      this.inTurn(id, () => eraseHidden(store, id)).catch(
+        (error) => this.#closedBy ?? log.error({ err: error, sessionId: id }, 'Could not erase a Session'),
+      );
+    }
   }
 
   /** Runs `task` with nobody else acting on that id, whether or not its Session exists. */
@@ -87,10 +93,12 @@ export class Sessions implements Keeper {
       session.admit({ type: 'session.deleted' }, 'delete the Session');
       await this.services.processes.end(({ sessionId }) => sessionId === id);
       session.send({ type: 'session.deleted' });
-      session.journal.stage()?.delete('sessions', id);
+      const batch = session.journal.stage();
+      if (batch) hide(batch, session.info);
       await session.journal.stored();
       this.#loaded.delete(id);
       session.close(notFound('Session', id), 'deleted');
+      await eraseHidden(this.services.store, id);
     });
   }
 
@@ -199,12 +207,6 @@ export class Sessions implements Keeper {
     return waiters;
   }
 
-  /** A search would do this itself, but then it would have to wait. */
-  #index(): void {
-    const { store, log } = this.services;
-    store.search.catchUp().catch((error) => this.#closedBy ?? log.error({ err: error }, 'Indexing failed'));
-  }
-
   #scheduleSweep(): void {
     this.#sweepTimer = this.services.clock.setTimeout(() => {
       for (const session of this.loaded) {
@@ -220,7 +222,6 @@ export class Sessions implements Keeper {
         this.#loaded.delete(id);
         session.close(new TroupeError('internal', 'The Session was unloaded.'));
       }
-      if (this.#used.size > 0) this.#index();
       this.#used.clear();
       this.#forgetReturned();
       this.#scheduleSweep();

@@ -48,6 +48,11 @@ export interface Place {
 export type Entry = EntryContent & Place;
 export type ToolEntry = Extract<Entry, { type: 'tool' }>;
 
+/** A tool call that has yet to end, which is the only entry that can still change. */
+export function isUnfinished(entry: Entry): boolean {
+  return entry.type === 'tool' && (entry.tool.status === 'prepared' || entry.tool.status === 'executing');
+}
+
 export function toItem(entry: Entry): Item {
   const { id, type, text, at, runId } = entry;
   return {

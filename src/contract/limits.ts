@@ -130,8 +130,11 @@ export const limits = {
   /** A sandbox that hangs must not hang the gate. Past it there is taken to be none. */
   sandboxProbeMs: 10_000,
 
-  /** The search index grows by about this much a commit, so that no Session waits long behind it. */
-  indexChunkBytes: 64 * KiB,
+  /** Forking, deleting and indexing go in steps of about this size, so that no Session waits long behind one. */
+  stepRows: 500,
+  stepBytes: 256 * KiB,
+  /** The search index follows a commit after this, so that many turns share its work. A search waits for the rest. */
+  indexDelayMs: 1000,
   /** `projects.diff` comes in one frame. Past the first it is `truncated`; past the second it fails. */
   projectDiffBytes: 4 * MiB,
   projectDiffMs: 30_000,

@@ -34,31 +34,6 @@ export function activate(batch: Batch, sessionId: string, entryId: string | null
   );
 }
 
-/** Copies the active branch down to `depth` into a new Session, with what its entries refer to. */
-export function copyBranch(batch: Batch, fromId: string, toId: string, depth: number): void {
-  const copied = 'SELECT id FROM entries WHERE session_id = ?2';
-  batch.execute(
-    `INSERT INTO entries (session_id, id, parent_id, depth, type, data)
-     SELECT ?2, id, parent_id, depth, type, data FROM entries
-     WHERE session_id = ?1 AND active = 1 AND depth <= ?3 ORDER BY depth`,
-    fromId,
-    toId,
-    depth,
-  );
-  for (const sql of [
-    `INSERT INTO events SELECT ?2, depth, json_object('type', 'entry_added', 'seq', depth, 'id', id, 'at', data ->> 'at')
-     FROM entries WHERE session_id = ?2`,
-    `INSERT INTO images SELECT ?2, path, data FROM images WHERE session_id = ?1 AND path IN (
-       SELECT value ->> 'path' FROM entries, json_each(data, '$.attachments') WHERE session_id = ?2)`,
-    `INSERT INTO outputs SELECT ?2, entry_id, data FROM outputs WHERE session_id = ?1 AND entry_id IN (${copied})`,
-    `INSERT INTO file_versions SELECT ?2, seq, entry_id, data FROM file_versions
-     WHERE session_id = ?1 AND entry_id IN (${copied})`,
-    'INSERT INTO seen_files SELECT ?2, path, data FROM seen_files WHERE session_id = ?1',
-  ]) {
-    batch.execute(sql, fromId, toId);
-  }
-}
-
 /** The head, and each entry that has no child, the newest first. */
 export function branchTips(
   read: Reader,
@@ -67,8 +42,11 @@ export function branchTips(
   limit: number,
 ): Promise<Entry[]> {
   return read.rows(
-    `SELECT data FROM entries WHERE session_id = ?1 AND (id = ?2 OR active = 0 AND id NOT IN (
-       SELECT parent_id FROM entries WHERE session_id = ?1 AND active = 0 AND parent_id IS NOT NULL))
+    `SELECT data FROM entries WHERE number IN (
+       SELECT number FROM entries WHERE session_id = ?1 AND id = ?2
+       UNION ALL
+       SELECT number FROM entries WHERE session_id = ?1 AND active = 0 AND id NOT IN (
+         SELECT parent_id FROM entries WHERE session_id = ?1 AND active = 0 AND parent_id IS NOT NULL))
      ORDER BY id IS ?2 DESC, number DESC LIMIT ?3`,
     sessionId,
     headId,
@@ -76,15 +54,17 @@ export function branchTips(
   );
 }
 
+export interface SavedVersion extends Pick<FileVersionRow, 'seq' | 'path'> {
+  /** 0 where the call failed or was cut off, since a version is saved before its write. */
+  wasWritten: number;
+}
+
 /** Which file versions the active branch saved below `depth`, the newest first. Their bytes stay on disk. */
-export function versionsBelow(
-  read: Reader,
-  sessionId: string,
-  depth: number,
-): Promise<Pick<FileVersionRow, 'seq' | 'path'>[]> {
+export function versionsBelow(read: Reader, sessionId: string, depth: number): Promise<SavedVersion[]> {
   return read.select(
-    `SELECT v.seq, v.data ->> 'path' AS path FROM file_versions v
-     CROSS JOIN entries e ON e.session_id = v.session_id AND e.id = v.entry_id
+    `SELECT v.seq, v.data ->> 'path' AS path,
+       e.data ->> '$.tool.status' = 'completed' AND e.data ->> '$.tool.isError' IS NOT 1 AS wasWritten
+     FROM file_versions v CROSS JOIN entries e ON e.session_id = v.session_id AND e.id = v.entry_id
      WHERE v.session_id = ? AND e.active = 1 AND e.depth > ? ORDER BY v.seq DESC`,
     sessionId,
     depth,

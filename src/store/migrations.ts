@@ -10,9 +10,10 @@ const migrations: string[] = [
   CREATE TABLE meta (key TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
   CREATE TABLE projects (id TEXT PRIMARY KEY, work_dir TEXT NOT NULL UNIQUE, data TEXT NOT NULL) STRICT;
 
+  -- "archived" is NULL while a Session is hidden, to be copied into or deleted.
   CREATE TABLE sessions (
     id TEXT PRIMARY KEY, project_id TEXT NOT NULL REFERENCES projects,
-    archived INTEGER NOT NULL, busy INTEGER NOT NULL, updated_at INTEGER NOT NULL, data TEXT NOT NULL
+    archived INTEGER, busy INTEGER NOT NULL, updated_at INTEGER NOT NULL, data TEXT NOT NULL
   ) STRICT;
   CREATE INDEX sessions_by_time ON sessions (archived, updated_at, id);
   CREATE INDEX sessions_by_project ON sessions (project_id, archived, updated_at, id);
@@ -27,23 +28,14 @@ const migrations: string[] = [
   CREATE INDEX exits_by_client ON exits (client_id);
   CREATE INDEX exits_unsettled ON exits (settled) WHERE settled = 0;
 
-  -- "active" marks the path from the first entry to the head.
+  -- "active" marks the path from the first entry to the head. The search index follows "number".
   CREATE TABLE entries (
-    number INTEGER PRIMARY KEY, ${ofSession}, id TEXT NOT NULL, parent_id TEXT, depth INTEGER NOT NULL,
-    type TEXT NOT NULL, active INTEGER NOT NULL DEFAULT 1, data TEXT NOT NULL, UNIQUE (session_id, id)
+    number INTEGER PRIMARY KEY AUTOINCREMENT, ${ofSession}, id TEXT NOT NULL, parent_id TEXT,
+    depth INTEGER NOT NULL, type TEXT NOT NULL, active INTEGER NOT NULL DEFAULT 1, data TEXT NOT NULL,
+    UNIQUE (id, session_id)
   ) STRICT;
   CREATE INDEX entries_by_depth ON entries (session_id, active, depth);
   CREATE INDEX entries_summaries ON entries (session_id, active, depth) WHERE type = 'summary';
-
-  CREATE VIRTUAL TABLE entry_text USING fts5 (text, tokenize = 'trigram', columnsize = 0);
-  INSERT INTO entry_text (entry_text, rank) VALUES ('secure-delete', 1);
-  CREATE TABLE unindexed (number INTEGER PRIMARY KEY) STRICT;
-  CREATE TRIGGER entry_added AFTER INSERT ON entries
-    BEGIN INSERT INTO unindexed VALUES (new.number) ON CONFLICT DO NOTHING; END;
-  CREATE TRIGGER entry_changed AFTER UPDATE OF data ON entries
-    BEGIN INSERT INTO unindexed VALUES (new.number) ON CONFLICT DO NOTHING; END;
-  CREATE TRIGGER entry_deleted AFTER DELETE ON entries
-    BEGIN INSERT INTO unindexed VALUES (old.number) ON CONFLICT DO NOTHING; END;
 
   CREATE TABLE inputs (
     ${ofSession}, id TEXT NOT NULL, queued INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, id)

@@ -15,7 +15,7 @@ export type CommitHook = (commit: () => Promise<unknown>, writer: Connection) =>
 export class Store {
   /** Sees what is committed, and nothing else. */
   readonly read: Reader;
-  readonly search = new Search(this);
+  readonly search: Search;
   readonly #path: string;
   readonly #writer: Connection;
   readonly #hook: CommitHook;
@@ -27,6 +27,7 @@ export class Store {
     this.#path = path;
     this.#writer = writer;
     this.read = read;
+    this.search = new Search(path);
     this.#hook = hook;
   }
 
@@ -61,9 +62,8 @@ export class Store {
     await this.#commits.add(() => {});
   }
 
-  /** Takes what was deleted out of the search index and the write-ahead log, so that no file holds it. */
-  async purge(): Promise<void> {
-    await this.search.catchUp();
+  /** The write-ahead log keeps copies of what was deleted, until this. */
+  async emptyLog(): Promise<void> {
     await this.#writer.script('PRAGMA wal_checkpoint(TRUNCATE)').catch((error) => {
       throw storeFailure(error, this.#path);
     });
@@ -73,6 +73,7 @@ export class Store {
   async close({ discard = false } = {}): Promise<void> {
     if (!discard) await this.settled();
     this.#closed = true;
+    await this.search.close();
     await this.read.close();
     await this.#writer.close();
   }
@@ -90,6 +91,7 @@ export class Store {
       return this.#fail(batch, storeFailure(cause, this.#path));
     }
     batch.settle();
+    this.search.follow();
   }
 
   #write(statements: Statement[]): Promise<unknown> {

@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { count } from '../../contract/common.ts';
 import { toItem } from '../../contract/entry.ts';
 import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import type { Run, RunError } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
-import { branchTips, versionsBelow } from '../../store/history.ts';
+import { branchTips } from '../../store/history.ts';
 import { activeEntries } from '../../store/queries.ts';
+import type { Query } from '../../store/search-query.ts';
+import { searchedText } from '../../store/search-text.ts';
 import type { HostCore } from '../core.ts';
 import { fork } from '../history/fork.ts';
 import { entryOf, lastKept, moveHead, requireHead, staleHistory } from '../history/move-head.ts';
@@ -17,7 +20,7 @@ import { handle, storedProject, storedSession } from './handler.ts';
 import { defaultPageSize, fitting, fromCursor, toCursor } from './paging.ts';
 import { readText } from './text-pages.ts';
 
-const position = z.object({ revision: z.number(), depth: z.number() });
+const position = z.object({ revision: count, depth: count });
 
 export const historyHandlers = handle({
   async 'sessions.readHistory'({ sessionId, cursor, limit = defaultPageSize }, { host }) {
@@ -49,14 +52,14 @@ export const historyHandlers = handle({
   'sessions.readHistoryEntry': ({ sessionId, entryId, ...page }, { host }) =>
     readText(host, sessionId, entryId, page),
 
-  async 'sessions.searchHistory'({ sessionId, query, limit }, { host }) {
+  async 'sessions.searchHistory'({ sessionId, query, limit = defaultPageSize }, { host }) {
     await storedSession(host, sessionId);
-    return search(host, query, { sessionId }, limit);
+    return search(host, { sessionId, query, limit });
   },
 
-  async 'sessions.search'({ projectId, query, limit }, { host }) {
+  async 'sessions.search'({ projectId, query, limit = defaultPageSize }, { host }) {
     if (projectId) await storedProject(host, projectId);
-    return search(host, query, { projectId }, limit);
+    return search(host, { projectId, query, limit });
   },
 
   'sessions.forkSession'(params, { host: { sessions } }) {
@@ -69,13 +72,11 @@ export const historyHandlers = handle({
     { host },
   ) =>
     host.sessions.use(sessionId, async (session) => {
-      const { read } = host.services.store;
       requireHead(session, expectedHead);
       const last = await lastKept(session, historyBoundary, before);
-      const versions = restores ? await versionsBelow(read, sessionId, last?.depth ?? 0) : [];
-      const moved = await moveHead(session, last);
-      await session.journal.stored();
-      return { ...moved, ...(await restoreFiles(read, sessionId, versions)) };
+      // Files first: if the Host is lost in between, the same call can be made again.
+      const files = restores ? await restoreFiles(session, last?.depth ?? 0) : { restored: [], skipped: [] };
+      return { ...(await moveHead(session, last)), ...files };
     }),
 
   async 'sessions.readLineage'({ sessionId }, { host }) {
@@ -122,14 +123,16 @@ export const historyHandlers = handle({
   },
 });
 
-async function search(
-  host: HostCore,
-  query: string,
-  within: { sessionId?: string; projectId?: string },
-  limit = defaultPageSize,
-): Promise<Result<'sessions.search'>> {
-  const found = await host.services.store.search.find(query, within, limit);
-  return { hits: found.map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, query) })) };
+async function search({ services: { store } }: HostCore, query: Query): Promise<Result<'sessions.search'>> {
+  const hits: Result<'sessions.search'>['hits'] = [];
+  for (const found of await store.search.find(query)) {
+    // One at a time, since each may be megabytes long. Its Session may have been deleted meanwhile.
+    const entry = await store.read.getFor(found.sessionId, 'entries', found.itemId);
+    if (!entry) continue;
+    const snippet = snippetOf(searchedText(entry), query.query);
+    hits.push({ ...found, type: entry.type, at: entry.at, snippet });
+  }
+  return { hits };
 }
 
 const codes: Partial<Record<RunError['kind'], ErrorCode>> = {

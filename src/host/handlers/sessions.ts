@@ -5,6 +5,7 @@ import { toItem } from '../../contract/entry.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { SettingsOverrides, SettingsPatch } from '../../contract/settings.ts';
 import { listSessions } from '../../store/queries.ts';
+import { eraseHidden } from '../../store/whole-sessions.ts';
 import type { HostCore } from '../core.ts';
 import { handle, storedProject, storedSession } from './handler.ts';
 import { checkTextSize } from './input-content.ts';
@@ -22,6 +23,7 @@ export const sessionHandlers = handle({
       if (known)
         throw new TroupeError('conflict', 'A Session of another Project has that id. Choose another.');
       checkProvider(host, settings);
+      await eraseHidden(store, id);
       const row = newSessionRow({ id, projectId, title }, settings, clock.now());
       const { done } = await withProjects(host, async () => {
         await storedProject(host, projectId);
@@ -53,7 +55,6 @@ export const sessionHandlers = handle({
 
   async 'sessions.delete'({ sessionId }, { host }) {
     await host.sessions.delete(sessionId);
-    await host.services.store.purge();
     return {};
   },
 

@@ -1,8 +1,9 @@
 import { readFile, rm, stat } from 'node:fs/promises';
+import type { SessionActor } from '../../actors/session.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
-import type { Reader } from '../../store/reader.ts';
+import { type SavedVersion, versionsBelow } from '../../store/history.ts';
 import type { FileVersionRow } from '../../store/rows.ts';
 import { replaceFile } from '../../system/replace-file.ts';
 import { codeOf } from '../../system/system-error.ts';
@@ -13,17 +14,18 @@ type Report = Pick<Result<'sessions.rewindSession'>, 'restored' | 'skipped'>;
 
 const changedByOthers = 'Something else has changed it since.';
 
-/** Undoes saved changes, given the newest first. A file that anything else changed is left, and reported. */
-export async function restoreFiles(
-  read: Reader,
-  sessionId: string,
-  versions: Pick<FileVersionRow, 'seq' | 'path'>[],
-): Promise<Report> {
+/** Undoes what `write` and `edit` did below `depth`. A file that anything else changed is left, and reported. */
+export async function restoreFiles(session: SessionActor, depth: number): Promise<Report> {
+  const byPath = new Map<string, SavedVersion[]>();
+  for (const version of await versionsBelow(await session.services.store.read.slow(), session.id, depth)) {
+    const versions = byPath.get(version.path) ?? [];
+    byPath.set(version.path, versions);
+    versions.push(version);
+  }
   const report: Report = { restored: [], skipped: [] };
-  for (const path of new Set(versions.map((version) => version.path))) {
-    const seqs = versions.filter((version) => version.path === path).map(({ seq }) => seq);
+  for (const [path, versions] of byPath) {
     try {
-      if (await changing(path, () => restore(read, sessionId, path, seqs))) report.restored.push(path);
+      if (await changing(path, () => restore(session, path, versions))) report.restored.push(path);
     } catch (error) {
       report.skipped.push({ path, reason: messageOf(error) });
     }
@@ -31,21 +33,27 @@ export async function restoreFiles(
   return report;
 }
 
-/** Whether there was anything to undo. */
-async function restore(read: Reader, sessionId: string, path: string, seqs: number[]): Promise<boolean> {
+/** Follows a file's versions back from what is on disk, the newest first. Tells whether there was anything to undo. */
+async function restore(session: SessionActor, path: string, versions: SavedVersion[]): Promise<boolean> {
+  const read = await session.services.store.read.slow();
   const found = await hashOnDisk(path);
   let [hash, bytes]: [string | null, Buffer | null] = [found, null];
-  for (const seq of seqs) {
-    const version = (await read.getFor(sessionId, 'file_versions', seq)) as FileVersionRow;
+  /** What the file was wherever the trail breaks. */
+  const othersLeft = new Set<string | null>();
+  for (const { seq, wasWritten } of versions) {
+    const version = (await read.getFor(session.id, 'file_versions', seq)) as FileVersionRow;
+    if (hash !== version.afterHash && !wasWritten) continue;
+    if (hash !== version.afterHash) othersLeft.add(hash);
     bytes = version.before === null ? null : Buffer.from(version.before, 'base64');
-    const before = bytes && hashOf(bytes);
-    // A version is saved before its write, which may then have failed.
-    if (hash !== version.afterHash && hash !== before) throw new Error(changedByOthers);
-    hash = before;
+    hash = bytes && hashOf(bytes);
   }
   if (hash === found) return false;
-  if ((await hashOnDisk(path)) !== found) throw new Error(changedByOthers);
+  // Whoever only put the file back as it was loses nothing.
+  othersLeft.delete(hash);
+  if (othersLeft.size > 0 || (await hashOnDisk(path)) !== found) throw new Error(changedByOthers);
   await (bytes ? replaceFile(path, bytes) : rm(path));
+  // Else `write` would take the restored file for one that someone else has changed.
+  if (hash) session.journal.put('seen_files', { path, hash });
   return true;
 }
 
