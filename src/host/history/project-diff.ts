@@ -1,31 +1,23 @@
-import { execFile } from 'node:child_process';
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import type { Services } from '../../actors/services.ts';
-import type { Env } from '../../contract/common.ts';
-import { TroupeError } from '../../contract/errors.ts';
-import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
-import { head, redact } from '../../contract/text.ts';
+import { redact } from '../../contract/text.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
 import { isInside } from '../../tools/real-path.ts';
+import { carefulGit, type Git } from './git.ts';
 
 type Diff = Result<'projects.diff'>;
 
-// This runs outside any sandbox, so git is told to run no program that a file in the Project names.
-const careful = [
-  'safe.bareRepository=explicit',
-  'core.fsmonitor=false',
-  'core.hooksPath=/dev/null',
-  'core.splitIndex=false',
-  'core.quotePath=false',
-].flatMap((setting) => ['-c', setting]);
+/** The same form whatever the user has configured, and with no program run on a file or in a submodule. */
 const plainDiff = [
   'diff',
   '--relative',
   '--no-renames',
   '--no-color',
+  '--src-prefix=a/',
+  '--dst-prefix=b/',
   '--no-ext-diff',
   '--no-textconv',
   '--ignore-submodules=all',
@@ -34,65 +26,62 @@ const statuses: Record<string, Diff['files'][number]['status']> = { A: 'added', 
 
 export async function projectDiff(workDir: string, { environment, homeDir }: Services): Promise<Diff> {
   const secrets = environment.secrets(undefined);
-  const env = { ...shellEnvironment(undefined, environment.hostEnv, secrets), LC_ALL: 'C' };
-  const found = await git(workDir, env, 'rev-parse', '--git-path', 'index').catch((error: Error) => {
+  const git = await carefulGit(workDir, shellEnvironment(undefined, environment.hostEnv, secrets));
+  const index = await git(['rev-parse', '--git-path', 'index']).catch((error: Error) => {
     if (/not a git repository|cannot use bare repository/.test(error.message)) return undefined;
     throw error;
   });
-  if (!found) return { isRepository: false, files: [], diff: '', truncated: false };
+  if (!index) return { isRepository: false, files: [], diff: '', truncated: false };
 
+  const profiles = join(homeDir, 'profiles');
+  const hidden = isInside(profiles, workDir) ? [`:(exclude,literal)${relative(workDir, profiles)}`] : [];
   // New files show once they are in the index, so a copy of it takes them and the user's own stays as it is.
   const folder = await mkdtemp(join(tmpdir(), 'troupe-diff-'));
-  const index = join(folder, 'index');
-  const run = (...args: string[]): Promise<Output> =>
-    git(workDir, { ...env, GIT_INDEX_FILE: index }, ...args);
-  const profiles = join(homeDir, 'profiles');
-  const paths = [
-    '--',
-    '.',
-    ...(isInside(profiles, workDir) ? [`:(exclude,literal)${relative(workDir, profiles)}`] : []),
-  ];
+  const env = { GIT_INDEX_FILE: join(folder, 'index') };
   try {
-    // A new repository has no index yet, and no HEAD. Git trusts an index's time, so the copy keeps it.
-    await cp(resolve(workDir, found.text.trimEnd()), index, { preserveTimestamps: true }).catch(() => {});
-    const base = await run('rev-parse', '--verify', 'HEAD').catch(() =>
-      run('hash-object', '-t', 'tree', '/dev/null'),
-    );
-    // It complains of what it can't add, such as a repository with no commit, and adds the rest.
-    await run('add', '--intent-to-add', '--ignore-removal', '--ignore-errors', ...paths).catch(() => {});
-    const names = await run(...plainDiff, '--name-status', '-z', base.text.trim(), ...paths);
-    const patch = await run(...plainDiff, base.text.trim(), ...paths);
-    const files = [...names.text.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, letter = '', path = '']) => ({
-      path,
-      status: statuses[letter] ?? 'modified',
-    }));
-    return {
-      isRepository: true,
-      files,
-      diff: redact(patch.text, secrets.values),
-      truncated: names.cut || patch.cut,
-    };
+    // A new repository has no index yet. Git trusts an index's time, so the copy keeps it.
+    const own = resolve(workDir, index.text.trimEnd());
+    await cp(own, env.GIT_INDEX_FILE, { preserveTimestamps: true }).catch(() => {});
+    const found = await changes((args, more) => git(args, { ...more, env }), ['--', '.', ...hidden]);
+    return { ...found, diff: redact(found.diff, secrets.values) };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-interface Output {
-  text: string;
-  cut: boolean;
+async function changes(git: Git, paths: string[]): Promise<Diff> {
+  const hasAll = await listNewFiles(git, paths);
+  const base = await git(['rev-parse', '--verify', 'HEAD']).then(
+    ({ text }) => text.trim(),
+    () => idOfEmpty(git, 'tree'),
+  );
+  const names = await git([...plainDiff, '--name-status', '-z', base, ...paths]);
+  const patch = await git([...plainDiff, base, ...paths]);
+  const files = [...names.text.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, letter = '', path = '']) => ({
+    path,
+    status: statuses[letter] ?? 'modified',
+  }));
+  return { isRepository: true, files, diff: patch.text, truncated: !hasAll || names.cut || patch.cut };
 }
 
-function git(cwd: string, env: Env, ...args: string[]): Promise<Output> {
-  return new Promise((done, fail) => {
-    const options = { cwd, env, maxBuffer: limits.projectDiffBytes, timeout: limits.projectDiffMs };
-    execFile('git', [...careful, ...args], options, (error, stdout, stderr) => {
-      const cut = error?.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER';
-      if (!error || cut) return done({ text: stdout.toWellFormed(), cut });
-      const cause =
-        error.code === 'ENOENT'
-          ? `git is not installed, or ${cwd} is gone`
-          : stderr.trim() || 'it took too long';
-      fail(new TroupeError('internal', `git failed: ${head(cause, 1000)}`));
-    });
-  });
+/** Enters them in the index as empty, and tells whether that was all. `git add` would run git in each submodule. */
+async function listNewFiles(git: Git, paths: string[]): Promise<boolean> {
+  const { bytes, cut } = await git([
+    'ls-files',
+    '--others',
+    '--exclude-standard',
+    '--full-name',
+    '-z',
+    ...paths,
+  ]);
+  const blob = await idOfEmpty(git, 'blob');
+  // A name that ends in a slash is a repository of its own.
+  const names = bytes.toString('latin1').split('\0').slice(0, -1);
+  const lines = names.filter((name) => !name.endsWith('/')).map((name) => `100644 ${blob}\t${name}\0`);
+  await git(['update-index', '-z', '--index-info'], { input: Buffer.from(lines.join(''), 'latin1') });
+  return !cut;
+}
+
+async function idOfEmpty(git: Git, type: 'tree' | 'blob'): Promise<string> {
+  return (await git(['hash-object', '-t', type, '--stdin'])).text.trim();
 }
