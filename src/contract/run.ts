@@ -53,6 +53,8 @@ export const runContext = z.object({
   route: count,
   /** Tries at making the current request fit the model's window. */
   compactions: count,
+  /** The provider's refusal of the current request as too long, which those tries are to mend. */
+  overflow: runError.optional(),
   /** While backing off: why, for how long, until when, and whether it is a compaction that waits. */
   retry: z.object({ reason: z.string(), waitMs: count, at: time, compacting: z.boolean() }).optional(),
   /** Tool calls yet to end. Those in one group run side by side. */

@@ -37,6 +37,10 @@ export function canCompact({ compactions }: RunContext, { failure }: FailedAttem
   return tooLong && compactions < limits.compactionTries;
 }
 
+export function overflowOf({ failure: { kind, message } }: FailedAttempt): RunError | undefined {
+  return kind === 'context_overflow' ? { kind, message } : undefined;
+}
+
 /** The Run's error, once there is nothing left to try. */
 export function finalError({ failures }: RunContext, { failure, at, maxWaitMs }: FailedAttempt): RunError {
   const { kind, message, retryAfterMs = 0 } = failure;

@@ -3,7 +3,15 @@ import type { Prompt } from '../contract/interaction.ts';
 import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
 import { action, work } from './effects.ts';
-import { canCompact, canFallBack, canRetry, type FailedAttempt, finalError, waitMs } from './retry.ts';
+import {
+  canCompact,
+  canFallBack,
+  canRetry,
+  type FailedAttempt,
+  finalError,
+  overflowOf,
+  waitMs,
+} from './retry.ts';
 
 export type RunInput = Pick<RunContext, 'runId' | 'sessionId' | 'kind' | 'owner' | 'startedAt'> &
   Partial<Pick<RunContext, 'pendingTools'>>;
@@ -13,7 +21,8 @@ type Result = NonNullable<RunContext['result']>;
 export type RunMachineEvent =
   | { type: 'trust.needed'; prompt: Prompt }
   | { type: 'trust.settled' }
-  | { type: 'context.prepared'; underPressure: boolean }
+  // `rechosen`: a fallback stood in for a provider or model that is no longer the Session's.
+  | { type: 'context.prepared'; underPressure: boolean; rechosen?: boolean }
   | { type: 'request.replied'; tools: string[][]; result: Result; steered: boolean }
   | ({ type: 'request.failed' } & FailedAttempt)
   | { type: 'compaction.ended'; result: Result }
@@ -63,7 +72,7 @@ function onFailure(again: 'preparing' | 'compacting') {
       guard: 'canCompact',
       target: 'compacting',
       reenter: true,
-      actions: ['discardDrafts', 'countCompaction'],
+      actions: ['discardDrafts', 'countCompaction', 'noteOverflow'],
     },
     {
       guard: 'canRetry',
@@ -90,7 +99,7 @@ export const runMachine = setup({
   actors: {
     prepare: work(),
     request: work(),
-    compact: work<{ overflow?: RunError }>(),
+    compact: work(),
     /** Sends `work.ended` once every request and tool has confirmed its end. */
     awaitWork: work(),
   },
@@ -105,7 +114,13 @@ export const runMachine = setup({
     keepDrafts: action(),
     discardDrafts: action(),
     countCompaction: assign({ compactions: ({ context }) => context.compactions + 1 }),
+    noteOverflow: assign({
+      overflow: ({ context, event }) => context.overflow ?? overflowOf(attemptOf(event)),
+    }),
     nextRoute: assign({ route: ({ context }) => context.route + 1, failures: 0 }),
+    followChoice: assign(({ event }) =>
+      'rechosen' in event && event.rechosen ? { route: 0, failures: 0 } : {},
+    ),
     planRetry: assign(({ context, event }, again: string) => {
       const attempt = attemptOf(event);
       const wait = waitMs(context, attempt);
@@ -115,7 +130,13 @@ export const runMachine = setup({
     giveUp: assign({ error: ({ context, event }) => finalError(context, attemptOf(event)) }),
     countReply: assign(({ context, event }) => {
       assertEvent(event, 'request.replied');
-      return { iterations: context.iterations + 1, failures: 0, compactions: 0, pendingTools: event.tools };
+      return {
+        iterations: context.iterations + 1,
+        failures: 0,
+        compactions: 0,
+        overflow: undefined,
+        pendingTools: event.tools,
+      };
     }),
     strikeTool: assign({ pendingTools: ({ context, event }) => toolsLeft(context, event) }),
     keepResult: assign({ result: ({ event }) => ('result' in event ? event.result : undefined) }),
@@ -194,8 +215,8 @@ export const runMachine = setup({
           invoke: { id: 'prepare', src: 'prepare' },
           on: {
             'context.prepared': [
-              { guard: 'shouldCompact', target: 'compacting', actions: 'countCompaction' },
-              'requesting',
+              { guard: 'shouldCompact', target: 'compacting', actions: ['followChoice', 'countCompaction'] },
+              { target: 'requesting', actions: 'followChoice' },
             ],
             'trust.needed': {
               target: 'waiting',
@@ -254,11 +275,7 @@ export const runMachine = setup({
         },
         compacting: {
           description: 'The model sums up the older context, to make room.',
-          invoke: {
-            id: 'compact',
-            src: 'compact',
-            input: ({ event }) => ({ overflow: event.type === 'request.failed' ? event.failure : undefined }),
-          },
+          invoke: { id: 'compact', src: 'compact' },
           on: {
             'compaction.ended': [
               {

@@ -15,37 +15,37 @@ export function estimateTokens({
   tools,
   messages,
 }: Pick<ModelRequest, 'system' | 'messages' | 'tools'>): { system: number; tools: number; messages: number } {
-  return { system: ofText(system), tools: sum(tools, ofTool), messages: sum(messages, ofMessage) };
+  return { system: estimateText(system), tools: sum(tools, ofTool), messages: sum(messages, ofMessage) };
 }
 
 export function estimateEntry(entry: Entry): number {
   if (entry.type === 'notice' || entry.type === 'error') return 0;
   const images = 'attachments' in entry ? (entry.attachments?.length ?? 0) : 0;
   const call = entry.type === 'tool' ? ofCall(entry.tool) : 0;
-  return frameTokens + ofText(entry.text) + call + images * imageTokens;
+  return frameTokens + estimateText(entry.text) + call + images * imageTokens;
 }
 
 function ofMessage(message: ModelMessage): number {
   if (message.role === 'assistant') {
     return sum(message.parts, (part) =>
-      part.type === 'tool' ? ofCall(part) : frameTokens + ofText(part.text),
+      part.type === 'tool' ? ofCall(part) : frameTokens + estimateText(part.text),
     );
   }
-  return frameTokens + ofText(message.text) + (message.images?.length ?? 0) * imageTokens;
+  return frameTokens + estimateText(message.text) + (message.images?.length ?? 0) * imageTokens;
 }
 
 function ofCall({ name, input }: { name: string; input: unknown }): number {
-  return frameTokens + ofText(name) + ofText(JSON.stringify(input ?? {}));
+  return frameTokens + estimateText(name) + estimateText(JSON.stringify(input ?? {}));
 }
 
 function ofTool(tool: ToolDescriptor): number {
-  const tokens = measuredTools.get(tool) ?? ofText(JSON.stringify(tool));
+  const tokens = measuredTools.get(tool) ?? estimateText(JSON.stringify(tool));
   measuredTools.set(tool, tokens);
   return tokens;
 }
 
 /** ASCII runs at about 3.6 characters a token, and CJK, which has two more bytes a character, at one. */
-function ofText(text: string): number {
+export function estimateText(text: string): number {
   const extraBytes = Buffer.byteLength(text) - text.length;
   return Math.ceil(text.length / 3.6 + extraBytes * 0.37);
 }

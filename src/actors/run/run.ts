@@ -30,9 +30,9 @@ export class RunActor implements RunScope {
     actors: {
       prepare: driver.work((run, signal) => run.#attempt(run.#steps.prepare(run.#context, signal), signal)),
       request: driver.work((run, signal) => run.#attempt(run.#steps.request(signal), signal)),
-      compact: driver.work<{ overflow?: RunError }>((run, signal, { overflow }) => {
+      compact: driver.work((run, signal) => {
         const instructions = 'instructions' in run.#from ? run.#from.instructions : undefined;
-        return run.#attempt(run.#steps.compact(run.#context, signal, { overflow, instructions }), signal);
+        return run.#attempt(run.#steps.compact(run.#context, signal, instructions), signal);
       }),
       awaitWork: driver.work(async (run) => {
         await Promise.allSettled(run.#work);

@@ -44,7 +44,7 @@ export const inspectionHandlers = handle({
       issues:
         requestsWithoutUsage > 0
           ? [
-              `${requestsWithoutUsage} of ${totals.physicalRequests} requests gave no usage, so the totals leave them out.`,
+              `${requestsWithoutUsage} of ${totals.physicalRequests} requests have given no usage, so the totals leave them out.`,
             ]
           : [],
     };
