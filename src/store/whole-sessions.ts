@@ -43,15 +43,17 @@ export async function eraseHidden(store: Store, id: string): Promise<void> {
 /** Stores `row` as a new Session that has the source's active branch down to its head, and what that refers to. */
 export async function copyBranch(store: Store, sourceId: string, row: SessionRow): Promise<void> {
   const { id } = row.session;
-  const copy = (table: Table, columns: string, keys: string): Batch =>
+  const copy = (table: Table, columns: string, keys: string, order = ''): Batch =>
     store.batch.execute(
-      `INSERT INTO ${table} (session_id, ${columns}) SELECT ?3, ${columns} FROM ${table} WHERE ${hasKeys(table)}`,
+      `INSERT INTO ${table} (session_id, ${columns}) SELECT ?3, ${columns} FROM ${table}
+       WHERE ${hasKeys(table)} ${order}`,
       sourceId,
       keys,
       id,
     );
+  // In order, since a search takes an entry's number for its age.
   const copyEntries = (keys: string): Batch =>
-    copy('entries', 'id, parent_id, depth, type, data', keys).execute(
+    copy('entries', 'id, parent_id, depth, type, data', keys, 'ORDER BY depth').execute(
       `INSERT INTO events SELECT ?1, depth, json_object('type', 'entry_added', 'seq', depth, 'id', id, 'at', data ->> 'at')
        FROM entries WHERE ${hasKeys('entries')}`,
       id,

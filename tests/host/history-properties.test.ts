@@ -41,7 +41,10 @@ test('whatever is appended, forked, rewound, selected and compacted, pages, requ
     replies: 0,
   });
   function add(session, ...texts) {
-    for (const text of texts) session.paths.push((session.active = [...session.active, { text }]));
+    for (const text of texts) {
+      session.active = [...session.active, { text }];
+      session.paths.push(session.active);
+    }
   }
 
   async function say(session, replies, texts) {

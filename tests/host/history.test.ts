@@ -130,7 +130,7 @@ test('a busy Session can be forked, but its head does not move', async () => {
 describe('a fork', () => {
   test('has whole entries, images and outputs, the settings, and a life of its own', async () => {
     const h = await openHistory({ config: { permissionMode: 'full-access' } });
-    const { sessions, client } = h;
+    const { sessions } = h;
     await sessions.updateSettings(h.sessionId, { effort: 'high' });
     h.model.script(
       { tools: [{ name: 'bash', input: { command: 'seq 20000' } }] },

@@ -126,6 +126,16 @@ test('across Sessions a hit names its Session, archived or not, and a Project na
   });
 });
 
+test('a fork that outlives its source is searched in its own order', async () => {
+  const h = await openHistory();
+  const texts = [...'abcdefgh'].map((letter) => `word ${letter}`);
+  await h.seed(texts);
+  await h.fork();
+  await h.sessions.delete(h.sessionId);
+  const { hits } = await h.sessions.search({ query: 'word' });
+  expect(hits.map(({ snippet }) => snippet)).toEqual(texts.toReversed());
+});
+
 test('an index that is lost, damaged or ahead of a restored store is made anew', async () => {
   const h = await openSearch();
   const [store, index] = ['troupe.db', 'search.db'].map((name) => join(h.profileDir, name));
