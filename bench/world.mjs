@@ -46,7 +46,11 @@ export async function inWorld(mock, config, body) {
     homeDir,
     workDir,
     cli(...args) {
-      const done = run(process.execPath, [join(dist, 'cli.js'), ...args], { cwd: workDir, env });
+      const done = run(process.execPath, [join(dist, 'cli.js'), ...args], {
+        cwd: workDir,
+        env,
+        maxBuffer: Infinity,
+      });
       done.child.stdin.end();
       return done;
     },
