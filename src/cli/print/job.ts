@@ -38,19 +38,8 @@ export class Job {
 
   /** Takes the Input back if it still waits, and else stops its Run. `run` then sees the end. */
   async stop(): Promise<void> {
-    const { client, sessionId, inputId } = this;
     if (!this.submitted) throw new Interrupted();
-    let { runId } = await this.submitted;
-    if (!runId) {
-      try {
-        await insist(() => client.inputs.withdraw(sessionId, inputId));
-      } catch (error) {
-        if (!hasCode(error, 'conflict')) throw error;
-        runId = (await client.inputs.read(sessionId, inputId))?.runId;
-      }
-    }
-    const id = runId;
-    if (id) await insist(() => client.runs.stop(id));
+    await takeBack(this.client, await this.submitted);
   }
 
   private async follow(text: string): Promise<Run> {
@@ -141,8 +130,24 @@ export class Job {
   }
 }
 
+/** Withdraws an Input that still waits, and else stops its Run. */
+export async function takeBack(client: ProductClient, receipt: InputReceipt): Promise<void> {
+  const { sessionId, inputId } = receipt;
+  let { runId } = receipt;
+  if (!runId) {
+    try {
+      await insist(() => client.inputs.withdraw(sessionId, inputId));
+    } catch (error) {
+      if (!hasCode(error, 'conflict')) throw error;
+      runId = (await client.inputs.read(sessionId, inputId))?.runId;
+    }
+  }
+  const id = runId;
+  if (id) await insist(() => client.runs.stop(id));
+}
+
 /** The client never resends a write, but these are harmless to repeat. The Watch decides when to give up. */
-async function insist<Result>(write: () => Promise<Result>): Promise<Result> {
+export async function insist<Result>(write: () => Promise<Result>): Promise<Result> {
   for (;;) {
     try {
       return await write();

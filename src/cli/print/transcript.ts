@@ -22,25 +22,31 @@ export class Transcript {
 
   constructor(
     private readonly client: ProductClient,
-    private readonly input: { sessionId: string; inputId: string; runId: string },
+    /** With no Input, `advance` follows the whole Session. */
+    private readonly input: { sessionId: string; inputId?: string; runId?: string },
     /** The entry up to which nothing more will change. It starts as the head before the Input was sent. */
     private settled: string | null,
   ) {}
 
   async *stepsTo(view: View): AsyncGenerator<Step> {
-    const items = [...(await this.missedBefore(view)), ...view.items];
-    for (const itemId of this.drafts) {
-      if (items.some(({ id }) => id === itemId)) continue;
-      this.drafts.delete(itemId);
-      yield { type: 'discarded', itemId };
-    }
-    for (const item of items.slice(items.findIndex(({ id }) => id === this.settled) + 1)) {
+    const { discarded, fresh } = await this.advance(view);
+    for (const itemId of discarded) yield { type: 'discarded', itemId };
+    for (const item of fresh) {
       if (item.runId === this.input.runId) yield* this.stepsOf(item);
     }
+  }
+
+  /** The drafts that are gone since the last view, and the items that may have changed. */
+  async advance(view: View): Promise<{ discarded: string[]; fresh: Item[] }> {
+    const items = [...(await this.missedBefore(view)), ...view.items];
+    const discarded = [...this.drafts].filter((itemId) => !items.some(({ id }) => id === itemId));
+    for (const itemId of discarded) this.drafts.delete(itemId);
+    const fresh = items.slice(items.findIndex(({ id }) => id === this.settled) + 1);
     const open = items.findIndex(
       (item) => item.streaming || item.tool?.status === 'prepared' || item.tool?.status === 'executing',
     );
     this.settled = (open < 0 ? items.at(-1) : items[open - 1])?.id ?? this.settled;
+    return { discarded, fresh };
   }
 
   private async *stepsOf(item: Item): AsyncGenerator<Step> {
@@ -57,7 +63,8 @@ export class Transcript {
     }
   }
 
-  private async *newText(item: Item): AsyncGenerator<Step> {
+  /** What has not yet been given of an item's text. */
+  async *newText(item: Item): AsyncGenerator<Extract<Step, { type: 'text' }>> {
     if (item.streaming) this.drafts.add(item.id);
     else this.drafts.delete(item.id);
     let offset = Number(this.given.get(item.id) ?? 0);
@@ -84,8 +91,9 @@ export class Transcript {
 
   /** The entries that slid out of the view unseen, as during a lost connection. */
   private async missedBefore({ items }: View): Promise<Item[]> {
+    const { inputId } = this.input;
     const isKnown = (item: Item): boolean =>
-      this.settled === null ? item.inputId === this.input.inputId : item.id === this.settled;
+      this.settled === null ? inputId !== undefined && item.inputId === inputId : item.id === this.settled;
     if (items.length === 0 || items.some(isKnown)) return [];
     const missed: Item[] = [];
     let cursor: string | undefined;

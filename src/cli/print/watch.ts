@@ -7,11 +7,14 @@ import type { View } from '../../contract/view.ts';
 export class Watch {
   private readonly unread: View[] = [];
   private readonly views = new EventEmitter<{ view: [View] }>();
-  private readonly loss = new AbortController();
+  private loss = new AbortController();
   private giveUp?: NodeJS.Timeout;
-  /** Aborts, with the error to report, once no more views can be expected. */
-  readonly lost = this.loss.signal;
   private latest?: View;
+
+  /** Aborts, with the error to report, once no more views can be expected. A Host that returns renews it. */
+  get lost(): AbortSignal {
+    return this.loss.signal;
+  }
 
   readonly push = (view: View): void => {
     // Of views that differ only in their items, the first and the last will do: a slow reader then
@@ -25,6 +28,7 @@ export class Watch {
 
   readonly onStatus = (status: 'live' | 'interrupted' | 'closed'): void => {
     clearTimeout(this.giveUp);
+    if (status === 'live' && this.lost.aborted) this.loss = new AbortController();
     if (status === 'closed') this.lose('The Session can no longer be watched');
     if (status === 'interrupted') {
       this.giveUp = setTimeout(

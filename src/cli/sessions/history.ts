@@ -44,7 +44,7 @@ export async function withImages(
   return { ...item, attachments };
 }
 
-async function makeWhole(client: ProductClient, sessionId: string, item: Item): Promise<WholeItem> {
+export async function makeWhole(client: ProductClient, sessionId: string, item: Item): Promise<WholeItem> {
   async function read(part: Part): Promise<string> {
     let page = await client.sessions.readHistoryEntry(sessionId, item.id, { part });
     let { text, revision } = page;

@@ -1,0 +1,133 @@
+import type * as acp from '@agentclientprotocol/sdk';
+import { methods } from '@agentclientprotocol/sdk';
+import {
+  type Interaction,
+  type InteractionResponse,
+  type PermissionOptions,
+  type Question,
+  trustPromptName,
+} from '../../contract/interaction.ts';
+import { diffsOf, prose, verbatim } from './tool-call.ts';
+
+type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
+type Choice<Value> = [name: string, kind: acp.PermissionOptionKind, value: Value];
+
+interface Asker {
+  editor: acp.AgentContext;
+  hasForms: boolean;
+  /** Aborts once no answer is needed, which takes the request back. */
+  signal: AbortSignal;
+  notify(text: string): void;
+}
+
+/** Puts an Interaction to the person in the editor. Gives nothing where they stopped the turn instead. */
+export async function askEditor(
+  interaction: Interaction,
+  asker: Asker,
+): Promise<InteractionResponse | undefined> {
+  const { sessionId, toolCallId = interaction.requestId } = interaction;
+
+  async function choose<Value>(
+    call: Partial<acp.ToolCallUpdate>,
+    choices: Choice<Value>[],
+  ): Promise<Value | undefined> {
+    const options = choices.map(([name, kind], at) => ({ optionId: String(at), name, kind }));
+    const { outcome } = await asker.editor.request(
+      methods.client.session.requestPermission,
+      { sessionId, toolCall: { ...call, toolCallId }, options },
+      { cancellationSignal: asker.signal },
+    );
+    return outcome.outcome === 'selected' ? choices[Number(outcome.optionId)]?.[2] : undefined;
+  }
+
+  if (interaction.kind === 'permission') {
+    const decision = await choose(callOf(interaction.options), choicesOf(interaction.options));
+    return decision && { kind: 'permission', decision };
+  }
+
+  const { questions } = interaction.options;
+  if (asker.hasForms) return askByForm(sessionId, questions, asker);
+  if (questions.some(({ choices }) => !choices?.length)) {
+    const asked = questions.map(({ question }) => question).join('\n');
+    asker.notify(`This editor has no form for a question. Answer in your next message:\n${asked}`);
+    return { kind: 'cancel' };
+  }
+  const answers: (string | string[])[] = [];
+  for (const { question, choices = [], multiple } of questions) {
+    const answer = await choose<string | null>({ title: question }, [
+      ...choices.map((choice): Choice<string> => [choice, 'allow_once', choice]),
+      ['Skip', 'reject_once', null],
+    ]);
+    if (answer === undefined) return undefined;
+    if (answer === null) return { kind: 'cancel' };
+    answers.push(multiple ? [answer] : answer);
+  }
+  return { kind: 'question', answers };
+}
+
+async function askByForm(
+  sessionId: string,
+  questions: Question[],
+  asker: Asker,
+): Promise<InteractionResponse> {
+  const properties = Object.fromEntries(questions.map((question, at) => [`q${at}`, fieldOf(question)]));
+  const required = Object.keys(properties);
+  const reply = await asker.editor.request(
+    methods.client.elicitation.create,
+    {
+      sessionId,
+      mode: 'form',
+      message: 'Troupe asks:',
+      requestedSchema: { type: 'object', properties, required },
+    },
+    { cancellationSignal: asker.signal },
+  );
+  if (reply.action !== 'accept') return { kind: 'cancel' };
+  const content = (reply.content ?? {}) as Record<string, unknown>;
+  const answers = questions.map(({ multiple }, at) => {
+    const given = [content[`q${at}`] ?? []].flat().map(String);
+    return multiple ? given : given.join(', ');
+  });
+  return { kind: 'question', answers };
+}
+
+function fieldOf({ question: title, choices, multiple }: Question): acp.ElicitationPropertySchema {
+  if (!choices?.length) return { type: 'string', title };
+  return multiple
+    ? { type: 'array', title, items: { type: 'string', enum: choices } }
+    : { type: 'string', title, enum: choices };
+}
+
+/** All that would be allowed, never shortened. */
+function callOf({
+  toolName,
+  input,
+  reason,
+  path,
+  diff,
+  plan,
+}: PermissionOptions): Partial<acp.ToolCallUpdate> {
+  if (plan !== undefined) return { content: [prose(plan)] };
+  const { command } = (input ?? {}) as { command?: unknown };
+  const text = typeof command === 'string' ? command : JSON.stringify(input ?? {}, null, 2);
+  return {
+    ...(toolName === trustPromptName && { title: 'Trust this Project?' }),
+    rawInput: input,
+    content: [verbatim(reason), ...(diff && path ? diffsOf(path, diff) : [verbatim(text)])],
+  };
+}
+
+function choicesOf({ toolName, plan, grantSuggestions }: PermissionOptions): Choice<Decision>[] {
+  const [yes, no] =
+    toolName === trustPromptName
+      ? ['Trust this Project', 'Ignore its config']
+      : [plan === undefined ? 'Allow once' : 'Approve the plan', 'Reject'];
+  return [
+    [yes, 'allow_once', { type: 'allow_once' }],
+    ...grantSuggestions.flatMap(({ id: suggestionId, label }): Choice<Decision>[] => [
+      [`Allow for this Session: ${label}`, 'allow_always', { type: 'allow_session', suggestionId }],
+      [`Allow always in this Project: ${label}`, 'allow_always', { type: 'allow_always', suggestionId }],
+    ]),
+    [no, 'reject_once', { type: 'reject' }],
+  ];
+}

@@ -1,0 +1,49 @@
+import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import type { Run, RunError } from '../../contract/run.ts';
+
+const codes = { invalidParams: -32602, internal: -32603, notFound: -32002 };
+
+const stopReasons: Partial<Record<RunError['kind'], StopReason>> = {
+  output_limit: 'max_tokens',
+  max_iterations: 'max_turn_requests',
+  refusal: 'refusal',
+};
+
+const keyAdvice = 'To set a key, run `troupe auth login` in a terminal.';
+const advice: Partial<Record<RunError['kind'], string>> = {
+  config: 'Run `troupe doctor` in a terminal to check the set-up, and `troupe auth list` for the providers.',
+  credential_unavailable: keyAdvice,
+  auth: keyAdvice,
+};
+
+/** Throws for an end that the protocol has no stop reason for. */
+export function stopReasonOf({ phase, error, runId }: Run): StopReason {
+  if (phase === 'completed') return 'end_turn';
+  if (phase === 'interrupted') return 'cancelled';
+  const reason = phase === 'failed' && error && stopReasons[error.kind];
+  if (reason) return reason;
+  const next =
+    phase === 'unknown'
+      ? 'How the Run ended is unknown. Check its work before going on.'
+      : error && advice[error.kind];
+  const message = [error?.message, next].filter(Boolean).join(' ');
+  throw new RequestError(codes.internal, message, { runId, phase, kind: error?.kind });
+}
+
+export function invalid(message: string): RequestError {
+  return new RequestError(codes.invalidParams, message);
+}
+
+/** Keeps a failure's own words, where the SDK would say "Internal error". */
+export async function explained<Result>(work: Promise<Result>): Promise<Result> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof RequestError) throw error;
+    const code = error instanceof TroupeError ? error.code : undefined;
+    throw new RequestError(code === 'not_found' ? codes.notFound : codes.internal, messageOf(error), {
+      code,
+    });
+  }
+}

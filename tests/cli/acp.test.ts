@@ -1,0 +1,132 @@
+import { PassThrough, Readable, Writable } from 'node:stream';
+import { client, methods, ndJsonStream } from '@agentclientprotocol/sdk';
+import { expect, test, vi } from 'vitest';
+import { useBuild } from '../support/built.ts';
+import { textOf } from '../support/mock-model.ts';
+import { gate, never, useWorld } from './world.ts';
+
+const createWorld = useWorld(useBuild());
+const { session } = methods.agent;
+const until = (check) => vi.waitFor(check, { timeout: 20_000 });
+
+async function openEditor(cli, answer: (params) => any = () => never) {
+  const { child, done } = cli.start(['acp'], { stdin: null });
+  const [updates, asked] = [[], []];
+  const { agent } = client({ name: 'test' })
+    .onNotification(methods.client.session.update, ({ params }) => void updates.push(params.update))
+    .onRequest(methods.client.session.requestPermission, async ({ params, signal }) => {
+      asked.push({ ...params, signal });
+      return { outcome: { outcome: 'selected', optionId: await answer(params) } };
+    })
+    .connect(
+      ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout.pipe(new PassThrough())) as any),
+    );
+  await agent.request(methods.agent.initialize, { protocolVersion: 1 });
+  const place = { cwd: cli.workDir, mcpServers: [] };
+  const { sessionId } = await agent.request(session.new, place);
+  const all = (kind) => updates.filter((update) => update.sessionUpdate === kind);
+  const text = (kind) =>
+    all(`${kind}_chunk`)
+      .map((update) => update.content.text)
+      .join('');
+  const prompt = (text, ...more) =>
+    agent.request(session.prompt, { sessionId, prompt: [{ type: 'text', text }, ...more] });
+  return { child, done, agent, place, sessionId, updates, asked, all, text, prompt };
+}
+
+test('a turn shows its thoughts, tools, diff, plan and whole reply, and a load replays them', async () => {
+  const { cli, model } = await createWorld({ permissionMode: 'ask' });
+  const editor = await openEditor(cli, ({ options }) => options[0].optionId);
+  const { agent, sessionId, place } = editor;
+  const reply = 'long 🙂 '.repeat(20_000);
+  cli.write('a.txt', 'one\n');
+  model.script(
+    {
+      reasoning: 'hm',
+      tools: [
+        { name: 'read', input: { path: 'a.txt' } },
+        { name: 'todo_write', input: { todos: [{ content: 'Edit', status: 'pending' }] } },
+      ],
+    },
+    { tools: [{ name: 'edit', input: { path: 'a.txt', oldText: 'one', newText: 'two' } }] },
+    {
+      tools: [{ name: 'ask_user', input: { questions: [{ question: 'Which?', choices: ['red', 'blue'] }] } }],
+    },
+    { text: reply },
+  );
+  const resource = { type: 'resource', resource: { uri: 'file:///a%20b.txt', text: 'inside' } };
+  expect(await editor.prompt('go', resource)).toEqual({ stopReason: 'end_turn' });
+  expect(textOf(model.requests[0].messages.at(-1))).toContain('"/a b.txt">\ninside');
+  expect(textOf(model.requests[3].messages.at(-1))).toContain('red');
+  expect([editor.text('agent_message'), editor.text('agent_thought'), editor.text('user_message')]).toEqual([
+    reply,
+    'hm',
+    '',
+  ]);
+  const diff = { type: 'diff', path: `${cli.workDir}/a.txt`, oldText: 'one\n', newText: 'two\n' };
+  expect(editor.asked[0].toolCall.content).toContainEqual(diff);
+  expect(editor.all('plan')[0].entries).toMatchObject([{ content: 'Edit' }]);
+
+  editor.updates.length = 0;
+  await agent.request(session.load, { sessionId, ...place });
+  expect(editor.updates[0].content.text).toMatch(/^go/);
+  expect(editor.text('agent_message')).toBe(reply);
+  expect(editor.all('tool_call')[2]).toMatchObject({ kind: 'edit', status: 'completed', content: [diff] });
+  expect((await agent.request(session.list, { cwd: cli.workDir })).sessions).toMatchObject([{ sessionId }]);
+}, 60_000);
+
+test('other clients show in the editor and may answer first, and cancel ends only its own prompts', async () => {
+  const { cli, model, connect } = await createWorld();
+  const editor = await openEditor(cli);
+  const { agent, sessionId } = editor;
+  const other = await connect();
+  let view;
+  await other.sessions.observe(sessionId, (next) => (view = next));
+  await agent.request(session.setMode, { sessionId, modeId: 'ask' });
+  await until(() => expect(editor.all('current_mode_update')).toMatchObject([{ currentModeId: 'ask' }]));
+  const write = (path) => ({ tools: [{ name: 'write', input: { path, content: 'x' } }] });
+  model.script(write('a'), { text: 'theirs' }, write('b'));
+  await other.inputs.submit({ sessionId, inputId: 'other', text: 'from afar' });
+  await until(() => expect(editor.asked).toHaveLength(1));
+
+  const queued = editor.prompt('queued');
+  await until(() => expect(view.queue).toHaveLength(1));
+  await agent.notify(session.cancel, { sessionId });
+  expect(await queued).toEqual({ stopReason: 'cancelled' });
+  await other.interactions.respond(view.interactions[0].requestId, {
+    kind: 'permission',
+    decision: { type: 'allow_once' },
+  });
+  await until(() => expect(editor.text('agent_message')).toBe('theirs'));
+  expect(editor.text('user_message')).toBe('from afar');
+  expect(editor.asked[0].signal.aborted).toBe(true);
+
+  const asking = editor.prompt('mine');
+  await until(() => expect(editor.asked).toHaveLength(2));
+  await agent.notify(session.cancel, { sessionId });
+  expect(await asking).toEqual({ stopReason: 'cancelled' });
+  expect([cli.has('a'), cli.has('b')]).toEqual([true, false]);
+}, 60_000);
+
+test('a failed or lost Run is an error, and closing stdin leaves the work running', async () => {
+  const { cli, model, connect } = await createWorld();
+  const editor = await openEditor(cli);
+  model.script({ status: 401, body: { error: { message: 'bad key' } } }, { text: 'doomed', hold: never });
+  await expect(editor.prompt('one')).rejects.toThrow('troupe auth login');
+  const lost = editor.prompt('two').catch((error) => error);
+  await until(() => expect(editor.text('agent_message')).toContain('doomed'));
+  await cli.killHost();
+  await cli.run(['daemon', 'start']);
+  expect((await lost).message).toContain('unknown');
+
+  const hold = gate();
+  model.script({ text: 'goes on', hold });
+  editor.prompt('three').catch(() => {});
+  await until(() => expect(editor.text('agent_message')).toContain('goes on'));
+  editor.child.stdin.end();
+  expect((await editor.done).code).toBe(0);
+  const other = await connect();
+  const { runId } = await other.sessions.read(editor.sessionId);
+  hold.open();
+  expect((await other.runs.await(runId)).phase).toBe('completed');
+}, 60_000);
