@@ -1,11 +1,13 @@
 import { PassThrough, Readable, Writable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
 import { client, methods, ndJsonStream } from '@agentclientprotocol/sdk';
 import { expect, test, vi } from 'vitest';
 import { useBuild } from '../support/built.ts';
 import { textOf } from '../support/mock-model.ts';
 import { gate, never, useWorld } from './world.ts';
 
-const createWorld = useWorld(useBuild());
+const built = useBuild();
+const createWorld = useWorld(built);
 const { session } = methods.agent;
 const until = (check) => vi.waitFor(check, { timeout: 20_000 });
 
@@ -129,4 +131,62 @@ test('a failed or lost Run is an error, and closing stdin leaves the work runnin
   const { runId } = await other.sessions.read(editor.sessionId);
   hold.open();
   expect((await other.runs.await(runId)).phase).toBe('completed');
+}, 60_000);
+
+test('a plan, live output, an image and unused MCP servers all reach the other side', async () => {
+  const { cli, model } = await createWorld();
+  const editor = await openEditor(cli, ({ options }) => options[0].optionId);
+  const { agent, sessionId, place } = editor;
+  await agent.request(session.load, {
+    ...place,
+    sessionId,
+    mcpServers: [{ name: 'notes', command: 'notes', args: [], env: [] }],
+  });
+  await agent.request(session.setMode, { sessionId, modeId: 'plan' });
+  model.script(
+    { tools: [{ name: 'exit_plan_mode', input: { plan: 'Do it' } }] },
+    {
+      tools: [{ name: 'bash', input: { command: 'echo $((6 * 7)); until [ -e go ]; do sleep 0.05; done' } }],
+    },
+  );
+  const data =
+    'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+  const ending = editor.prompt('plan', { type: 'image', mimeType: 'image/png', data });
+  const live = { status: 'in_progress', content: [{ content: { text: '```\n42\n```' } }] };
+  await until(() => expect(editor.all('tool_call_update').at(-1)).toMatchObject(live));
+  cli.write('go', '');
+  expect(await ending).toEqual({ stopReason: 'end_turn' });
+  expect(editor.asked[0].toolCall.content[0].content.text).toBe('Do it');
+  expect(editor.all('current_mode_update').map((update) => update.currentModeId === 'plan')).toEqual([
+    true,
+    false,
+  ]);
+  expect(editor.text('agent_message')).toContain('MCP servers: notes');
+  expect(JSON.stringify(model.requests[0].messages)).toContain(data);
+}, 60_000);
+
+test('with no provider, the error says what to run', async () => {
+  const { cli } = await createWorld({ provider: undefined, model: undefined });
+  const editor = await openEditor(cli);
+  await expect(editor.prompt('hi')).rejects.toThrow('troupe doctor');
+  await expect(
+    editor.agent.request(session.load, { ...editor.place, sessionId: 'gone' }),
+  ).rejects.toMatchObject({ code: -32002 });
+}, 60_000);
+
+test('acpx 0.19 runs a turn with an approval', async () => {
+  const { cli, model } = await createWorld({ permissionMode: 'ask' });
+  model.script({ tools: [{ name: 'write', input: { path: 'a', content: 'x' } }] }, { text: 'to acpx' });
+  const acpx = fileURLToPath(new URL('../../node_modules/.bin/acpx', import.meta.url));
+  const agent = `"${process.execPath}" "${built.cli}" acp`;
+  const { code, stdout } = await cli.launch(process.execPath, [
+    acpx,
+    '--agent',
+    agent,
+    '--approve-all',
+    'exec',
+    'hi',
+  ]).done;
+  expect(stdout).toMatch(/request_permission.*write a \(completed\).*to acpx.*end_turn/s);
+  expect([code, cli.read('a')]).toEqual([0, 'x']);
 }, 60_000);

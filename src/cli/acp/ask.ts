@@ -32,11 +32,10 @@ export async function askEditor(
     choices: Choice<Value>[],
   ): Promise<Value | undefined> {
     const options = choices.map(([name, kind], at) => ({ optionId: String(at), name, kind }));
-    const { outcome } = await asker.editor.request(
-      methods.client.session.requestPermission,
-      { sessionId, toolCall: { ...call, toolCallId }, options },
-      { cancellationSignal: asker.signal },
-    );
+    const request: acp.RequestPermissionRequest = { sessionId, toolCall: { ...call, toolCallId }, options };
+    const { outcome } = await asker.editor.request(methods.client.session.requestPermission, request, {
+      cancellationSignal: asker.signal,
+    });
     return outcome.outcome === 'selected' ? choices[Number(outcome.optionId)]?.[2] : undefined;
   }
 
