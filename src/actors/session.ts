@@ -131,7 +131,8 @@ export class SessionActor implements Scope {
     const hasEnded = ({ authority }: { authority: Authority }): boolean =>
       authority.bound?.isLive() === false;
     this.queue.tell({ type: 'queue.parked' }, hasEnded);
-    if (!this.#run || !hasEnded(this.#run)) return;
+    // A Run that is stopping needs its lease no more, and what was sent since must not park.
+    if (!this.#run || !hasEnded(this.#run) || this.#actor.getSnapshot().matches({ busy: 'stopping' })) return;
     const message =
       'The lease that this Run was bound to has ended: it was revoked, expired or disconnected.';
     this.send({ type: 'stop.requested', park: true, error: { kind: 'credential_unavailable', message } });
