@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+
+export const profile = [
+  '--profile <name>',
+  'use another profile, with its own Host, Sessions and keys',
+] as const;
+export const json = ['--json', 'print JSON'] as const;
+
+/** A command's code: it takes the options, then the arguments. */
+type Handler = (options: never, ...args: never[]) => Promise<void>;
+
+/** Declares a command that is run by the export of `load` with the command's name. */
+export function declare<Name extends string>(
+  parent: Command,
+  name: Name,
+  description: string,
+  load: () => Promise<Record<NoInfer<Name>, Handler>>,
+): Command {
+  const command = parent.command(name).description(description);
+  return command.option(...profile).action(async () => {
+    const handler: Handler = (await load())[name];
+    await handler(command.optsWithGlobals() as never, ...(command.processedArgs as never[]));
+  });
+}

@@ -1,0 +1,42 @@
+import { type Command, Option } from 'commander';
+import { efforts, permissionModes } from '../../contract/settings.ts';
+import type { PrintOptions } from '../print/print.ts';
+import { profile } from './declare.ts';
+
+/** What `troupe` does with no command. */
+export function declareRoot(program: Command): void {
+  const refuseFlags = (): void => {
+    const flag = program.options.find(
+      (option) => option.attributeName() !== 'profile' && option.attributeName() in program.opts(),
+    );
+    if (flag) program.error(`error: ${flag.long} goes with -p "prompt", and no command.`);
+  };
+  program
+    .option('-p, --prompt [text]', 'do one job in this directory; piped input is added to the text')
+    .option('-c, --continue', "go on in this directory's latest Session")
+    .addOption(new Option('-s, --session <id>', 'go on in that Session').conflicts('continue'))
+    .option('--provider <name>', 'see `troupe auth list`')
+    .option('--model <name>', "by default, the provider's own")
+    .option('--effort <level>', efforts.join(', '))
+    .option('--permission-mode <mode>', permissionModes.join(', '))
+    .option('--json', "print JSON Lines, which end with the Run's result")
+    .option(...profile)
+    .helpCommand(true)
+    .allowExcessArguments()
+    .hook('preSubcommand', refuseFlags)
+    .action(async (options: PrintOptions) => {
+      const words = program.args;
+      if (options.prompt !== undefined) return (await import('../print/print.ts')).print(options, words);
+      if (words[0])
+        program.error(`error: unknown command ${JSON.stringify(words[0])}. For a prompt, use -p.`);
+      refuseFlags();
+      program.outputHelp();
+    });
+}
+
+/** A prompt may start with a dash, as a list does. Its spaces show that it is no flag. */
+export function joinPrompt(args: string[]): string[] {
+  const at = args.findIndex((arg) => arg === '-p' || arg === '--prompt');
+  const text = args[at + 1] ?? '';
+  return at >= 0 && /^-[^=\s]*\s/.test(text) ? args.toSpliced(at, 2, `--prompt=${text}`) : args;
+}

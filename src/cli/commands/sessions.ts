@@ -1,0 +1,27 @@
+import { type Command, Option } from 'commander';
+import { declare, json } from './declare.ts';
+
+export function declareSessions(sessions: Command): void {
+  const load = () => import('../sessions/sessions.ts');
+  const here = ['--here', "only this directory's"] as const;
+  const limit = ['-n, --limit <count>', 'at most this many', '20'] as const;
+  declare(sessions, 'list', 'the most recently active first', load)
+    .option(...here)
+    .option('--archived', 'the archived ones instead')
+    .option(...limit)
+    .option(...json);
+  declare(sessions, 'show', 'print a whole conversation', load)
+    .argument('<id>')
+    .option(...json);
+  declare(sessions, 'search', 'find plain text in conversations', load)
+    .argument('<text...>')
+    .option(...here)
+    .addOption(new Option('--session <id>', 'only in this Session').conflicts('here'))
+    .option(...limit)
+    .option(...json);
+  declare(sessions, 'export', 'print a whole conversation as a document', load)
+    .argument('<id>')
+    .addOption(new Option('--format <format>').choices(['markdown', 'json']).default('markdown'))
+    .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }));
+  declare(sessions, 'delete', 'delete Sessions for good', load).argument('<id...>');
+}
