@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { defineConfig, type Options } from 'tsup';
 import manifest from './package.json' with { type: 'json' };
 
@@ -27,8 +27,10 @@ const common: Options = {
 };
 
 export default defineConfig(({ outDir = 'dist' }) => {
-  // The two builds run at once, so neither may clean.
-  rmSync(outDir, { recursive: true, force: true });
+  // The two builds run at once, so neither may clean. `web` is Vite's.
+  for (const name of existsSync(outDir) ? readdirSync(outDir) : []) {
+    if (name !== 'web') rmSync(`${outDir}/${name}`, { recursive: true });
+  }
   return [
     { ...common, entry: library, dts: true },
     {

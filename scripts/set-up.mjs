@@ -25,10 +25,17 @@ export function setUp() {
     run('npm', ['rebuild', 'sqlite3']);
     if (!hasSqlite()) fail('Your npm skips install scripts. Run: npm rebuild sqlite3 --ignore-scripts=false');
   }
-  if (!isBuilt(['dist/cli.js', 'dist/tree-sitter-bash.wasm'])) {
+  const sources = readdirSync(at('src'), { recursive: true }).map((path) => join('src', path));
+  const forNode = sources.filter((path) => !path.startsWith('src/web'));
+  if (!isBuilt(['dist/cli.js', 'dist/tree-sitter-bash.wasm'], [...forNode, 'tsup.config.ts'])) {
     say('Building Troupe.');
     // Nothing here needs the declarations, which take far longer. `npm run build` makes them.
     run(at('node_modules/.bin/tsup'), ['--silent', '--no-dts']);
+  }
+  if (!isBuilt(['dist/web/index.html'], [...sources, 'vite.config.ts'])) {
+    say('Building the web UI.');
+    // A test runner sets NODE_ENV, which would bundle React's development build.
+    run(at('node_modules/.bin/vite'), ['build', '--logLevel', 'error'], { NODE_ENV: 'production' });
   }
 }
 
@@ -48,15 +55,15 @@ function hasSqlite() {
 }
 
 /** Folders are among the sources, since their times show a deleted file. */
-function isBuilt(outputs) {
+function isBuilt(outputs, sources) {
   const timeOf = (path) => statSync(at(path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const sources = readdirSync(at('src'), { recursive: true }).map((path) => join('src', path));
-  const inputs = ['src', ...sources, 'package.json', 'package-lock.json', 'tsconfig.json', 'tsup.config.ts'];
+  const inputs = ['src', ...sources, 'package.json', 'package-lock.json', 'tsconfig.json'];
   return Math.min(...outputs.map(timeOf)) >= Math.max(...inputs.map(timeOf));
 }
 
-function run(command, args) {
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+function run(command, args, variables) {
+  const env = { ...process.env, ...variables };
+  const { status, error } = spawnSync(command, args, { cwd: root, env, stdio: ['ignore', 2, 2] });
   if (status === 0) return;
   const hint = command === 'npm' ? ' To compile, sqlite3 needs python3, make and a C++ compiler.' : '';
   fail(`Set-up failed at: ${command} ${args.join(' ')}.${error ? ` ${error.message}.` : hint}`);

@@ -17,8 +17,8 @@ export interface Refusal {
 
 const loopbackNames = ['localhost', '127.0.0.1', '[::1]'];
 
-/** Why a request may not come in, if it may not. The same gate stands before HTTP and the upgrade. */
-export function refusalOf(request: IncomingMessage, rules: GateRules): Refusal | undefined {
+/** Refuses a request from a foreign page, or under a foreign name. Every request passes here. */
+export function refusalOfSource(request: IncomingMessage, rules: GateRules): Refusal | undefined {
   const allowed = rules.allowedOrigins().flatMap((origin) => URL.parse(origin) ?? []);
   const host = URL.parse(`http://${request.headers.host ?? ''}`);
   const names = [
@@ -35,7 +35,11 @@ export function refusalOf(request: IncomingMessage, rules: GateRules): Refusal |
     const page = URL.parse(origin);
     if (!page || ![host, ...allowed].some((url) => sameOrigin(url, page))) return forbidden('Origin');
   }
+  return undefined;
+}
 
+/** Refuses a request without the token. Only the page's own files and `/healthz` are spared this. */
+export function refusalOfToken(request: IncomingMessage, rules: GateRules): Refusal | undefined {
   if (timingSafeEqual(digest(tokenOf(request)), digest(rules.token))) return undefined;
   const message = "The token is missing or wrong. The profile's host.json has the current one.";
   return { status: 401, error: new TroupeError('unauthorized', message) };

@@ -1,11 +1,11 @@
-import { createServer, type IncomingMessage, STATUS_CODES } from 'node:http';
+import { createServer, type RequestListener, STATUS_CODES } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { bind } from './bind.ts';
 import type { Accept, Channel } from './channel.ts';
-import { type Refusal, refusalOf } from './gate.ts';
+import { type GateRules, type Refusal, refusalOfSource, refusalOfToken } from './gate.ts';
 import { subprotocol } from './subprotocol.ts';
 
 export interface ListenOptions {
@@ -23,6 +23,13 @@ export interface Listener {
 }
 
 const goingAway = 1001;
+const replaced: Refusal = {
+  status: 503,
+  error: new TroupeError(
+    'host_unavailable',
+    "This Host's files were replaced while it ran. `troupe daemon restart` starts the new build.",
+  ),
+};
 
 export async function listen({ address, token, allowedOrigins, accept }: ListenOptions): Promise<Listener> {
   const server = createServer({ keepAlive: true, keepAliveInitialDelay: limits.keepAliveMs });
@@ -33,20 +40,26 @@ export async function listen({ address, token, allowedOrigins, accept }: ListenO
     handleProtocols: (offered) => offered.has(subprotocol) && subprotocol,
   });
   const { endpoint, hostNames } = await bind(server, address);
-  const judge = (request: IncomingMessage): Refusal | undefined =>
-    refusalOf(request, { token, hostNames, allowedOrigins });
+  const rules: GateRules = { token, hostNames, allowedOrigins };
 
+  let http: Promise<RequestListener> | undefined;
   server.on('request', (request, response) => {
-    const refusal = judge(request) ?? {
-      status: 404,
-      error: new TroupeError('not_found', 'Nothing is served here over HTTP. Connect with a WebSocket.'),
+    const refuse = (refusal: Refusal): void => {
+      const { headers, body } = replyTo(refusal);
+      response.writeHead(refusal.status, headers).end(body);
     };
-    const { headers, body } = replyTo(refusal);
-    response.writeHead(refusal.status, headers).end(body);
+    const refusal = refusalOfSource(request, rules);
+    if (refusal) return refuse(refusal);
+    // Loaded only now, so that a Host that serves no page pays neither the time nor the memory.
+    http ??= import('./http-app.ts').then(({ httpListener }) => httpListener(rules));
+    http.then(
+      (serve) => serve(request, response),
+      () => refuse(replaced),
+    );
   });
   server.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy());
-    const refusal = judge(request);
+    const refusal = refusalOfSource(request, rules) ?? refusalOfToken(request, rules);
     if (refusal) socket.end(rawReplyTo(refusal), () => socket.destroy());
     else sockets.handleUpgrade(request, socket, head, (webSocket) => attach(webSocket, accept));
   });

@@ -1,0 +1,1 @@
+export default (_: { client: unknown; sessionId: string }): null => null;
