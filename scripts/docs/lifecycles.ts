@@ -1,6 +1,6 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
+import { eventName, guardOf, statesOf, transitionsOf } from '../../src/machines/chart.ts';
 import * as machines from '../../src/machines/index.ts';
-import { eventName, guardOf, statesOf, transitionsOf } from '../../src/testing/paths/chart.ts';
 import { table } from './markdown.ts';
 
 const sections: [machine: AnyStateMachine, title: string, lead: string][] = [

@@ -11,7 +11,9 @@ import {
   type SnapshotFrom,
 } from 'xstate';
 import type { StateValue } from '../contract/common.ts';
+import { limits } from '../contract/limits.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
+import { oneLine } from '../contract/text.ts';
 import type { Journal } from './journal.ts';
 import type { Clock } from './services.ts';
 
@@ -81,11 +83,14 @@ export class Driver<Owner> {
     options: {
       supervisor: Supervisor;
       actorId: string;
+      /** Logged with its start, for the inspector's tree. */
+      label?: string;
+      parentId?: string;
       origin: Origin<Machine>;
       onChange(snapshot: SnapshotFrom<Machine>): void;
     },
   ): Actor<Machine> {
-    const { supervisor, actorId, origin, onChange } = options;
+    const { supervisor, actorId, label, parentId, origin, onChange } = options;
     const { clock } = supervisor;
     const due: (() => void)[] = [];
     let previous: AnyMachineSnapshot | undefined;
@@ -97,10 +102,13 @@ export class Driver<Owner> {
         const next = seen.snapshot as AnyMachineSnapshot;
         const [from, to] = [previous ? pathOf(previous.value) : '', pathOf(next.value)];
         const hasChanged = from !== to || next.context !== previous?.context;
+        const about = !previous &&
+          label !== undefined && { label: oneLine(label, limits.labelLength), parentId };
         previous = next;
         try {
           const event = seen.event.type;
-          if (hasChanged) supervisor.note({ machine: machine.id, actorId, event, from, to, at: clock.now() });
+          if (hasChanged)
+            supervisor.note({ machine: machine.id, actorId, event, from, to, at: clock.now(), ...about });
           for (const effect of due.splice(0)) effect();
           if (hasChanged) onChange(next as SnapshotFrom<Machine>);
         } catch (error) {

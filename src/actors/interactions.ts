@@ -76,9 +76,13 @@ export class Interactions {
 
   #start(requestId: string, origin: Origin<typeof machine>): Actor<typeof machine> {
     const { supervisor } = this;
+    const asked = 'input' in origin ? origin.input : origin.context;
     const actor = driver.create(supervisor, machine, {
       supervisor,
       actorId: requestId,
+      label:
+        asked.kind === 'question' ? asked.options.questions[0]?.question : `Allow ${asked.options.toolName}?`,
+      parentId: asked.toolCallId ?? asked.runId,
       origin,
       onChange: ({ context, value }) => this.#stage({ ...context, state: value }),
     });

@@ -39,6 +39,7 @@ export class Queue {
     const actor = driver.create(this, inputMachine, {
       supervisor: this.supervisor,
       actorId: inputId,
+      label: row.input.text,
       origin: authority ? { input: context } : { value: { queued: parked ? 'parked' : 'waiting' }, context },
       onChange: (snapshot) => this.#stage(input, snapshot),
     });

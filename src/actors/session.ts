@@ -188,8 +188,9 @@ export class SessionActor implements Scope {
     this.#tasks.clear();
     const inputs = offered ? [] : this.queue.nextRun();
     const authority = offered?.authority ?? (inputs[0]?.authority as Authority);
+    const task = offered?.task ?? { kind: 'inputs', text: inputs[0]?.row.input.text ?? '' };
     this.queue.deliver(inputs, runId);
-    this.#createRun(runId, authority, offered?.task ?? { kind: 'inputs' }).start();
+    this.#createRun(runId, authority, task).start();
   }
 
   #createRun(runId: string, authority: Authority, from: Task | UnfinishedRun): RunActor {

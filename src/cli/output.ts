@@ -39,12 +39,24 @@ export function writeJson(value: unknown): Promise<boolean> {
   return write(`${safe(JSON.stringify(value))}\n`);
 }
 
-/** Writes rows in aligned columns. The last column may be of any length. */
 export function writeTable(rows: string[][]): Promise<boolean> {
+  return write(
+    columns(rows)
+      .map((line) => `${line}\n`)
+      .join(''),
+  );
+}
+
+/** Rows as lines, made safe and aligned. The last column may be of any length. */
+export function columns(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(safeLine));
   const widths = (cells[0] ?? []).map((_, at) => Math.max(...cells.map((row) => row[at]?.length ?? 0)));
-  const lines = cells.map((row) => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('  '));
-  return write(lines.map((line) => `${line.trimEnd()}\n`).join(''));
+  return cells.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
 }
 
 /** A line for people, on stderr. Its text must already be safe. */

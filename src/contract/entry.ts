@@ -81,6 +81,11 @@ function showTool({ name, status, input, isError, diff, outputLength }: ToolUse)
   };
 }
 
+/** A call in a few words: the tool, and what it acts on. */
+export function labelOf({ name, input }: Pick<ToolUse, 'name' | 'input'>): string {
+  return `${name} ${titleOf(input)}`;
+}
+
 function titleOf(input: unknown): string {
   const fields = (input ?? {}) as Record<string, unknown>;
   const subject = fields.command ?? fields.pattern ?? fields.path ?? fields.url ?? fields.jobId;

@@ -50,6 +50,8 @@ export const limits = {
   itemDetailLength: 8192,
   /** A queued Input, as the view shows it. `withdraw` gives the whole. */
   previewLength: 1024,
+  /** An actor's label is logged with its start. Past it, it is cut. */
+  labelLength: 80,
   /** Runs in a view. Older ones are read by id. */
   viewRuns: 10,
   /** One page of `readItem`. */

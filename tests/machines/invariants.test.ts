@@ -5,9 +5,9 @@ import { exitReceipt } from '../../src/contract/exit.ts';
 import { interaction } from '../../src/contract/interaction.ts';
 import { limits } from '../../src/contract/limits.ts';
 import { runContext, runPhase } from '../../src/contract/run.ts';
+import { dotted, statesOf } from '../../src/machines/chart.ts';
 import { toReceipt } from '../../src/machines/exit.ts';
 import * as machines from '../../src/machines/index.ts';
-import { dotted, statesOf } from '../../src/testing/paths/chart.ts';
 import { samplesOf } from '../../src/testing/paths/index.ts';
 import { eventsIn } from '../../src/testing/paths/paths.ts';
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type AnyStateMachine, createMachine } from 'xstate';
+import { nameOf, statesOf, transitionsOf } from '../../src/machines/chart.ts';
 import * as machines from '../../src/machines/index.ts';
-import { nameOf, statesOf, transitionsOf } from '../../src/testing/paths/chart.ts';
 import { statePaths, transitionPaths } from '../../src/testing/paths/index.ts';
 
 function uncovered(machine: AnyStateMachine) {

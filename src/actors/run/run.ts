@@ -1,4 +1,5 @@
 import type { Actor, SnapshotFrom } from 'xstate';
+import { labelOf } from '../../contract/entry.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
@@ -18,7 +19,8 @@ import { keepTrustAnswer } from './trust.ts';
 
 /** What a new Run is for. */
 export type Task =
-  | { kind: 'inputs' }
+  // `text` is the start of its first Input.
+  | { kind: 'inputs'; text: string }
   | { kind: 'tool'; name: string; input: unknown }
   | { kind: 'compaction'; instructions?: string };
 
@@ -78,6 +80,7 @@ export class RunActor implements RunScope {
     this.#actor = driver.create(this, RunActor.#machine, {
       supervisor: session,
       actorId: runId,
+      label: 'row' in from ? undefined : describe(from),
       origin: 'row' in from ? restored(from.row.run) : this.#begin(from),
       onChange: (snapshot) => this.#stage(snapshot),
     });
@@ -208,6 +211,11 @@ export class RunActor implements RunScope {
     feed.record({ type: 'run_changed', run: summary });
     if (status === 'done') this.onEnded(run);
   }
+}
+
+function describe(task: Task): string {
+  if (task.kind === 'compaction') return 'Compact the context';
+  return task.kind === 'tool' ? labelOf(task) : task.text;
 }
 
 function restored({ phase: _, since: __, state, ...context }: Run): Origin<typeof runMachine> {

@@ -1,5 +1,5 @@
 import type { Actor, SnapshotFrom } from 'xstate';
-import type { ToolEntry } from '../../contract/entry.ts';
+import { labelOf, type ToolEntry } from '../../contract/entry.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
@@ -64,6 +64,8 @@ export class ToolCallActor {
     this.#actor = driver.create(this, ToolCallActor.#machine, {
       supervisor: session,
       actorId: id,
+      label: labelOf(tool),
+      parentId: runId,
       origin: stored ? { value: stored.state, context } : { input: context },
       onChange: (snapshot) => this.#stage(snapshot),
     });

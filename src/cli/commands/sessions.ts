@@ -12,6 +12,15 @@ export function declareSessions(sessions: Command): void {
     .option(...json);
   declare(sessions, 'show', 'print a whole conversation', load)
     .argument('<id>')
+    .option('--timeline', 'what its actors did instead: their tree, spans and transitions')
+    .addOption(
+      new Option('-n, --limit <count>', 'the timeline of this many Runs, the newest (default: 20)').implies({
+        timeline: true,
+      }),
+    )
+    .addOption(
+      new Option('--run <id>', 'the timeline of this Run').implies({ timeline: true }).conflicts('limit'),
+    )
     .option(...json);
   declare(sessions, 'search', 'find plain text in conversations', load)
     .argument('<text...>')

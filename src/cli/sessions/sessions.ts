@@ -5,6 +5,7 @@ import { usageError } from '../exit.ts';
 import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
 import { formats, localTime } from './formats.ts';
 import { wholeHistory, withImages } from './history.ts';
+import { printTimeline } from './timeline.ts';
 
 export { deleteSessions as delete, exportSession as export };
 
@@ -65,7 +66,14 @@ export function search(options: ListOptions & { session?: string }, words: strin
   });
 }
 
-export function show(options: CommonOptions, id: string): Promise<void> {
+export function show(
+  options: CommonOptions & { timeline?: boolean; limit?: string; run?: string },
+  id: string,
+): Promise<void> {
+  if (options.timeline) {
+    const count = countOf(options.limit ?? '20', Number.MAX_SAFE_INTEGER);
+    return withClient(options, (client) => printTimeline(client, id, { ...options, count }));
+  }
   return exportSession({ ...options, format: options.json ? 'json' : 'text' }, id);
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { id, paging, time } from '../common.ts';
+import { runPhase } from '../run.ts';
 import { requestRecord, statistics, toolRecord } from '../statistics.ts';
 import { activity } from '../view.ts';
 import { read } from './declare.ts';
@@ -13,8 +14,24 @@ export const transition = z.object({
   from: z.string(),
   to: z.string(),
   at: time,
+  /** At the actor's start: what it is about, in a line. */
+  label: z.string().optional(),
+  /** At the actor's start: the actor that it works for, unless that is the Session. */
+  parentId: id.optional(),
 });
 export type Transition = z.infer<typeof transition>;
+
+const tracedActor = transition.pick({ machine: true, actorId: true, label: true, parentId: true });
+export type TracedActor = z.infer<typeof tracedActor>;
+
+const listedRun = z.object({
+  runId: id,
+  label: z.string(),
+  phase: runPhase,
+  startedAt: time,
+  endedAt: time.optional(),
+});
+export type ListedRun = z.infer<typeof listedRun>;
 
 const nextCursor = z.string().optional();
 const pageOfSession = { args: ['sessionId'], params: { sessionId: id, ...paging } } as const;
@@ -24,6 +41,22 @@ export const inspectionMethods = {
     doc: "The transitions of a Session's actors, oldest first.",
     params: { sessionId: id, actorId: id.optional(), ...paging },
     result: z.object({ transitions: z.array(transition), nextCursor }),
+  }),
+  'inspect.runs': read({
+    doc: "A Session's Runs, newest first.",
+    ...pageOfSession,
+    result: z.object({ runs: z.array(listedRun), nextCursor }),
+  }),
+  'inspect.trace': read({
+    doc: "One Run's part of the timeline, which lasts until the next Run begins, and the actors in it. The last page's `cursor` later gives what has happened since.",
+    args: ['runId'],
+    params: { runId: id, ...paging },
+    result: z.object({
+      transitions: z.array(transition),
+      actors: z.array(tracedActor),
+      cursor: z.string(),
+      more: z.boolean(),
+    }),
   }),
   'inspect.explain': read({
     doc: 'What a Session is waiting for, and since when.',

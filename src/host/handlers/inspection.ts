@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { notFound } from '../../contract/errors.ts';
 import { explain } from '../../contract/explain.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ValidParams } from '../../contract/methods/table.ts';
+import { hasEnded } from '../../contract/run.ts';
 import { actorTransitions } from '../../store/queries.ts';
+import { actorsOf, runsBefore, traceOf } from '../../store/traces.ts';
 import type { HostCore } from '../core.ts';
 import { handle, storedSession } from './handler.ts';
 import { defaultPageSize, fromCursor, pageOf, toCursor } from './paging.ts';
@@ -21,6 +24,43 @@ export const inspectionHandlers = handle({
           : read.after(sessionId, 'transitions', seq, count),
     );
     return { transitions: rows.map(({ transition }) => transition), nextCursor };
+  },
+
+  async 'inspect.runs'({ sessionId, cursor, limit = defaultPageSize }, { host }) {
+    const { read } = host.services.store;
+    const scope = ['runs', (await storedSession(host, sessionId)).incarnation];
+    const found = await runsBefore(read, sessionId, fromCursor(cursor, scope, z.number()), limit + 1);
+    const { rows, nextCursor } = pageOf(found, limit, ({ afterSeq }) => toCursor(scope, afterSeq));
+    const actors = await actorsOf(
+      read,
+      sessionId,
+      rows.map(({ run }) => ({ machine: 'run', actorId: run.runId })),
+    );
+    const runs = rows.map(({ run: { runId, phase, startedAt, since } }, index) => ({
+      runId,
+      label: actors[index]?.label ?? '',
+      phase,
+      startedAt,
+      ...(hasEnded({ phase }) && { endedAt: since }),
+    }));
+    return { runs, nextCursor };
+  },
+
+  async 'inspect.trace'({ runId, cursor, limit = limits.pageRecords }, { host }) {
+    const { read } = host.services.store;
+    const row = await read.find('runs', runId);
+    if (!row) throw notFound('Run', runId);
+    const scope = ['trace', runId];
+    const after = fromCursor(cursor, scope, z.number().nullable());
+    const found = await traceOf(read, row, after ?? undefined, limit + 1);
+    const rows = found.slice(0, limit);
+    const transitions = rows.map(({ transition }) => transition);
+    return {
+      transitions,
+      actors: await actorsOf(read, row.run.sessionId, transitions),
+      cursor: toCursor(scope, rows.at(-1)?.seq ?? after),
+      more: found.length > limit,
+    };
   },
 
   'inspect.explain': ({ sessionId }, { host }) =>

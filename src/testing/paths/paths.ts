@@ -7,7 +7,7 @@ import {
   type SnapshotFrom,
 } from 'xstate';
 import { getShortestPaths } from 'xstate/graph';
-import { dotted, eventName, nameOf } from './chart.ts';
+import { dotted, eventName, nameOf } from '../../machines/chart.ts';
 import type { SampleEvent, Samples } from './sample.ts';
 import { samplesOf } from './samples.ts';
 

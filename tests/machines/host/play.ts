@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import type { AnyStateMachine } from 'xstate';
 import type { RemoteActor } from '../../../src/client/index.ts';
 import type { Transition } from '../../../src/contract/index.ts';
+import { dotted, nameOf, transitionsOf } from '../../../src/machines/chart.ts';
 import * as machines from '../../../src/machines/index.ts';
-import { dotted, nameOf, transitionsOf } from '../../../src/testing/paths/chart.ts';
 import { type Path, type Step, samplesOf, transitionPaths } from '../../../src/testing/paths/index.ts';
 import { eventually, openStage, type Stage } from './stage.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { dotted } from '../../../src/machines/chart.ts';
 import { toolCallMachine } from '../../../src/machines/index.ts';
-import { dotted } from '../../../src/testing/paths/chart.ts';
 import { allowOnce, reject } from '../../support/host.ts';
 import { follows, type Play } from './play.ts';
 import { calls, eventually, holdTool, lentTool, says } from './stage.ts';

@@ -1,0 +1,118 @@
+// From a Run's transitions to its tree of actors and its spans, for the inspector and for the command.
+import type { TracedActor, Transition } from './methods/inspection.ts';
+
+export interface Trace {
+  transitions: Transition[];
+  actors: TracedActor[];
+}
+
+export interface ActorNode extends TracedActor {
+  /** A dotted path. */
+  state: string;
+  children: ActorNode[];
+}
+
+/** A stretch of time that an actor spent on one thing. */
+export interface Span {
+  kind: 'request' | 'wait' | 'tool';
+  label: string;
+  machine: string;
+  actorId: string;
+  /** The index of the transition that began it. */
+  step: number;
+  startedAt: number;
+  endedAt?: number;
+  /** Set where it did not end as it should: `failed`, `stopped`, `unknown`, `expired` and so on. */
+  outcome?: string;
+}
+
+/** The states that are worth a span, by machine. Without a label of its own, a span takes its actor's. */
+const spanned: Record<string, { kind: Span['kind']; label?: string }> = {
+  'run/running.requesting': { kind: 'request', label: 'Model request' },
+  'run/running.compacting': { kind: 'request', label: 'Compaction' },
+  'run/running.backingOff': { kind: 'wait', label: 'Backoff' },
+  'run/stopping': { kind: 'wait', label: 'Stopping' },
+  'toolCall/executing': { kind: 'tool' },
+  'interaction/pending': { kind: 'wait' },
+};
+
+const outcomes: Record<string, string> = {
+  'request.failed': 'failed',
+  'step.failed': 'failed',
+  'stop.requested': 'stopped',
+  'call.cancelled': 'stopped',
+  'owner.lost': 'host lost',
+};
+const oddEnds = new Set(['unknown', 'cancelled', 'expired', 'abandoned']);
+
+const titles: Record<string, string> = { toolCall: 'Tool call' };
+
+/** Clients choose the ids of Sessions and Inputs, so an id alone may name two actors. */
+export function actorKey({ machine, actorId }: TracedActor): string {
+  return `${machine}/${actorId}`;
+}
+
+/** What one of a machine's actors is called. */
+export function titleOfMachine(machine: string): string {
+  return titles[machine] ?? machine.charAt(0).toUpperCase() + machine.slice(1);
+}
+
+/** The Session's actor and all below it, as they were after `count` transitions. */
+export function treeOf(
+  { transitions, actors }: Trace,
+  sessionId: string,
+  count = transitions.length,
+): ActorNode {
+  const states = new Map<string, string>();
+  for (const [index, step] of transitions.entries()) {
+    if (index < count) states.set(actorKey(step), step.to);
+    else if (!states.has(actorKey(step))) states.set(actorKey(step), step.from);
+  }
+  const session = { machine: 'session', actorId: sessionId };
+  const root: ActorNode = { ...session, state: states.get(actorKey(session)) ?? 'idle', children: [] };
+  const nodes = actors
+    .map((actor): ActorNode => ({ ...actor, state: states.get(actorKey(actor)) ?? '', children: [] }))
+    .filter((node) => node.state !== '' && actorKey(node) !== actorKey(root));
+  const parents = new Map(nodes.toReversed().map((node) => [node.actorId, node]));
+  for (const node of nodes) (parents.get(node.parentId ?? '') ?? root).children.push(node);
+  return root;
+}
+
+/** Parents first. */
+export function flatten(node: ActorNode, depth = 0): { node: ActorNode; depth: number }[] {
+  return [{ node, depth }, ...node.children.flatMap((child) => flatten(child, depth + 1))];
+}
+
+/** Requests, waits and tools, in the order that they began. */
+export function spansOf({ transitions, actors }: Trace): Span[] {
+  const labels = new Map(actors.map((actor) => [actorKey(actor), actor.label]));
+  const open = new Map<string, Span>();
+  const spans: Span[] = [];
+  for (const [step, transition] of transitions.entries()) {
+    const { machine, actorId, event, from, to, at } = transition;
+    // A state that is kept goes on with its span, unless a new attempt begins in it.
+    if (from === to && event !== 'request.failed') continue;
+    const key = actorKey(transition);
+    const outcome = outcomes[event] ?? (oddEnds.has(to) ? to : undefined);
+    Object.assign(open.get(key) ?? {}, { endedAt: at }, outcome && { outcome });
+    open.delete(key);
+
+    const rule = spanned[`${machine}/${to}`];
+    if (!rule) continue;
+    const label = rule.label ?? labels.get(key) ?? titleOfMachine(machine);
+    const span: Span = { kind: rule.kind, label, machine, actorId, step, startedAt: at };
+    open.set(key, span);
+    spans.push(span);
+  }
+  return spans;
+}
+
+export function duration(ms: number): string {
+  if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60
+    ? `${minutes} min ${seconds % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
