@@ -14,7 +14,7 @@ async function askingHost() {
 }
 
 test('a trace gives the tree and the spans, and reads on from its cursor', async () => {
-  const { client, sessionId, runId, asked } = await askingHost();
+  const { client, model, sessionId, runId, asked } = await askingHost();
   const before = await readTrace(client, runId);
   const waiting = [
     '0 session busy.waiting',
@@ -26,6 +26,7 @@ test('a trace gives the tree and the spans, and reads on from its cursor', async
   expect(outline(treeOf(before, sessionId))).toEqual(waiting);
   expect(await readTrace(client, runId, before)).toBe(before);
 
+  model.script({ text: 'ok' });
   await client.interactions.respond(asked.requestId, allowOnce);
   await client.runs.await(runId);
   const after = await readTrace(client, runId, before);
@@ -44,7 +45,8 @@ test('a trace gives the tree and the spans, and reads on from its cursor', async
 });
 
 test('the traces of all Runs are the whole timeline, each step once, however they are paged', async () => {
-  const { client, sessionId, runId, submit, say, until } = await askingHost();
+  const { client, model, sessionId, runId, submit, say, until } = await askingHost();
+  model.script({ text: 'ok' }, { text: 'ok' });
   await submit('Later', { delivery: 'after_run' });
   await client.runs.stop(runId);
   await client.runs.await(runId);
