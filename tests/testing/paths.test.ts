@@ -92,6 +92,8 @@ test('troupe/testing/paths bundles for a browser, with no Host in it', async () 
     write: false,
     metafile: true,
   });
-  const rooms = new Set(Object.keys(metafile.inputs).map((path) => path.split('/')[1]));
-  expect([...rooms].sort()).toEqual(['client', 'contract', 'testing', 'xstate', 'zod']);
+  const rooms = new Set(
+    Object.keys(metafile.inputs).map((path) => /(?:^src|node_modules)\/([^/]+)/.exec(path)?.[1]),
+  );
+  expect([...rooms].sort()).toEqual(['client', 'contract', 'machines', 'testing', 'xstate', 'zod']);
 });
