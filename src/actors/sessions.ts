@@ -143,7 +143,10 @@ export class Sessions implements Keeper {
       'Dropped a Session, to load it again',
     );
     this.#drop(session, error);
-    this.#reloadLater(session.id);
+    // A Run that a fault of ours cut short would otherwise just read as stopped.
+    const cause = error.code === 'internal' &&
+      session.run && { text: error.message, runId: session.run.runId };
+    setTimeout(() => this.#reload(session.id, cause || undefined), limits.reloadMs).unref();
   }
 
   close(error: TroupeError): void {
@@ -175,16 +178,12 @@ export class Sessions implements Keeper {
   }
 
   /** A failure is logged, and leaves every other Session alone. */
-  async #reload(id: string): Promise<void> {
+  async #reload(id: string, cause?: { text: string; runId: string }): Promise<void> {
     try {
-      await this.use(id, () => {});
+      await this.use(id, ({ transcript }) => cause && transcript.append({ type: 'error', ...cause }));
     } catch (error) {
       if (!this.#closedBy) this.services.log.error({ err: error, sessionId: id }, 'Could not load a Session');
     }
-  }
-
-  #reloadLater(id: string): void {
-    setTimeout(() => this.#reload(id), limits.reloadMs).unref();
   }
 
   #drop(session: SessionActor, error: TroupeError): void {

@@ -208,6 +208,8 @@ describe('an actor that throws', () => {
     );
     expect(ended).toMatchObject({ runId, phase: 'interrupted' });
     expect(host.errors).toContain('An actor threw');
+    const told = await host.until(({ items }) => items.find(({ type }) => type === 'error'));
+    expect(told).toMatchObject({ runId, text: expect.stringContaining('failed unexpectedly') });
     expect((await host.say('again')).phase).toBe('completed');
     host.model.release();
     expect((await host.client.runs.await(other.runId)).phase).toBe('completed');
