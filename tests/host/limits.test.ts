@@ -153,3 +153,12 @@ test('params nest 64 deep, and an id is 256 long', async () => {
   await expect(start('a'.repeat(257), 3)).rejects.toMatchObject(refusal('invalid_params', '256'));
   expect((await client.runs.await((await start('a'.repeat(256), 64)).runId)).result.text).toBe('fine');
 });
+
+test('a reply may make 256 tool calls, and the model is told that the rest were dropped', async () => {
+  const calls = Array.from({ length: 2000 }, () => call('todo_write', { todos: [] }));
+  const { say, model } = await openHost({ script: [calling(...calls), { text: 'ok' }] });
+  expect((await say('go')).phase).toBe('completed');
+  const results = resultsIn(model.requests[1]);
+  expect(results.map(({ isError }) => isError)).toEqual([...Array(256).fill(false), true]);
+  expect(results.at(-1).text).toMatch(/256 tool calls.*all after it were not run/);
+});

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Origin } from '../../contract/entry.ts';
+import { limits } from '../../contract/limits.ts';
 import { type ModelFailure, type ReplyPart, textOf } from '../../contract/model.ts';
 import type { RunContext } from '../../contract/run.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
@@ -10,6 +11,8 @@ import { notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 import { trustPrompt } from './trust.ts';
+
+const tooManyCalls = `A reply may make ${limits.toolCallsPerReply} tool calls (toolCallsPerReply). This one and all after it were not run.`;
 
 /** The work of a Run's `preparing`, `requesting` and `compacting` states. Each tells how it ended as an event. */
 export class Steps {
@@ -84,11 +87,12 @@ export class Steps {
     const callIds: string[] = [];
     let entryId: string | undefined;
     for (const [index, part] of parts.entries()) {
-      if (part.type === 'tool') callIds.push(this.calls.add(part, origin));
-      else {
+      if (part.type !== 'tool') {
         const { id } = session.transcript.append({ ...part, origin, runId }, ids[index]);
         if (part.type === 'assistant') entryId = id;
-      }
+      } else if (callIds.length < limits.toolCallsPerReply) callIds.push(this.calls.add(part, origin));
+      else if (callIds.length === limits.toolCallsPerReply)
+        callIds.push(this.calls.add({ ...part, inputError: tooManyCalls }, origin));
     }
     return {
       type: 'request.replied',
