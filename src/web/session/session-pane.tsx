@@ -1,6 +1,132 @@
-export const SessionPane = (_: {
-  client: unknown;
+import { useSelector } from '@xstate/react';
+import { type DragEvent, type ReactNode, useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import type { ProductClient } from '../../client/index.ts';
+import { messageOf } from '../../contract/errors.ts';
+import { oneLine } from '../../contract/text.ts';
+import { draftOf } from './editor/draft.ts';
+import { Editor } from './editor/editor.tsx';
+import { attach } from './editor/images.ts';
+import { Queue } from './editor/queue.tsx';
+import { settleEarlier } from './editor/sending.ts';
+import { type Pane, PaneContext } from './pane.ts';
+import { PanelButtons, SidePanel } from './panels/panels.tsx';
+import { Prompt } from './prompts/prompt.tsx';
+import { StatusLine } from './status-line.tsx';
+import { visible } from './text/visible.ts';
+import { latestTodos, Todos } from './todos.tsx';
+import { Branch } from './transcript/branch.ts';
+import { Transcript } from './transcript/transcript.tsx';
+import './session.css';
+import './text/text.css';
+import './transcript/transcript.css';
+import './editor/editor.css';
+import './prompts/prompts.css';
+import './panels/panels.css';
+
+export interface SessionPaneProps {
+  client: ProductClient;
   sessionId: string;
-  onOpenSession(id: string): void;
+  onOpenSession(sessionId: string): void;
+  /** An item to scroll to, however old. */
   focusItemId?: string;
-}): null => null;
+}
+
+/** One Session's conversation, prompts and editor. It fills its box. */
+export function SessionPane(props: SessionPaneProps): ReactNode {
+  return <OneSession key={props.sessionId} {...props} />;
+}
+
+function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPaneProps): ReactNode {
+  const [message, tell] = useState('');
+  const [openPanel, setOpenPanel] = useState<string>();
+  const editor = useRef<HTMLTextAreaElement>(null);
+  const opener = useRef(onOpenSession);
+  opener.current = onOpenSession;
+  const [pane] = useState(
+    (): Pane => ({
+      client,
+      sessionId,
+      branch: new Branch(client, sessionId),
+      draft: draftOf(sessionId),
+      openSession: (id) => opener.current(id),
+      // On a phone that would raise the keyboard over the conversation.
+      focusEditor: () => matchMedia('(pointer: coarse)').matches || editor.current?.focus(),
+      tell,
+      async attempt(action) {
+        tell('');
+        await action().catch((error) => tell(messageOf(error)));
+      },
+    }),
+  );
+  const { view, status, items, runs, hasOlder } = useSyncExternalStore(pane.branch.subscribe, pane.branch.getSnapshot);
+  const isLive = useSelector(client.connection, (link) => link.matches('connected')) && status === 'live';
+  const hasView = view !== undefined;
+
+  useEffect(() => {
+    const observation = pane.branch.observe();
+    void pane.attempt(() => observation.then(() => settleEarlier(pane)));
+    return () => void observation.then(({ close }) => close(), messageOf);
+  }, [pane]);
+
+  useEffect(() => {
+    // Not from a field that someone is typing in.
+    if (hasView && !document.activeElement?.matches('input, textarea')) pane.focusEditor();
+  }, [pane, hasView]);
+
+  const onOpen = useCallback(
+    (title: string | undefined): void => {
+      setOpenPanel(title);
+      if (!title) pane.focusEditor();
+    },
+    [pane],
+  );
+
+  if (!view) return <p className="session-pane session-absent" role="status">{message || 'Opening the Session…'}</p>;
+
+  function onDrag(event: DragEvent): void {
+    if (!event.dataTransfer.types.includes('Files')) return;
+    event.preventDefault();
+    const files = [...event.dataTransfer.files];
+    if (event.type === 'drop') void pane.attempt(() => attach(pane.draft, files));
+  }
+
+  const { runId, state } = view.activity;
+  const lastRun = view.runs.at(-1);
+  const step = `${lastRun?.runId} ${lastRun?.iterations} ${state} ${runId ? '' : view.head}`;
+  const panel = { projectId: view.session.projectId, isBusy: runId !== undefined, step, open: openPanel, onOpen };
+  const reply = items.findLast(({ type, streaming }) => type === 'assistant' && !streaming);
+  return (
+    <PaneContext value={pane}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the editor has a button that does the same */}
+      <div className="session-pane" data-live={isLive} onDragOver={onDrag} onDrop={onDrag}>
+        <div className="conversation">
+          <Transcript items={items} runs={runs} hasOlder={hasOlder} focusItemId={focusItemId} />
+          <div className="visually-hidden" aria-live="polite">
+            {reply && `Reply: ${visible(oneLine(reply.text, 500))}`}
+          </div>
+          <div className="dock">
+            <div className="toolbar">
+              <StatusLine view={view} isLive={isLive} />
+              <PanelButtons {...panel} />
+            </div>
+            <Todos todos={latestTodos(items)} />
+            <Queue queue={view.queue} runId={state === 'stopping' ? undefined : runId} />
+            {message && (
+              <div className="message">
+                <p className="verbatim" role="alert">{visible(message)}</p>
+                <button type="button" className="quiet" aria-label="Dismiss" onClick={() => tell('')}>
+                  ✕
+                </button>
+              </div>
+            )}
+            {view.interactions.map((interaction) => (
+              <Prompt key={interaction.requestId} interaction={interaction} />
+            ))}
+            <Editor ref={editor} runId={runId} isStopping={state === 'stopping'} settings={view.settings} />
+          </div>
+        </div>
+        <SidePanel {...panel} />
+      </div>
+    </PaneContext>
+  );
+}

@@ -1,0 +1,18 @@
+import { type ComponentProps, type MouseEvent, type ReactNode, useState } from 'react';
+import { usePane } from './pane.ts';
+
+type Props = ComponentProps<'button'> & { action(): Promise<unknown> };
+
+/** Acts once at a time, and shows its failure. */
+export function ActionButton({ action, disabled, ...rest }: Props): ReactNode {
+  const { attempt } = usePane();
+  const [isActing, setActing] = useState(false);
+  async function act({ detail }: MouseEvent): Promise<void> {
+    // The second click of a double click may land on a button that has only just taken this one's place.
+    if (detail > 1) return;
+    setActing(true);
+    await attempt(action);
+    setActing(false);
+  }
+  return <button type="button" disabled={disabled || isActing} onClick={act} {...rest} />;
+}

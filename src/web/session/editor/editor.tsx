@@ -1,0 +1,132 @@
+import {
+  type ClipboardEvent,
+  type KeyboardEvent,
+  memo,
+  type ReactNode,
+  type Ref,
+  useRef,
+  useSyncExternalStore,
+} from 'react';
+import { imageTypes } from '../../../contract/common.ts';
+import type { Settings } from '../../../contract/index.ts';
+import { ActionButton } from '../action-button.tsx';
+import { newId, surely, usePane } from '../pane.ts';
+import { Picture } from '../transcript/attachments.tsx';
+import { attach } from './images.ts';
+import { commandOf, sendDraft } from './sending.ts';
+import { SettingsBar } from './settings-bar.tsx';
+
+interface Props {
+  /** The active Run. */
+  runId?: string;
+  isStopping: boolean;
+  settings: Settings;
+  ref: Ref<HTMLTextAreaElement>;
+}
+
+/** Its props never change with a delta, and typing renders nothing outside it. */
+export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactNode => {
+  const pane = usePane();
+  const { client, sessionId, draft, attempt, focusEditor } = pane;
+  const { text, imageIds, isUnsaved } = useSyncExternalStore(draft.subscribe, draft.getSnapshot);
+  const picker = useRef<HTMLInputElement>(null);
+  const isEmpty = !/\S/.test(text) && imageIds.length === 0;
+  const isCommand = commandOf({ text, imageIds }) !== undefined;
+  const steerable = isStopping || isCommand ? undefined : runId;
+
+  function send(steers?: string): void {
+    void attempt(() => sendDraft(pane, steers));
+    focusEditor();
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    // Enter also confirms an input method's choice, which Safari tells only by the key code.
+    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229) return;
+    const isSteer = event.ctrlKey || event.metaKey;
+    // A phone's keyboard has no other way to a new line.
+    if (!isSteer && matchMedia('(pointer: coarse)').matches) return;
+    event.preventDefault();
+    send(isSteer ? steerable : undefined);
+  }
+
+  function onPaste(event: ClipboardEvent): void {
+    const files = [...event.clipboardData.files];
+    if (files.length === 0) return;
+    // Office programs copy text together with a picture of it.
+    if (event.clipboardData.types.includes('text/rtf')) return;
+    event.preventDefault();
+    void attempt(() => attach(draft, files));
+  }
+
+  function detach(id: string): Promise<void> {
+    draft.change({ imageIds: imageIds.filter((other) => other !== id) });
+    return draft.dropImages([id]);
+  }
+
+  function stop(expectedRunId: string): Promise<unknown> {
+    const request = { sessionId, expectedRunId, requestId: newId() };
+    return surely(pane, () => client.sessions.cancel(request));
+  }
+
+  return (
+    <div className={isCommand ? 'editor editor-command' : 'editor'}>
+      {imageIds.length > 0 && (
+        <div className="images">
+          {imageIds.map((id) => (
+            <div key={id} className="attached">
+              <Picture id={id} read={() => draft.readImage(id)} />
+              <ActionButton aria-label="Remove image" action={() => detach(id)}>
+                ✕
+              </ActionButton>
+            </div>
+          ))}
+        </div>
+      )}
+      <textarea
+        ref={ref}
+        aria-label="Message"
+        placeholder={runId ? 'Queue a message, or steer with Ctrl+Enter' : 'Message, or !command'}
+        rows={2}
+        value={text}
+        onChange={(event) => draft.change({ text: event.target.value })}
+        onKeyDown={onKeyDown}
+        onPaste={onPaste}
+      />
+      {isUnsaved && <p role="alert">The browser has no room for this draft, so a reload would lose it.</p>}
+      <div className="editor-bar">
+        <input
+          ref={picker}
+          type="file"
+          hidden
+          multiple
+          accept={imageTypes.join()}
+          onChange={({ target }) => {
+            const files = [...(target.files ?? [])];
+            target.value = '';
+            void attempt(() => attach(draft, files));
+          }}
+        />
+        <button type="button" className="quiet" aria-label="Attach images" title="Attach images" onClick={() => picker.current?.click()}>
+          + Image
+        </button>
+        <SettingsBar settings={settings} />
+        <div className="editor-send">
+          {runId && (
+            <ActionButton disabled={isStopping} action={() => stop(runId)}>
+              <span aria-hidden>■ </span>
+              {isStopping ? 'Stopping…' : 'Stop'}
+            </ActionButton>
+          )}
+          {steerable && !isEmpty && (
+            <button type="button" title="Skip the calls that have not started, and say this first" onClick={() => send(steerable)}>
+              Steer
+            </button>
+          )}
+          <button type="button" className="primary" disabled={isEmpty} onClick={() => send()}>
+            {isCommand ? 'Run' : runId ? 'Queue' : 'Send'}
+          </button>
+        </div>
+      </div>
+    </div>
+  );
+});

@@ -1,0 +1,44 @@
+import { createContext, use } from 'react';
+import { type ProductClient, TroupeError } from '../../client/index.ts';
+import type { Draft } from './editor/draft.ts';
+import type { Branch } from './transcript/branch.ts';
+
+/** What every part of the pane may use. It never changes, so using it re-renders nothing. */
+export interface Pane {
+  client: ProductClient;
+  sessionId: string;
+  branch: Branch;
+  draft: Draft;
+  openSession(sessionId: string): void;
+  focusEditor(): void;
+  /** Shows a message above the editor, until it is dismissed or the next action begins. */
+  tell(text: string): void;
+  /** Runs a person's action, and shows them its failure. */
+  attempt(action: () => Promise<unknown>): Promise<void>;
+}
+
+export const PaneContext = createContext<Pane | undefined>(undefined);
+
+export function usePane(): Pane {
+  return use(PaneContext) as Pane;
+}
+
+/** `crypto.randomUUID` is missing from a page that another machine serves over plain HTTP. */
+export function newId(): string {
+  return [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(16).padStart(8, '0')).join('');
+}
+
+export function hasCode(error: unknown, code: TroupeError['code']): boolean {
+  return error instanceof TroupeError && error.code === code;
+}
+
+/** For a write that is harmless to repeat: if its answer was lost, asks again once the Host is back. */
+export async function surely<Value>({ client, sessionId }: Pane, write: () => Promise<Value>): Promise<Value> {
+  try {
+    return await write();
+  } catch (error) {
+    if (!hasCode(error, 'outcome_unknown')) throw error;
+    await client.sessions.read(sessionId);
+    return write();
+  }
+}

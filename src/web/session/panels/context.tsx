@@ -1,0 +1,104 @@
+import { type ReactNode, useState } from 'react';
+import type { Statistics } from '../../../contract/index.ts';
+import { ActionButton } from '../action-button.tsx';
+import { usePane } from '../pane.ts';
+import { shortNumber } from '../text/visible.ts';
+import { type Reading, useRead } from '../use-read.ts';
+import type { PanelProps } from './props.ts';
+
+function useStatistics(step: string): Reading<Statistics> {
+  const { client, sessionId } = usePane();
+  return useRead(() => client.statistics.read(sessionId), step);
+}
+
+function Meter({ pressure }: { pressure: number }): ReactNode {
+  return <meter aria-label="Share of the window in use" value={pressure} low={0.7} high={0.9} optimum={0} />;
+}
+
+export function ContextGauge({ step }: PanelProps): ReactNode {
+  const context = useStatistics(step).value?.contexts[0];
+  if (!context) return null;
+  return (
+    <>
+      <Meter pressure={context.pressure} />
+      {Math.round(context.pressure * 100)}%
+    </>
+  );
+}
+
+export function ContextPanel({ step, isBusy }: PanelProps): ReactNode {
+  const { client, sessionId } = usePane();
+  const { value, error } = useStatistics(step);
+  const [instructions, setInstructions] = useState('');
+  const [outcome, setOutcome] = useState('');
+  if (!value) return <p role={error && 'alert'}>{error ?? 'Reading…'}</p>;
+  const { usage, requestCount, issues } = value;
+  const context = value.contexts[0];
+
+  async function compact(): Promise<void> {
+    setOutcome('');
+    const done = await client.sessions.compact(sessionId, { instructions: instructions.trim() || undefined });
+    setOutcome(
+      done.compacted
+        ? `Compacted from ${shortNumber(done.tokensBefore)} to ${shortNumber(done.tokensAfter)} tokens.`
+        : 'A summary would be no shorter, so nothing changed.',
+    );
+  }
+
+  return (
+    <div className="context">
+      {context ? (
+        <>
+          <p>
+            <b>
+              {context.estimated && 'About '}
+              {shortNumber(context.tokens)}
+            </b>{' '}
+            of {shortNumber(context.window)} tokens
+          </p>
+          <Meter pressure={context.pressure} />
+          <h3>Estimated shares</h3>
+          <Figures figures={{ 'System prompt': context.breakdown.system, Tools: context.breakdown.tools, Messages: context.breakdown.messages }} />
+        </>
+      ) : (
+        <p>The model has not been asked anything yet.</p>
+      )}
+      <h3>Usage in this Session</h3>
+      <Figures
+        figures={{
+          Requests: requestCount,
+          'Input tokens': usage.input,
+          '… read from the cache': usage.cacheRead,
+          'Output tokens': usage.output,
+          '… spent on reasoning': usage.thought,
+        }}
+      />
+      {issues.length > 0 && <p className="hint">{issues.join(' ')}</p>}
+      <h3>Compact</h3>
+      <p className="hint">The model gets a summary in place of the older messages. The history stays whole.</p>
+      <input
+        aria-label="What the summary should keep"
+        placeholder="What the summary should keep (optional)"
+        value={instructions}
+        onChange={({ target }) => setInstructions(target.value)}
+      />
+      <ActionButton disabled={isBusy || !context} action={compact}>
+        Compact now
+      </ActionButton>
+      <p role="status">{outcome}</p>
+    </div>
+  );
+}
+
+function Figures({ figures }: { figures: Record<string, number> }): ReactNode {
+  return (
+    <dl>
+      {Object.entries(figures).map(([name, figure]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{figure.toLocaleString('en')}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,64 @@
+import { type ReactNode, useState } from 'react';
+import { type InteractionResponse, type PermissionOptions, trustPromptName } from '../../../contract/interaction.ts';
+import { ActionButton } from '../action-button.tsx';
+import { usePane } from '../pane.ts';
+import { Diff } from '../text/diff.tsx';
+import { Markdown } from '../text/markdown.tsx';
+import { visible } from '../text/visible.ts';
+import { inputText } from '../transcript/tool-card.tsx';
+
+type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
+
+interface Props {
+  options: PermissionOptions;
+  respond(response: InteractionResponse): Promise<void>;
+}
+
+function wordsFor({ toolName, plan }: PermissionOptions): Record<'title' | 'yes' | 'no' | 'why', string> {
+  if (toolName === trustPromptName) return { title: 'Trust this Project?', yes: 'Trust', no: "Don't trust", why: '' };
+  if (plan !== undefined)
+    return { title: 'Approve this plan?', yes: 'Approve plan', no: 'Keep planning', why: 'What should change?' };
+  return { title: `Allow ${visible(toolName)}?`, yes: 'Allow once', no: 'Reject', why: 'Why not? (optional)' };
+}
+
+export function Permission({ options, respond }: Props): ReactNode {
+  const { toolName, input, path, diff, plan, grantSuggestions } = options;
+  const { attempt } = usePane();
+  const [reason, setReason] = useState('');
+  const { title, yes, no, why } = wordsFor(options);
+  const decide = (decision: Decision): Promise<void> => respond({ kind: 'permission', decision });
+  const reject = (): Promise<void> => decide({ type: 'reject', reason: reason.trim() || undefined });
+  return (
+    <section className="prompt" aria-label={title}>
+      <h2>{title}</h2>
+      {plan === undefined && <p className="prompt-reason">{visible(options.reason)}</p>}
+      {path && <code className="prompt-path">{visible(path)}</code>}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      <div className="prompt-subject" tabIndex={0}>
+        {plan !== undefined ? <Markdown text={plan} /> : diff ? <Diff text={diff} /> : <pre>{inputText(toolName, input)}</pre>}
+      </div>
+      {grantSuggestions.map(({ id: suggestionId, label }) => (
+        <fieldset key={suggestionId} className="grant" aria-label={visible(label)}>
+          <span>{visible(label)}</span>
+          <ActionButton action={() => decide({ type: 'allow_session', suggestionId })}>For this Session</ActionButton>
+          <ActionButton title="In every Session of this Project" action={() => decide({ type: 'allow_always', suggestionId })}>
+            Always
+          </ActionButton>
+        </fieldset>
+      ))}
+      <form
+        className="prompt-answers"
+        onSubmit={(event) => {
+          event.preventDefault();
+          void attempt(reject);
+        }}
+      >
+        {why && <input aria-label={why} placeholder={why} value={reason} onChange={({ target }) => setReason(target.value)} />}
+        <ActionButton action={reject}>{no}</ActionButton>
+        <ActionButton className="primary" action={() => decide({ type: 'allow_once' })}>
+          {yes}
+        </ActionButton>
+      </form>
+    </section>
+  );
+}

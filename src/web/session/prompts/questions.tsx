@@ -1,0 +1,78 @@
+import { createElement, type ReactNode, useId, useState } from 'react';
+import type { InteractionResponse, Question } from '../../../contract/index.ts';
+import { ActionButton } from '../action-button.tsx';
+import { usePane } from '../pane.ts';
+import { visible } from '../text/visible.ts';
+
+interface Answer {
+  picked: string[];
+  own: string;
+}
+
+interface Props {
+  questions: Question[];
+  respond(response: InteractionResponse): Promise<void>;
+}
+
+export function Questions({ questions, respond }: Props): ReactNode {
+  const { attempt } = usePane();
+  const [given, setGiven] = useState(questions.map((question) => ({ question, picked: [] as string[], own: '' })));
+  const answers = given.map(({ question, picked, own }) => {
+    const all = [...picked, own.trim()].filter(Boolean);
+    return question.multiple ? all : (all[0] ?? '');
+  });
+  return (
+    <form
+      className="prompt"
+      aria-label="Questions"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void attempt(() => respond({ kind: 'question', answers }));
+      }}
+    >
+      <div className="questions">
+        {given.map((each, key) =>
+          createElement(Field, { key, ...each, onChange: (next) => setGiven(given.with(key, { ...each, ...next })) }),
+        )}
+      </div>
+      <div className="prompt-answers">
+        <ActionButton action={() => respond({ kind: 'cancel' })}>Decline</ActionButton>
+        <button type="submit" className="primary" disabled={answers.some(({ length }) => length === 0)}>
+          Answer
+        </button>
+      </div>
+    </form>
+  );
+}
+
+function Field({ question, picked, own, onChange }: Answer & { question: Question; onChange(next: Answer): void }): ReactNode {
+  const name = useId();
+  const { choices = [], multiple } = question;
+  const hint = choices.length > 0 ? 'Something else' : 'Your answer';
+  function pick(choice: string, isOn: boolean): void {
+    if (!multiple) onChange({ picked: [choice], own: '' });
+    else onChange({ picked: isOn ? [...picked, choice] : picked.filter((other) => other !== choice), own });
+  }
+  return (
+    <fieldset>
+      <legend className="verbatim">{visible(question.question)}</legend>
+      {[...new Set(choices)].map((choice) => (
+        <label key={choice}>
+          <input
+            type={multiple ? 'checkbox' : 'radio'}
+            name={name}
+            checked={picked.includes(choice)}
+            onChange={({ target }) => pick(choice, target.checked)}
+          />
+          {visible(choice)}
+        </label>
+      ))}
+      <input
+        aria-label={hint}
+        placeholder={hint}
+        value={own}
+        onChange={({ target }) => onChange({ picked: multiple ? picked : [], own: target.value })}
+      />
+    </fieldset>
+  );
+}

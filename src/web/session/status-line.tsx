@@ -1,0 +1,33 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { explain } from '../../contract/explain.ts';
+import type { View } from '../../contract/index.ts';
+import { duration, visible } from './text/visible.ts';
+
+export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): ReactNode {
+  const { state, since, text } = explain(view);
+  const retryAt = state === 'backingOff' ? view.runs.at(-1)?.retry?.at : undefined;
+  const when = retryAt === undefined ? undefined : new Date(retryAt);
+  const words = when ? text.replace(when.toISOString(), when.toLocaleTimeString()) : text;
+  const sign = isLive ? { idle: '●', waiting: '◆', backingOff: '↻' }[state as string] : '⚠';
+  return (
+    <div className={`status status-${isLive ? state : 'lost'}`}>
+      <span className={sign ? 'sign' : 'spinner'} aria-hidden>
+        {sign}
+      </span>
+      <span role="status" aria-label="Activity">
+        {isLive ? visible(words) : 'Not connected. This is the last that was seen, and the work may have gone on.'}
+      </span>
+      {isLive && state !== 'idle' && <Clock since={since} until={retryAt} />}
+    </div>
+  );
+}
+
+/** Outside the live region, which would read out every second. */
+function Clock({ since, until }: { since: number; until?: number }): ReactNode {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return <span role="timer">{until ? `in ${duration(until - Date.now())}` : duration(Date.now() - since)}</span>;
+}

@@ -1,0 +1,45 @@
+import { createElement, memo, type ReactNode } from 'react';
+import { visible } from './visible.ts';
+
+interface Line {
+  kind: 'added' | 'removed' | 'same' | 'note';
+  text: string;
+  number?: number;
+}
+
+/** The lines of one file's unified diff. Forgiving, since a diff may be cut anywhere. */
+function linesOf(diff: string): Line[] {
+  const all = diff.replace(/\n$/, '').split('\n');
+  let [before, after] = [0, 0];
+  // The header only names the file, unless it is all there is, as for a binary file.
+  const firstHunk = Math.max(0, all.findIndex((text) => text.startsWith('@@')));
+  return all.slice(firstHunk).map((text): Line => {
+    const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(text);
+    if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
+    if (before + after === 0 || !/^[-+ ]/.test(text)) return { kind: 'note', text };
+    if (text[0] === '+') return { kind: 'added', text, number: after++ };
+    if (text[0] === '-') return { kind: 'removed', text, number: before++ };
+    before++;
+    return { kind: 'same', text, number: after++ };
+  });
+}
+
+export const Diff = memo(({ text }: { text: string }): ReactNode => (
+  <pre className="diff">
+    <code>
+      {linesOf(visible(text)).map(({ kind, text, number }, key) =>
+        createElement('span', { key, className: kind, 'data-line': number }, `${text}\n`),
+      )}
+    </code>
+  </pre>
+));
+
+export const DiffCount = memo(({ text }: { text: string }): ReactNode => {
+  const lines = linesOf(text);
+  const count = (wanted: Line['kind']): number => lines.filter(({ kind }) => kind === wanted).length;
+  return (
+    <span className="diff-count">
+      <ins>+{count('added')}</ins> <del>−{count('removed')}</del>
+    </span>
+  );
+});

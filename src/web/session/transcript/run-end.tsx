@@ -1,0 +1,41 @@
+import type { ReactNode } from 'react';
+import type { RunPhase, RunSummary } from '../../../contract/index.ts';
+import { usePane } from '../pane.ts';
+import { duration, visible } from '../text/visible.ts';
+import { RetryButton } from './actions.tsx';
+
+const ends: Partial<Record<RunPhase, { sign: string; title: string; advice?: string }>> = {
+  completed: { sign: '✓', title: 'Completed' },
+  failed: { sign: '✕', title: 'Failed' },
+  interrupted: { sign: '■', title: 'Interrupted', advice: 'It was stopped, and its work has ended.' },
+  unknown: {
+    sign: '?',
+    title: 'Outcome unknown',
+    advice: 'Nothing was repeated. Look at the Changes before you go on.',
+  },
+};
+
+/** Each end has its own sign, words and frame, so that none is told by colour alone. */
+export function RunEnd({ run }: { run: RunSummary }): ReactNode {
+  const { branch } = usePane();
+  const end = ends[run.phase];
+  if (!end) return null;
+  const asked =
+    run.phase === 'failed' &&
+    branch.getSnapshot().items.findLast(({ type, runId }) => type === 'user' && runId === run.runId);
+  return (
+    <div className={`run-end run-${run.phase}`}>
+      <span className="sign" aria-hidden>
+        {end.sign}
+      </span>
+      <div>
+        {/* A command's Run completes even where the command fails, which its card tells. */}
+        <b>{run.kind === 'tool' && run.phase === 'completed' ? 'Ended' : end.title}</b>
+        {run.phase === 'completed' && ` in ${duration(Math.max(1000, run.since - run.startedAt))}`}
+        {run.error && <p className="verbatim">{visible(run.error.message)}</p>}
+        {end.advice && <p>{end.advice}</p>}
+      </div>
+      {asked && <RetryButton item={asked} />}
+    </div>
+  );
+}

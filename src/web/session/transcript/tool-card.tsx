@@ -1,0 +1,84 @@
+import type { ReactNode } from 'react';
+import type { Item } from '../../../contract/index.ts';
+import { limits } from '../../../contract/limits.ts';
+import { oneLine } from '../../../contract/text.ts';
+import { Diff, DiffCount } from '../text/diff.tsx';
+import { Fold } from '../text/fold.tsx';
+import { Markdown } from '../text/markdown.tsx';
+import { visible } from '../text/visible.ts';
+import { Paged } from './paged.tsx';
+
+type Tool = NonNullable<Item['tool']>;
+
+const looks = {
+  prepared: { sign: '○', words: 'Waiting' },
+  executing: { sign: '', words: 'Running' },
+  completed: { sign: '✓', words: 'Done' },
+  failed: { sign: '✕', words: 'Failed' },
+  not_executed: { sign: '⊘', words: 'Not run' },
+  unknown: { sign: '?', words: 'Outcome unknown' },
+};
+
+export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isByHand: boolean }): ReactNode {
+  const state = tool.status === 'completed' && tool.isError ? 'failed' : tool.status;
+  const isDiffCut = (tool.diff?.length ?? 0) >= limits.itemDetailLength - 1;
+  const progress = tool.status === 'executing' ? tool.progress : undefined;
+  const summary = (
+    <>
+      <span className={state === 'executing' ? 'spinner' : 'sign'} aria-hidden>
+        {looks[state].sign}
+      </span>
+      <b>{visible(tool.name)}</b>
+      <code className="clipped">{visible(tool.title || oneLine(item.text, 160))}</code>
+      {tool.diff && !isDiffCut && <DiffCount text={tool.diff} />}
+      <span className={state === 'completed' ? 'visually-hidden' : 'tool-state'}>{looks[state].words}</span>
+    </>
+  );
+  const output = tool.outputLength ? { name: 'output' as const, start: item.text, isCut: true } : undefined;
+  return (
+    <Fold
+      className={`tool tool-${state}`}
+      summary={summary}
+      startsOpen={isByHand || state === 'failed' || Boolean(progress || (tool.diff && state === 'completed'))}
+    >
+      {tool.diff ? (
+        <Paged item={item} part={{ name: 'diff', start: tool.diff, isCut: isDiffCut }}>
+          {(text) => <Diff text={text} />}
+        </Paged>
+      ) : (
+        <ToolInput item={item} tool={tool} />
+      )}
+      {progress && (
+        <div className="live-output">
+          <pre>{visible(progress)}</pre>
+        </div>
+      )}
+      {item.text && !(tool.diff && state === 'completed') && (
+        <Paged item={item} part={output}>
+          {(text) => <pre className="output">{visible(text)}</pre>}
+        </Paged>
+      )}
+    </Fold>
+  );
+}
+
+function ToolInput({ item, tool }: { item: Item; tool: Tool }): ReactNode {
+  if (tool.input === undefined) {
+    return (
+      <Paged item={item} part={{ name: 'input', start: '', isCut: true }}>
+        {(text) => text && <pre className="input">{visible(text)}</pre>}
+      </Paged>
+    );
+  }
+  const { plan } = Object(tool.input);
+  if (tool.name === 'exit_plan_mode' && typeof plan === 'string') return <Markdown text={plan} />;
+  return <pre className="input">{inputText(tool.name, tool.input)}</pre>;
+}
+
+/** A call's whole input: a command as it would be typed, and anything else as JSON. */
+export function inputText(name: string, input: unknown): string {
+  const { command, ...rest } = Object(input);
+  if (name !== 'bash' || typeof command !== 'string') return visible(JSON.stringify(input ?? null, null, 2));
+  const options = Object.entries(rest).map(([key, value]) => `# ${key}: ${JSON.stringify(value)}\n`);
+  return visible(`${options.join('')}$ ${command}`);
+}
