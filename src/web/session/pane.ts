@@ -33,7 +33,10 @@ export function hasCode(error: unknown, code: TroupeError['code']): boolean {
 }
 
 /** For a write that is harmless to repeat: if its answer was lost, asks again once the Host is back. */
-export async function surely<Value>({ client, sessionId }: Pane, write: () => Promise<Value>): Promise<Value> {
+export async function surely<Value>(
+  { client, sessionId }: Pane,
+  write: () => Promise<Value>,
+): Promise<Value> {
   try {
     return await write();
   } catch (error) {

@@ -1,5 +1,13 @@
 import { useSelector } from '@xstate/react';
-import { type DragEvent, type ReactNode, useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import {
+  type DragEvent,
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useRef,
+  useState,
+  useSyncExternalStore,
+} from 'react';
 import type { ProductClient } from '../../client/index.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { oneLine } from '../../contract/text.ts';
@@ -58,7 +66,10 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
       },
     }),
   );
-  const { view, status, items, runs, hasOlder } = useSyncExternalStore(pane.branch.subscribe, pane.branch.getSnapshot);
+  const { view, status, items, runs, hasOlder } = useSyncExternalStore(
+    pane.branch.subscribe,
+    pane.branch.getSnapshot,
+  );
   const isLive = useSelector(client.connection, (link) => link.matches('connected')) && status === 'live';
   const hasView = view !== undefined;
 
@@ -81,7 +92,12 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
     [pane],
   );
 
-  if (!view) return <p className="session-pane session-absent" role="status">{message || 'Opening the Session…'}</p>;
+  if (!view)
+    return (
+      <p className="session-pane session-absent" role="status">
+        {message || 'Opening the Session…'}
+      </p>
+    );
 
   function onDrag(event: DragEvent): void {
     if (!event.dataTransfer.types.includes('Files')) return;
@@ -93,7 +109,13 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
   const { runId, state } = view.activity;
   const lastRun = view.runs.at(-1);
   const step = `${lastRun?.runId} ${lastRun?.iterations} ${state} ${runId ? '' : view.head}`;
-  const panel = { projectId: view.session.projectId, isBusy: runId !== undefined, step, open: openPanel, onOpen };
+  const panel = {
+    projectId: view.session.projectId,
+    isBusy: runId !== undefined,
+    step,
+    open: openPanel,
+    onOpen,
+  };
   const reply = items.findLast(({ type, streaming }) => type === 'assistant' && !streaming);
   return (
     <PaneContext value={pane}>
@@ -113,7 +135,9 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
             <Queue queue={view.queue} runId={state === 'stopping' ? undefined : runId} />
             {message && (
               <div className="message">
-                <p className="verbatim" role="alert">{visible(message)}</p>
+                <p className="verbatim" role="alert">
+                  {visible(message)}
+                </p>
                 <button type="button" className="quiet" aria-label="Dismiss" onClick={() => tell('')}>
                   ✕
                 </button>

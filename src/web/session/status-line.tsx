@@ -15,7 +15,9 @@ export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): R
         {sign}
       </span>
       <span role="status" aria-label="Activity">
-        {isLive ? visible(words) : 'Not connected. This is the last that was seen, and the work may have gone on.'}
+        {isLive
+          ? visible(words)
+          : 'Not connected. This is the last that was seen, and the work may have gone on.'}
       </span>
       {isLive && state !== 'idle' && <Clock since={since} until={retryAt} />}
     </div>
@@ -29,5 +31,7 @@ function Clock({ since, until }: { since: number; until?: number }): ReactNode {
     const timer = setInterval(() => tick(Date.now()), 1000);
     return () => clearInterval(timer);
   }, []);
-  return <span role="timer">{until ? `in ${duration(until - Date.now())}` : duration(Date.now() - since)}</span>;
+  return (
+    <span role="timer">{until ? `in ${duration(until - Date.now())}` : duration(Date.now() - since)}</span>
+  );
 }

@@ -12,7 +12,9 @@ const signs = { pending: ['○', 'To do'], in_progress: ['▸', 'In progress'], 
 
 /** The list is the input of the latest `todo_write` that the tool accepted. */
 export function latestTodos(items: Item[]): Todo[] | undefined {
-  const call = items.findLast(({ tool }) => tool?.name === 'todo_write' && tool.status === 'completed' && !tool.isError);
+  const call = items.findLast(
+    ({ tool }) => tool?.name === 'todo_write' && tool.status === 'completed' && !tool.isError,
+  );
   return (call?.tool?.input as { todos: Todo[] } | undefined)?.todos;
 }
 
@@ -23,7 +25,9 @@ export const Todos = memo(({ todos = [] }: { todos?: Todo[] }): ReactNode => {
       <b>
         Todo {todos.filter(({ status }) => status === 'completed').length}/{todos.length}
       </b>
-      <span className="clipped">{visible(todos.find(({ status }) => status === 'in_progress')?.content ?? '')}</span>
+      <span className="clipped">
+        {visible(todos.find(({ status }) => status === 'in_progress')?.content ?? '')}
+      </span>
     </>
   );
   return (

@@ -9,7 +9,6 @@ export interface Reading<Value> {
 /** Reads again whenever `key` changes. The last value stays meanwhile, and a late answer is dropped. */
 export function useRead<Value>(read: () => Promise<Value>, key: string): Reading<Value> {
   const [reading, setReading] = useState<Reading<Value>>({});
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `key` stands for all that `read` depends on
   useEffect(() => {
     let isWanted = true;
     read().then(

@@ -48,7 +48,8 @@ export class Draft {
   change(change: Partial<DraftSnapshot>): void {
     const next = { ...this.#snapshot, ...change, isUnsaved: false };
     try {
-      if (next.text || next.imageIds.length || next.sent.length) localStorage.setItem(this.key, JSON.stringify(next));
+      if (next.text || next.imageIds.length || next.sent.length)
+        localStorage.setItem(this.key, JSON.stringify(next));
       else localStorage.removeItem(this.key);
     } catch {
       next.isUnsaved = true;
@@ -59,7 +60,10 @@ export class Draft {
   /** Goes before what is being typed, which stays. */
   putBack(text: string, imageIds: string[]): void {
     const now = this.#snapshot;
-    this.change({ text: [text, now.text].filter(Boolean).join('\n\n'), imageIds: [...imageIds, ...now.imageIds] });
+    this.change({
+      text: [text, now.text].filter(Boolean).join('\n\n'),
+      imageIds: [...imageIds, ...now.imageIds],
+    });
   }
 
   async keepImages(images: Image[]): Promise<string[]> {

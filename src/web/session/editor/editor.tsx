@@ -41,7 +41,8 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
 
   function onKeyDown(event: KeyboardEvent): void {
     // Enter also confirms an input method's choice, which Safari tells only by the key code.
-    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229) return;
+    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229)
+      return;
     const isSteer = event.ctrlKey || event.metaKey;
     // A phone's keyboard has no other way to a new line.
     if (!isSteer && matchMedia('(pointer: coarse)').matches) return;
@@ -106,7 +107,13 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
             void attempt(() => attach(draft, files));
           }}
         />
-        <button type="button" className="quiet" aria-label="Attach images" title="Attach images" onClick={() => picker.current?.click()}>
+        <button
+          type="button"
+          className="quiet"
+          aria-label="Attach images"
+          title="Attach images"
+          onClick={() => picker.current?.click()}
+        >
           + Image
         </button>
         <SettingsBar settings={settings} />
@@ -118,7 +125,11 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
             </ActionButton>
           )}
           {steerable && !isEmpty && (
-            <button type="button" title="Skip the calls that have not started, and say this first" onClick={() => send(steerable)}>
+            <button
+              type="button"
+              title="Skip the calls that have not started, and say this first"
+              onClick={() => send(steerable)}
+            >
               Steer
             </button>
           )}

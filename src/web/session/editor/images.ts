@@ -20,7 +20,8 @@ function faultOf({ name, type, size }: File): string | undefined {
 function toImage(file: File): Promise<Image> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve({ mediaType: file.type, data: String(reader.result).replace(/^[^,]*,/, '') });
+    reader.onload = () =>
+      resolve({ mediaType: file.type, data: String(reader.result).replace(/^[^,]*,/, '') });
     reader.onerror = () => reject(reader.error);
     reader.readAsDataURL(file);
   });

@@ -27,14 +27,22 @@ export const Queue = memo(({ queue, runId }: { queue: InputSummary[]; runId?: st
       <ol>
         {queue.map(({ inputId, text, attachments, delivery, parked }) => (
           <li key={inputId}>
-            <Preview tag={parked ? 'Parked' : delivery === 'steer' ? 'Steering' : 'Queued'} text={text} images={attachments?.length} />
+            <Preview
+              tag={parked ? 'Parked' : delivery === 'steer' ? 'Steering' : 'Queued'}
+              text={text}
+              images={attachments?.length}
+            />
             {delivery !== 'steer' && runId && (
               <ActionButton className="quiet" action={() => withdraw(inputId, runId)}>
                 Steer now
               </ActionButton>
             )}
             {delivery !== 'steer' && (
-              <ActionButton className="quiet" title="Take it back into the editor" action={() => withdraw(inputId)}>
+              <ActionButton
+                className="quiet"
+                title="Take it back into the editor"
+                action={() => withdraw(inputId)}
+              >
                 Withdraw
               </ActionButton>
             )}

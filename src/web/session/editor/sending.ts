@@ -36,7 +36,11 @@ export async function settleEarlier(pane: Pane): Promise<void> {
 }
 
 /** Ends with the message either safe with the Host or back in the editor. */
-async function seeThrough(pane: Pane, message: Message, deliver: () => Promise<InputReceipt | undefined>): Promise<void> {
+async function seeThrough(
+  pane: Pane,
+  message: Message,
+  deliver: () => Promise<InputReceipt | undefined>,
+): Promise<void> {
   const { draft } = pane;
   const { inputId } = message;
   /** False if another tab has settled it. */
@@ -61,7 +65,10 @@ async function seeThrough(pane: Pane, message: Message, deliver: () => Promise<I
   if (take()) await draft.dropImages(message.imageIds);
 }
 
-async function submit({ client, sessionId, draft }: Pane, message: Message): Promise<InputReceipt | undefined> {
+async function submit(
+  { client, sessionId, draft }: Pane,
+  message: Message,
+): Promise<InputReceipt | undefined> {
   const { inputId, text, imageIds, steers } = message;
   const command = commandOf(message);
   if (command) {

@@ -10,14 +10,27 @@ import { useRead } from '../use-read.ts';
 export const SettingsBar = memo(({ settings }: { settings: Settings }): ReactNode => {
   const { client, sessionId, attempt } = usePane();
   const [isChoosing, setChoosing] = useState(false);
-  const update = (patch: SettingsPatch): Promise<void> => attempt(() => client.sessions.updateSettings(sessionId, patch));
-  const effortKey = settings.permissionMode === 'plan' && settings.planModeEffort ? 'planModeEffort' : 'effort';
+  const update = (patch: SettingsPatch): Promise<void> =>
+    attempt(() => client.sessions.updateSettings(sessionId, patch));
+  const effortKey =
+    settings.permissionMode === 'plan' && settings.planModeEffort ? 'planModeEffort' : 'effort';
   return (
     <>
-      <button type="button" className="quiet clipped" title="Model" aria-label={`Model: ${settings.model ?? 'none'}`} onClick={() => setChoosing(true)}>
+      <button
+        type="button"
+        className="quiet clipped"
+        title="Model"
+        aria-label={`Model: ${settings.model ?? 'none'}`}
+        onClick={() => setChoosing(true)}
+      >
         {settings.model ?? 'Choose a model'}
       </button>
-      <select aria-label="Effort" title="Effort" value={settings[effortKey]} onChange={({ target }) => update({ [effortKey]: target.value as Effort })}>
+      <select
+        aria-label="Effort"
+        title="Effort"
+        value={settings[effortKey]}
+        onChange={({ target }) => update({ [effortKey]: target.value as Effort })}
+      >
         {efforts.map((effort) => (
           <option key={effort} value={effort}>
             effort: {effort}
@@ -84,7 +97,12 @@ function ModelDialog({ settings, update, onClose }: DialogProps): ReactNode {
         </label>
         <label className="field">
           Model
-          <input required spellCheck={false} value={model} onChange={({ target }) => setModel(target.value)} />
+          <input
+            required
+            spellCheck={false}
+            value={model}
+            onChange={({ target }) => setModel(target.value)}
+          />
         </label>
         <p className="hint">{error ?? 'A change counts from the next model request, also in mid-Run.'}</p>
         <div className="dialog-actions">

@@ -13,12 +13,18 @@ export function Changes({ projectId, step }: PanelProps): ReactNode {
   const { value, error } = useRead(() => client.projects.diff(projectId), `${step} ${refreshes}`);
   if (!value) return <p role={error && 'alert'}>{error ?? 'Reading…'}</p>;
   const { isRepository, files, diff, truncated } = value;
-  if (!isRepository) return <p>This Project is not in a git repository, so there is nothing to compare with.</p>;
+  if (!isRepository)
+    return <p>This Project is not in a git repository, so there is nothing to compare with.</p>;
   const parts = byFile(diff);
   return (
     <>
       <p className="panel-line">
-        {files.length === 0 ? 'Nothing has' : files.length === 1 ? '1 file has' : `${files.length} files have`} changed since the last commit.
+        {files.length === 0
+          ? 'Nothing has'
+          : files.length === 1
+            ? '1 file has'
+            : `${files.length} files have`}{' '}
+        changed since the last commit.
         <button type="button" className="quiet" onClick={() => setRefreshes(refreshes + 1)}>
           Refresh
         </button>
@@ -34,7 +40,12 @@ export function Changes({ projectId, step }: PanelProps): ReactNode {
           </>
         );
         return (
-          <Fold key={path} className="tool" summary={summary} startsOpen={files.length <= 20 && text.length < limits.itemLength}>
+          <Fold
+            key={path}
+            className="tool"
+            summary={summary}
+            startsOpen={files.length <= 20 && text.length < limits.itemLength}
+          >
             <Diff text={text} />
           </Fold>
         );

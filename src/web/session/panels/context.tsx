@@ -58,7 +58,13 @@ export function ContextPanel({ step, isBusy }: PanelProps): ReactNode {
           </p>
           <Meter pressure={context.pressure} />
           <h3>Estimated shares</h3>
-          <Figures figures={{ 'System prompt': context.breakdown.system, Tools: context.breakdown.tools, Messages: context.breakdown.messages }} />
+          <Figures
+            figures={{
+              'System prompt': context.breakdown.system,
+              Tools: context.breakdown.tools,
+              Messages: context.breakdown.messages,
+            }}
+          />
         </>
       ) : (
         <p>The model has not been asked anything yet.</p>
@@ -75,7 +81,9 @@ export function ContextPanel({ step, isBusy }: PanelProps): ReactNode {
       />
       {issues.length > 0 && <p className="hint">{issues.join(' ')}</p>}
       <h3>Compact</h3>
-      <p className="hint">The model gets a summary in place of the older messages. The history stays whole.</p>
+      <p className="hint">
+        The model gets a summary in place of the older messages. The history stays whole.
+      </p>
       <input
         aria-label="What the summary should keep"
         placeholder="What the summary should keep (optional)"

@@ -18,16 +18,24 @@ const panels: Panel[] = [
 
 type Props = PanelProps & { open?: string; onOpen(title: string | undefined): void };
 
-export const PanelButtons = memo(({ open, onOpen, ...props }: Props): ReactNode => (
-  <div className="panel-buttons">
-    {panels.map(({ title, Badge }) => (
-      <button key={title} type="button" className="quiet" aria-expanded={open === title} onClick={() => onOpen(open === title ? undefined : title)}>
-        {title}
-        {Badge && <Badge {...props} />}
-      </button>
-    ))}
-  </div>
-));
+export const PanelButtons = memo(
+  ({ open, onOpen, ...props }: Props): ReactNode => (
+    <div className="panel-buttons">
+      {panels.map(({ title, Badge }) => (
+        <button
+          key={title}
+          type="button"
+          className="quiet"
+          aria-expanded={open === title}
+          onClick={() => onOpen(open === title ? undefined : title)}
+        >
+          {title}
+          {Badge && <Badge {...props} />}
+        </button>
+      ))}
+    </div>
+  ),
+);
 
 const focus = (button: HTMLElement | null): void => button?.focus();
 
@@ -35,10 +43,20 @@ export const SidePanel = memo(({ open, onOpen, ...props }: Props): ReactNode => 
   const panel = panels.find(({ title }) => title === open);
   if (!panel) return null;
   return (
-    <aside className="side-panel" aria-label={panel.title} onKeyDown={({ key }) => key === 'Escape' && onOpen(undefined)}>
+    <aside
+      className="side-panel"
+      aria-label={panel.title}
+      onKeyDown={({ key }) => key === 'Escape' && onOpen(undefined)}
+    >
       <header>
         <h2>{panel.title}</h2>
-        <button ref={focus} type="button" className="quiet" aria-label="Close panel" onClick={() => onOpen(undefined)}>
+        <button
+          ref={focus}
+          type="button"
+          className="quiet"
+          aria-label="Close panel"
+          onClick={() => onOpen(undefined)}
+        >
           ✕
         </button>
       </header>

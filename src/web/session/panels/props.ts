@@ -4,4 +4,3 @@ export interface PanelProps {
   /** Changes when a Run takes a step or the head moves, and never with a delta: the time to read again. */
   step: string;
 }
-

@@ -1,5 +1,9 @@
 import { type ReactNode, useState } from 'react';
-import { type InteractionResponse, type PermissionOptions, trustPromptName } from '../../../contract/interaction.ts';
+import {
+  type InteractionResponse,
+  type PermissionOptions,
+  trustPromptName,
+} from '../../../contract/interaction.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 import { Diff } from '../text/diff.tsx';
@@ -15,10 +19,21 @@ interface Props {
 }
 
 function wordsFor({ toolName, plan }: PermissionOptions): Record<'title' | 'yes' | 'no' | 'why', string> {
-  if (toolName === trustPromptName) return { title: 'Trust this Project?', yes: 'Trust', no: "Don't trust", why: '' };
+  if (toolName === trustPromptName)
+    return { title: 'Trust this Project?', yes: 'Trust', no: "Don't trust", why: '' };
   if (plan !== undefined)
-    return { title: 'Approve this plan?', yes: 'Approve plan', no: 'Keep planning', why: 'What should change?' };
-  return { title: `Allow ${visible(toolName)}?`, yes: 'Allow once', no: 'Reject', why: 'Why not? (optional)' };
+    return {
+      title: 'Approve this plan?',
+      yes: 'Approve plan',
+      no: 'Keep planning',
+      why: 'What should change?',
+    };
+  return {
+    title: `Allow ${visible(toolName)}?`,
+    yes: 'Allow once',
+    no: 'Reject',
+    why: 'Why not? (optional)',
+  };
 }
 
 export function Permission({ options, respond }: Props): ReactNode {
@@ -35,13 +50,24 @@ export function Permission({ options, respond }: Props): ReactNode {
       {path && <code className="prompt-path">{visible(path)}</code>}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <div className="prompt-subject" tabIndex={0}>
-        {plan !== undefined ? <Markdown text={plan} /> : diff ? <Diff text={diff} /> : <pre>{inputText(toolName, input)}</pre>}
+        {plan !== undefined ? (
+          <Markdown text={plan} />
+        ) : diff ? (
+          <Diff text={diff} />
+        ) : (
+          <pre>{inputText(toolName, input)}</pre>
+        )}
       </div>
       {grantSuggestions.map(({ id: suggestionId, label }) => (
         <fieldset key={suggestionId} className="grant" aria-label={visible(label)}>
           <span>{visible(label)}</span>
-          <ActionButton action={() => decide({ type: 'allow_session', suggestionId })}>For this Session</ActionButton>
-          <ActionButton title="In every Session of this Project" action={() => decide({ type: 'allow_always', suggestionId })}>
+          <ActionButton action={() => decide({ type: 'allow_session', suggestionId })}>
+            For this Session
+          </ActionButton>
+          <ActionButton
+            title="In every Session of this Project"
+            action={() => decide({ type: 'allow_always', suggestionId })}
+          >
             Always
           </ActionButton>
         </fieldset>
@@ -53,7 +79,14 @@ export function Permission({ options, respond }: Props): ReactNode {
           void attempt(reject);
         }}
       >
-        {why && <input aria-label={why} placeholder={why} value={reason} onChange={({ target }) => setReason(target.value)} />}
+        {why && (
+          <input
+            aria-label={why}
+            placeholder={why}
+            value={reason}
+            onChange={({ target }) => setReason(target.value)}
+          />
+        )}
         <ActionButton action={reject}>{no}</ActionButton>
         <ActionButton className="primary" action={() => decide({ type: 'allow_once' })}>
           {yes}

@@ -16,7 +16,9 @@ interface Props {
 
 export function Questions({ questions, respond }: Props): ReactNode {
   const { attempt } = usePane();
-  const [given, setGiven] = useState(questions.map((question) => ({ question, picked: [] as string[], own: '' })));
+  const [given, setGiven] = useState(
+    questions.map((question) => ({ question, picked: [] as string[], own: '' })),
+  );
   const answers = given.map(({ question, picked, own }) => {
     const all = [...picked, own.trim()].filter(Boolean);
     return question.multiple ? all : (all[0] ?? '');
@@ -32,7 +34,11 @@ export function Questions({ questions, respond }: Props): ReactNode {
     >
       <div className="questions">
         {given.map((each, key) =>
-          createElement(Field, { key, ...each, onChange: (next) => setGiven(given.with(key, { ...each, ...next })) }),
+          createElement(Field, {
+            key,
+            ...each,
+            onChange: (next) => setGiven(given.with(key, { ...each, ...next })),
+          }),
         )}
       </div>
       <div className="prompt-answers">
@@ -45,7 +51,12 @@ export function Questions({ questions, respond }: Props): ReactNode {
   );
 }
 
-function Field({ question, picked, own, onChange }: Answer & { question: Question; onChange(next: Answer): void }): ReactNode {
+function Field({
+  question,
+  picked,
+  own,
+  onChange,
+}: Answer & { question: Question; onChange(next: Answer): void }): ReactNode {
   const name = useId();
   const { choices = [], multiple } = question;
   const hint = choices.length > 0 ? 'Something else' : 'Your answer';

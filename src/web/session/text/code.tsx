@@ -47,7 +47,8 @@ export function CopyButton({ label, read }: { label: string; read(): string | Pr
   const { attempt } = usePane();
   const [isCopied, setCopied] = useState(false);
   async function copy(): Promise<void> {
-    if (!isSecureContext) throw new Error('A browser lets only an HTTPS or local page copy. Select the text.');
+    if (!isSecureContext)
+      throw new Error('A browser lets only an HTTPS or local page copy. Select the text.');
     await navigator.clipboard.writeText(await read());
     setCopied(true);
     setTimeout(setCopied, 1500, false);

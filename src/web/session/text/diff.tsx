@@ -12,7 +12,10 @@ function linesOf(diff: string): Line[] {
   const all = diff.replace(/\n$/, '').split('\n');
   let [before, after] = [0, 0];
   // The header only names the file, unless it is all there is, as for a binary file.
-  const firstHunk = Math.max(0, all.findIndex((text) => text.startsWith('@@')));
+  const firstHunk = Math.max(
+    0,
+    all.findIndex((text) => text.startsWith('@@')),
+  );
   return all.slice(firstHunk).map((text): Line => {
     const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(text);
     if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
@@ -24,15 +27,17 @@ function linesOf(diff: string): Line[] {
   });
 }
 
-export const Diff = memo(({ text }: { text: string }): ReactNode => (
-  <pre className="diff">
-    <code>
-      {linesOf(visible(text)).map(({ kind, text, number }, key) =>
-        createElement('span', { key, className: kind, 'data-line': number }, `${text}\n`),
-      )}
-    </code>
-  </pre>
-));
+export const Diff = memo(
+  ({ text }: { text: string }): ReactNode => (
+    <pre className="diff">
+      <code>
+        {linesOf(visible(text)).map(({ kind, text, number }, key) =>
+          createElement('span', { key, className: kind, 'data-line': number }, `${text}\n`),
+        )}
+      </code>
+    </pre>
+  ),
+);
 
 export const DiffCount = memo(({ text }: { text: string }): ReactNode => {
   const lines = linesOf(text);

@@ -12,9 +12,7 @@ export function Markdown({ text, isStreaming }: { text: string; isStreaming?: bo
     parsed.current = parseMore(isStreaming ? parsed.current : nothingParsed, visible(text));
     return parsed.current;
   }, [text, isStreaming]);
-  return (
-    <div className="markdown">{blocks.map((token, key) => createElement(Block, { key, token }))}</div>
-  );
+  return <div className="markdown">{blocks.map((token, key) => createElement(Block, { key, token }))}</div>;
 }
 
 const Block = memo(({ token }: { token: Token }): ReactNode => render(token));

@@ -10,7 +10,8 @@ export function visible(text: string): string {
   });
 }
 
-export const shortNumber = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 }).format;
+export const shortNumber = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 })
+  .format;
 
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.round(ms / 1000));

@@ -17,7 +17,11 @@ export function Actions({ item }: { item: Item }): ReactNode {
         {item.type === 'user' ? (
           <RetryButton item={item} className="quiet" />
         ) : (
-          <ActionButton className="quiet" title="Go on from here in a new Session" action={() => fork(pane, item)}>
+          <ActionButton
+            className="quiet"
+            title="Go on from here in a new Session"
+            action={() => fork(pane, item)}
+          >
             Fork
           </ActionButton>
         )}
@@ -33,7 +37,11 @@ export function Actions({ item }: { item: Item }): ReactNode {
 export function RetryButton({ item, className }: { item: Item; className?: string }): ReactNode {
   const pane = usePane();
   return (
-    <ActionButton className={className} title="Send it again in a new Session" action={() => retry(pane, item)}>
+    <ActionButton
+      className={className}
+      title="Send it again in a new Session"
+      action={() => retry(pane, item)}
+    >
       Retry
     </ActionButton>
   );

@@ -103,7 +103,9 @@ export class Branch {
 
   /** A view has only the newest Runs. */
   async #readRuns(items: Item[]): Promise<void> {
-    const ids = new Set(items.flatMap(({ runId }) => (runId && !this.#snapshot.runs.has(runId) ? [runId] : [])));
+    const ids = new Set(
+      items.flatMap(({ runId }) => (runId && !this.#snapshot.runs.has(runId) ? [runId] : [])),
+    );
     if (ids.size === 0) return;
     const read = await Promise.all(
       [...ids].map(async (id) => [id, await this.client.runs.read(id).catch(() => undefined)] as const),

@@ -9,7 +9,9 @@ async function boundaryOf({ client, sessionId }: Pane, item: Item): Promise<Hist
 }
 
 async function contentOf(pane: Pane, item: Item): Promise<{ text: string; attachments: Image[] }> {
-  const images = (item.attachments ?? []).map(({ path }) => pane.client.sessions.readAttachment(pane.sessionId, path));
+  const images = (item.attachments ?? []).map(({ path }) =>
+    pane.client.sessions.readAttachment(pane.sessionId, path),
+  );
   return { attachments: await Promise.all(images), text: await wholeText(pane, item) };
 }
 

@@ -27,7 +27,10 @@ export function Paged({ item, part, children }: Props): ReactNode {
       const page = await read(pages?.text.length ?? 0);
       if (!pages) setPages(page);
       // Pages of two versions are never joined.
-      else setPages(page.revision === pages.revision ? { ...page, text: pages.text + page.text } : await read(0));
+      else
+        setPages(
+          page.revision === pages.revision ? { ...page, text: pages.text + page.text } : await read(0),
+        );
     } finally {
       setReading(false);
     }
@@ -38,7 +41,9 @@ export function Paged({ item, part, children }: Props): ReactNode {
       {children(text)}
       {isCut && (
         <button type="button" className="more" disabled={isReading} onClick={() => attempt(readMore)}>
-          {total ? `Show more (${shortNumber(total - text.length)} characters left)` : `Show the whole ${part?.name}`}
+          {total
+            ? `Show more (${shortNumber(total - text.length)} characters left)`
+            : `Show the whole ${part?.name}`}
         </button>
       )}
     </>

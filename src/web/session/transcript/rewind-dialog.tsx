@@ -19,7 +19,10 @@ export function RewindDialog({ item, onClose }: { item: Item; onClose(): void })
     pane.focusEditor();
   }
   return (
-    <Dialog title={item.type === 'user' ? 'Rewind to before this message?' : 'Rewind to this reply?'} onClose={onClose}>
+    <Dialog
+      title={item.type === 'user' ? 'Rewind to before this message?' : 'Rewind to this reply?'}
+      onClose={onClose}
+    >
       <div className="session-form">
         <blockquote>{visible(oneLine(item.text, 200))}</blockquote>
         <p>
@@ -27,10 +30,16 @@ export function RewindDialog({ item, onClose }: { item: Item; onClose(): void })
           {item.type === 'user' && ' Your message returns to the editor.'}
         </p>
         <label>
-          <input type="checkbox" checked={restoreFiles} onChange={({ target }) => setRestoreFiles(target.checked)} /> Also
-          restore files
+          <input
+            type="checkbox"
+            checked={restoreFiles}
+            onChange={({ target }) => setRestoreFiles(target.checked)}
+          />{' '}
+          Also restore files
         </label>
-        <p className="hint">That undoes the write and edit tools, but not commands. A file that has changed since is skipped.</p>
+        <p className="hint">
+          That undoes the write and edit tools, but not commands. A file that has changed since is skipped.
+        </p>
       </div>
       <div className="dialog-actions">
         <button type="button" onClick={onClose}>

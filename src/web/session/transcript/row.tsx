@@ -30,29 +30,33 @@ const labels: Record<Item['type'], string> = {
 };
 
 /** Views share their unchanged items, so a delta renders one row. */
-export const Row = memo(({ item, end, isByHand, isFound }: Props): ReactNode => (
-  <article
-    className={`item item-${item.type}`}
-    aria-label={labels[item.type]}
-    aria-busy={item.streaming}
-    aria-current={isFound || undefined}
-    data-item={item.id}
-    tabIndex={isFound ? -1 : undefined}
-  >
-    {item.tool && <ToolCard item={item} tool={item.tool} isByHand={isByHand} />}
-    {/* A Run's end has its error in it. */}
-    {!item.tool && !(item.type === 'error' && end?.error) && <Body item={item} />}
-    {item.attachments && <Attachments attachments={item.attachments} />}
-    {item.partial && item.type === 'assistant' && <p className="partial">The reply was cut off here.</p>}
-    <footer>
-      {end && <RunEnd run={end} />}
-      {(item.type === 'user' || item.type === 'assistant') && !item.streaming && <Actions item={item} />}
-    </footer>
-  </article>
-));
+export const Row = memo(
+  ({ item, end, isByHand, isFound }: Props): ReactNode => (
+    <article
+      className={`item item-${item.type}`}
+      aria-label={labels[item.type]}
+      aria-busy={item.streaming}
+      aria-current={isFound || undefined}
+      data-item={item.id}
+      tabIndex={isFound ? -1 : undefined}
+    >
+      {item.tool && <ToolCard item={item} tool={item.tool} isByHand={isByHand} />}
+      {/* A Run's end has its error in it. */}
+      {!item.tool && !(item.type === 'error' && end?.error) && <Body item={item} />}
+      {item.attachments && <Attachments attachments={item.attachments} />}
+      {item.partial && item.type === 'assistant' && <p className="partial">The reply was cut off here.</p>}
+      <footer>
+        {end && <RunEnd run={end} />}
+        {(item.type === 'user' || item.type === 'assistant') && !item.streaming && <Actions item={item} />}
+      </footer>
+    </article>
+  ),
+);
 
 function Body({ item }: { item: Item }): ReactNode {
-  const markdown = <Paged item={item}>{(text) => <Markdown text={text} isStreaming={item.streaming} />}</Paged>;
+  const markdown = (
+    <Paged item={item}>{(text) => <Markdown text={text} isStreaming={item.streaming} />}</Paged>
+  );
   if (item.type === 'assistant') return markdown;
   if (item.type === 'thinking' || item.type === 'summary') {
     const title = item.type === 'summary' ? 'Context compacted' : item.streaming ? 'Thinking…' : 'Reasoning';

@@ -25,7 +25,9 @@ export function Transcript({ items, runs, hasOlder, focusItemId }: Props): React
     const made = new Scroller(box.current, list.current, { onFollowing, onNearTop });
     scroller.current = made;
     // Whoever sends something wants to see what comes of it.
-    const unsubscribe = draft.subscribe(() => draft.getSnapshot().sent.length > 0 && !draft.getSnapshot().text && made.follow());
+    const unsubscribe = draft.subscribe(
+      () => draft.getSnapshot().sent.length > 0 && !draft.getSnapshot().text && made.follow(),
+    );
     return () => {
       unsubscribe();
       made.close();
@@ -60,7 +62,9 @@ export function Transcript({ items, runs, hasOlder, focusItemId }: Props): React
     if (isFollowing && !isSeeking.current && items.length > 0) branch.trim();
   }, [branch, isFollowing, items.length]);
 
-  const shown = items.filter(({ type, text }) => (type !== 'thinking' && type !== 'assistant') || /\S/.test(text));
+  const shown = items.filter(
+    ({ type, text }) => (type !== 'thinking' && type !== 'assistant') || /\S/.test(text),
+  );
   const lastOfRun = new Map(shown.map((item) => [item.runId, item]));
   return (
     <div className="transcript-frame">
@@ -73,7 +77,13 @@ export function Transcript({ items, runs, hasOlder, focusItemId }: Props): React
             const run = runs.get(item.runId ?? '');
             const end = run && hasEnded(run) && lastOfRun.get(item.runId) === item ? run : undefined;
             return (
-              <Row key={item.id} item={item} end={end} isByHand={run?.kind === 'tool'} isFound={item.id === foundId} />
+              <Row
+                key={item.id}
+                item={item}
+                end={end}
+                isByHand={run?.kind === 'tool'}
+                isFound={item.id === foundId}
+              />
             );
           })}
         </div>
