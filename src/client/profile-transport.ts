@@ -1,6 +1,7 @@
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Result } from '../contract/methods/table.ts';
+import { isRunning } from '../system/process-identity.ts';
 import type { Channel, Receiver, Transport } from '../transport/channel.ts';
 import { Peer } from '../transport/peer.ts';
 import { type ProfilePaths, readDescriptor } from '../transport/profile.ts';
@@ -37,7 +38,9 @@ export function profileTransport(paths: ProfilePaths): Transport {
 export async function contactHost(paths: ProfilePaths): Promise<Contact | undefined> {
   const descriptor = readDescriptor(paths);
   if (!descriptor) return undefined;
-  const { endpoint, token, hostId } = descriptor;
+  const { endpoint, token, hostId, pid, startTime } = descriptor;
+  // The next Host takes over the token, so a dead one's port is not shown it.
+  if (startTime && !isRunning({ pid, startTime })) return undefined;
   let channel: Channel | undefined;
   const relay: Channel = { send: (frame) => channel?.send(frame), close: () => channel?.close() };
   const peer = new Peer(relay, { onRequest: async () => null, onClose: () => {} });

@@ -16,7 +16,7 @@ const shortestSecret = 12;
 /** What a Host's environment shares with those of its Projects. */
 interface Sources {
   options: HostOptions;
-  token: string;
+  tokens: string[];
   file: ConfigFile;
   keys: Keys;
   trust: Trust;
@@ -46,7 +46,7 @@ export class HostEnvironment implements Environment {
   }
 
   /** Throws if the config is broken. */
-  static load(paths: ProfilePaths, options: HostOptions, token: string): HostEnvironment {
+  static load(paths: ProfilePaths, options: HostOptions, tokens: string[]): HostEnvironment {
     const { env = process.env, config, shell, trustedProjectRoots } = options;
     const file = new ConfigFile(paths.configFile, env, {
       ...config,
@@ -55,7 +55,7 @@ export class HostEnvironment implements Environment {
     });
     const trust = new Trust(paths.configFile, trustedProjectRoots !== undefined);
     return new HostEnvironment(
-      { options, token, file, keys: new Keys(paths.keys, env), trust },
+      { options, tokens, file, keys: new Keys(paths.keys, env), trust },
       file.current(),
     );
   }
@@ -128,7 +128,7 @@ export class HostEnvironment implements Environment {
   secrets(env: Env | undefined): Secrets {
     const names = keyVariables(this.config(), this.#custom);
     const inVariables = [...names].flatMap((name) => [env?.[name], this.hostEnv[name]]);
-    const all = [this.sources.token, ...this.keys.stored(), ...inVariables].map(
+    const all = [...this.sources.tokens, ...this.keys.stored(), ...inVariables].map(
       (value) => value?.trim() ?? '',
     );
     return { names, values: [...new Set(all)].filter((value) => value.length >= shortestSecret) };

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { chmod, mkdir, realpath, rm } from 'node:fs/promises';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Services } from '../actors/services.ts';
@@ -9,6 +9,7 @@ import { limits } from '../contract/limits.ts';
 import { lockProfile } from '../store/lock.ts';
 import { Store } from '../store/store.ts';
 import { thisProcess } from '../system/process-identity.ts';
+import { type Access, newToken, readAccess } from '../transport/access.ts';
 import type { Accept } from '../transport/channel.ts';
 import { type ProfilePaths, profilePaths, writeDescriptor } from '../transport/profile.ts';
 import type { Listener } from '../transport/ws-server.ts';
@@ -50,8 +51,8 @@ export class HostRuntime implements HostCore {
 
   static async start(options: InternalOptions): Promise<HostRuntime> {
     const paths = profilePaths(options);
-    const token = randomBytes(32).toString('base64url');
-    const environment = HostEnvironment.load(paths, options, token);
+    const [before, fresh] = [readAccess(paths), newToken()];
+    const environment = HostEnvironment.load(paths, options, before ? [before.token, fresh] : [fresh]);
     await mkdir(paths.profileDir, { recursive: true, mode: 0o700 });
     await chmod(paths.profileDir, 0o700);
     const unlock = await lockProfile(paths.lock);
@@ -63,7 +64,7 @@ export class HostRuntime implements HostCore {
       host = new HostRuntime(await deviceIdOf(store), paths, environment, services, unlock);
       await endOrphans(services);
       await Promise.all([host.sessions.recover(), host.exits.recover()]);
-      if (options.listen) await host.#listen(token);
+      if (options.listen) await host.#listen(before, fresh);
       return host;
     } catch (error) {
       await (host?.crash() ?? store?.close());
@@ -105,12 +106,19 @@ export class HostRuntime implements HostCore {
     return this.#closing;
   }
 
-  async #listen(token: string): Promise<void> {
-    const { listen } = await import('../transport/ws-server.ts');
+  async #listen(before: Access | undefined, fresh: string): Promise<void> {
+    const { listenAsBefore } = await import('./daemon/listen.ts');
     const { environment, accept, hostId } = this;
     const allowedOrigins = (): string[] => environment.lastGoodConfig().allowedOrigins;
-    this.#listener = await listen({ address: environment.config().listen, token, allowedOrigins, accept });
-    const { endpoint } = this.#listener;
+    const address = environment.config().listen;
+    const listener = await listenAsBefore(this.paths, before, {
+      address,
+      token: fresh,
+      allowedOrigins,
+      accept,
+    });
+    this.#listener = listener;
+    const { endpoint, token } = listener;
     await writeDescriptor(this.paths, { endpoint, token, ...thisProcess(), hostId, version: build.version });
   }
 

@@ -21,6 +21,7 @@ export interface ProfilePaths {
   database: string;
   lock: string;
   descriptor: string;
+  access: string;
   log: string;
   exits: string;
   keys: string;
@@ -46,6 +47,7 @@ export function profilePaths(options: ProfileOptions = {}): ProfilePaths {
     database: join(profileDir, 'troupe.db'),
     lock: join(profileDir, 'host.lock'),
     descriptor: join(profileDir, 'host.json'),
+    access: join(profileDir, 'access.json'),
     log: join(profileDir, 'host.log'),
     exits: join(profileDir, 'exits'),
     keys: join(profileDir, 'keys.json'),

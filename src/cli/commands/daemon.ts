@@ -6,7 +6,9 @@ export function declareDaemon(daemon: Command): void {
   const force = ['--force', 'stop its Runs and jobs first, if it is busy'] as const;
   declare(daemon, 'start', 'start the Host, unless it runs', load).option('--foreground', 'in this process');
   declare(daemon, 'stop', 'stop the Host', load).option(...force);
-  declare(daemon, 'restart', 'stop it, and start another', load).option(...force);
+  declare(daemon, 'restart', 'stop it, and start another', load)
+    .option(...force)
+    .option('--new-token', 'and lock out every page and client that has the old token');
   declare(daemon, 'status', 'whether it runs; exits 1 if not', load).option(...json);
   declare(daemon, 'logs', "print the Host's log", load);
 }

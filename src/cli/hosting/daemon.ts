@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { type HostStatus, hostStatus, startHost, stopHost } from '../../client/daemon-control.ts';
+import { renewToken } from '../../transport/access.ts';
 import { profilePaths, readDescriptor } from '../../transport/profile.ts';
 import type { CommonOptions } from '../connect.ts';
 import { exitCodes } from '../exit.ts';
@@ -27,7 +28,11 @@ export async function stop({ profile, force }: CommonOptions & { force?: boolean
   await write(stopped ? `The Host stopped (pid ${stopped.pid}).\n` : 'No Host is running.\n');
 }
 
-export async function restart(options: CommonOptions & { force?: boolean }): Promise<void> {
+export async function restart(
+  options: CommonOptions & { force?: boolean; newToken?: boolean },
+): Promise<void> {
+  // First, so that no Host that another client starts meanwhile takes over the old token.
+  if (options.newToken) await renewToken(profilePaths(options));
   await stop(options);
   await start(options);
 }

@@ -1,0 +1,32 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { replaceFile } from '../system/replace-file.ts';
+import type { ProfilePaths } from './profile.ts';
+
+const access = z.object({ token: z.string().regex(/^[\w-]{43}$/), port: z.number().optional() });
+
+/** `access.json`: what a Host takes over from the one before, so that an open page finds its way back. */
+export type Access = z.infer<typeof access>;
+
+export function newToken(): string {
+  return randomBytes(32).toString('base64url');
+}
+
+/** A file that is missing or damaged leaves nothing to take over. */
+export function readAccess(paths: ProfilePaths): Access | undefined {
+  try {
+    return access.parse(JSON.parse(readFileSync(paths.access, 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeAccess(paths: ProfilePaths, value: Access): Promise<void> {
+  return replaceFile(paths.access, `${JSON.stringify(value, null, 2)}\n`, 0o600);
+}
+
+/** The next Host takes it. The port stays, so that an open page can say that it needs a new link. */
+export function renewToken(paths: ProfilePaths): Promise<void> {
+  return writeAccess(paths, { ...readAccess(paths), token: newToken() });
+}
