@@ -14,6 +14,7 @@ import { Driver } from './driver.ts';
 import { type CloseReason, Feed } from './feed.ts';
 import { Interactions } from './interactions.ts';
 import { Journal } from './journal.ts';
+import type { ListChanges } from './list-changes.ts';
 import { Queue } from './queue.ts';
 import { RunActor, type Task } from './run/run.ts';
 import type { Scope } from './scope.ts';
@@ -23,6 +24,7 @@ import { Transcript } from './transcript.ts';
 
 /** Whoever keeps the Sessions that are loaded. */
 export interface Keeper {
+  readonly listChanges: ListChanges;
   /** The end may not be stored yet. */
   onRunEnded(actor: RunActor, run: Run): void;
   /** Its memory no longer matches the store, so it has closed itself. */
@@ -142,6 +144,7 @@ export class SessionActor implements Scope {
     const session = { ...this.info, ...change, updatedAt: this.clock.now() };
     this.journal.row.session = session;
     this.feed.record({ type: 'session_changed', session });
+    this.keeper.listChanges.note();
     return session;
   }
 

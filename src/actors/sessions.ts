@@ -5,6 +5,7 @@ import type { Run } from '../contract/run.ts';
 import type { Project } from '../contract/session.ts';
 import { busySessionIds, readSession } from '../store/queries.ts';
 import { eraseHidden, hiddenSessionIds, hide } from '../store/whole-sessions.ts';
+import { ListChanges } from './list-changes.ts';
 import type { RunActor } from './run/run.ts';
 import type { Services } from './services.ts';
 import { type Keeper, SessionActor } from './session.ts';
@@ -16,6 +17,7 @@ interface Waiter {
 
 /** Loads Sessions when they are needed, gives each one's callers their turns, and unloads the idle. */
 export class Sessions implements Keeper {
+  readonly listChanges = new ListChanges();
   readonly #loaded = new Map<string, SessionActor>();
   readonly #turns = new Map<string, PQueue>();
   /** Those that were used since the last sweep. */
@@ -97,6 +99,7 @@ export class Sessions implements Keeper {
       if (batch) hide(batch, session.info);
       await session.journal.stored();
       this.#loaded.delete(id);
+      this.listChanges.note();
       session.close(notFound('Session', id), 'deleted');
       await eraseHidden(this.services.store, id);
     });

@@ -155,6 +155,8 @@ export const limits = {
   reloadMs: 1000,
   /** A Session that nobody uses or watches gives back its memory after this. */
   idleUnloadMs: 60_000,
+  /** A page reads its lists again at most this often, however busy the Sessions are. */
+  listRefreshMs: 150,
   /** The Host keeps its log and one older file, each of at most this size. */
   logFileBytes: 4 * MiB,
 } as const;

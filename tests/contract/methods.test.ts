@@ -56,7 +56,9 @@ test("every method's real result, and every event, is exactly what its schema sa
   const { runId } = await ask('inputs.submit', { inputId: 'a', text: 'Write', attachments: [png] });
   const { requestId, options } = await host.pending();
   await askAll('inputs.submit inputs.read', { inputId: 'b', text: 'Later', attachments: [png] });
-  await askAll('sessions.subscribe sessions.read sessions.list interactions.list inspect.explain');
+  await askAll(
+    'sessions.subscribe sessions.read sessions.list sessions.awaitChange interactions.list inspect.explain',
+  );
   await ask('inputs.withdraw', { inputId: 'b' });
   const decision = { type: 'allow_always', suggestionId: options.grantSuggestions[0].id };
   await ask('interactions.respond', { requestId, response: { kind: 'permission', decision } });

@@ -33,6 +33,11 @@ export const sessionMethods = {
     params: { projectId: id.optional(), archived: z.boolean().optional(), ...paging },
     result: z.object({ sessions: z.array(session), nextCursor: z.string().optional() }),
   }),
+  'sessions.awaitChange': read({
+    doc: 'Resolves once the lists of Sessions and Projects are no longer at the version `after`. `busy` are the Sessions that work or wait.',
+    params: { after: id.optional() },
+    result: z.object({ version: id, busy: z.array(session) }),
+  }),
   'sessions.update': write({
     doc: 'Renames a Session.',
     args: ['sessionId'],

@@ -64,7 +64,9 @@ export const historyHandlers = handle({
 
   'sessions.forkSession'(params, { host: { sessions } }) {
     const { sessionId, newSessionId = randomUUID() } = params;
-    return sessions.useWith(sessionId, newSessionId, (source) => fork(source, newSessionId, params));
+    return sessions
+      .useWith(sessionId, newSessionId, (source) => fork(source, newSessionId, params))
+      .finally(() => sessions.listChanges.note());
   },
 
   'sessions.rewindSession': (

@@ -78,7 +78,7 @@ export const projectHandlers = handle({
 /** One at a time, so that a directory gets one id and a Project is not removed under a new Session. */
 export function withProjects<Result>({ sessions }: HostCore, task: () => Promise<Result>): Promise<Result> {
   // No Session has the empty id.
-  return sessions.inTurn('', task);
+  return sessions.inTurn('', task).finally(() => sessions.listChanges.note());
 }
 
 async function realDirectory(path: string): Promise<string> {

@@ -4,7 +4,7 @@ import { newSessionRow } from '../../actors/session-row.ts';
 import { toItem } from '../../contract/entry.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { SettingsOverrides, SettingsPatch } from '../../contract/settings.ts';
-import { listSessions } from '../../store/queries.ts';
+import { busySessionIds, listSessions } from '../../store/queries.ts';
 import { eraseHidden } from '../../store/whole-sessions.ts';
 import type { HostCore } from '../core.ts';
 import { handle, storedProject, storedSession } from './handler.ts';
@@ -44,6 +44,17 @@ export const sessionHandlers = handle({
       toCursor(scope, [session.updatedAt, session.id]),
     );
     return { sessions: rows.map(({ session }) => session), nextCursor };
+  },
+
+  async 'sessions.awaitChange'({ after }, { host, signal }) {
+    const { store } = host.services;
+    const version = await host.sessions.listChanges.after(after, signal);
+    await store.settled();
+    host.requireOpen();
+    const rows = await Promise.all(
+      (await busySessionIds(store.read)).map((id) => store.read.get('sessions', id)),
+    );
+    return { version, busy: rows.flatMap((row) => row?.session ?? []) };
   },
 
   'sessions.update': ({ sessionId, title }, { host }) =>
