@@ -20,6 +20,9 @@ export async function runCommand(args: string[]): Promise<void> {
     .command('demo')
     .description('watch a scripted model fix a failing test; needs no key')
     .action(async () => (await import('./hosting/demo/demo.ts')).demo());
+  declare(program, 'web', 'open the web UI in a browser', () => import('./hosting/web.ts'))
+    .option('--no-open', 'only print its link')
+    .option('--session <id>', 'open it at this Session');
   declare(program, 'acp', 'serve an editor over the Agent Client Protocol', () => import('./acp/acp.ts'));
   declareAuth(program.command('auth').description("keep providers' keys"));
   declareSessions(program.command('sessions').description('list, read, search and delete Sessions'));

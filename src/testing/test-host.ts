@@ -53,7 +53,15 @@ export interface TestHost {
 }
 
 /** A real embedded Host on a temp folder, with a scripted model and a clock that the test moves. */
-export async function createTestHost(options: TestHostOptions = {}): Promise<TestHost> {
+export function createTestHost(options: TestHostOptions = {}): Promise<TestHost> {
+  return startTestHost(options, { inRealTime: false });
+}
+
+/** The demo runs in real time, so that its timeline shows how long things took. */
+export async function startTestHost(
+  options: TestHostOptions,
+  { inRealTime }: { inRealTime: boolean },
+): Promise<TestHost> {
   const root = await realpath(await mkdtemp(join(tmpdir(), 'troupe-test-')));
   const [homeDir, workDir] = [join(root, 'home'), join(root, 'project')];
   const model = new ScriptedModel(options.script ?? []);
@@ -63,7 +71,7 @@ export async function createTestHost(options: TestHostOptions = {}): Promise<Tes
     ...options.host,
     homeDir,
     profile: 'default',
-    clock,
+    clock: inRealTime ? undefined : clock,
     providers: { scripted: { send: model.send, model: 'scripted' }, ...options.host?.providers },
   };
   const removeRoot = (): Promise<void> => rm(root, { recursive: true, force: true });

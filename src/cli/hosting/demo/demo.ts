@@ -1,16 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProductClient } from '../../../client/node.ts';
 import type { ModelRequest } from '../../../contract/model.ts';
-import { createTestHost, type Reply } from '../../../testing/index.ts';
+import type { Reply } from '../../../testing/index.ts';
+import { startTestHost, type TestHost } from '../../../testing/test-host.ts';
+import { profilePaths } from '../../../transport/profile.ts';
 import { exitCodeOfRun, exitCodes } from '../../exit.ts';
 import { colorsFor, safe, write } from '../../output.ts';
 import { Job } from '../../print/job.ts';
 import { runStoppably } from '../../print/signals.ts';
+import { linkTo } from '../web.ts';
 import { files, lastWords, moves, prompt } from './project.ts';
 import { Screen } from './screen.ts';
 
 const { bold, cyan, dim, red } = colorsFor(process.stdout);
-const isPaced = process.stdout.isTTY;
+const isWatched = process.stdout.isTTY;
 
 /** `troupe demo`: the real Host and tools, in a temp folder, led by a scripted model. */
 export async function demo(): Promise<void> {
@@ -21,7 +24,10 @@ The model is ${bold('scripted')}, so this needs no key and no network. The rest 
 real: a Host, its store and its tools, on a temp copy of a small project.
 
 `);
-  const host = await createTestHost({ script: nextMove, config: { permissionMode: 'full-access' }, files });
+  const host = await startTestHost(
+    { script: nextMove, config: { permissionMode: 'full-access' }, files, host: { listen: isWatched } },
+    { inRealTime: true },
+  );
   try {
     const client = await host.connect({ env: { PATH: process.env.PATH } });
     const screen = new Screen();
@@ -33,15 +39,32 @@ real: a Host, its store and its tools, on a temp copy of a small project.
     if (run.phase !== 'completed') return;
     if (testsPassed(host.model.requests.at(-1))) await write(await epilogue(client, host.sessionId));
     else process.exitCode = exitCodes.failed;
+    if (isWatched) await servePage(host);
   } finally {
     await host.close();
   }
 }
 
+/** Gives a link to the demo's Session, and keeps its Host until the person has had enough. */
+async function servePage({ homeDir, sessionId }: TestHost): Promise<void> {
+  const link = linkTo(profilePaths({ homeDir, profile: 'default' }), { session: sessionId, inspector: '1' });
+  const ended = new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+  });
+  await write(`See this Session, and replay its statecharts, in a browser:
+
+${cyan(link)}
+
+${dim('The link works until you press Ctrl-C, which also deletes the temp folder.')}
+`);
+  await ended;
+}
+
 function nextMove(request: ModelRequest): Reply {
   const turn = request.messages.filter(({ role }) => role === 'assistant').length;
+  if (turn > moves.length) return { text: lastWords.afterwards };
   const move = moves[turn] ?? { text: testsPassed(request) ? lastWords.passed : lastWords.failed };
-  return isPaced ? { ...move, chunkDelayMs: 70, hold: sleep(1500) } : move;
+  return isWatched ? { ...move, chunkDelayMs: 70, hold: sleep(1500) } : move;
 }
 
 /** The script's last move runs the tests, so their result is the last that the model was sent. */

@@ -51,4 +51,6 @@ export const moves = [
 export const lastWords = {
   passed: 'Fixed: total() ignored quantities. Both tests pass.',
   failed: 'The tests still fail, and my script ends here.',
+  afterwards:
+    'I am only a script, and it has ended. For a real model, run `troupe web` in a project of yours.',
 };

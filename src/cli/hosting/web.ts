@@ -1,0 +1,44 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { TroupeError } from '../../contract/errors.ts';
+import { type ProfilePaths, profilePaths, readDescriptor } from '../../transport/profile.ts';
+import { type CommonOptions, withClient } from '../connect.ts';
+import { note, write } from '../output.ts';
+
+export async function web(options: CommonOptions & { open: boolean; session?: string }): Promise<void> {
+  const { profile, session } = options;
+  const paths = profilePaths({ profile });
+  const link = await withClient(options, async ({ sessions }) =>
+    linkTo(paths, session ? { session: (await sessions.read(session)).id } : { dir: process.cwd() }),
+  );
+  await write(`${link}\n`);
+  if (options.open) await openBrowser(paths, link);
+}
+
+/** The page of a profile's running Host. The token is in the fragment, which a browser sends nowhere. */
+export function linkTo(paths: ProfilePaths, route: Record<string, string>): string {
+  const host = readDescriptor(paths);
+  if (!host) throw new TroupeError('host_unavailable', 'The Host has just stopped. Try again.');
+  if (!host.endpoint.startsWith('ws://')) {
+    throw new TroupeError(
+      'invalid_params',
+      `A browser can't reach a Host on a local socket. Set "listen" in ${paths.configFile} to a host:port, then run \`troupe daemon restart\`.`,
+    );
+  }
+  return `${host.endpoint.replace('ws', 'http')}/#${new URLSearchParams({ ...route, token: host.token })}`;
+}
+
+/** Any user can read a process's arguments, so the browser is given a private file that leads to the link. */
+async function openBrowser({ profileDir }: ProfilePaths, link: string): Promise<void> {
+  const file = join(profileDir, 'open.html');
+  const refresh = `<meta http-equiv="refresh" content="0;url=${link.replaceAll('&', '&amp;')}">`;
+  await writeFile(file, `<!doctype html><title>Troupe</title>${refresh}\n`, { mode: 0o600 });
+  const opener = process.platform === 'darwin' ? 'open' : 'xdg-open';
+  const child = spawn(opener, [file], { detached: true, stdio: 'ignore' });
+  await once(child, 'spawn').then(
+    () => note('Opening it in your browser. If nothing opens, paste the link there.'),
+    () => note(`There is no ${opener} here, so paste the link into your browser.`),
+  );
+}
