@@ -17,7 +17,15 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} className="dialog" aria-labelledby={titleId} closedby="any" onClose={onClose}>
+    <dialog
+      ref={ref}
+      className="dialog"
+      aria-labelledby={titleId}
+      closedby="any"
+      onClose={onClose}
+      // Its keys, Esc above all, are not meant for the page behind it.
+      onKeyDown={(event) => event.stopPropagation()}
+    >
       <h2 id={titleId} className="dialog-title">
         {title}
       </h2>

@@ -1,0 +1,90 @@
+import './shell.css';
+import './sidebar.css';
+import './dialogs.css';
+import { type ReactNode, useEffect, useLayoutEffect, useState } from 'react';
+import { IconButton } from '../ui/icon.tsx';
+import { Attention } from './attention.tsx';
+import type { Device } from './device.ts';
+import { WithDevice } from './device-context.tsx';
+import { Home } from './home.tsx';
+import { ClosedDevice, ConnectionBanner } from './notices.tsx';
+import { useIsNarrow, usePreference } from './preferences.ts';
+import { Boundary } from './problems.tsx';
+import { ProviderBanner } from './provider-setup.tsx';
+import { useRoute } from './route.ts';
+import { SearchDialog } from './search.tsx';
+import { SessionScreen } from './session-screen.tsx';
+import { SettingsDialog } from './settings.tsx';
+import { ShortcutsDialog, useShortcut } from './shortcuts.tsx';
+import { Sidebar, type SidebarDialog } from './sidebar.tsx';
+
+export function App({ devices }: { devices: [Device, ...Device[]] }): ReactNode {
+  const route = useRoute();
+  const device = devices.find(({ id }) => id === route.device) ?? devices[0];
+  const [theme] = usePreference('theme');
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+  }, [theme]);
+
+  return (
+    <Boundary>
+      <WithDevice device={device} fallback={<ClosedDevice device={device} />}>
+        <Frame devices={devices} />
+      </WithDevice>
+    </Boundary>
+  );
+}
+
+/** The sidebar with every Device, beside the screen of the one that the route names. */
+function Frame({ devices }: { devices: Device[] }): ReactNode {
+  const route = useRoute();
+  const [dialog, setDialog] = useState<SidebarDialog>();
+  const { isShown, isDrawer, toggle } = useSidebar();
+  const close = (): void => setDialog(undefined);
+  useShortcut('search', () => setDialog('search'));
+  useShortcut('help', () => setDialog('help'));
+  useShortcut('sidebar', toggle);
+
+  const menu = <IconButton icon="sidebar" label="Sidebar" aria-expanded={isShown} onClick={toggle} />;
+  const banners = (
+    <>
+      <ConnectionBanner />
+      <ProviderBanner />
+    </>
+  );
+  return (
+    <div className="shell">
+      <Sidebar
+        devices={devices}
+        isShown={isShown}
+        onDialog={setDialog}
+        onDismiss={isDrawer ? toggle : undefined}
+      />
+      <main className="shell-main" inert={isDrawer}>
+        {route.session ? (
+          <SessionScreen key={route.session} sessionId={route.session} menu={menu} banners={banners} />
+        ) : (
+          <Home menu={menu} banners={banners} />
+        )}
+      </main>
+      <Attention devices={devices} />
+      {dialog === 'search' && <SearchDialog onClose={close} />}
+      {dialog === 'settings' && <SettingsDialog onClose={close} />}
+      {dialog === 'help' && <ShortcutsDialog onClose={close} />}
+    </div>
+  );
+}
+
+/** A column that stays as it was left or, on a narrow screen, a drawer that closes at each move. */
+function useSidebar(): { isShown: boolean; isDrawer: boolean; toggle(): void } {
+  const isNarrow = useIsNarrow();
+  const [hidden, setHidden] = usePreference('sidebarHidden');
+  const [isOpen, setOpen] = useState(false);
+  useEffect(() => {
+    const close = (): void => setOpen(false);
+    addEventListener('hashchange', close);
+    return () => removeEventListener('hashchange', close);
+  }, []);
+  if (isNarrow) return { isShown: isOpen, isDrawer: isOpen, toggle: () => setOpen(!isOpen) };
+  return { isShown: !hidden, isDrawer: false, toggle: () => setHidden(hidden ? '' : 'yes') };
+}

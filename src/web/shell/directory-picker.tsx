@@ -1,0 +1,82 @@
+import { type ReactNode, useCallback, useRef, useState } from 'react';
+import { limits } from '../../contract/limits.ts';
+import { Icon, IconButton } from '../ui/icon.tsx';
+import { walkChoices } from './choices.ts';
+import { useDevice } from './device-context.tsx';
+import { FormDialog } from './form-dialog.tsx';
+import { startSessionIn } from './lists.ts';
+import { Problem } from './problems.tsx';
+import { useRead } from './use-read.ts';
+
+const withSlash = (path: string): string => (path.endsWith('/') ? path : `${path}/`);
+
+/** The Device's directories, which may be on another machine. What follows the path's last slash filters the list. */
+export function DirectoryPicker({ onClose }: { onClose(): void }): ReactNode {
+  const device = useDevice();
+  const { client } = device;
+  const field = useRef<HTMLInputElement>(null);
+  const [typed, setTyped] = useState<string>();
+  const home = useRead(useCallback(() => client.projects.listDirectories(), [client])).value?.path;
+  const shown = typed ?? withSlash(home ?? '');
+  const path = shown.replace(/^~(?=\/|$)/, () => home ?? '~');
+  const parent = path.slice(0, path.lastIndexOf('/') + 1) || '/';
+  const start = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
+  const { value, error } = useRead(
+    useCallback(() => client.projects.listDirectories(parent), [client, parent]),
+  );
+  const entries = (error ? [] : (value?.entries ?? [])).filter(({ name }) =>
+    start ? name.toLowerCase().startsWith(start) : !name.startsWith('.'),
+  );
+
+  function enter(directory: string): void {
+    setTyped(withSlash(directory));
+    field.current?.focus();
+  }
+
+  return (
+    <FormDialog
+      title={`Choose a directory on ${client.connectionIdentity.deviceDisplayName}`}
+      verb="Start a Session here"
+      onSubmit={() => startSessionIn(device, path)}
+      onClose={onClose}
+    >
+      <search onKeyDown={walkChoices}>
+        <div className="picker-path">
+          <input
+            ref={field}
+            aria-label="Path"
+            autoComplete="off"
+            autoCapitalize="off"
+            spellCheck={false}
+            required
+            value={shown}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+          <IconButton
+            icon="up"
+            label="Parent directory"
+            disabled={!value?.parentPath}
+            onClick={() => enter(value?.parentPath ?? '/')}
+          />
+        </div>
+        <div className="picker-list">
+          <Problem error={error} />
+          {entries.slice(0, limits.pageRecords).map((entry) => (
+            <button key={entry.path} type="button" className="quiet choice" onClick={() => enter(entry.path)}>
+              <Icon name="folder" />
+              <span className="shell-clip">{entry.name}</span>
+            </button>
+          ))}
+          {entries.length > limits.pageRecords && (
+            <p className="muted">There are more. Type to narrow them.</p>
+          )}
+          {value && !error && entries.length === 0 && (
+            <p className="muted">
+              {start ? 'No directory here starts with that.' : 'No directories inside.'}
+            </p>
+          )}
+        </div>
+      </search>
+    </FormDialog>
+  );
+}

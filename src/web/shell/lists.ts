@@ -1,0 +1,40 @@
+import { limits } from '../../contract/limits.ts';
+import type { Params } from '../../contract/methods/table.ts';
+import type { Project, Session } from '../../contract/session.ts';
+import type { OpenDevice } from './device-context.tsx';
+import { go } from './route.ts';
+
+/** By name, so that a Project stays where the hand expects it. */
+export async function readProjects({ client }: OpenDevice): Promise<Project[]> {
+  return (await client.projects.list()).sort((a, b) => a.displayName.localeCompare(b.displayName));
+}
+
+/** The newest `count` Sessions, over as many pages as that takes. */
+export async function readSessions(
+  { client }: OpenDevice,
+  filter: Pick<Params<'sessions.list'>, 'projectId' | 'archived'>,
+  count: number,
+): Promise<{ sessions: Session[]; hasMore: boolean }> {
+  const sessions: Session[] = [];
+  let cursor: string | undefined;
+  do {
+    const limit = Math.min(count - sessions.length, limits.pageRecords);
+    const page = await client.sessions.list({ ...filter, limit, cursor });
+    sessions.push(...page.sessions);
+    cursor = page.nextCursor;
+  } while (cursor && sessions.length < count);
+  return { sessions, hasMore: cursor !== undefined };
+}
+
+export async function startSession({ id, client }: OpenDevice, projectId: string): Promise<void> {
+  go({ device: id, session: (await client.sessions.create({ projectId })).id });
+}
+
+/** Makes a directory a Project, unless it is one, and opens a new Session there. */
+export async function startSessionIn(device: OpenDevice, workDir: string): Promise<void> {
+  await startSession(device, (await device.client.projects.register(workDir)).projectId);
+}
+
+export function titleOf({ title }: { title: string }): string {
+  return title.trim() || 'New Session';
+}

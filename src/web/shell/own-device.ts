@@ -1,0 +1,58 @@
+import { createActor } from 'xstate';
+import { type Transport, TroupeError, WsTransport } from '../../client/index.ts';
+import { limits } from '../../contract/limits.ts';
+import { type Device, deviceMachine } from './device.ts';
+import { takeToken } from './route.ts';
+
+const tokenKey = 'troupe.token';
+
+/** The Device that served this page. Its token comes in a link, and is kept once it has proved right. */
+export function ownDevice(): Device {
+  let offered = takeToken();
+  const transport: Transport = {
+    async open(receiver) {
+      const token = await provenToken([offered, localStorage.getItem(tokenKey)]);
+      localStorage.setItem(tokenKey, token);
+      return new WsTransport({ url: location.origin.replace('http', 'ws'), token }).open(receiver);
+    },
+  };
+  const actor = createActor(deviceMachine, { input: transport }).start();
+  // A new link may be pasted into this tab, or opened in another.
+  addEventListener('hashchange', () => {
+    const token = takeToken();
+    if (!token) return;
+    offered = token;
+    actor.send({ type: 'token.changed' });
+  });
+  addEventListener('storage', ({ key }) => key === tokenKey && actor.send({ type: 'token.changed' }));
+  return { id: '', actor };
+}
+
+/**
+ * The one of `tokens` that the Host shows it has. So a program that took a dead Host's port is sent none,
+ * and a wrong token is told from a lost Host, which a browser's WebSocket never does.
+ */
+async function provenToken(tokens: (string | null | undefined)[]): Promise<string> {
+  if (!isSecureContext) {
+    throw new TroupeError(
+      'permission_denied',
+      'This page works only at localhost or over HTTPS. Reach the Host through an SSH tunnel, or a proxy that adds TLS.',
+    );
+  }
+  const challenge = crypto.randomUUID();
+  const signal = AbortSignal.timeout(limits.connectMs);
+  const answer = await fetch(`/healthz?challenge=${challenge}`, { signal })
+    .then((reply) => reply.json())
+    .catch(() => undefined);
+  if (!answer?.proof) throw new TroupeError('host_unavailable', `No Host answers at ${location.host}.`);
+  for (const token of tokens) if (token && (await hmac(token, challenge)) === answer.proof) return token;
+  throw new TroupeError('unauthorized', "This browser has no token, or one that is not this Host's.");
+}
+
+async function hmac(secret: string, text: string): Promise<string> {
+  const encoder = new TextEncoder();
+  const algorithm = { name: 'HMAC', hash: 'SHA-256' };
+  const key = await crypto.subtle.importKey('raw', encoder.encode(secret), algorithm, false, ['sign']);
+  const signature = await crypto.subtle.sign(algorithm, key, encoder.encode(text));
+  return btoa(String.fromCharCode(...new Uint8Array(signature)));
+}

@@ -1,0 +1,47 @@
+import { useMemo, useSyncExternalStore } from 'react';
+
+/** Where the page is. It is all in the URL's fragment, so a reload or a bookmark comes back to it. */
+export interface Route {
+  /** Empty for the Device that serves the page. */
+  device?: string;
+  session?: string;
+  /** The item to show first. */
+  item?: string;
+  inspector?: string;
+  /** The directory that `troupe web` was run in. */
+  dir?: string;
+}
+
+function subscribe(onChange: () => void): () => void {
+  addEventListener('hashchange', onChange);
+  return () => removeEventListener('hashchange', onChange);
+}
+
+function routeOf(hash: string): Route & { token?: string } {
+  return Object.fromEntries(new URLSearchParams(hash.slice(1)));
+}
+
+export function useRoute(): Route {
+  const hash = useSyncExternalStore(subscribe, () => location.hash);
+  return useMemo(() => routeOf(hash), [hash]);
+}
+
+export function hrefOf(route: Route): string {
+  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
+}
+
+export function go(route: Route): void {
+  location.hash = hrefOf(route);
+}
+
+/** Opens a Session, and leaves the inspector as it is. */
+export function openSession(device: string, session: string): void {
+  go({ device, session, inspector: routeOf(location.hash).inspector });
+}
+
+/** Takes a link's token out of the address bar, and out of this tab's history. */
+export function takeToken(): string | undefined {
+  const { token, ...route } = routeOf(location.hash);
+  if (token !== undefined) history.replaceState(null, '', hrefOf(route));
+  return token;
+}

@@ -1,0 +1,113 @@
+import { lazy, memo, type ReactNode, Suspense, useCallback, useState } from 'react';
+import { TroupeError } from '../../client/index.ts';
+import { SessionPane } from '../session/session-pane.tsx';
+import { Icon, IconButton } from '../ui/icon.tsx';
+import { useTitle } from './attention.tsx';
+import { useDevice } from './device-context.tsx';
+import { startSession, titleOf } from './lists.ts';
+import { Notice } from './notices.tsx';
+import { Boundary, useAttempt } from './problems.tsx';
+import { go, hrefOf, openSession, useRoute } from './route.ts';
+import { DeleteDialog, RenameDialog } from './session-dialogs.tsx';
+import { keysOf, useShortcut } from './shortcuts.tsx';
+import { useRead } from './use-read.ts';
+
+// The lists change with every step of any Session, which is nothing to these two.
+const Pane = memo(SessionPane);
+const Inspector = memo(lazy(() => import('../inspector/inspector.tsx')));
+
+/** What every screen puts in its top bar, and under it. */
+export interface ScreenProps {
+  menu: ReactNode;
+  banners: ReactNode;
+}
+
+export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sessionId: string }): ReactNode {
+  const route = useRoute();
+  const device = useDevice();
+  const { id: deviceId, client } = device;
+  const [dialog, setDialog] = useState<'rename' | 'delete'>();
+  const { attempt, problem } = useAttempt();
+  const { value, error } = useRead(
+    useCallback(async () => {
+      const { sessions, projects } = device.client;
+      const [session, all] = await Promise.all([sessions.read(sessionId), projects.list()]);
+      return { session, project: all.find(({ projectId }) => projectId === session.projectId) };
+    }, [device, sessionId]),
+  );
+  const isGone = error instanceof TroupeError && ['not_found', 'invalid_params'].includes(error.code);
+  const { session, project } = (!isGone && value) || {};
+
+  const open = useCallback((id: string) => openSession(deviceId, id), [deviceId]);
+  const close = (): void => setDialog(undefined);
+  const toggleInspector = (): void => go({ ...route, inspector: route.inspector ? undefined : '1' });
+  useShortcut('inspector', toggleInspector);
+  useShortcut('create', () => session && attempt(() => startSession(device, session.projectId)));
+  useTitle(session && titleOf(session));
+
+  return (
+    <>
+      <header className="shell-bar">
+        {menu}
+        {session && (
+          <>
+            <span className="shell-place shell-clip" title={project?.workDir}>
+              {project?.displayName}
+            </span>
+            <h1 className="shell-clip">{titleOf(session)}</h1>
+            {session.archived && <span className="shell-tag">Archived</span>}
+            <div className="shell-tools">
+              <IconButton icon="pencil" label="Rename" onClick={() => setDialog('rename')} />
+              <IconButton
+                icon="archive"
+                label={session.archived ? 'Unarchive' : 'Archive'}
+                onClick={() =>
+                  attempt(() => client.sessions[session.archived ? 'unarchive' : 'archive'](sessionId))
+                }
+              />
+              <IconButton icon="trash" label="Delete" onClick={() => setDialog('delete')} />
+              <button
+                type="button"
+                className="quiet"
+                aria-label="Inspector"
+                aria-pressed={Boolean(route.inspector)}
+                title={keysOf('inspector')}
+                onClick={toggleInspector}
+              >
+                <Icon name="chart" />
+                <span className="shell-wide">Inspector</span>
+              </button>
+            </div>
+          </>
+        )}
+      </header>
+      {banners}
+      {problem}
+      {isGone ? (
+        <Notice title="There is no such Session">
+          <p>It was deleted, or the link is from another Host.</p>
+          <a href={hrefOf({ device: deviceId })}>Back to the start</a>
+        </Notice>
+      ) : (
+        <div className="shell-panes">
+          <div className="shell-pane">
+            <Boundary>
+              <Pane client={client} sessionId={sessionId} onOpenSession={open} focusItemId={route.item} />
+            </Boundary>
+          </div>
+          {route.inspector && (
+            <div className="shell-pane shell-inspector">
+              <Boundary>
+                <Suspense fallback={<p className="shell-notice shell-late muted">Loading the inspector…</p>}>
+                  <Inspector client={client} sessionId={sessionId} />
+                </Suspense>
+              </Boundary>
+            </div>
+          )}
+        </div>
+      )}
+      {session && dialog === 'rename' && <RenameDialog session={session} onClose={close} />}
+      {session && dialog === 'delete' && <DeleteDialog session={session} onClose={close} />}
+    </>
+  );
+}
