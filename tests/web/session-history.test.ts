@@ -63,10 +63,10 @@ test('a link to an old item pages back to it, and one to no item says so', async
 
 test('a long item is paged in', async () => {
   const { open, client, sessionId } = await startWeb();
-  const content = `${'long 🙂 '.repeat(40_000)}the end`;
+  const content = `${'é and a long line.\n'.repeat(17_000)}the end`;
   await client.sessions.appendNotice(sessionId, { content });
   const page = await open();
-  for (const left of ['287', '57']) await page.getByRole('button', { name: `Show more (${left}` }).click();
+  for (const left of ['290', '60']) await page.getByRole('button', { name: `Show more (${left}` }).click();
   await eventually(async () => (await page.locator('.said').textContent()) === content).toBe(true);
 });
 

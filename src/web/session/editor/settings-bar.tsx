@@ -1,10 +1,10 @@
-import { memo, type ReactNode, useState } from 'react';
+import { memo, type ReactNode, useCallback, useState } from 'react';
 import type { Effort, PermissionMode, Settings, SettingsPatch } from '../../../contract/index.ts';
 import { efforts, permissionModes } from '../../../contract/settings.ts';
+import { useRead } from '../../shell/use-read.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
-import { useRead } from '../use-read.ts';
 
 /** Settings belong to the Session, so each control shows what the view says, not what was clicked. */
 export const SettingsBar = memo(({ settings }: { settings: Settings }): ReactNode => {
@@ -63,7 +63,7 @@ interface DialogProps {
 
 function ModelDialog({ settings, update, onClose }: DialogProps): ReactNode {
   const { client } = usePane();
-  const { value: providers = [], error } = useRead(() => client.catalog.providers(), '');
+  const { value: providers = [], error } = useRead(useCallback(() => client.catalog.providers(), [client]));
   const [provider, setProvider] = useState(settings.provider ?? '');
   const [model, setModel] = useState(settings.model ?? '');
   function save(patch: SettingsPatch): Promise<void> {
@@ -104,7 +104,9 @@ function ModelDialog({ settings, update, onClose }: DialogProps): ReactNode {
             onChange={({ target }) => setModel(target.value)}
           />
         </label>
-        <p className="hint">{error ?? 'A change counts from the next model request, also in mid-Run.'}</p>
+        <p className="hint">
+          {error?.message ?? 'A change counts from the next model request, also in mid-Run.'}
+        </p>
         <div className="dialog-actions">
           <ActionButton action={() => save({ provider: null, model: null })}>Use the default</ActionButton>
           <button type="submit" className="primary">

@@ -1,17 +1,19 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import { limits } from '../../../contract/limits.ts';
+import { useRead } from '../../shell/use-read.ts';
 import { usePane } from '../pane.ts';
 import { Diff, DiffCount } from '../text/diff.tsx';
 import { Fold } from '../text/fold.tsx';
 import { visible } from '../text/visible.ts';
-import { useRead } from '../use-read.ts';
 import type { PanelProps } from './props.ts';
 
 export function Changes({ projectId, step }: PanelProps): ReactNode {
   const { client } = usePane();
   const [refreshes, setRefreshes] = useState(0);
-  const { value, error } = useRead(() => client.projects.diff(projectId), `${step} ${refreshes}`);
-  if (!value) return <p role={error && 'alert'}>{error ?? 'Reading…'}</p>;
+  const { value, error } = useRead(
+    useCallback(() => client.projects.diff(projectId), [client, projectId, step, refreshes]),
+  );
+  if (error || !value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
   const { isRepository, files, diff, truncated } = value;
   if (!isRepository)
     return <p>This Project is not in a git repository, so there is nothing to compare with.</p>;

@@ -1,14 +1,14 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import type { Statistics } from '../../../contract/index.ts';
+import { useRead } from '../../shell/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 import { shortNumber } from '../text/visible.ts';
-import { type Reading, useRead } from '../use-read.ts';
 import type { PanelProps } from './props.ts';
 
-function useStatistics(step: string): Reading<Statistics> {
+function useStatistics(step: string): ReturnType<typeof useRead<Statistics>> {
   const { client, sessionId } = usePane();
-  return useRead(() => client.statistics.read(sessionId), step);
+  return useRead(useCallback(() => client.statistics.read(sessionId), [client, sessionId, step]));
 }
 
 function Meter({ pressure }: { pressure: number }): ReactNode {
@@ -31,7 +31,7 @@ export function ContextPanel({ step, isBusy }: PanelProps): ReactNode {
   const { value, error } = useStatistics(step);
   const [instructions, setInstructions] = useState('');
   const [outcome, setOutcome] = useState('');
-  if (!value) return <p role={error && 'alert'}>{error ?? 'Reading…'}</p>;
+  if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
   const { usage, requestCount, issues } = value;
   const context = value.contexts[0];
 

@@ -1,7 +1,7 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import type { Attachment, Image } from '../../../contract/index.ts';
+import { useRead } from '../../shell/use-read.ts';
 import { usePane } from '../pane.ts';
-import { useRead } from '../use-read.ts';
 
 export function Attachments({ attachments }: { attachments: Attachment[] }): ReactNode {
   const { client, sessionId } = usePane();
@@ -17,13 +17,15 @@ export function Attachments({ attachments }: { attachments: Attachment[] }): Rea
 /** A thumbnail that a click enlarges. */
 export function Picture({ id, read }: { id: string; read(): Promise<Image> }): ReactNode {
   const [isLarge, setLarge] = useState(false);
-  const { value, error } = useRead(async () => {
-    const { mediaType, data } = await read();
-    return `data:${mediaType};base64,${data}`;
-  }, id);
+  const { value, error } = useRead(
+    useCallback(async () => {
+      const { mediaType, data } = await read();
+      return `data:${mediaType};base64,${data}`;
+    }, [id]),
+  );
   return (
     <button type="button" className="picture" aria-pressed={isLarge} onClick={() => setLarge(!isLarge)}>
-      {value ? <img src={value} alt="Attachment" /> : (error ?? 'Loading…')}
+      {value ? <img src={value} alt="Attachment" /> : (error?.message ?? 'Loading…')}
     </button>
   );
 }
