@@ -1,1 +1,168 @@
-export default (_: { client: unknown; sessionId: string }): null => null;
+import { useMachine } from '@xstate/react';
+import { type ReactNode, useMemo, useState } from 'react';
+import type { ProductClient } from '../../client/product-client.ts';
+import type { TracedActor } from '../../contract/methods/inspection.ts';
+import {
+  type ActorNode,
+  actorKey,
+  duration,
+  flatten,
+  type Trace,
+  titleOfMachine,
+  treeOf,
+} from '../../contract/trace.ts';
+import { dotted } from '../../machines/chart.ts';
+import { Statechart } from './chart/statechart.tsx';
+import { machines, toneOf } from './machines.ts';
+import { replayMachine } from './replay.ts';
+import { Scrubber } from './scrubber.tsx';
+import { Tree } from './tree.tsx';
+import { type Live, useLive, useNow, useRemoteState } from './use-live.ts';
+import { useRuns, useTrace } from './use-log.ts';
+import { Waterfall } from './waterfall.tsx';
+import './inspector.css';
+
+interface Props {
+  client: ProductClient;
+  sessionId: string;
+}
+
+const noTrace: Trace = { transitions: [], actors: [] };
+
+export default function Inspector(props: Props): ReactNode {
+  return <OfSession key={props.sessionId} {...props} />;
+}
+
+function OfSession({ client, sessionId }: Props): ReactNode {
+  const { live, isCurrent, fault } = useLive(client, sessionId);
+  return (
+    <div className="inspector">
+      {live ? (
+        <Panels client={client} live={live} isCurrent={isCurrent} />
+      ) : (
+        <p className="inspector-empty">{fault ?? 'Loading…'}</p>
+      )}
+    </div>
+  );
+}
+
+function Panels({
+  client,
+  live,
+  isCurrent,
+}: {
+  client: ProductClient;
+  live: Live;
+  isCurrent: boolean;
+}): ReactNode {
+  const sessionId = live.session.id;
+  const [replay, send] = useMachine(replayMachine);
+  const isLive = replay.matches('live');
+  const runId = replay.context.runId ?? live.runs.at(-1)?.runId;
+  const { runs, showOlder, fault: listFault } = useRuns(client, live);
+  const { trace = noTrace, fault = listFault } = useTrace(client, runId, live);
+  const step = Math.min(replay.context.step, trace.transitions.length);
+  const tree = useMemo(() => {
+    const logged = { ...treeOf(trace, sessionId, step), label: live.session.title };
+    return isLive ? asOfNow(logged, live) : logged;
+  }, [trace, sessionId, step, isLive, live]);
+
+  // A choice holds while its actor is in sight. Otherwise the chart is the Run's.
+  const [choice, setChoice] = useState<TracedActor>();
+  const nodes = flatten(tree).map(({ node }) => node);
+  const find = <Actor extends TracedActor>(among: Actor[], wanted?: TracedActor): Actor | undefined =>
+    wanted && among.find((it) => actorKey(it) === actorKey(wanted));
+  const run = runId === undefined ? undefined : { machine: 'run', actorId: runId };
+  const known = [...nodes, ...trace.actors];
+  const chosen = find(known, choice) ?? find(known, run) ?? run ?? tree;
+  const value =
+    useRemoteState(client, sessionId, isLive ? chosen : undefined) ?? find(nodes, chosen)?.state ?? '';
+  const chosenKey = actorKey(chosen);
+  const steps = useMemo(
+    () => trace.transitions.slice(0, step).filter((it) => actorKey(it) === chosenKey),
+    [trace, step, chosenKey],
+  );
+  const machine = machines[chosen.machine]?.machine;
+
+  function choose(actor: TracedActor): void {
+    setChoice(actor);
+    if (actor.machine !== 'run' || actor.actorId === runId) return;
+    if (actor.actorId === live.runs.at(-1)?.runId) send({ type: 'live.chosen' });
+    else send({ type: 'step.chosen', runId: actor.actorId, step: Number.POSITIVE_INFINITY });
+  }
+
+  return (
+    <div className="inspector-panels">
+      <Explanation live={live} isCurrent={isCurrent} fault={fault} />
+      <section className="inspector-stage" data-tone={toneOf(value)}>
+        <h3>
+          {titleOfMachine(chosen.machine)} <bdi className="inspector-label">{chosen.label}</bdi>
+          {!isLive && <span className="inspector-replaying">Replay</span>}
+        </h3>
+        {machine ? (
+          <Statechart machine={machine} value={value} steps={steps} />
+        ) : (
+          <p className="inspector-empty">This page has no chart for it. Its state is {value}.</p>
+        )}
+      </section>
+      {runId && (
+        <Scrubber runId={runId} transitions={trace.transitions} step={step} mode={replay.value} send={send} />
+      )}
+      <div className="inspector-lists">
+        <Tree
+          tree={tree}
+          runs={runs}
+          openRunId={runId}
+          chosen={chosen}
+          moved={isLive ? undefined : trace.transitions[step - 1]}
+          onChoose={choose}
+          onShowOlder={showOlder}
+        />
+        <Waterfall
+          trace={trace}
+          step={isLive ? undefined : step}
+          isCurrent={isCurrent}
+          onChoose={(span) => {
+            setChoice(span);
+            if (runId) send({ type: 'step.chosen', runId, step: span.step + 1 });
+          }}
+        />
+      </div>
+    </div>
+  );
+}
+
+/** An Input may have waited since before the newest Run, and then has no step in its trace. */
+function asOfNow(tree: ActorNode, { session, queue }: Live): ActorNode {
+  const traced = new Set(tree.children.map(actorKey));
+  const queued = queue
+    .map(({ inputId, text, parked }) => ({
+      machine: 'input',
+      actorId: inputId,
+      label: text,
+      state: parked ? 'queued.parked' : 'queued.waiting',
+      children: [],
+    }))
+    .filter((node) => !traced.has(actorKey(node)));
+  return { ...tree, state: dotted(session.state), children: [...queued, ...tree.children] };
+}
+
+function Explanation({
+  live,
+  isCurrent,
+  fault,
+}: {
+  live: Live;
+  isCurrent: boolean;
+  fault?: string;
+}): ReactNode {
+  const { state, since, text } = live.explanation;
+  const now = useNow(isCurrent, 500);
+  const trouble = isCurrent ? fault : `Out of date, until the Host is back: ${text}`;
+  return (
+    <header className="inspector-explain" data-tone={trouble ? 'danger' : toneOf(state)}>
+      <p role="status">{trouble ?? text}</p>
+      {!trouble && <span className="inspector-duration">for {duration(now - since)}</span>}
+    </header>
+  );
+}
