@@ -74,7 +74,7 @@ function Panels({
     wanted && among.find((it) => actorKey(it) === actorKey(wanted));
   const run = runId === undefined ? undefined : { machine: 'run', actorId: runId };
   const known = [...nodes, ...trace.actors];
-  const chosen = find(known, choice) ?? find(known, run) ?? run ?? tree;
+  const chosen: TracedActor = find(known, choice) ?? find(known, run) ?? run ?? tree;
   const value =
     useRemoteState(client, sessionId, isLive ? chosen : undefined) ?? find(nodes, chosen)?.state ?? '';
   const chosenKey = actorKey(chosen);
@@ -158,10 +158,13 @@ function Explanation({
 }): ReactNode {
   const { state, since, text } = live.explanation;
   const now = useNow(isCurrent, 500);
-  const trouble = isCurrent ? fault : `Out of date, until the Host is back: ${text}`;
+  const trouble = isCurrent ? fault : `Not connected. Last seen: ${text}`;
   return (
     <header className="inspector-explain" data-tone={trouble ? 'danger' : toneOf(state)}>
-      <p role="status">{trouble ?? text}</p>
+      <p role="status">
+        {!trouble && <span className="muted">Now: </span>}
+        {trouble ?? text}
+      </p>
       {!trouble && <span className="inspector-duration">for {duration(now - since)}</span>}
     </header>
   );

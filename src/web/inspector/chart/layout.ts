@@ -1,4 +1,4 @@
-import type { ELK, ElkExtendedEdge, ElkNode, ElkPoint } from 'elkjs/lib/elk-api.js';
+import type { ELK, ElkExtendedEdge, ElkNode, ElkPoint, LayoutOptions } from 'elkjs/lib/elk-api.js';
 import type { AnyStateNode } from 'xstate';
 import type { Edge, Graph } from './graph.ts';
 import { type Label, labelsOf } from './labels.ts';
@@ -18,10 +18,12 @@ export interface Layout extends Size {
 /** The chart's text is monospaced, so its size is known without a page. These go with `chart.css`. */
 export const metrics = { nameWidth: 9.1, stateHeight: 30, eventWidth: 7.25, lineHeight: 12, dot: 8 };
 
-/** ELK's result turns much on its random seed, so a few are tried and the most compact is kept. */
-const seeds = [1, 2, 3, 4, 5, 6];
-/** The shape of the box that a chart is usually given. */
-const aspect = 1.15;
+/** The box that a chart is usually given. */
+const room: Size = { width: 640, height: 550 };
+
+/** From the initial state downwards reads best. A chart that outgrows its room is worth a few tries at a smaller one. */
+const inReadingOrder = { 'elk.layered.cycleBreaking.strategy': 'DEPTH_FIRST' };
+const shuffled = [1, 2, 3, 4, 5, 6].map((seed) => ({ 'elk.randomSeed': String(seed) }));
 
 const options = {
   'elk.spacing.nodeNode': '12',
@@ -36,9 +38,14 @@ const options = {
 
 export async function layOut(elk: ELK, graph: Graph): Promise<Layout> {
   const labels = labelsOf(graph.edges);
-  const tries = await Promise.all(seeds.map((seed) => elk.layout(toElk(graph, labels, seed))));
-  const extent = ({ width = 0, height = 0 }: ElkNode): number => Math.max(width, height * aspect);
-  const laid = tries.reduce((best, next) => (extent(next) < extent(best) ? next : best));
+  const extent = ({ width = 0, height = 0 }: ElkNode): number =>
+    Math.max(width / room.width, height / room.height);
+  let laid: ElkNode = await elk.layout(toElk(graph, labels, inReadingOrder));
+  for (const variant of shuffled) {
+    if (extent(laid) <= 1) break;
+    const next = await elk.layout(toElk(graph, labels, variant));
+    if (extent(next) < extent(laid)) laid = next;
+  }
 
   const within = (node: ElkNode): ElkNode[] => [node, ...(node.children ?? []).flatMap(within)];
   const shapes = [...within(laid), ...(laid.edges ?? []).flatMap((edge) => edge.labels ?? [])];
@@ -59,10 +66,10 @@ export async function layOut(elk: ELK, graph: Graph): Promise<Layout> {
 }
 
 /** A label that edges share is a node of its own: they meet there, and go on as one. */
-function toElk({ root, states, edges }: Graph, labels: Label[], seed: number): ElkNode {
+function toElk({ root, states, edges }: Graph, labels: Label[], variant: LayoutOptions): ElkNode {
   const shared = labels.filter((label) => label.edges.length > 1);
   const labelOf = byEdge(labels);
-  const own = { ...options, 'elk.randomSeed': String(seed) };
+  const own = { ...options, ...variant };
 
   const childrenOf = (state: AnyStateNode): ElkNode[] => [
     ...(state.type === 'compound' ? [{ id: dotOf(state), width: metrics.dot, height: metrics.dot }] : []),
@@ -76,7 +83,7 @@ function toElk({ root, states, edges }: Graph, labels: Label[], seed: number): E
     if (children.length === 0) return { id: state.id, width, height: metrics.stateHeight };
     const layoutOptions = {
       ...own,
-      'elk.padding': '[top=26,left=12,bottom=10,right=12]',
+      'elk.padding': '[top=28,left=12,bottom=10,right=12]',
       // As wide as its name. ELK takes this pair turned, when it lays out downwards.
       'elk.nodeSize.constraints': 'MINIMUM_SIZE',
       'elk.nodeSize.minimum': `(${metrics.stateHeight},${width})`,
