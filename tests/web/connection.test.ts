@@ -19,6 +19,18 @@ test('the token leaves the address bar, and a reload and a second tab still work
   await titled(await web.open({ token: 'stale' }), 'New Session');
 });
 
+test('the file that `troupe web` gives a browser leads to the Session', async () => {
+  const web = await startWeb();
+  // With no opener on the PATH, no real browser is started.
+  const { stderr } = await web.cli.run(['web', '--session', web.sessionId], {
+    env: { PATH: web.cli.workDir },
+  });
+  expect(stderr).toContain('paste the link');
+  const page = await web.context.newPage();
+  await page.goto(`file://${web.cli.homeDir}/profiles/default/open.html`);
+  await titled(page, 'New Session');
+});
+
 test('a wrong or replaced token says what to do, and a new link mends every tab', async () => {
   const web = await startWeb();
   const page = await web.open({ token: 'wrong' });
@@ -55,11 +67,11 @@ test('an open page outlives a killed Host, readable meanwhile and live again aft
   web.model.script({ text: 'Said before the kill.' }, { text: 'Said after it.' });
   await web.client.runs.await((await web.submit('First')).runId);
   const page = await web.open();
-  await page.getByText('Said before the kill.').waitFor();
+  await page.getByText('Said before the kill.', { exact: true }).waitFor();
 
   await web.killHost();
   await banner(page).waitFor();
-  expect(await page.getByText('Said before the kill.').isVisible()).toBe(true);
+  expect(await page.getByText('Said before the kill.', { exact: true }).isVisible()).toBe(true);
   await expect.poll(() => page.title()).toBe('⚠ First · Troupe');
 
   await web.startHost();
@@ -67,7 +79,7 @@ test('an open page outlives a killed Host, readable meanwhile and live again aft
   await web.client.sessions.update(web.sessionId, { title: 'Renamed since' });
   await page.getByRole('link', { name: 'Renamed since' }).waitFor();
   await web.submit('Second');
-  await page.getByText('Said after it.').waitFor();
+  await page.getByText('Said after it.', { exact: true }).waitFor();
 });
 
 test("an open page sends no token to another program on its Host's port", async () => {

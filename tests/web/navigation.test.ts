@@ -128,6 +128,12 @@ test('search finds words in another Session, and opens it at the hit', async () 
   await titled(page, 'Name an animal');
   const { items } = await web.client.sessions.readHistory(other.id);
   expect(new URL(page.url()).hash).toBe(`#session=${other.id}&item=${items.at(-1).id}`);
+
+  await page.goBack();
+  await titled(page, 'New Session');
+  await page.keyboard.press('ControlOrMeta+k');
+  await page.keyboard.type('quokka\n');
+  await titled(page, 'Name an animal');
 });
 
 test('with no provider the page sets one up, and its Runs have the PATH of the Host', async () => {
@@ -144,7 +150,7 @@ test('with no provider the page sets one up, and its Runs have the PATH of the H
   );
   await page.getByRole('main').locator('textarea').fill('Show the PATH');
   await page.keyboard.press('Enter');
-  await page.getByText('That is it.').waitFor();
+  await page.getByText('That is it.', { exact: true }).waitFor();
   expect(textOf(web.model.requests.at(-1).messages.at(-1))).toContain(web.cli.env.PATH);
 });
 
@@ -154,6 +160,9 @@ test('on a phone the sidebar is a drawer, and a chosen theme lasts', async () =>
   const page = await web.open();
   await titled(page, 'New Session');
   expect(await sidebar(page).isVisible()).toBe(false);
+  await press(page, 'Sidebar');
+  await page.keyboard.press('Escape');
+  await eventually(() => page.evaluate('document.activeElement.ariaLabel')).toBe('Sidebar');
   await press(page, 'Sidebar');
   await press(page, 'Preferences');
   await page.getByLabel('Theme').selectOption('dark');

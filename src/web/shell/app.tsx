@@ -16,7 +16,7 @@ import { SearchDialog } from './search.tsx';
 import { SessionScreen } from './session-screen.tsx';
 import { SettingsDialog } from './settings.tsx';
 import { ShortcutsDialog, useShortcut } from './shortcuts.tsx';
-import { Sidebar, type SidebarDialog } from './sidebar.tsx';
+import { Sidebar, type SidebarDialog, sidebarButtonId } from './sidebar.tsx';
 
 export function App({ devices }: { devices: [Device, ...Device[]] }): ReactNode {
   const route = useRoute();
@@ -45,7 +45,15 @@ function Frame({ devices }: { devices: Device[] }): ReactNode {
   useShortcut('help', () => setDialog('help'));
   useShortcut('sidebar', toggle);
 
-  const menu = <IconButton icon="sidebar" label="Sidebar" aria-expanded={isShown} onClick={toggle} />;
+  const menu = (
+    <IconButton
+      id={sidebarButtonId}
+      icon="sidebar"
+      label="Sidebar"
+      aria-expanded={isShown}
+      onClick={toggle}
+    />
+  );
   const banners = (
     <>
       <ConnectionBanner />

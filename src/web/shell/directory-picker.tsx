@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { limits } from '../../contract/limits.ts';
+import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
 import { walkChoices } from './choices.ts';
 import { useDevice } from './device-context.tsx';
@@ -64,7 +65,7 @@ export function DirectoryPicker({ onClose }: { onClose(): void }): ReactNode {
           {entries.slice(0, limits.pageRecords).map((entry) => (
             <button key={entry.path} type="button" className="quiet choice" onClick={() => enter(entry.path)}>
               <Icon name="folder" />
-              <span className="shell-clip">{entry.name}</span>
+              <span className="shell-clip">{visible(entry.name)}</span>
             </button>
           ))}
           {entries.length > limits.pageRecords && (

@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Project, Session } from '../../contract/session.ts';
+import { visible } from '../session/text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
@@ -12,7 +13,7 @@ import type { ScreenProps } from './session-screen.tsx';
 import { useShortcut } from './shortcuts.tsx';
 import { useRead } from './use-read.ts';
 
-const [recentCount, placeCount] = [8, 4];
+const [recentCount, placeCount] = [8, 3];
 
 /** The screen with no Session open: where to start one, and which ones want a look. */
 export function Home({ menu, banners }: ScreenProps): ReactNode {
@@ -52,8 +53,8 @@ export function Home({ menu, banners }: ScreenProps): ReactNode {
               onClick={() => attempt(() => startSessionIn(device, place))}
             >
               <Icon name="folder" />
-              <strong className="shell-clip">{place.split('/').at(-1) || place}</strong>
-              <small className="shell-clip">{place}</small>
+              <strong className="shell-clip">{visible(place.split('/').at(-1) || place)}</strong>
+              <small className="shell-clip">{visible(place)}</small>
             </button>
           ))}
           <button type="button" onClick={() => setPicking(true)}>

@@ -1,6 +1,7 @@
 import { limits } from '../../contract/limits.ts';
 import type { Params } from '../../contract/methods/table.ts';
 import type { Project, Session } from '../../contract/session.ts';
+import { visible } from '../session/text/visible.ts';
 import type { OpenDevice } from './device-context.tsx';
 import { go } from './route.ts';
 
@@ -36,5 +37,5 @@ export async function startSessionIn(device: OpenDevice, workDir: string): Promi
 }
 
 export function titleOf({ title }: { title: string }): string {
-  return title.trim() || 'New Session';
+  return visible(title.trim()) || 'New Session';
 }

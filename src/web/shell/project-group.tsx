@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Project } from '../../contract/session.ts';
+import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
 import { useDevice } from './device-context.tsx';
 import { readSessions, startSession } from './lists.ts';
@@ -33,7 +34,7 @@ export function ProjectGroup({ project, archived }: ProjectProps): ReactNode {
           onClick={() => setFolded(folded ? '' : 'yes')}
         >
           <Icon name="chevron" />
-          <span className="shell-clip">{displayName}</span>
+          <span className="shell-clip">{visible(displayName)}</span>
           {folded && foremost && <StatusMark status={foremost.status} />}
         </button>
         <IconButton

@@ -1,12 +1,13 @@
-import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { ProductClient } from '../../client/index.ts';
 import { limits } from '../../contract/limits.ts';
+import { visible } from '../session/text/visible.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { walkChoices } from './choices.ts';
 import { useDevice } from './device-context.tsx';
 import { titleOf } from './lists.ts';
-import { Problem } from './problems.tsx';
-import { hrefOf } from './route.ts';
+import { Problem, useAttempt } from './problems.tsx';
+import { go, hrefOf, type Route } from './route.ts';
 import { Age } from './session-link.tsx';
 import { useRead } from './use-read.ts';
 
@@ -36,7 +37,6 @@ async function find({ sessions }: ProductClient, query: string): Promise<{ query
 
 export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
   const { id: device, client } = useDevice();
-  const list = useRef<HTMLDivElement>(null);
   const [typed, setTyped] = useState('');
   const [query, setQuery] = useState('');
   useEffect(() => {
@@ -45,6 +45,16 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
   }, [typed]);
   const { value, error } = useRead(useCallback(() => find(client, query), [client, query]));
   const isCurrent = value?.query === typed.trim();
+  const { attempt, problem } = useAttempt();
+  const routeTo = ({ sessionId, itemId }: Found): Route => ({ device, session: sessionId, item: itemId });
+
+  // Quick fingers press Enter before the results for what they typed are in.
+  async function openFirst(): Promise<void> {
+    const [first] = (isCurrent ? value : await find(client, typed.trim())).all;
+    if (!first) return;
+    onClose();
+    go(routeTo(first));
+  }
 
   return (
     <Dialog title="Search" onClose={onClose}>
@@ -58,21 +68,21 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
           onKeyDown={(event) => {
             if (event.key !== 'Enter' || event.nativeEvent.isComposing) return;
             event.preventDefault();
-            if (isCurrent) list.current?.querySelector('a')?.click();
+            attempt(openFirst);
           }}
         />
-        <Problem error={error} />
-        <div ref={list} className="search-hits" aria-busy={!isCurrent}>
+        {error ? <Problem error={error} /> : problem}
+        <div className="search-hits" aria-busy={!isCurrent}>
           {value?.all.map((found) => (
             <a
               key={`${found.sessionId} ${found.itemId}`}
               className="choice"
-              href={hrefOf({ device, session: found.sessionId, item: found.itemId })}
+              href={hrefOf(routeTo(found))}
               onClick={onClose}
             >
               <strong className="shell-clip">{titleOf(found)}</strong>
               <Age at={found.at} />
-              {found.snippet && <Snippet text={found.snippet} query={value.query} />}
+              {found.snippet && <Snippet text={visible(found.snippet)} query={value.query} />}
             </a>
           ))}
           {value?.query && value.all.length === 0 && (

@@ -44,8 +44,11 @@ export function DeleteDialog({ session, onClose }: Props): ReactNode {
       onClose={onClose}
     >
       <p>
-        <strong>{titleOf(session)}</strong> and its whole history are erased, and its background jobs end.
-        This can't be undone. The Project's files stay as they are.
+        <strong>{titleOf(session)}</strong>
+      </p>
+      <p>
+        Its whole history is erased, and its background jobs end. This can't be undone. The Project's files
+        stay as they are.
       </p>
     </FormDialog>
   );

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Session } from '../../contract/session.ts';
+import { visible } from '../session/text/visible.ts';
 import { useDevice } from './device-context.tsx';
 import { titleOf } from './lists.ts';
 import { hrefOf, useRoute } from './route.ts';
@@ -17,7 +18,7 @@ export function SessionLink({ session, place }: { session: Session; place?: stri
       aria-current={route.session === session.id ? 'page' : undefined}
     >
       <span className="shell-clip">{titleOf(session)}</span>
-      {place && <small className="shell-clip">{place}</small>}
+      {place && <small className="shell-clip">{visible(place)}</small>}
       {session.status === 'idle' ? <Age at={session.updatedAt} /> : <StatusMark status={session.status} />}
     </a>
   );

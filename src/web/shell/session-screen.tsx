@@ -1,6 +1,7 @@
 import { lazy, memo, type ReactNode, Suspense, useCallback, useState } from 'react';
 import { TroupeError } from '../../client/index.ts';
 import { SessionPane } from '../session/session-pane.tsx';
+import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
@@ -52,7 +53,7 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
         {session && (
           <>
             <span className="shell-place shell-clip" title={project?.workDir}>
-              {project?.displayName}
+              {visible(project?.displayName ?? '')}
             </span>
             <h1 className="shell-clip">{titleOf(session)}</h1>
             {session.archived && <span className="shell-tag">Archived</span>}

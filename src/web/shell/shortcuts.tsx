@@ -42,6 +42,7 @@ export function useShortcut(name: Shortcut, act: () => void): void {
 
 const composerKeys = [
   { keys: 'Enter', does: 'Send, or queue while a Run works' },
+  { keys: `${mod} Enter`, does: 'Steer the Run that works' },
   { keys: 'Shift Enter', does: 'New line' },
 ];
 

@@ -10,6 +10,9 @@ import { hrefOf } from './route.ts';
 import { keysOf, neighbour, useShortcut } from './shortcuts.tsx';
 import { useRead } from './use-read.ts';
 
+/** The drawer gives the focus back to it. */
+export const sidebarButtonId = 'sidebar-button';
+
 export type SidebarDialog = 'search' | 'settings' | 'help';
 
 interface SidebarProps {
@@ -25,7 +28,9 @@ export function Sidebar({ devices, isShown, onDialog, onDismiss }: SidebarProps)
   const [archived, setArchived] = useState(false);
   const isDrawer = onDismiss !== undefined;
   useEffect(() => {
-    if (isDrawer) nav.current?.querySelector('a')?.focus();
+    if (!isDrawer) return undefined;
+    nav.current?.querySelector('a')?.focus();
+    return () => document.getElementById(sidebarButtonId)?.focus();
   }, [isDrawer]);
 
   function step(by: 1 | -1): void {
