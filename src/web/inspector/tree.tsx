@@ -1,7 +1,8 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import type { ListedRun, TracedActor } from '../../contract/methods/inspection.ts';
 import { type ActorNode, actorKey, flatten, titleOfMachine } from '../../contract/trace.ts';
 import { leafOf, toneOf } from './machines.ts';
+import { moveFocus, showRow } from './rows.ts';
 
 interface Props {
   /** The Session, with the actors of the open Run. */
@@ -34,9 +35,11 @@ export function Tree({ tree, runs, openRunId, chosen, moved, onChoose, onShowOld
   const [chosenKey, movedKey] = [actorKey(chosen), moved && actorKey(moved)];
   const tabStop = rows.some(({ node }) => actorKey(node) === chosenKey) ? chosenKey : actorKey(tree);
 
-  useEffect(() => {
-    if (movedKey) list.current?.querySelector('[data-moved]')?.scrollIntoView({ block: 'nearest' });
-  }, [movedKey]);
+  // The list follows the replay's step, or else the newest actor.
+  const followed = rows.findIndex(({ node }) =>
+    movedKey ? actorKey(node) === movedKey : node === open.at(-1)?.node,
+  );
+  useEffect(() => showRow(list.current, followed), [followed]);
 
   return (
     <section className="inspector-list">
@@ -73,18 +76,4 @@ export function Tree({ tree, runs, openRunId, chosen, moved, onChoose, onShowOld
       </div>
     </section>
   );
-}
-
-/** A list is one stop for Tab, and the arrows move within it. */
-export function moveFocus(event: KeyboardEvent): void {
-  const [row, list] = [event.target as Element, event.currentTarget];
-  const next = {
-    ArrowUp: row.previousElementSibling,
-    ArrowDown: row.nextElementSibling,
-    Home: list.firstElementChild,
-    End: list.lastElementChild,
-  }[event.key];
-  if (!(next instanceof HTMLElement)) return;
-  event.preventDefault();
-  next.focus();
 }

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { duration, type Span, spansOf, type Trace } from '../../contract/trace.ts';
 import { toneOf } from './machines.ts';
-import { moveFocus } from './tree.tsx';
+import { moveFocus, showRow } from './rows.ts';
 import { useNow } from './use-live.ts';
 
 interface Props {
@@ -30,11 +30,7 @@ export function Waterfall({ trace, step, isCurrent, onChoose }: Props): ReactNod
     spans.findLastIndex((span) => step === undefined || span.step < step),
   );
 
-  useEffect(() => {
-    // Someone who is reading the list keeps their place.
-    if (!list.current?.matches(':hover'))
-      list.current?.children[latest]?.scrollIntoView({ block: 'nearest' });
-  }, [latest]);
+  useEffect(() => showRow(list.current, latest), [latest]);
 
   return (
     <section className="inspector-list">

@@ -23,7 +23,8 @@ const room: Size = { width: 640, height: 550 };
 
 /** From the initial state downwards reads best. A chart that outgrows its room is worth a few tries at a smaller one. */
 const inReadingOrder = { 'elk.layered.cycleBreaking.strategy': 'DEPTH_FIRST' };
-const shuffled = [1, 2, 3, 4, 5, 6].map((seed) => ({ 'elk.randomSeed': String(seed) }));
+/** Each try adds to the wait. Of the first six seeds, these gave the smallest Run chart. */
+const shuffled = [4, 5].map((seed) => ({ 'elk.randomSeed': String(seed) }));
 
 const options = {
   'elk.spacing.nodeNode': '12',

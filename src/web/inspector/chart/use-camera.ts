@@ -42,6 +42,7 @@ export function useCamera(
     const svg = frame.current as SVGSVGElement;
     const observer = new ResizeObserver(([entry]) => entry && setSize(entry.contentRect));
     observer.observe(svg);
+    setSize(svg.getBoundingClientRect());
     behavior.on('zoom', (event) => event.sourceEvent && setChosen(event.transform));
     select(svg).call(behavior);
     return () => observer.disconnect();

@@ -1,0 +1,49 @@
+// `npm run picture` remakes docs/inspector.png. The model is scripted, and all else in it is real.
+import { writeFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { files, moves, prompt } from '../../src/cli/hosting/demo/project.ts';
+import { allowOnce, watch } from '../support/host.ts';
+import { useWeb } from './browser.ts';
+
+const startWeb = useWeb();
+
+/** A reply that takes as long as a real one might, from when it is asked for. */
+const taking = (ms: number, reply: object) => ({
+  ...reply,
+  // biome-ignore lint/suspicious/noThenProperty: the wait must begin only when the mock awaits it.
+  hold: { then: (done) => setTimeout(ms).then(done) } as Promise<unknown>,
+});
+
+test.runIf(process.env.TROUPE_PICTURE)('the picture of the inspector', { timeout: 120_000 }, async () => {
+  const web = await startWeb({ config: { permissionMode: 'ask' }, viewport: { width: 1520, height: 1000 } });
+  for (const [path, text] of Object.entries(files)) web.cli.write(path, text);
+  const { until } = await watch(web.client, web.sessionId);
+  const asked = (name: string) =>
+    until(({ interactions }) =>
+      interactions.find((it) => it.kind === 'permission' && it.options.toolName === name),
+    );
+  const page = await web.open({ inspector: '1' });
+  await page.locator('[data-state=idle]').waitFor();
+
+  const [runTests, , read, edit] = moves;
+  web.model.script(
+    taking(1300, runTests),
+    taking(400, { status: 503 }),
+    taking(1100, { ...read, text: 'Three teas should cost 750, and total() gives 250. I will read it.' }),
+    taking(1600, edit),
+  );
+  await web.submit(prompt);
+  const { requestId } = await asked('bash');
+  await setTimeout(1200);
+  await web.client.interactions.respond(requestId, allowOnce);
+  await asked('edit');
+  await page.locator('[data-state="running.usingTools"][data-mark=active]').waitFor();
+  await setTimeout(2000);
+
+  // On a translucent layer text has no coloured fringes, which scale badly and swell the file.
+  await page.evaluate(() => document.getElementById('root')!.style.setProperty('opacity', '0.999'));
+  const picture = await page.screenshot();
+  expect(picture.length).toBeLessThan(250_000);
+  writeFileSync(new URL('../../docs/inspector.png', import.meta.url), picture);
+});
