@@ -1,6 +1,7 @@
 // `npm run picture` remakes docs/inspector.png. The model is scripted, and all else in it is real.
 import { writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import UPNG from 'upng-js';
 import { expect, test } from 'vitest';
 import { files, moves, prompt } from '../../src/cli/hosting/demo/project.ts';
 import { allowOnce, watch } from '../support/host.ts';
@@ -16,7 +17,11 @@ const taking = (ms: number, reply: object) => ({
 });
 
 test.runIf(process.env.TROUPE_PICTURE)('the picture of the inspector', { timeout: 120_000 }, async () => {
-  const web = await startWeb({ config: { permissionMode: 'ask' }, viewport: { width: 1520, height: 1000 } });
+  const web = await startWeb({
+    config: { permissionMode: 'ask' },
+    viewport: { width: 1520, height: 1000 },
+    deviceScaleFactor: 1.5,
+  });
   for (const [path, text] of Object.entries(files)) web.cli.write(path, text);
   const { until } = await watch(web.client, web.sessionId);
   const asked = (name: string) =>
@@ -41,9 +46,9 @@ test.runIf(process.env.TROUPE_PICTURE)('the picture of the inspector', { timeout
   await page.locator('[data-state="running.usingTools"][data-mark=active]').waitFor();
   await setTimeout(2000);
 
-  // On a translucent layer text has no coloured fringes, which scale badly and swell the file.
-  await page.evaluate(() => document.getElementById('root')!.style.setProperty('opacity', '0.999'));
-  const picture = await page.screenshot();
+  // With a palette, so that the README loads quickly.
+  const shot = UPNG.decode(await page.screenshot());
+  const picture = Buffer.from(UPNG.encode(UPNG.toRGBA8(shot), shot.width, shot.height, 256));
   expect(picture.length).toBeLessThan(250_000);
   writeFileSync(new URL('../../docs/inspector.png', import.meta.url), picture);
 });
