@@ -142,6 +142,15 @@ export const limits = {
   /** `projects.diff` comes in one frame. Past the first it is `truncated`; past the second it fails. */
   projectDiffBytes: 4 * MiB,
   projectDiffMs: 30_000,
+  /** `projects.findFiles` answers as a person types, and ranks on the Host's thread. Past either it is `truncated`. */
+  findFilesBytes: 4 * MiB,
+  findFilesMs: 2000,
+
+  /** The terminal UI draws again at each change of size. Past this many lines, the older are left out. */
+  redrawLines: 2000,
+  /** Its editor lays out the draft at each key. Past either, a paste is shown as one mark, and sent whole. */
+  shownPasteLength: 4000,
+  shownPasteLines: 40,
 
   /** How long stopped work may take to confirm its end. Past it the Run is `unknown`. */
   stopConfirmMs: 10_000,

@@ -84,7 +84,7 @@ test("every method's real result, and every event, is exactly what its schema sa
   await askAll('sessions.search sessions.searchHistory', { query: 'Written' });
   await ask('sessions.forkSession', { historyBoundary, newSessionId: 'fork' });
   execFileSync('git', ['init', '-q'], { cwd: workDir });
-  await ask('projects.diff', { projectId });
+  await askAll('projects.diff projects.findFiles', { projectId, query: '' });
   const leafId = items.at(-1).id;
   await ask('sessions.rewindSession', { historyBoundary, expectedHead: leafId, restoreFiles: true });
   await askAll('sessions.readLineage sessions.selectBranch', { leafId });

@@ -88,3 +88,16 @@ test('a command in a Project whose folder has gone says so', async () => {
     { isError: true, text: expect.stringContaining(workDir) },
   ]);
 });
+
+test('files are found by a fuzzy query, less the ignored ones, and never more than asked for', async () => {
+  const files = { '.gitignore': 'out\n', 'out/parser.js': '', 'src/parser.ts': '', 'src/my é.ts': '', z: '' };
+  const { client, workDir } = await openHost({ files });
+  const { projectId } = await client.projects.register(workDir);
+  const find = async (query, limit?) => (await client.projects.findFiles(projectId, { query, limit })).paths;
+  expect(await find('SPars')).toEqual(['src/parser.ts']);
+  expect(await find('my é')).toEqual(['src/my é.ts']);
+  expect(await find('--help')).toEqual([]);
+  expect(await find('', 2)).toEqual(['.gitignore', 'z']);
+  rmSync(workDir, { recursive: true });
+  await expect(find('')).rejects.toMatchObject(refusal('not_found', workDir));
+});

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { id } from '../common.ts';
+import { id, paging } from '../common.ts';
+import { limits } from '../limits.ts';
 import { project } from '../session.ts';
 import { nothing, read, write } from './declare.ts';
 
@@ -32,6 +33,16 @@ export const projectMethods = {
     args: ['projectId'],
     params: { projectId: id },
     result: nothing,
+  }),
+  'projects.findFiles': read({
+    doc: "The Project's files whose paths best match a fuzzy query, less those that git ignores.",
+    args: ['projectId'],
+    params: { projectId: id, query: z.string().max(limits.nameLength), limit: paging.limit },
+    result: z.object({
+      paths: z.array(z.string()),
+      /** The Project has more files than were looked at. */
+      truncated: z.boolean(),
+    }),
   }),
   'projects.diff': read({
     doc: "The working tree's uncommitted changes, new files included, whatever made them.",

@@ -6,6 +6,7 @@ import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { hasSessions, projectAt } from '../../store/queries.ts';
 import type { HostCore } from '../core.ts';
 import { handle, storedProject } from './handler.ts';
+import { defaultPageSize } from './paging.ts';
 
 export const projectHandlers = handle({
   async 'projects.listDirectories'({ path: given }, { host }) {
@@ -68,6 +69,11 @@ export const projectHandlers = handle({
       await store.batch.delete('projects', projectId).done;
       return {};
     }),
+
+  async 'projects.findFiles'({ projectId, query, limit = defaultPageSize }, { host }) {
+    const { workDir } = await storedProject(host, projectId);
+    return (await import('../find-files.ts')).findFiles(workDir, query, limit);
+  },
 
   async 'projects.diff'({ projectId }, { host }) {
     const { workDir } = await storedProject(host, projectId);

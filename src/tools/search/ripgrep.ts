@@ -74,10 +74,15 @@ export async function ripgrep(search: Search, context: ToolContext): Promise<str
 }
 
 /** Which files a search sees. */
-async function scope(folder: string, context: ToolContext): Promise<string[]> {
+export function visibleFiles(folder: string): string[] {
   const args = ['--no-config', '--no-messages', '--hidden', '--glob=!.git'];
   // Inside a repository this flag would also apply the .gitignore files from above its root.
   if (!inRepository(folder)) args.push('--no-require-git');
+  return args;
+}
+
+async function scope(folder: string, context: ToolContext): Promise<string[]> {
+  const args = visibleFiles(folder);
   // These may hold keys. Leave to search a folder above one is no leave to read it.
   for (const path of [await profilesFolder(context), context.homeDir, '/proc']) {
     if (path === folder || !isInside(path, folder) || (await context.permits({ kind: 'read', path })))
