@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { ensureClient, type ProductClient } from '../client/node.ts';
+import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
 
 export interface CommonOptions {
@@ -11,8 +12,9 @@ export interface CommonOptions {
 export async function withClient<Result>(
   { profile }: CommonOptions,
   work: (client: ProductClient) => Promise<Result>,
+  clientInfo: ClientInfo = { name: 'troupe-cli' },
 ): Promise<Result> {
-  const client = await ensureClient({ profile, clientInfo: { name: 'troupe-cli' }, env: process.env });
+  const client = await ensureClient({ profile, clientInfo, env: process.env });
   try {
     return await work(client);
   } finally {

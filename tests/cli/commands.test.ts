@@ -8,9 +8,9 @@ import { jsonLines, never, useWorld } from './world.ts';
 const built = useBuild();
 const createWorld = useWorld(built);
 
-test('with no arguments it prints the help, and starts nothing', async () => {
+test('with no terminal, plain troupe says what to do instead, and starts nothing', async () => {
   const cli = createCli(built);
-  expect(await cli.run([])).toMatchObject({ code: 0, stdout: expect.stringContaining('Usage: troupe') });
+  expect(await cli.run([])).toMatchObject({ code: 2, stderr: expect.stringContaining('troupe -p "prompt"') });
   expect(readdirSync(cli.homeDir)).toEqual([]);
 });
 

@@ -9,7 +9,7 @@ export function declareRoot(program: Command): void {
     const flag = program.options.find(
       (option) => option.attributeName() !== 'profile' && option.attributeName() in program.opts(),
     );
-    if (flag) program.error(`error: ${flag.long} goes with -p "prompt", and no command.`);
+    if (flag) program.error(`error: ${flag.long} goes with plain troupe or -p "prompt", and no command.`);
   };
   program
     .option('-p, --prompt [text]', 'do one job in this directory; piped input is added to the text')
@@ -29,8 +29,8 @@ export function declareRoot(program: Command): void {
       if (options.prompt !== undefined) return (await import('../print/print.ts')).print(options, words);
       if (words[0])
         program.error(`error: unknown command ${JSON.stringify(words[0])}. For a prompt, use -p.`);
-      refuseFlags();
-      program.outputHelp();
+      if (options.json) program.error('error: --json goes with -p "prompt".');
+      await (await import('../tui/tui.ts')).tui(options);
     });
 }
 

@@ -1,14 +1,12 @@
-import {
-  type Interaction,
-  type InteractionResponse,
-  type PermissionOptions,
-  type Question,
-  trustPromptName,
+import type {
+  Interaction,
+  InteractionResponse,
+  PermissionOptions,
+  Question,
 } from '../../contract/interaction.ts';
 import { colorsFor, note, paintDiff, safe, safeLine } from '../output.ts';
-import { askText, type Choice, choose, chooseSome } from '../prompts.ts';
-
-type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
+import { type Decision, decisionsOn, inputOf } from '../permission.ts';
+import { askText, choose, chooseSome } from '../prompts.ts';
 
 /** Puts an Interaction to the person at the terminal. */
 export async function ask(interaction: Interaction, signal: AbortSignal): Promise<InteractionResponse> {
@@ -22,40 +20,17 @@ export async function ask(interaction: Interaction, signal: AbortSignal): Promis
 
 async function askPermission(options: PermissionOptions, signal: AbortSignal): Promise<Decision> {
   note(['', ...showCall(options)].join('\n'));
-  const grants = options.grantSuggestions.flatMap(({ id: suggestionId, label }): Choice<Decision>[] => [
-    { value: { type: 'allow_session', suggestionId }, label: `Allow for this Session: ${label}` },
-    { value: { type: 'allow_always', suggestionId }, label: `Allow always in this Project: ${label}` },
-  ]);
-  if (options.toolName === trustPromptName) {
-    const choices: Choice<Decision>[] = [
-      { value: { type: 'reject' }, label: 'Ignore its config' },
-      { value: { type: 'allow_once' }, label: 'Trust this Project' },
-    ];
-    return choose(options.reason, choices, signal);
-  }
+  const { allow, reject, explain } = decisionsOn(options);
   // Reject comes first, so that an Enter pressed before the question came allows nothing.
-  const choice = await choose<Decision | 'explain'>(
-    options.reason,
-    [
-      { value: { type: 'reject' }, label: 'Reject' },
-      {
-        value: { type: 'allow_once' },
-        label: options.plan === undefined ? 'Allow once' : 'Approve the plan',
-      },
-      ...grants,
-      { value: 'explain', label: 'Reject, and say what to do instead' },
-    ],
-    signal,
-  );
+  const choice = await choose(options.reason, [reject, ...allow, ...explain], signal);
   return choice === 'explain' ? { type: 'reject', reason: await askText('What instead?', signal) } : choice;
 }
 
 /** All that would be allowed, never shortened. */
-function showCall({ toolName, input, path, diff, plan }: PermissionOptions): string[] {
+function showCall(options: PermissionOptions): string[] {
+  const { toolName, path, diff, plan } = options;
   const colors = colorsFor(process.stderr);
-  const { command } = (input ?? {}) as { command?: unknown };
-  const text = plan ?? (typeof command === 'string' ? command : JSON.stringify(input ?? {}, null, 2));
-  const body = diff ? paintDiff(diff, colors) : safe(text).split(/\r?\n/);
+  const body = diff ? paintDiff(diff, colors) : safe(plan ?? inputOf(options)).split(/\r?\n/);
   const title = `${colors.bold(safeLine(toolName))} ${safeLine(path ?? '')}`;
   return [title, ...body.map((line) => `${colors.gray('│')}  ${line}`)];
 }

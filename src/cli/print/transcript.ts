@@ -14,6 +14,11 @@ export type Step =
   | ({ type: 'tool'; itemId: string; text: string } & Omit<Tool, 'progress'>)
   | { type: 'notice'; text: string };
 
+/** Whether an item may still change. */
+export function isOpen({ streaming, tool }: Item): boolean {
+  return Boolean(streaming) || tool?.status === 'prepared' || tool?.status === 'executing';
+}
+
 /** Turns whole, bounded views into the steps of one Run: each step once, and none left out. */
 export class Transcript {
   /** How much of each item's text has been given, or which of a tool's states. */
@@ -24,8 +29,11 @@ export class Transcript {
     private readonly client: ProductClient,
     /** With no Input, `advance` follows the whole Session. */
     private readonly input: { sessionId: string; inputId?: string; runId?: string },
-    /** The entry up to which nothing more will change. It starts as the head before the Input was sent. */
-    private settled: string | null,
+    /**
+     * The entry up to which nothing more will change. It starts as the head before the Input was sent.
+     * Left out, the transcript starts with its first view.
+     */
+    private settled?: string | null,
   ) {}
 
   async *stepsTo(view: View): AsyncGenerator<Step> {
@@ -42,9 +50,7 @@ export class Transcript {
     const discarded = [...this.drafts].filter((itemId) => !items.some(({ id }) => id === itemId));
     for (const itemId of discarded) this.drafts.delete(itemId);
     const fresh = items.slice(items.findIndex(({ id }) => id === this.settled) + 1);
-    const open = items.findIndex(
-      (item) => item.streaming || item.tool?.status === 'prepared' || item.tool?.status === 'executing',
-    );
+    const open = items.findIndex(isOpen);
     this.settled = (open < 0 ? items.at(-1) : items[open - 1])?.id ?? this.settled;
     return { discarded, fresh };
   }
@@ -94,7 +100,7 @@ export class Transcript {
     const { inputId } = this.input;
     const isKnown = (item: Item): boolean =>
       this.settled === null ? inputId !== undefined && item.inputId === inputId : item.id === this.settled;
-    if (items.length === 0 || items.some(isKnown)) return [];
+    if (this.settled === undefined || items.length === 0 || items.some(isKnown)) return [];
     const missed: Item[] = [];
     let cursor: string | undefined;
     do {

@@ -1,0 +1,42 @@
+import {
+  type InteractionResponse,
+  type PermissionOptions,
+  trustPromptName,
+} from '../contract/interaction.ts';
+import type { Choice } from './prompts.ts';
+
+export type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
+
+/** `explain` is a rejection whose reason is still to be asked for. */
+type Offer = Choice<Decision | 'explain'>;
+
+/** What a person may answer to a permission. */
+export function decisionsOn({ toolName, plan, grantSuggestions }: PermissionOptions): {
+  allow: Offer[];
+  reject: Offer;
+  explain: Offer[];
+} {
+  if (toolName === trustPromptName) {
+    return {
+      allow: [{ value: { type: 'allow_once' }, label: 'Trust this Project' }],
+      reject: { value: { type: 'reject' }, label: 'Ignore its config' },
+      explain: [],
+    };
+  }
+  const grants = grantSuggestions.flatMap(({ id: suggestionId, label }): Offer[] => [
+    { value: { type: 'allow_session', suggestionId }, label: `Allow for this Session: ${label}` },
+    { value: { type: 'allow_always', suggestionId }, label: `Allow always in this Project: ${label}` },
+  ]);
+  const once = plan === undefined ? 'Allow once' : 'Approve the plan';
+  return {
+    allow: [{ value: { type: 'allow_once' }, label: once }, ...grants],
+    reject: { value: { type: 'reject' }, label: 'Reject' },
+    explain: [{ value: 'explain', label: 'Reject, and say what to do instead' }],
+  };
+}
+
+/** A call's whole command, or else its whole input. */
+export function inputOf({ input }: PermissionOptions): string {
+  const { command } = (input ?? {}) as { command?: unknown };
+  return typeof command === 'string' ? command : JSON.stringify(input ?? {}, null, 2);
+}

@@ -1,0 +1,145 @@
+import type { ProductClient } from '../../client/node.ts';
+import { messageOf } from '../../contract/errors.ts';
+import type { CommonOptions } from '../connect.ts';
+import { Interrupted } from '../exit.ts';
+import { Asking } from './asking.ts';
+import { completeCommand } from './commands/table.ts';
+import { colors, type Drawing, marked } from './draw/text.ts';
+import { Completion } from './editor/completion.ts';
+import { Editor } from './editor/editor.ts';
+import { earlierInputs } from './editor/history.ts';
+import { Outgoing } from './outgoing.ts';
+import { type Offer, Picker } from './picker.ts';
+import { Shown } from './shown.ts';
+
+export type Way = 'detach' | 'quit';
+
+const hintMs = 2500;
+
+/** What is on the screen. How the work stands is never kept here: it is read from `shown.view`. */
+export class App {
+  shown!: Shown;
+  asking?: Asking;
+  /** A command's own picker, which has all the keys while it is open. */
+  menu?: Picker;
+  readonly editor = new Editor();
+  readonly outgoing = new Outgoing(this);
+  readonly completion: Completion;
+  readonly left: Promise<Way>;
+  leave!: (way: Way) => void;
+  /** Sessions that were made only to have one on the screen. */
+  private readonly made = new Set<string>();
+  private lastHint = { text: '', until: 0 };
+
+  constructor(
+    readonly client: ProductClient,
+    readonly options: CommonOptions,
+    private readonly invalidate: () => void,
+  ) {
+    const files = async (query: string): Promise<string[]> =>
+      (await client.projects.findFiles(this.shown.view.session.projectId, { query, limit: 20 })).paths;
+    this.completion = new Completion(this.editor, { commands: completeCommand, files }, invalidate);
+    this.left = new Promise((resolve) => {
+      this.leave = resolve;
+    });
+  }
+
+  /** Puts a Session on the screen, in place of the one that is there. */
+  async open(sessionId: string, { isNew = false } = {}): Promise<void> {
+    const old: Shown | undefined = this.shown;
+    if (sessionId === old?.id) return;
+    const next = new Shown(
+      this.client,
+      sessionId,
+      {
+        changed: () => this.changed(),
+        onEvent: (event) => this.outgoing.onEvent(event),
+        onError: (error) => this.complain(error),
+      },
+      old !== undefined,
+    );
+    await next.watch();
+    this.shown = next;
+    if (isNew) this.made.add(sessionId);
+    if (old) await this.dropIfBlank(old);
+    old?.close();
+    this.changed();
+    this.attempt(async () => this.editor.addOlder(await earlierInputs(this.client, next.view.session)));
+  }
+
+  /** Deletes a Session that we made and nobody used, which `--continue` would otherwise find. */
+  async dropIfBlank({ id, status, view }: Shown): Promise<boolean> {
+    const isBlank = !view.session.title && view.head === null && view.runs.length + view.queue.length === 0;
+    if (!this.made.has(id) || status !== 'live' || !isBlank) return false;
+    return this.client.sessions.delete(id).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  async pick<Value>(offer: Offer<Value>): Promise<Value> {
+    const picker = new Picker(offer);
+    this.menu?.cancel();
+    this.menu = picker as Picker;
+    this.invalidate();
+    try {
+      return (await picker.chosen)[0] as Value;
+    } finally {
+      if (this.menu === picker) this.menu = undefined;
+    }
+  }
+
+  /** Prints for this person alone. The Session does not store it. */
+  print(drawing: Drawing): void {
+    this.shown.scrollback.add((width) => ['', ...drawing(width)]);
+  }
+
+  say(text: string): void {
+    this.print((width) => marked(colors.dim('·'), text, width));
+  }
+
+  /** A few words at the foot of the screen, for a moment. */
+  get hint(): string {
+    return performance.now() < this.lastHint.until ? this.lastHint.text : '';
+  }
+
+  set hint(text: string) {
+    this.lastHint = { text, until: performance.now() + hintMs };
+  }
+
+  /** Does something that a key began, and shows its failure. */
+  attempt(work: () => unknown): void {
+    (async () => work())().then(this.invalidate, (error) => this.complain(error));
+  }
+
+  private complain(error: unknown): void {
+    const { red } = colors;
+    if (!(error instanceof Interrupted))
+      this.print((width) => marked(red('!'), messageOf(error), width, red));
+    this.invalidate();
+  }
+
+  private changed(): void {
+    this.invalidate();
+    const pending = this.shown?.view.interactions ?? [];
+    if (pending.some(({ requestId }) => requestId === this.asking?.interaction.requestId)) return;
+    // What was being typed as an answer is not lost with its question.
+    const unsent = this.asking?.picker?.filter.text;
+    if (unsent) this.editor.restore(unsent);
+    this.asking = pending[0] && new Asking(pending[0], this.invalidate);
+    if (this.asking) this.ask(this.asking);
+  }
+
+  private ask(asking: Asking): void {
+    process.stdout.write('\x07');
+    this.attempt(async () => {
+      try {
+        if (!(await asking.answer(this.client))) this.say('That was settled elsewhere first.');
+      } catch (error) {
+        // The Interaction is still open, so it is put again.
+        if (this.asking === asking) this.ask(asking);
+        throw error;
+      }
+    });
+  }
+}

@@ -1,0 +1,87 @@
+import type { App } from './app.ts';
+import { cycleMode } from './commands/settings.ts';
+import { findCommand } from './commands/table.ts';
+import type { Key } from './keys.ts';
+
+const againToQuit = 'Press Ctrl-C again to quit, or Ctrl-D to detach.';
+
+/** Gives a key to the first that wants it: a menu, the completions, a prompt, the App, the editor. */
+export function onKey(app: App, key: Key): void {
+  if (key.name !== 'ctrl+c') app.hint = '';
+  const isTaken =
+    app.menu?.press(key) ||
+    complete(app, key) ||
+    app.asking?.picker?.press(key, app.editor.draft.text !== '') ||
+    act(app, key);
+  if (!isTaken) app.editor.press(key);
+  app.completion.update();
+}
+
+function complete(app: App, { name }: Key): boolean {
+  const { completion } = app;
+  const chosen = completion.choices[completion.at];
+  if (!chosen || app.asking?.picker?.offer.typed) return false;
+  if (name === 'up' || name === 'down') completion.move(name === 'up' ? -1 : 1);
+  else if (name === 'escape') completion.dismiss();
+  else if (name === 'tab' || name === 'return') {
+    completion.accept();
+    if (name === 'return' && chosen.value.startsWith('/')) submit(app);
+  } else return false;
+  return true;
+}
+
+function act(app: App, { name }: Key): boolean {
+  const { editor, outgoing, shown } = app;
+  const isEmpty = editor.draft.text === '';
+  switch (name) {
+    case 'return':
+      if (!editor.continueLine()) submit(app);
+      return true;
+    case 'ctrl+s':
+      if (editor.text.trim()) app.attempt(() => outgoing.steer(editor.take()));
+      return true;
+    case 'up':
+      return isEmpty && outgoing.withdraw();
+    case 'escape':
+      return outgoing.stop();
+    case 'ctrl+c':
+      if (!isEmpty) {
+        editor.take();
+        app.hint = '↑ brings that back.';
+      } else if (app.hint === againToQuit) app.leave('quit');
+      else if (!outgoing.stop()) app.hint = againToQuit;
+      return true;
+    case 'ctrl+d':
+      if (isEmpty) app.leave('detach');
+      return isEmpty;
+    case 'shift+tab':
+      app.attempt(() => cycleMode(app));
+      return true;
+    case 'ctrl+o':
+      shown.scrollback.unfolded = !shown.scrollback.unfolded;
+      shown.scrollback.redraw();
+      return true;
+    case 'ctrl+l':
+      shown.scrollback.redraw();
+      return true;
+    default:
+      return false;
+  }
+}
+
+function submit(app: App): void {
+  // Judged by what the person sees, so a folded paste that starts with `!` or `/` is only text.
+  const seen = app.editor.draft.text;
+  if (!seen.trim()) return;
+  const text = app.editor.take();
+  const word = /^\/\S+/.exec(seen)?.[0] ?? '';
+  const command = findCommand(word);
+  app.attempt(() => {
+    if (!command) return /^!\s*\S/.test(seen) ? app.outgoing.runCommand(text) : app.outgoing.submit(text);
+    // A read would wait unseen, and open its picker whenever the Host came back.
+    if (!command.offline && !app.client.connection.getSnapshot().matches('connected')) {
+      throw new Error(`${word} needs the Host. /reconnect starts it again.`);
+    }
+    return command.run(app, text.slice(word.length).trim());
+  });
+}

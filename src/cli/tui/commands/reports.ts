@@ -1,0 +1,64 @@
+import { limits } from '../../../contract/limits.ts';
+import type { App } from '../app.ts';
+import { colors, counted, terms } from '../draw/text.ts';
+import { diffLines } from '../draw/tool.ts';
+import type { Command } from './table.ts';
+
+const { bold } = colors;
+
+const keys: [string, string][] = [
+  ['Enter', 'Send. While a Run works, queue for its next step'],
+  ['Ctrl-S', 'Steer: send now, and skip calls not yet started'],
+  ['Esc', 'Stop the Run'],
+  ['Ctrl-J', 'A new line. So are Shift-Enter, Alt-Enter and \\ Enter'],
+  ['↑', 'Edit the last queued Input, or go through the history'],
+  ['@name', "Complete a file's path"],
+  ['!command', 'Run a command. The model sees its output'],
+  ['Shift-Tab', 'Switch between ask, accept-edits and plan'],
+  ['Ctrl-O', 'Unfold reasoning and output, or fold them'],
+  ['Ctrl-C', 'Clear the draft, or stop; twice, quit'],
+  ['Ctrl-D', 'Detach'],
+];
+
+export function help(app: App, commands: Command[]): void {
+  const rows = commands.map(({ name, takes = '', about }): [string, string] => [`${name} ${takes}`, about]);
+  app.print((width) => [bold('Commands'), ...terms(rows, width), '', bold('Keys'), ...terms(keys, width)]);
+}
+
+export async function showDiff(app: App): Promise<void> {
+  const { isRepository, files, diff, truncated } = await app.client.projects.diff(
+    app.shown.view.session.projectId,
+  );
+  if (!isRepository)
+    return app.say('The Project is not in a git repository, so there is nothing to compare with.');
+  if (files.length === 0) return app.say('There are no uncommitted changes.');
+  const lines = diff.split('\n');
+  const shown = lines.slice(0, limits.redrawLines).join('\n');
+  const rows = files.map(({ status, path }): [string, string] => [status, path]);
+  app.print((width) => [
+    ...diffLines(shown, width),
+    '',
+    bold(`${counted(files.length, 'file')} changed`),
+    ...terms(rows, width),
+  ]);
+  if (truncated || lines.length > limits.redrawLines)
+    app.say('That is only the start. `git diff HEAD` has the rest.');
+}
+
+export async function showStatistics(app: App): Promise<void> {
+  const statistics = await app.client.statistics.read(app.shown.id);
+  const { usage, requestCount, physicalRequestCount, contexts, issues } = statistics;
+  const figure = (count: number): string => count.toLocaleString('en');
+  const rows: [string, string][] = [
+    ['Session', app.shown.id],
+    ['Requests', `${figure(requestCount)}, in ${counted(physicalRequestCount, 'attempt')}`],
+    ['Input', `${counted(usage.input, 'token')}, ${figure(usage.cacheRead)} of them from the cache`],
+    ['Output', `${counted(usage.output, 'token')}, ${figure(usage.thought)} of them reasoning`],
+    ...contexts.map(({ tokens, window, estimated }): [string, string] => [
+      'Context',
+      `${estimated ? 'about ' : ''}${figure(tokens)} of ${counted(window, 'token')}`,
+    ]),
+    ...issues.map((issue): [string, string] => ['Note', issue]),
+  ];
+  app.print((width) => [bold('Statistics'), ...terms(rows, width)]);
+}

@@ -1,0 +1,33 @@
+// highlight.js's types bring in the DOM's, whose streams are not iterable without this.
+/// <reference lib="dom.asynciterable" />
+import { common, createEmphasize, type Sheet } from 'emphasize';
+import { breakLines, colors, plain } from './text.ts';
+
+const highlighter = createEmphasize(common);
+
+/** Red is left to errors and to what a diff removes. */
+const classes = {
+  gray: 'comment quote',
+  magenta: 'keyword meta selector-tag',
+  green: 'string regexp addition',
+  yellow: 'number literal symbol variable',
+  blue: 'title section name',
+  cyan: 'built_in type attr attribute',
+  red: 'deletion',
+} as const;
+
+// Each line is coloured by itself, since lines are printed apart.
+const sheet: Sheet = Object.fromEntries(
+  Object.entries(classes).flatMap(([color, names]) => {
+    const paint = (text: string): string =>
+      text.replace(/.+/g, (line) => colors[color as keyof typeof classes](line));
+    return names.split(' ').map((name) => [name, paint]);
+  }),
+);
+
+/** Code as lines of that width, highlighted where `info` starts with a known language. */
+export function code(text: string, info: string | undefined, width: number): string[] {
+  const language = info?.split(/\s/)[0] ?? '';
+  const isKnown = highlighter.registered(language);
+  return breakLines(isKnown ? highlighter.highlight(language, plain(text), sheet).value : plain(text), width);
+}

@@ -1,0 +1,57 @@
+import type { App } from '../app.ts';
+import type { Frame, Size } from '../screen.tsx';
+import { choiceLines, field, type Part, pickerPart, stack } from './controls.ts';
+import { activityLines, footer } from './status.ts';
+import { clip, colors } from './text.ts';
+
+const { dim, yellow } = colors;
+
+/** The next frame. It takes what is finished from the App, so each frame must be drawn. */
+export function frameOf(app: App, { columns, rows }: Size): Frame {
+  const { shown, asking } = app;
+  // The last column and the last row stay free, so that the terminal never wraps or scrolls by itself.
+  const [width, height] = [Math.max(10, columns - 1), Math.max(1, rows - 1)];
+  const { clear, lines: printed } = shown.scrollback.take(width);
+  const open = shown.conversation?.draw(width, clear) ?? { finished: [], live: [] };
+  const finished = [...printed, ...open.finished];
+  const controls = controlsOf(app, width, height);
+
+  // A prompt stands in place of the calls that wait for it.
+  if (!asking?.picker || app.menu) return fit({ clear, finished }, stack(open.live, controls), height);
+  const subject = asking.subject(width);
+  // What is to be allowed is never cut, so where it does not fit it goes to the scrollback.
+  const wasPrinted = asking.isPrinted && !clear;
+  asking.isPrinted = wasPrinted || subject.length + controls.lines.length > height;
+  if (!asking.isPrinted) return fit({ clear, finished }, stack(subject, controls), height);
+  return fit({ clear, finished: wasPrinted ? finished : finished.concat(subject) }, controls, height);
+}
+
+function controlsOf(app: App, width: number, height: number): Part {
+  const { shown, menu, completion, editor, hint } = app;
+  const prompt = app.asking?.picker;
+  const listHeight = Math.max(2, Math.min(10, height - 14));
+  const rule = [dim('─'.repeat(width))];
+  const activity = activityLines(shown, width);
+  const foot = [hint ? yellow(clip(`  ${hint}`, width)) : footer(shown, width)];
+  const modal = menu ?? (prompt?.offer.unbidden ? undefined : prompt);
+  if (modal) return stack([''], activity, rule, pickerPart(modal, width, listHeight), rule, foot);
+
+  return stack(
+    prompt ? stack([''], pickerPart(prompt, width, listHeight, editor.draft.text !== '')) : [''],
+    activity,
+    rule,
+    field(editor.layout(width - 2), Math.max(1, Math.floor(height / (prompt ? 8 : 3)))),
+    rule,
+    completion.choices.length > 0 ? choiceLines(completion.choices, completion.at, width, listHeight) : foot,
+  );
+}
+
+/** Where the live lines are too many for the window, their top goes. */
+function fit(past: Pick<Frame, 'clear' | 'finished'>, { lines, cursor }: Part, height: number): Frame {
+  const over = Math.max(0, lines.length - height);
+  return {
+    ...past,
+    live: lines.slice(over),
+    cursor: cursor && { x: cursor.x, y: Math.max(0, cursor.y - over) },
+  };
+}

@@ -1,0 +1,91 @@
+import stringWidth from 'string-width';
+import { explain } from '../../../contract/explain.ts';
+import type { PermissionMode } from '../../../contract/settings.ts';
+import type { ContextPressure } from '../../../contract/statistics.ts';
+import type { View } from '../../../contract/view.ts';
+import { safeLine } from '../../output.ts';
+import type { Shown } from '../shown.ts';
+import { clip, colors, duration, marked } from './text.ts';
+import { todosOf } from './tool.ts';
+
+const { cyan, dim, green, magenta, red, yellow } = colors;
+const spinner = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const modeColors: Record<PermissionMode, typeof dim> = {
+  plan: cyan,
+  ask: dim,
+  'accept-edits': green,
+  auto: magenta,
+  'full-access': red,
+};
+
+/** What the Session is doing, and what waits behind that. */
+export function activityLines({ view, status }: Shown, width: number): string[] {
+  if (status === 'closed') {
+    return marked(
+      red('⊗'),
+      'This Session is deleted, or the Host refuses us. Try /sessions, /new or /quit.',
+      width,
+      red,
+    );
+  }
+  if (status === 'interrupted') {
+    const text =
+      'The connection to the Host is lost, so the above may be out of date. Trying again; /reconnect starts the Host.';
+    return marked(red('⚠'), text, width, red);
+  }
+  return [stateLine(view, width), ...todoLine(view, width), ...queueLines(view, width)];
+}
+
+function stateLine(view: View, width: number): string {
+  const text = safeLine(explain(view).text);
+  const run = view.runs.find(({ runId }) => runId === view.activity.runId);
+  if (!run) return dim(clip(`  ${text}`, width));
+  const now = Date.now();
+  const mark =
+    view.activity.state === 'waiting' ? yellow('?') : cyan(spinner[Math.floor(now / 120) % spinner.length]);
+  const end = ` ${duration(now - run.startedAt)} · Esc stops`;
+  return `${mark} ${clip(text, width - end.length - 2)}${dim(end)}`;
+}
+
+function todoLine({ items, activity }: View, width: number): string[] {
+  const latest = activity.runId && activity.state !== 'waiting' ? items.findLast(todosOf) : undefined;
+  const todos = (latest && todosOf(latest)) ?? [];
+  const next =
+    todos.find(({ status }) => status === 'in_progress') ?? todos.find(({ status }) => status === 'pending');
+  const done = todos.filter(({ status }) => status === 'completed').length;
+  return next
+    ? [clip(`  ${cyan('▸')} ${safeLine(next.content)} ${dim(`(${done} of ${todos.length} done)`)}`, width)]
+    : [];
+}
+
+function queueLines({ queue }: View, width: number): string[] {
+  if (queue.length === 0) return [];
+  const lines = queue.slice(-3).map(({ parked, delivery, text }) => {
+    const kind = parked ? yellow('parked') : cyan(delivery === 'steer' ? 'steer ' : 'queued');
+    return clip(`  ${kind} ${safeLine(text)}`, width);
+  });
+  const hints = [
+    queue.length > lines.length && `${queue.length - lines.length} more`,
+    queue.some(({ delivery }) => delivery !== 'steer') && '↑ edits the last',
+    queue.some(({ parked }) => parked) && '/resume sends them',
+  ].filter(Boolean);
+  return hints.length > 0 ? [...lines, dim(clip(`  ${hints.join(' · ')}`, width))] : lines;
+}
+
+/** The model, the mode and how full the context is. The model's name gives way where room is short. */
+export function footer({ view: { settings }, context }: Shown, width: number): string {
+  const { model = 'no model', effort, planModeEffort, permissionMode, compactionThreshold } = settings;
+  const effortNow = (permissionMode === 'plan' && planModeEffort) || effort;
+  const choices = `${dim(effortNow === 'auto' ? ' · ' : ` · ${effortNow} effort · `)}${modeColors[permissionMode](permissionMode)}`;
+  const right = context ? gauge(context, compactionThreshold) : dim('/help');
+  const left = `  ${dim(clip(safeLine(model), Math.max(8, width - stringWidth(choices + right) - 4)))}${choices}`;
+  return clip(left + ' '.repeat(Math.max(1, width - stringWidth(left + right))) + right, width);
+}
+
+function gauge({ pressure, estimated }: ContextPressure, threshold: number): string {
+  const filled = Math.min(8, Math.round(pressure * 8));
+  const paint = pressure >= threshold ? red : pressure >= threshold * 0.8 ? yellow : dim;
+  return paint(
+    `context ${'▰'.repeat(filled)}${'▱'.repeat(8 - filled)} ${estimated ? '~' : ''}${Math.round(pressure * 100)}%`,
+  );
+}

@@ -1,0 +1,78 @@
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+import { colorsFor, safe } from '../../output.ts';
+
+/** Something that can be drawn again at another width. Its lines are safe, and fit. */
+export type Drawing = (width: number) => string[];
+
+export const colors = colorsFor(process.stdout);
+
+/** Safe text whose width is known: a tab's would depend on its column. */
+export function plain(text: string): string {
+  return safe(text).replaceAll('\r\n', '\n').replaceAll('\t', '    ');
+}
+
+/** Prose, broken between words. A line's indent goes on under it. */
+export function wrap(text: string, width: number): string[] {
+  return text.split('\n').flatMap((line) => {
+    if (stringWidth(line) <= width) return [line];
+    const margin = ' '.repeat(Math.min(line.search(/[^ ]|$/), Math.max(0, width >> 1)));
+    const rows = wrapAnsi(line, Math.max(2, width - margin.length), { hard: true }).split('\n');
+    return rows.map((row) => margin + row);
+  });
+}
+
+/** Code, broken at the edge, with every space kept. */
+export function breakLines(text: string, width: number): string[] {
+  const options = { hard: true, wordWrap: false, trim: false };
+  return text
+    .split('\n')
+    .flatMap((line) =>
+      stringWidth(line) <= width ? [line] : wrapAnsi(line, Math.max(2, width), options).split('\n'),
+    );
+}
+
+/** One row, which says so if it was cut. */
+export function clip(line: string, width: number): string {
+  return stringWidth(line) <= width ? line : `${breakLines(line, width - 1)[0]}…`;
+}
+
+/** Puts `first` before the first line, and `rest` before the others. */
+export function hang(first: string, lines: string[], rest = ' '.repeat(stringWidth(first))): string[] {
+  return lines.map((line, at) => (at === 0 ? first : rest) + line);
+}
+
+/** A paragraph of anyone's text, after a mark. */
+export function marked(mark: string, text: string, width: number, paint = (line: string) => line): string[] {
+  return hang(
+    `${mark} `,
+    wrap(plain(text), width - 2).map((line) => paint(line)),
+  );
+}
+
+/** The first lines, and how many more there are. */
+export function fold(lines: string[], most: number): string[] {
+  if (lines.length <= most + 1) return lines;
+  return [...lines.slice(0, most), colors.dim(`… ${lines.length - most} more lines (Ctrl-O)`)];
+}
+
+export function pad(text: string, width: number): string {
+  return text + ' '.repeat(Math.max(0, width - stringWidth(text)));
+}
+
+/** Names beside their meanings. */
+export function terms(rows: [string, string][], width: number): string[] {
+  const left = Math.max(...rows.map(([name]) => stringWidth(name))) + 2;
+  return rows.flatMap(([name, meaning]) =>
+    hang(`  ${colors.cyan(pad(name, left))}`, wrap(plain(meaning), width - left - 2)),
+  );
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+}
+
+export function counted(count: number, thing: string): string {
+  return `${count.toLocaleString('en')} ${thing}${count === 1 ? '' : 's'}`;
+}

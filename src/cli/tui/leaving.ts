@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import type { ProductClient } from '../../client/node.ts';
+import { messageOf } from '../../contract/errors.ts';
+import type { ExitReceipt } from '../../contract/exit.ts';
+import { exitCodes } from '../exit.ts';
+import { note, safe } from '../output.ts';
+import type { App, Way } from './app.ts';
+import { counted } from './draw/text.ts';
+
+/** Says what became of the work, and how to come back. By now the terminal is the shell's again. */
+export async function leave(app: App, way: Way): Promise<void> {
+  const { shown, editor, options } = app;
+  const tell = (text: string): void => note(safe(text));
+  if (editor.text.trim()) tell(`Your unsent draft:\n${editor.text}\n`);
+
+  if (way === 'quit') await quit(app, tell);
+  else if (shown.status === 'interrupted')
+    tell('Detached. The Host is out of reach, so how its work stands is unknown.');
+  else if (shown.view.interactions.length > 0) tell('Detached. The Run waits for your answer.');
+  else tell(shown.view.activity.runId ? 'Detached. The work goes on.' : 'Detached.');
+
+  if (shown.status === 'closed' || (await app.dropIfBlank(shown))) return;
+  const profile = options.profile ? ` --profile ${options.profile}` : '';
+  tell(`To come back:\n  troupe${profile} --session ${shown.id}`);
+}
+
+async function quit({ client, shown }: App, tell: (text: string) => void): Promise<void> {
+  if (shown.view.activity.runId && shown.status === 'live') tell('Ending the work begun here…');
+  try {
+    const { cleanup, runIds, operationIds, withdrawnInputs, issues } = await requestExit(client);
+    for (const { sessionId, inputId } of withdrawnInputs) {
+      tell(`Withdrawn from the queue:\n${(await client.inputs.withdraw(sessionId, inputId)).text}\n`);
+    }
+    if (cleanup.state !== 'succeeded') {
+      process.exitCode = cleanup.state === 'failed' ? exitCodes.failed : exitCodes.unknown;
+      return tell(
+        ['Quit, but the work was not seen to end, and may still be running.', ...issues].join('\n'),
+      );
+    }
+    const ended = [
+      ...(runIds.length > 0 ? [counted(runIds.length, 'Run')] : []),
+      ...(operationIds.length > 0 ? [counted(operationIds.length, 'command')] : []),
+    ];
+    tell(ended.length > 0 ? `Quit. Ended ${ended.join(' and ')}.` : 'Quit. Nothing begun here was running.');
+    const { runId } = shown.view.activity;
+    if (runId && !runIds.includes(runId)) {
+      tell(
+        "This Session's Run was not begun in this window, and goes on. To stop it, come back and press Esc.",
+      );
+    }
+  } catch (error) {
+    process.exitCode = exitCodes.unknown;
+    tell(`Quit, but whether the work has ended is unknown. ${messageOf(error)}`);
+  }
+}
+
+/** The receipt, once its cleanup is over. The Host bounds that, and a lost Host ends the wait. */
+async function requestExit(client: ProductClient): Promise<ExitReceipt> {
+  const lost = new Error('The Host is out of reach.');
+  if (!client.connection.getSnapshot().matches('connected')) throw lost;
+  const requestId = randomUUID();
+  const loss = new Promise<never>((_, reject) => client.connection.subscribe(() => reject(lost)));
+  const settle = async (): Promise<ExitReceipt> => {
+    await client.lifecycle.requestExit({ requestId });
+    const exit = await client.actors.exit(requestId);
+    await new Promise<void>((resolve) => {
+      const check = (): void => {
+        if (!exit.getSnapshot().matches({ cleanup: 'pending' })) resolve();
+      };
+      exit.subscribe(check);
+      check();
+    });
+    return client.lifecycle.readExit(requestId);
+  };
+  return Promise.race([loss, settle()]);
+}

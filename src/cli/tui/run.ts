@@ -1,0 +1,58 @@
+import type { ProductClient } from '../../client/node.ts';
+import type { CommonOptions } from '../connect.ts';
+import type { SessionOptions } from '../print/session.ts';
+import { App } from './app.ts';
+import { onKey } from './bindings.ts';
+import { frameOf } from './draw/frame.ts';
+import { Keyboard } from './keyboard.ts';
+import { leave } from './leaving.ts';
+import { openScreen } from './screen.tsx';
+
+/** Dragging a window's edge gives many sizes, and only the last is worth a redraw. */
+const resizeSettleMs = 80;
+/** For the spinner and the clock. A frame that is the same as the last costs nothing. */
+const tickMs = 120;
+
+/** Holds the terminal for as long as the App runs, and gives it back on every way out. */
+export async function run(
+  client: ProductClient,
+  options: CommonOptions & SessionOptions,
+  sessionId: string,
+): Promise<void> {
+  const app = new App(client, options, () => screen.invalidate());
+  const screen = openScreen((size) => frameOf(app, size));
+  const keyboard = new Keyboard((key) => {
+    if (key.name === 'ctrl+z') {
+      screen.close();
+      keyboard.suspend();
+      screen.start();
+    } else onKey(app, key);
+    screen.invalidate();
+  });
+
+  let resizing: NodeJS.Timeout | undefined;
+  const onResize = (): void => {
+    screen.invalidate();
+    clearTimeout(resizing);
+    resizing = setTimeout(() => app.shown.scrollback.redraw(), resizeSettleMs);
+  };
+  const detach = (): void => app.leave('detach');
+  for (const signal of ['SIGHUP', 'SIGTERM', 'SIGINT']) process.on(signal, detach);
+  process.stdin.on('end', detach).on('error', detach);
+
+  await app.open(sessionId, { isNew: options.session === undefined && !options.continue });
+  const ticking = setInterval(screen.invalidate, tickMs);
+  process.stdout.on('resize', onResize);
+  keyboard.take();
+  screen.start();
+  const way = await app.left.finally(() => {
+    clearInterval(ticking);
+    clearTimeout(resizing);
+    process.stdout.off('resize', onResize);
+    screen.close();
+    keyboard.release();
+    // Whoever won't wait for the receipt can press Ctrl-C.
+    process.off('SIGINT', detach);
+  });
+  await leave(app, way);
+}

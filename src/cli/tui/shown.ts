@@ -1,0 +1,105 @@
+import { EventEmitter, once } from 'node:events';
+import { homedir } from 'node:os';
+import type { FeedStatus, Observation, ProductClient } from '../../client/node.ts';
+import type { SessionEvent } from '../../contract/events.ts';
+import type { ContextPressure } from '../../contract/statistics.ts';
+import type { View } from '../../contract/view.ts';
+import { safeLine } from '../output.ts';
+import { Conversation } from './conversation.ts';
+import { clip, colors, wrap } from './draw/text.ts';
+import { Scrollback } from './scrollback.ts';
+
+interface Listener {
+  changed(): void;
+  onEvent(event: SessionEvent): void;
+  onError(error: unknown): void;
+}
+
+/** The Session on the screen: its newest view, and what has been drawn of it. */
+export class Shown {
+  view!: View;
+  status: FeedStatus = 'live';
+  context?: ContextPressure;
+  conversation?: Conversation;
+  readonly scrollback: Scrollback;
+  private readonly views = new EventEmitter();
+  private observation?: Observation;
+  private workDir = '';
+  /** Views are read in order, since reading one may take a call. */
+  private reading = Promise.resolve();
+
+  constructor(
+    private readonly client: ProductClient,
+    readonly id: string,
+    private readonly listener: Listener,
+    replacesAnother: boolean,
+  ) {
+    this.scrollback = new Scrollback(listener.changed, replacesAnother);
+  }
+
+  async watch(): Promise<void> {
+    const { client, id, listener } = this;
+    const [{ projectId }, projects] = await Promise.all([client.sessions.read(id), client.projects.list()]);
+    this.workDir = projects.find((project) => project.projectId === projectId)?.workDir ?? '';
+    this.observation = await client.sessions.observe(id, (view) => this.onView(view), {
+      onStatus: (status) => {
+        this.status = status;
+        listener.changed();
+      },
+      onEvent: (event) => {
+        listener.onEvent(event);
+        if (event.type !== 'head_moved') return;
+        this.conversation?.end();
+        this.conversation = undefined;
+        this.scrollback.clear();
+      },
+    });
+    await this.reading;
+  }
+
+  /** Resolves once a view that `holds` has been drawn. */
+  async until(holds: (view: View) => boolean): Promise<void> {
+    while (!holds(this.view)) await once(this.views, 'view');
+    await this.reading;
+  }
+
+  close(): void {
+    this.observation?.close();
+  }
+
+  private onView(view: View): void {
+    const { listener } = this;
+    if (view.runs !== this.view?.runs || !this.conversation) void this.readContext();
+    this.view = view;
+    this.conversation ??= this.begin(view);
+    const { conversation } = this;
+    this.reading = this.reading
+      .then(() => (view === this.view ? conversation.advance(view) : undefined))
+      .then(listener.changed, listener.onError);
+    this.views.emit('view');
+    listener.changed();
+  }
+
+  private begin(view: View): Conversation {
+    const { bold, dim } = colors;
+    const folder = `${this.workDir}/`.replace(`${homedir()}/`, '~/').slice(0, -1);
+    const title = safeLine(view.session.title) + (view.session.forkedFrom ? ' (a fork)' : '');
+    this.scrollback.add((width) => [
+      clip(`${bold('Troupe')} ${dim(safeLine(folder))}`, width),
+      ...(title
+        ? [clip(dim(title), width)]
+        : wrap(
+            dim('Say what you want done. @ names a file, ! runs a command, and / lists the rest.'),
+            width,
+          )),
+    ]);
+    return new Conversation(this.client, view, this.scrollback);
+  }
+
+  private async readContext(): Promise<void> {
+    // The gauge can do with its last reading.
+    const statistics = await this.client.statistics.read(this.id).catch(() => undefined);
+    if (statistics) this.context = statistics.contexts.find(({ contextId }) => contextId === 'root');
+    this.listener.changed();
+  }
+}

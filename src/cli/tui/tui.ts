@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { type CommonOptions, withClient } from '../connect.ts';
+import { usageError } from '../exit.ts';
+import { openSession, type SessionOptions, settingsFrom } from '../print/session.ts';
+
+/** Plain `troupe`: the terminal UI, until the person detaches or quits. */
+export async function tui(options: CommonOptions & SessionOptions): Promise<void> {
+  const settings = settingsFrom(options, process.env);
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
+    throw usageError(
+      'The terminal UI needs a terminal. For one job without it, run troupe -p "prompt". troupe --help has the rest.',
+    );
+  }
+  // An identity of its own, so that quitting ends this window's work and no other's.
+  const identity = { name: 'troupe-terminal', instanceId: randomUUID(), instanceSecret: randomUUID() };
+  await withClient(
+    options,
+    async (client) => {
+      const sessionId = await openSession(client, options, settings);
+      const { run } = await loadScreen();
+      await run(client, options, sessionId);
+    },
+    identity,
+  );
+}
+
+/**
+ * React and Ink read these as they load: for the production build, and to draw live even where CI is set.
+ * They are put back, since Runs and a Host that we start get our environment.
+ */
+async function loadScreen(): Promise<typeof import('./run.ts')> {
+  const own = process.env;
+  process.env = {
+    ...own,
+    NODE_ENV: 'production',
+    CI: 'false',
+    CONTINUOUS_INTEGRATION: 'false',
+    DEV: 'false',
+  };
+  try {
+    return await import('./run.ts');
+  } finally {
+    process.env = own;
+  }
+}

@@ -1,0 +1,72 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { useBuild } from '../support/built.ts';
+import { needs } from '../support/needs.ts';
+import { openTerminal } from './tmux.ts';
+import { never, useWorld } from './world.ts';
+
+needs('tmux');
+const built = useBuild();
+const createWorld = useWorld(built);
+
+async function command(terminal, line: string, shown: string | RegExp) {
+  terminal.send(line);
+  await terminal.shows(shown);
+}
+
+test('/help, /model, /mode, /effort, /stats and /compact', async () => {
+  const { cli, model } = await createWorld({
+    providers: { local: { contextWindow: 30_000 }, other: { model: 'big' } },
+  });
+  const terminal = await openTerminal(built, cli, [], { rows: 45 });
+  await command(terminal, '/he', /\/rewind +Go back.*Ctrl-S +Steer/s);
+  await command(terminal, '/model', 'big (other)');
+  await command(terminal, 'other', 'big · full-access');
+  await command(terminal, '/model small', 'small · full-access');
+  await command(terminal, '/mode', '❯ full-access');
+  await command(terminal, 'ask', 'small · ask');
+  terminal.press('BTab');
+  await terminal.shows('small · accept-edits');
+  await command(terminal, '/effort enormous', 'Choose one of auto, off');
+  await command(terminal, '/effort HIGH', 'small · high effort');
+
+  model.script({ text: 'word '.repeat(2000) }, { text: 'Second' }, { text: 'The gist' });
+  await command(terminal, 'one', /✓ Done.*context ▱+ \d+%/s);
+  expect(model.requests[0].model).toBe('small');
+  await command(terminal, 'two', /● Second\s+✓ Done/);
+  await command(terminal, '/stats', /Requests +2.*Input +20 tokens/s);
+  await command(terminal, '/compact the words', /was compacted.*went from about/s);
+  expect(JSON.stringify(model.requests.at(-1))).toContain('the words');
+});
+
+test('/diff, /rewind, /fork, /new and /sessions', async () => {
+  const { cli, model, connect } = await createWorld();
+  execFileSync('git', ['init', '-q'], { cwd: cli.workDir });
+  model.script(
+    { text: 'Reply one' },
+    { tools: [{ name: 'write', input: { path: 'made', content: 'fresh\n' } }] },
+    { text: 'Reply two' },
+  );
+  const terminal = await openTerminal(built, cli);
+  await command(terminal, 'alpha', '✓ Done');
+  await command(terminal, 'beta', /Reply two\s+✓ Done/);
+  await command(terminal, '/diff', /^\+fresh.*1 file changed/ms);
+
+  await command(terminal, '/rewind', '❯ beta');
+  await command(terminal, '', 'And the files?');
+  await command(terminal, 'undo', /Reply one.*Restored 1 file.*─\n› beta/s);
+  expect(terminal.all()).not.toContain('Reply two');
+  expect(cli.has('made')).toBe(false);
+
+  await command(terminal, '\x15/fork', 'Before: alpha');
+  await command(terminal, '', /Reply one.*This is the fork/s);
+  model.script({ text: 'In the fork', hold: never });
+  await command(terminal, 'gamma', '● In the fork');
+  await command(terminal, '/new', 'Say what you want done');
+  expect(terminal.all()).not.toContain('Reply one');
+  await command(terminal, '/sessions', /\[working\] alpha/);
+  await command(terminal, 'working', /Reply one.*● In the fork.*Esc stops/s);
+  // The Session that /new made was never used.
+  const client = await connect();
+  await expect.poll(async () => (await client.sessions.list({})).sessions.length).toBe(2);
+});
