@@ -19,7 +19,7 @@ const taking = (ms: number, reply: object) => ({
 test.runIf(process.env.TROUPE_PICTURE)('the picture of the inspector', { timeout: 120_000 }, async () => {
   const web = await startWeb({
     config: { permissionMode: 'ask' },
-    viewport: { width: 1520, height: 1000 },
+    viewport: { width: 1520, height: 1030 },
     deviceScaleFactor: 1.5,
   });
   for (const [path, text] of Object.entries(files)) web.cli.write(path, text);
@@ -44,7 +44,12 @@ test.runIf(process.env.TROUPE_PICTURE)('the picture of the inspector', { timeout
   await web.client.interactions.respond(requestId, allowOnce);
   await asked('edit');
   await page.locator('[data-state="running.usingTools"][data-mark=active]').waitFor();
-  await setTimeout(2000);
+  // The failed tests' output is folded, so that the whole turn is in sight.
+  await page.getByText('node --test').first().click();
+  await page.getByRole('button', { name: 'Latest' }).evaluateAll((all) => (all[0] as HTMLElement)?.click());
+  await page.getByRole('textbox').last().focus();
+  await page.mouse.move(0, 500);
+  await setTimeout(1000);
 
   // With a palette, so that the README loads quickly.
   const shot = UPNG.decode(await page.screenshot());
