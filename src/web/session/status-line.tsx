@@ -15,9 +15,7 @@ export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): R
         {sign}
       </span>
       <span role="status" aria-label="Activity">
-        {isLive
-          ? visible(words)
-          : 'Not connected. This is the last that was seen, and the work may have gone on.'}
+        {isLive ? visible(words) : 'Not connected. The work may have gone on.'}
       </span>
       {isLive && state !== 'idle' && <Clock since={since} until={retryAt} />}
     </div>

@@ -21,7 +21,7 @@ export function ContextGauge({ step }: PanelProps): ReactNode {
   return (
     <>
       <Meter pressure={context.pressure} />
-      {Math.round(context.pressure * 100)}%
+      <span>{Math.round(context.pressure * 100)}%</span>
     </>
   );
 }

@@ -19,6 +19,7 @@ export class Branch {
   /** The page of history that ends right before the item `before`. */
   #next: { before: string; cursor: string } | undefined;
   #loading: Promise<void> | undefined;
+  #frame = 0;
 
   constructor(
     private readonly client: ProductClient,
@@ -66,7 +67,8 @@ export class Branch {
     const joint = items.findIndex(({ id }) => id === view.items[0]?.id);
     const runs = view.runs === last?.runs ? this.#snapshot.runs : this.#runsWith(view.runs);
     if (joint >= 0) {
-      this.#set({ view, runs, items: [...items.slice(0, joint), ...view.items] });
+      const isDelta = view.items.at(-1)?.streaming && view.head === last?.head;
+      this.#set({ view, runs, items: [...items.slice(0, joint), ...view.items] }, isDelta);
       return;
     }
     this.#set({ view, runs, items: view.items, hasOlder: mayBeCut(view) });
@@ -117,9 +119,15 @@ export class Branch {
     return new Map([...this.#snapshot.runs, ...runs.map((run) => [run.runId, run] as const)]);
   }
 
-  #set(change: Partial<BranchSnapshot>): void {
+  /** Streamed text waits for a frame, so that a page which has fallen behind draws only the latest, and keys get in. */
+  #set(change: Partial<BranchSnapshot>, canWait = false): void {
     this.#snapshot = { ...this.#snapshot, ...change };
-    for (const listener of this.#listeners) listener();
+    const notify = (): void => {
+      for (const listener of this.#listeners) listener();
+    };
+    cancelAnimationFrame(this.#frame);
+    if (canWait) this.#frame = requestAnimationFrame(notify);
+    else notify();
   }
 }
 

@@ -11,7 +11,7 @@ const ends: Partial<Record<RunPhase, { sign: string; title: string; advice?: str
   unknown: {
     sign: '?',
     title: 'Outcome unknown',
-    advice: 'Nothing was repeated. Look at the Changes before you go on.',
+    advice: 'Look at the Changes before you go on.',
   },
 };
 

@@ -25,9 +25,12 @@ export function Transcript({ items, runs, hasOlder, focusItemId }: Props): React
     const made = new Scroller(box.current, list.current, { onFollowing, onNearTop });
     scroller.current = made;
     // Whoever sends something wants to see what comes of it.
-    const unsubscribe = draft.subscribe(
-      () => draft.getSnapshot().sent.length > 0 && !draft.getSnapshot().text && made.follow(),
-    );
+    let sentCount = draft.getSnapshot().sent.length;
+    const unsubscribe = draft.subscribe(() => {
+      const { length } = draft.getSnapshot().sent;
+      if (length > sentCount) made.follow();
+      sentCount = length;
+    });
     return () => {
       unsubscribe();
       made.close();
