@@ -1,6 +1,6 @@
 import type { CredentialRequest } from '../contract/authorization.ts';
 import type { Env } from '../contract/common.ts';
-import type { Tool } from '../tools/tool.ts';
+import type { Allowance, Tool } from '../tools/tool.ts';
 
 /** A binding whose leases were found on the connection that sent it. */
 export interface Bound {
@@ -21,6 +21,10 @@ export interface Authority {
   owner: string;
   env?: Env;
   bound?: Bound;
+  /** What its Run may do without asking, beyond the stored grants. */
+  grants?: Allowance[];
+  /** The Runs that it is done for, the outermost first. */
+  parentRunIds?: string[];
   /** It was loaded from the store, so the client that answers or resumes supplies the rest. */
   restored?: boolean;
 }

@@ -29,7 +29,7 @@ export class Interactions {
   /** `onChange` hears of each one as it opens, and again as it ends. */
   constructor(
     private readonly supervisor: SessionSupervisor,
-    private readonly feed: Feed,
+    private readonly feeds: Feed[],
     private readonly services: Services,
     private readonly onChange: (interaction: Interaction) => void,
   ) {}
@@ -42,7 +42,9 @@ export class Interactions {
     const timeoutMs = this.services.environment.lastGoodConfig().timeouts.interactionMs;
     const createdAt = this.supervisor.clock.now();
     const expiresAt = timeoutMs ? createdAt + timeoutMs : null;
-    const ids = { requestId: randomUUID(), sessionId: this.supervisor.journal.row.session.id };
+    const { id, agentOf } = this.supervisor.journal.row.session;
+    const agent = agentOf && { agent: { sessionId: id, actorPath: agentOf.actorPath } };
+    const ids = { requestId: randomUUID(), sessionId: agentOf?.sessionId ?? id, ...agent };
     this.#start(ids.requestId, { input: { ...ids, ...asker, ...prompt, createdAt, expiresAt } });
   }
 
@@ -94,18 +96,18 @@ export class Interactions {
     if (interaction.state !== 'pending') this.#pending.delete(interaction.requestId);
     this.supervisor.journal.put('interactions', interaction);
     this.#keepGrant(interaction);
-    this.feed.record({ type: 'interaction_changed', interaction });
+    for (const feed of this.feeds) feed.record({ type: 'interaction_changed', interaction });
     this.onChange(interaction);
   }
 
-  #keepGrant({ kind, options, response }: Interaction): void {
+  #keepGrant({ kind, options, response, sessionId }: Interaction): void {
     if (kind !== 'permission' || response?.kind !== 'permission') return;
     const { decision } = response;
     const suggestion =
       'suggestionId' in decision && options.grantSuggestions.find(({ id }) => id === decision.suggestionId);
     if (!suggestion) return;
     const { journal, clock } = this.supervisor;
-    const { id: sessionId, projectId } = journal.row.session;
+    const { projectId } = journal.row.session;
     journal.stage()?.put('grants', {
       ...suggestion,
       id: randomUUID(),

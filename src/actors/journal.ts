@@ -3,16 +3,22 @@ import type { Batch, Member } from '../store/batch.ts';
 import type { SessionRow, SessionTables } from '../store/rows.ts';
 import type { Store } from '../store/store.ts';
 
+type Totals = SessionRow['totals'];
+
 /** Stages one Session's rows, and tells when they are stored. Once closed, it stages nothing. */
 export class Journal {
   #last: Batch | undefined;
   #closedBy: TroupeError | undefined;
 
-  /** `row` is changed in place, and written with every batch that the Session joins. */
+  /**
+   * `row` is changed in place, and written with every batch that the Session joins. An agent's journal has its
+   * Session's as `root`, which joins each of its batches, so that the two are stored or lost together.
+   */
   constructor(
     readonly row: SessionRow,
     private readonly store: Store,
     private readonly member: Member,
+    private readonly root?: Journal,
   ) {}
 
   get isClosed(): boolean {
@@ -26,6 +32,7 @@ export class Journal {
   /** The open batch, joined. */
   stage(): Batch | undefined {
     if (this.#closedBy) return undefined;
+    this.root?.stage();
     const { batch } = this.store;
     if (batch !== this.#last) {
       this.#last = batch;
@@ -39,8 +46,21 @@ export class Journal {
     return this.stage()?.putFor(this.row.session.id, table, row);
   }
 
+  /** An agent's requests and tool calls are also counted in its Session's statistics. */
+  count<Name extends 'requests' | 'tool_calls'>(
+    table: Name,
+    row: SessionTables[Name],
+    add?: (totals: Totals) => void,
+  ): void {
+    if (!this.put(table, row)) return;
+    add?.(this.row.totals);
+    this.root?.count(table, row, add);
+  }
+
+  /** One series for a Session and all its agents. */
   nextSeq(): number {
-    return ++this.row.recordSeq;
+    this.row.recordSeq = this.root?.nextSeq() ?? this.row.recordSeq + 1;
+    return this.row.recordSeq;
   }
 
   /** The gate. Everything that leaves the Host first awaits this. */

@@ -14,6 +14,7 @@ export class Ownership {
   /** Those that were told to stop, and are not yet known to have ended. A repeat looks at them again. */
   readonly #stopped = new Set<RunActor>();
   readonly #runIds = new Set<string>();
+  readonly #actorTurns = new Map<string, OwnedWork['actorTurns'][number]>();
   readonly #operationIds = new Set<string>();
   readonly #withdrawnInputs: OwnedWork['withdrawnInputs'] = [];
 
@@ -29,12 +30,14 @@ export class Ownership {
     const report = (): void =>
       onFound({
         runIds: [...this.#runIds],
+        actorTurns: [...this.#actorTurns.values()],
         operationIds: [...this.#operationIds],
         withdrawnInputs: [...this.#withdrawnInputs],
       });
     const stopping = new Set<string>();
     // At once, before any queued Input can start a Run.
-    const touched = sessions.loaded.filter((session) => this.#cancelIn(session, stopping));
+    // Agents before their Session, whose Stop would end some of them unseen.
+    const touched = sessions.loaded.reverse().filter((session) => this.#cancelIn(session, stopping));
     const ending = this.#endProcesses();
     report();
 
@@ -70,7 +73,10 @@ export class Ownership {
 
   #watch(run: RunActor): void {
     this.#stopped.add(run);
-    this.#runIds.add(run.runId);
+    const { runId: turnId, session } = run;
+    const { agentOf } = session.journal.row.session;
+    this.#runIds.add(turnId);
+    if (agentOf) this.#actorTurns.set(turnId, { ...agentOf, turnId });
   }
 
   #verifyRuns(): string[] {

@@ -4,6 +4,7 @@ import type { Project } from '../contract/session.ts';
 import type { Settings, SettingsOverrides } from '../contract/settings.ts';
 import type { Provider } from '../providers/catalog.ts';
 import type { Store } from '../store/store.ts';
+import type { Contributor } from '../tools/contribution.ts';
 import type { Processes } from '../tools/processes/processes.ts';
 import type { Tool } from '../tools/tool.ts';
 
@@ -41,6 +42,7 @@ export interface Environment {
   of(project: Project): Environment;
   /** The Project's own config, where nobody has yet said whether it is trusted. */
   unjudgedConfig(project: Project): { path: string; summary: unknown } | undefined;
+  isTrusted(project: Project): boolean;
   noteTrust(project: Project, trusted: boolean): void;
 }
 
@@ -52,6 +54,7 @@ export interface Services {
   environment: Environment;
   processes: Processes;
   tools: readonly Tool[];
+  contributors: readonly Contributor[];
   /** The real path of Troupe's home. */
   homeDir: string;
 }

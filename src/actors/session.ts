@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Actor, SnapshotFrom } from 'xstate';
+import { rootPath } from '../contract/agent.ts';
 import { toItem } from '../contract/entry.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction } from '../contract/interaction.ts';
@@ -7,8 +8,10 @@ import type { Transition } from '../contract/methods/inspection.ts';
 import { createView } from '../contract/reducer.ts';
 import type { Run, RunError } from '../contract/run.ts';
 import type { Project, Session } from '../contract/session.ts';
+import type { Settings } from '../contract/settings.ts';
 import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts';
 import type { StoredSession, UnfinishedRun } from '../store/queries.ts';
+import { AgentTree } from './agents/tree.ts';
 import type { Authority } from './authority.ts';
 import { Driver } from './driver.ts';
 import { type CloseReason, Feed } from './feed.ts';
@@ -27,6 +30,8 @@ export interface Keeper {
   readonly listChanges: ListChanges;
   /** The end may not be stored yet. */
   onRunEnded(actor: RunActor, run: Run): void;
+  find(id: string): SessionActor | undefined;
+  awaitRun(runId: string): Promise<Run>;
   /** Its memory no longer matches the store, so it has closed itself. */
   onLost(session: SessionActor, error: TroupeError): void;
 }
@@ -53,6 +58,9 @@ export class SessionActor implements Scope {
   });
 
   readonly id: string;
+  readonly root: SessionActor;
+  readonly actorPath: string;
+  readonly agents: AgentTree;
   readonly clock: Clock;
   readonly journal: Journal;
   readonly feed: Feed;
@@ -70,20 +78,38 @@ export class SessionActor implements Scope {
     readonly project: Project,
     readonly services: Services,
     private readonly keeper: Keeper,
+    /** Given where it is the context of one of that Session's agents. */
+    root?: SessionActor,
   ) {
     const { row } = stored;
-    const { id, state, runId } = row.session;
+    const { id, state, runId, agentOf } = row.session;
     this.id = id;
+    this.root = root ?? this;
+    this.actorPath = agentOf?.actorPath ?? rootPath;
     this.clock = services.clock;
-    this.journal = new Journal(row, services.store, {
-      committed: () => this.feed.release(),
-      failed: (error) => this.#lose(error),
-    });
-    this.feed = new Feed(viewOf(stored, services), this.journal, this.clock);
+    this.journal = new Journal(
+      row,
+      services.store,
+      {
+        committed: () => this.feed.release(),
+        failed: (error) => this.#lose(error),
+      },
+      root?.journal,
+    );
+    const source = this.root.journal.row;
+    this.feed = new Feed(
+      viewOf(stored, services.environment.settingsOf(source.settings)),
+      this.journal,
+      this.clock,
+    );
+    this.agents =
+      root?.agents ?? new AgentTree(stored.agents, this.journal, this.feed, () => this.#onAgent());
     this.transcript = new Transcript(this.journal, this.feed, services);
-    this.settings = new SessionSettings(this.journal, this.feed, services);
+    this.settings = new SessionSettings(this.journal, this.feed, services, source);
     this.queue = new Queue(this, this.feed, this.transcript);
-    this.interactions = new Interactions(this, this.feed, services, (it) => this.#onInteraction(it));
+    this.interactions = new Interactions(this, root ? [this.feed, root.feed] : [this.feed], services, (it) =>
+      this.#onInteraction(it),
+    );
     this.#actor = driver.create(this, SessionActor.#machine, {
       supervisor: this,
       actorId: id,
@@ -140,6 +166,15 @@ export class SessionActor implements Scope {
     this.send({ type: 'stop.requested', park: true, error: { kind: 'credential_unavailable', message } });
   }
 
+  stopAgentsOf(runId: string): Promise<Run>[] {
+    return this.agents.active.flatMap(({ sessionId, turn }) => {
+      if (!turn?.parentRunIds.includes(runId)) return [];
+      const ended = this.keeper.awaitRun(turn.runId);
+      this.keeper.find(sessionId)?.send({ type: 'stop.requested', park: true });
+      return [ended];
+    });
+  }
+
   update(change: Partial<Session>): Session {
     const session = { ...this.info, ...change, updatedAt: this.clock.now() };
     this.journal.row.session = session;
@@ -178,7 +213,7 @@ export class SessionActor implements Scope {
   #recover(unfinished: UnfinishedRun, interactions: Interaction[]): void {
     const { runId, owner } = unfinished.row.run;
     this.send({ type: 'owner.lost' });
-    for (const interaction of interactions) this.interactions.restore(interaction);
+    for (const it of interactions) if (it.runId === runId) this.interactions.restore(it);
     this.#createRun(runId, { owner, restored: true }, unfinished).start();
   }
 
@@ -213,23 +248,36 @@ export class SessionActor implements Scope {
     if (state !== 'pending' && state !== 'abandoned') this.#run?.answer(interaction);
   }
 
+  #onAgent(): void {
+    const status = this.#statusOf(this.#actor.getSnapshot());
+    if (status !== this.info.status) this.update({ status });
+  }
+
   #stage(snapshot: SnapshotFrom<typeof sessionMachine>): void {
-    const status = snapshot.hasTag('waiting') ? 'waiting' : snapshot.hasTag('busy') ? 'working' : 'idle';
+    const status = this.#statusOf(snapshot);
     this.update({ state: snapshot.value, status, runId: snapshot.context.runId });
+    if (this.root !== this) this.agents.change(this.actorPath, { status });
+  }
+
+  #statusOf(snapshot: SnapshotFrom<typeof sessionMachine>): Session['status'] {
+    const agents = this.root === this ? this.agents.active : [];
+    if (snapshot.hasTag('waiting') || agents.some(({ status }) => status === 'waiting')) return 'waiting';
+    return snapshot.hasTag('busy') || agents.length > 0 ? 'working' : 'idle';
   }
 }
 
 function viewOf(
-  { row, entries, queue, runs, interactions }: StoredSession,
-  services: Services,
+  { row, entries, queue, runs, interactions, agents }: StoredSession,
+  settings: Settings,
 ): Feed['view'] {
   return createView({
     session: row.session,
-    settings: services.environment.settingsOf(row.settings),
+    settings,
     head: row.head?.id ?? null,
     items: entries.map(toItem),
     queue: queue.map(({ input }) => input),
     interactions,
     runs: runs.map(({ run: { result: _, ...summary } }) => summary),
+    agents: agents.map(({ agent }) => agent),
   });
 }

@@ -3,8 +3,10 @@ import { notFound, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Run } from '../contract/run.ts';
 import type { Project } from '../contract/session.ts';
-import { busySessionIds, readSession } from '../store/queries.ts';
+import { busySessionIds, readSession, type StoredSession } from '../store/queries.ts';
+import type { SessionRow } from '../store/rows.ts';
 import { eraseHidden, hiddenSessionIds, hide } from '../store/whole-sessions.ts';
+import type { CloseReason } from './feed.ts';
 import { ListChanges } from './list-changes.ts';
 import type { RunActor } from './run/run.ts';
 import type { Services } from './services.ts';
@@ -19,6 +21,7 @@ interface Waiter {
 export class Sessions implements Keeper {
   readonly listChanges = new ListChanges();
   readonly #loaded = new Map<string, SessionActor>();
+  readonly #loading = new Map<string, Promise<SessionActor>>();
   readonly #turns = new Map<string, PQueue>();
   /** Those that were used since the last sweep. */
   readonly #used = new Set<string>();
@@ -27,7 +30,7 @@ export class Sessions implements Keeper {
   #sweepTimer: unknown;
   #closedBy: TroupeError | undefined;
 
-  constructor(private readonly services: Services) {
+  constructor(readonly services: Services) {
     this.#scheduleSweep();
   }
 
@@ -39,6 +42,34 @@ export class Sessions implements Keeper {
   get stragglers(): RunActor[] {
     this.#forgetReturned();
     return [...this.#stragglers];
+  }
+
+  /** A Session that is loaded, as every busy one is. */
+  find(id: string): SessionActor | undefined {
+    return this.#loaded.get(id);
+  }
+
+  /** The live Session, without its turn: for what is done in one tick, straight after. */
+  async open(id: string): Promise<SessionActor> {
+    if (this.#closedBy) throw this.#closedBy;
+    if (!this.#loaded.has(id) && !this.#loading.has(id)) {
+      this.#loading.set(
+        id,
+        this.#load(id).finally(() => this.#loading.delete(id)),
+      );
+    }
+    const session = (await this.#loading.get(id)) ?? this.#loaded.get(id) ?? (await this.open(id));
+    this.#used.add(id);
+    return session;
+  }
+
+  /** Brings a new agent's context to life. */
+  adopt(root: SessionActor, row: SessionRow): SessionActor {
+    return this.#create(
+      { row, entries: [], queue: [], runs: [], interactions: [], agents: [] },
+      root.project,
+      root,
+    );
   }
 
   /** Settles what the last Host left unfinished. It reads no other Session. */
@@ -66,9 +97,7 @@ export class Sessions implements Keeper {
   /** Runs `intent` on the live Session, in turn. Its result or refusal comes only once all before it is stored. */
   use<Result>(id: string, intent: (session: SessionActor) => Result | Promise<Result>): Promise<Result> {
     return this.inTurn(id, async () => {
-      if (this.#closedBy) throw this.#closedBy;
-      const session = this.#loaded.get(id) ?? (await this.#load(id));
-      this.#used.add(id);
+      const session = await this.open(id);
       try {
         return await intent(session);
       } finally {
@@ -88,20 +117,23 @@ export class Sessions implements Keeper {
     return this.use(id, (session) => this.inTurn(otherId, () => intent(session)));
   }
 
-  /** Deletes an idle Session, and ends its jobs. */
+  /** Deletes an idle Session with its agents, and ends their jobs. */
   delete(id: string): Promise<void> {
     return this.inTurn(id, async () => {
-      const session = this.#loaded.get(id) ?? (await this.#load(id));
-      session.admit({ type: 'session.deleted' }, 'delete the Session');
-      await this.services.processes.end(({ sessionId }) => sessionId === id);
+      const session = await this.open(id);
+      const { store, processes } = this.services;
+      const ids = [id, ...session.agents.all.map(({ sessionId }) => sessionId)];
+      requireDeletable(session);
+      await processes.end(({ sessionId }) => ids.includes(sessionId));
+      requireDeletable(session);
+      const gone = notFound('Session', id);
+      for (const agent of this.#agentsOf(session)) this.#unload(agent, gone, 'deleted');
       session.send({ type: 'session.deleted' });
       const batch = session.journal.stage();
-      if (batch) hide(batch, session.info);
+      if (batch) for (const each of ids) hide(batch, { id: each, projectId: session.info.projectId });
       await session.journal.stored();
-      this.#loaded.delete(id);
-      this.listChanges.note();
-      session.close(notFound('Session', id), 'deleted');
-      await eraseHidden(this.services.store, id);
+      this.#unload(session, gone, 'deleted');
+      for (const each of ids) await eraseHidden(store, each);
     });
   }
 
@@ -145,6 +177,10 @@ export class Sessions implements Keeper {
       { sessionId: session.id, cause: error.message },
       'Dropped a Session, to load it again',
     );
+    for (const agent of this.#agentsOf(session)) {
+      agent.close(error);
+      this.onLost(agent, error);
+    }
     this.#drop(session, error);
     // A Run that a fault of ours cut short would otherwise just read as stopped.
     const cause = error.code === 'internal' &&
@@ -167,17 +203,36 @@ export class Sessions implements Keeper {
     await store.settled();
     const stored = await readSession(store.read, id);
     if (!stored) throw notFound('Session', id);
-    const project = (await store.read.get('projects', stored.row.session.projectId)) as Project;
+    const { projectId, agentOf } = stored.row.session;
+    const project = (await store.read.get('projects', projectId)) as Project;
+    const root = agentOf && (await this.open(agentOf.sessionId));
     if (this.#closedBy) throw this.#closedBy;
-    const session = new SessionActor(
-      stored,
-      project,
-      { ...this.services, environment: this.services.environment.of(project) },
-      this,
-    );
-    if (!session.journal.isClosed) this.#loaded.set(id, session);
+    if (root?.info.state === 'deleted') throw notFound('Session', id);
+    if (root?.journal.isClosed) return this.#load(id);
+    const session = this.#create(stored, project, root);
     await session.journal.stored();
     return session;
+  }
+
+  #create(stored: StoredSession, project: Project, root?: SessionActor): SessionActor {
+    const services = root?.services ?? {
+      ...this.services,
+      environment: this.services.environment.of(project),
+    };
+    const session = new SessionActor(stored, project, services, this, root);
+    if (!session.journal.isClosed) this.#loaded.set(session.id, session);
+    return session;
+  }
+
+  #agentsOf(session: SessionActor): SessionActor[] {
+    return session.agents.all.flatMap(
+      ({ sessionId }) => (session.root === session && this.find(sessionId)) || [],
+    );
+  }
+
+  #unload(session: SessionActor, error: TroupeError, reason?: CloseReason): void {
+    this.#loaded.delete(session.id);
+    session.close(error, reason);
   }
 
   /** A failure is logged, and leaves every other Session alone. */
@@ -211,22 +266,36 @@ export class Sessions implements Keeper {
 
   #scheduleSweep(): void {
     this.#sweepTimer = this.services.clock.setTimeout(() => {
-      for (const session of this.loaded) {
+      // The newest first, so that agents go before their Session.
+      for (const session of this.loaded.reverse()) {
         const { id, run, feed, journal } = session;
         if (
           run ||
           feed.subscribers.size > 0 ||
           this.#used.has(id) ||
           this.#turns.has(id) ||
-          !journal.isStored
+          !journal.isStored ||
+          this.#agentsOf(session).length > 0
         )
           continue;
-        this.#loaded.delete(id);
-        session.close(new TroupeError('internal', 'The Session was unloaded.'));
+        this.#unload(session, new TroupeError('internal', 'The Session was unloaded.'));
       }
       this.#used.clear();
       this.#forgetReturned();
       this.#scheduleSweep();
     }, limits.idleUnloadMs);
   }
+}
+
+function requireDeletable(session: SessionActor): void {
+  if (session.root !== session) {
+    throw new TroupeError('invalid_params', "That is an agent's context, which is deleted with its Session.");
+  }
+  session.admit({ type: 'session.deleted' }, 'delete the Session');
+  const [agent] = session.agents.active;
+  if (agent)
+    throw new TroupeError(
+      'conflict',
+      `Can't delete the Session while ${agent.actorPath} is at work. Wait for it, or interrupt it.`,
+    );
 }

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { TroupeError } from '../contract/errors.ts';
 import type { Settings, SettingsOverrides, SettingsPatch } from '../contract/settings.ts';
+import type { SessionRow } from '../store/rows.ts';
 import type { Feed } from './feed.ts';
 import type { Journal } from './journal.ts';
 import type { Services } from './services.ts';
@@ -12,13 +14,15 @@ export class SessionSettings {
     private readonly journal: Journal,
     private readonly feed: Feed,
     private readonly services: Services,
+    /** An agent has no overrides but its Session's. */
+    private readonly source: SessionRow,
   ) {
     this.#published = feed.view.settings;
   }
 
   /** The config may have changed since the last look, and then every client hears of it. */
   current(): Settings {
-    const settings = this.services.environment.settingsOf(this.journal.row.settings);
+    const settings = this.services.environment.settingsOf(this.source.settings);
     if (!isDeepStrictEqual(settings, this.#published)) {
       this.#published = settings;
       this.feed.record({ type: 'settings_changed', settings });
@@ -28,6 +32,9 @@ export class SessionSettings {
 
   update(patch: SettingsPatch): { revision: number; value: SettingsOverrides } {
     const { row } = this.journal;
+    if (row !== this.source) {
+      throw new TroupeError('invalid_params', "An agent follows its Session's settings. Change them there.");
+    }
     const { permissionMode } = row.settings;
     if (patch.permissionMode !== 'plan' && patch.permissionMode !== undefined) row.modeBeforePlan = undefined;
     if (patch.permissionMode === 'plan' && permissionMode !== 'plan') row.modeBeforePlan = permissionMode;

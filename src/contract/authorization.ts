@@ -12,7 +12,16 @@ export const binding = z.object({
 export type Binding = z.infer<typeof binding>;
 
 /** The kinds of intent that execute. */
-export type ExecutionKind = 'input' | 'tool' | 'compaction';
+export type ExecutionKind =
+  | 'input'
+  | 'command'
+  | 'review'
+  | 'agents_lean'
+  | 'tool'
+  | 'workflow'
+  | 'agent_spawn'
+  | 'agent_followup'
+  | 'compaction';
 
 export interface CredentialRequest {
   sessionId: string;

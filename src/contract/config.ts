@@ -59,6 +59,12 @@ export const config = z.strictObject({
       interactionMs: durationMs.default(1_800_000),
     })
     .prefault({}),
+  agents: z
+    .strictObject({
+      maxDepth: z.number().int().min(0).max(8).default(limits.agentDepth),
+      maxConcurrent: z.number().int().min(1).max(64).default(limits.concurrentAgents),
+    })
+    .prefault({}),
   shell: z.string().min(1).default('bash'),
   sandbox: z.enum(['auto', 'required', 'off']).default('auto'),
   sandboxWritable: strings,

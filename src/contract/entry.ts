@@ -26,8 +26,11 @@ export interface ToolUse {
 }
 
 /** What an entry says, apart from its place in the tree. */
-export type EntryContent = { text: string; runId?: string } & (
-  | { type: 'user'; inputId: string; attachments?: Attachment[] }
+export type EntryContent = {
+  text: string;
+  runId?: string;
+} & ( // An Input, or else a message `from` an agent or to one.
+  | { type: 'user'; inputId?: string; from?: string; attachments?: Attachment[] }
   | { type: 'assistant' | 'thinking'; origin: Origin; providerData?: ProviderData; partial?: boolean }
   // A call and its result (`text`) are one entry, so nothing can part them. A person's own call has no origin.
   | { type: 'tool'; origin?: Origin; providerData?: ProviderData; tool: ToolUse; attachments?: Attachment[] }
@@ -63,6 +66,7 @@ export function toItem(entry: Entry): Item {
     at,
     ...(runId && { runId }),
     ...('inputId' in entry && { inputId: entry.inputId }),
+    ...('from' in entry && { from: entry.from }),
     ...('partial' in entry && entry.partial && { partial: true }),
     ...('attachments' in entry && entry.attachments && { attachments: entry.attachments }),
     ...('tool' in entry && { tool: showTool(entry.tool) }),
@@ -88,6 +92,14 @@ export function labelOf({ name, input }: Pick<ToolUse, 'name' | 'input'>): strin
 
 function titleOf(input: unknown): string {
   const fields = (input ?? {}) as Record<string, unknown>;
-  const subject = fields.command ?? fields.pattern ?? fields.path ?? fields.url ?? fields.jobId;
+  const subject =
+    fields.command ??
+    fields.pattern ??
+    fields.path ??
+    fields.url ??
+    fields.jobId ??
+    fields.taskName ??
+    fields.actorPath ??
+    fields.name;
   return typeof subject === 'string' ? oneLine(subject, 200) : '';
 }

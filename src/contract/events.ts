@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { agent } from './agent.ts';
 import { count, id, time } from './common.ts';
 import { inputSummary } from './input.ts';
 import { interaction } from './interaction.ts';
@@ -27,6 +28,7 @@ export const durableEvent = z.discriminatedUnion('type', [
   event('input_changed', { input: inputSummary }),
   event('run_changed', { run: runSummary }),
   event('interaction_changed', { interaction }),
+  event('agent_changed', { agent }),
 ]);
 export type DurableEvent = z.infer<typeof durableEvent>;
 

@@ -5,7 +5,10 @@ import type { View } from './view.ts';
 export function explain(view: View): Result<'inspect.explain'> {
   const { activity, queue, session } = view;
   const parked = queue.filter((input) => input.parked).length;
+  const working = view.agents.filter(({ status }) => status !== 'idle').map(({ actorPath }) => actorPath);
   const notes = [
+    activity.state === 'idle' && view.interactions.length > 0 && askedIn(view.interactions),
+    working.length > 0 && `Agents at work: ${working.join(', ')}.`,
     queue.length > parked && `Queued Inputs: ${queue.length - parked}.`,
     parked > 0 && `Parked Inputs, which wait to be resumed: ${parked}.`,
   ];
@@ -39,11 +42,15 @@ function sentenceOf({ activity, interactions, items, runs }: View): string {
       const names = tools.map(({ name, title }) => (title ? `${name} (${title})` : name));
       return `Waiting for ${names.join(', ') || 'a tool'}.`;
     }
-    case 'waiting': {
-      const asked = interactions.map((it) =>
-        it.kind === 'question' ? 'answer a question' : `allow ${it.options.toolName}`,
-      );
-      return `Waiting for a person to ${asked.join(', and to ')}.`;
-    }
+    case 'waiting':
+      return askedIn(interactions);
   }
+}
+
+function askedIn(interactions: View['interactions']): string {
+  const asked = interactions.map((it) => {
+    const what = it.kind === 'question' ? 'answer a question' : `allow ${it.options.toolName}`;
+    return it.agent ? `${what} for ${it.agent.actorPath}` : what;
+  });
+  return `Waiting for a person to ${asked.join(', and to ')}.`;
 }

@@ -1,3 +1,4 @@
+export type { Agent, AgentOutput, AgentTurn } from './agent.ts';
 export type { Binding, CredentialRequest, ExecutionKind, HostToolInvocation } from './authorization.ts';
 export type { Attachment, Image } from './common.ts';
 export { type ConfigInput as Config, config as configSchema } from './config.ts';

@@ -58,6 +58,8 @@ const common = {
   requestId: id,
   sessionId: id,
   runId: id,
+  /** Set where one of the Session's agents asks. `runId` and `toolCallId` are then that agent's. */
+  agent: z.object({ sessionId: id, actorPath: z.string() }).optional(),
   /** The tool call that waits for it, which is also an item's id. */
   toolCallId: id.optional(),
   createdAt: time,

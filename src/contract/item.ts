@@ -12,6 +12,8 @@ export const item = z.object({
   at: time,
   runId: id.optional(),
   inputId: id.optional(),
+  /** On a `user` item that is no Input but a message: the sender's `actorPath`, or `client`. */
+  from: z.string().optional(),
   streaming: z.boolean().optional(),
   /** The model did not get to finish it. */
   partial: z.boolean().optional(),

@@ -1,3 +1,4 @@
+import type { Agent } from './agent.ts';
 import type { SessionEvent } from './events.ts';
 import type { Item } from './item.ts';
 import { limits } from './limits.ts';
@@ -55,6 +56,8 @@ export function reduceView(view: View, event: SessionEvent): View {
       const interactions = keep(view.interactions, interaction, 'requestId', interaction.state === 'pending');
       return withActivity({ ...view, interactions });
     }
+    case 'agent_changed':
+      return withAgents(view, keep(view.agents, event.agent, 'actorPath', true));
     default:
       // A newer Host may send events that this client does not know.
       return view;
@@ -63,7 +66,7 @@ export function reduceView(view: View, event: SessionEvent): View {
 
 /** A view of stored parts, within its bounds. */
 export function createView(parts: Omit<View, 'activity'>): View {
-  return withItems(withActivity(parts), parts.items);
+  return withAgents(withItems(withActivity(parts), parts.items), parts.agents);
 }
 
 /** Puts `next` in place of its namesake, or at the end; or, where it does not belong, takes that out. */
@@ -86,6 +89,11 @@ function withItems(view: View, items: Item[]): View {
     return length > limits.viewLength || items.length - index > limits.viewItems;
   });
   return { ...view, items: lastLeftOut < 0 ? items : items.slice(lastLeftOut + 1) };
+}
+
+function withAgents(view: View, agents: Agent[]): View {
+  const leftOut = new Set(agents.filter(({ status }) => status === 'idle').slice(0, -limits.viewIdleAgents));
+  return { ...view, agents: agents.filter((agent) => !leftOut.has(agent)) };
 }
 
 function withActivity(view: Omit<View, 'activity'>): View {

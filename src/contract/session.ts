@@ -17,13 +17,15 @@ export const session = z.object({
   projectId: id,
   /** Until one is given, the start of the first Input. */
   title: z.string(),
-  /** `waiting` is for a person. */
+  /** Of it and its agents together. `waiting` is for a person. */
   status: z.enum(['idle', 'working', 'waiting']),
   /** The state of `sessionMachine`. */
   state: stateValue,
   /** The active Run. */
   runId: id.optional(),
   archived: z.boolean(),
+  /** Set where it is the context of another Session's agent. */
+  agentOf: z.object({ sessionId: id, actorPath: z.string() }).optional(),
   forkedFrom: z.object({ sessionId: id, entryId: id }).optional(),
   createdAt: time,
   updatedAt: time,

@@ -16,7 +16,10 @@ export type Usage = z.infer<typeof usage>;
 export const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier']);
 export type RequestPurpose = z.infer<typeof requestPurpose>;
 
-export const requestTarget = z.object({ kind: z.literal('run'), runId: id });
+export const requestTarget = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('run'), runId: id }),
+  z.object({ kind: z.literal('agent_turn'), runId: id, turnId: id, actorPath: z.string() }),
+]);
 export type RequestTarget = z.infer<typeof requestTarget>;
 
 /** One attempt on the wire. */
@@ -74,7 +77,7 @@ export type ToolRecord = z.infer<typeof toolRecord>;
 
 /** How full a model's window is. */
 export const contextPressure = z.object({
-  /** `root` for the Session's own context. */
+  /** `root` for the Session's own context, or an agent's path. */
   contextId: z.string(),
   tokens: count,
   /** Whether `tokens` is an estimate, for want of the provider's count. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { agent } from './agent.ts';
 import { id, time } from './common.ts';
 import { inputSummary } from './input.ts';
 import { interaction } from './interaction.ts';
@@ -36,6 +37,8 @@ export const view = z.object({
   interactions: z.array(interaction),
   /** The newest Runs, oldest first. */
   runs: z.array(runSummary),
+  /** The active agents and the newest idle ones, oldest first. */
+  agents: z.array(agent),
   activity,
 });
 export type View = z.infer<typeof view>;

@@ -66,6 +66,7 @@ export class Client {
         'This client has asked to exit, so it gets no new work on this Host. Connect with another instanceId.',
       );
     }
+    checkBinding(binding, kind);
     return {
       owner: this.id,
       env: this.greeting?.env,
@@ -105,5 +106,18 @@ export class Client {
     this.host.clients.delete(this);
     for (const sessionId of this.#subscriptions.keys()) this.unsubscribe(sessionId);
     this.leases.endAll();
+  }
+}
+
+function checkBinding(binding: Binding | undefined, kind: ExecutionKind): void {
+  const isForAgent = kind === 'agent_spawn' || kind === 'agent_followup';
+  if (binding?.tools && !isForAgent) {
+    throw new TroupeError('invalid_params', "A binding's `tools` is for agents only. Leave it out.");
+  }
+  if (isForAgent && (binding?.tools || binding?.hostTools) && !binding.credential) {
+    throw new TroupeError(
+      'credential_unavailable',
+      'A bound agent needs a scoped credential of its own. Add one to the binding.',
+    );
   }
 }

@@ -4,6 +4,7 @@ import { type MethodName, methods } from '../contract/methods/table.ts';
 import { head } from '../contract/text.ts';
 import type { Dispatch } from './client.ts';
 import type { HostCore } from './core.ts';
+import { agentHandlers } from './handlers/agents.ts';
 import { configHandlers } from './handlers/config.ts';
 import type { Call, Handlers } from './handlers/handler.ts';
 import { historyHandlers } from './handlers/history.ts';
@@ -26,6 +27,7 @@ const handlers: Handlers<MethodName> = {
   ...inputHandlers,
   ...runHandlers,
   ...interactionHandlers,
+  ...agentHandlers,
   ...historyHandlers,
   ...inspectionHandlers,
 };

@@ -82,6 +82,10 @@ export class HostEnvironment implements Environment {
     return { path, summary: summaryOf(path) };
   }
 
+  isTrusted(project: Project): boolean {
+    return this.trust.isTrusted(project, this.file.current().trustedProjectRoots) === true;
+  }
+
   noteTrust(project: Project, trusted: boolean): void {
     this.trust.note(project, trusted);
   }

@@ -66,9 +66,7 @@ export class Leases {
   }
 
   /** The one way from a binding on the wire to one that work runs under. */
-  bind({ credential, hostTools, tools: ceiling }: Binding = {}): Bound | undefined {
-    if (ceiling)
-      throw new TroupeError('invalid_params', "A binding's `tools` is for agents only. Leave it out.");
+  bind({ credential, hostTools }: Binding = {}): Bound | undefined {
     if (!credential && !hostTools) return undefined;
     const lent = credential && this.#find(credential.leaseId, 'providers');
     const outside = credential?.providers.find((provider) => !lent?.includes(provider));
@@ -81,7 +79,7 @@ export class Leases {
       tools: hostTools ? this.#find(hostTools.leaseId, 'tools') : [],
       credential: credential && {
         providers: credential.providers,
-        resolve: (request, signal) => this.#resolve(credential, request, signal),
+        resolve: (request, signal) => this.#resolve(credential.leaseId, request, signal),
       },
     };
   }
@@ -114,15 +112,9 @@ export class Leases {
     throw unavailable('The lease has ended, or another connection made it. Register a new one.');
   }
 
-  async #resolve(
-    { leaseId, providers }: NonNullable<Binding['credential']>,
-    request: CredentialRequest,
-    signal: AbortSignal,
-  ): Promise<string> {
+  async #resolve(leaseId: string, request: CredentialRequest, signal: AbortSignal): Promise<string> {
     const { clock } = this.services;
     const { provider } = request;
-    if (!providers.includes(provider))
-      throw unavailable(`This Run's lease does not cover the provider "${provider}".`);
     this.#find(leaseId, 'providers');
     signal.throwIfAborted();
     const deadline = new AbortController();
@@ -143,7 +135,7 @@ export class Leases {
   }
 
   async #invoke(leaseId: string, name: string, input: unknown, context: ToolContext): Promise<ToolResult> {
-    const { sessionId, runId, callId: invocationId, signal } = context;
+    const { rootSessionId: sessionId, runId, callId: invocationId, signal } = context;
     this.#find(leaseId, 'tools');
     const params: Callbacks['hostTools.invoke']['params'] = {
       leaseId,

@@ -60,7 +60,13 @@ export class HostRuntime implements HostCore {
     let host: HostRuntime | undefined;
     try {
       store = await Store.open(paths.database, options.commitHook);
-      const services = await createServices(store, environment, await realpath(paths.homeDir), options);
+      const services = await createServices(
+        store,
+        environment,
+        await realpath(paths.homeDir),
+        options,
+        () => host as HostRuntime,
+      );
       host = new HostRuntime(await deviceIdOf(store), paths, environment, services, unlock);
       await endOrphans(services);
       await Promise.all([host.sessions.recover(), host.exits.recover()]);

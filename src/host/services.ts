@@ -1,6 +1,8 @@
+import { agentTools } from '../actors/agents/tools.ts';
 import type { Clock, Services } from '../actors/services.ts';
 import type { Store } from '../store/store.ts';
 import { builtinTools } from '../tools/builtin.ts';
+import type { HostCore } from './core.ts';
 import type { HostEnvironment } from './environment.ts';
 import { foreignTools } from './foreign-tool.ts';
 import type { InternalOptions } from './options.ts';
@@ -17,13 +19,15 @@ export async function createServices(
   environment: HostEnvironment,
   homeDir: string,
   { clock = realClock, log = { info() {}, error() {} }, tools = [] }: InternalOptions,
+  host: () => HostCore,
 ): Promise<Services> {
-  const custom = await foreignTools(tools, builtinTools, (tool) => async (input, context) => {
-    const { sessionId, runId, callId: invocationId, workDir, signal } = context;
+  const own = [...builtinTools, ...agentTools(() => host().sessions)];
+  const custom = await foreignTools(tools, own, (tool) => async (input, context) => {
+    const { rootSessionId: sessionId, runId, callId: invocationId, workDir, signal } = context;
     const text = await tool.run(input, { sessionId, runId, invocationId, workDir, signal });
     if (typeof text !== 'string') throw new Error(`The tool ${tool.name} ran, but returned no text.`);
     return { text };
   });
   const processes = createProcesses(store);
-  return { store, clock, log, homeDir, processes, tools: [...builtinTools, ...custom], environment };
+  return { store, clock, log, homeDir, processes, tools: [...own, ...custom], contributors: [], environment };
 }

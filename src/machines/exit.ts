@@ -4,7 +4,7 @@ import type { ExitContext, ExitReceipt } from '../contract/exit.ts';
 import { limits } from '../contract/limits.ts';
 import { action, work } from './effects.ts';
 
-export type OwnedWork = Pick<ExitContext, 'runIds' | 'operationIds' | 'withdrawnInputs'>;
+export type OwnedWork = Pick<ExitContext, 'runIds' | 'actorTurns' | 'operationIds' | 'withdrawnInputs'>;
 
 export type ExitMachineEvent =
   // The first request and each repeat. `held` is whether another client, or other work, holds the Host.

@@ -30,6 +30,7 @@ export type RunMachineEvent =
   | { type: 'steer.queued' }
   | { type: 'step.failed'; error: RunError }
   | { type: 'stop.requested'; error?: RunError }
+  | { type: 'agent.ended'; confirmed: boolean }
   | { type: 'work.ended' }
   | { type: 'owner.lost'; inFlight: boolean; waiting: boolean };
 
@@ -298,6 +299,7 @@ export const runMachine = setup({
       after: { stopDeadline: { target: 'unknown', actions: { type: 'setError', params: unconfirmed } } },
       on: {
         'tool.ended': { guard: 'unconfirmed', actions: { type: 'setError', params: unconfirmed } },
+        'agent.ended': { guard: 'unconfirmed', actions: { type: 'setError', params: unconfirmed } },
         'work.ended': [
           { guard: 'leftUnconfirmed', target: 'unknown' },
           { guard: 'hasError', target: 'failed' },

@@ -90,7 +90,8 @@ function tellReply(
 function tellAsUser(entry: Entry, images: Images): UserMessage | undefined {
   switch (entry.type) {
     case 'user': {
-      const content = withImages(entry.text, entry.attachments, images);
+      const text = entry.from ? `[A message from ${entry.from}]\n${entry.text}` : entry.text;
+      const content = withImages(text, entry.attachments, images);
       return isBlank(content.text) && !content.images ? undefined : { role: 'user', ...content };
     }
     case 'summary':

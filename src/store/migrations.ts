@@ -10,7 +10,7 @@ const migrations: string[] = [
   CREATE TABLE meta (key TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
   CREATE TABLE projects (id TEXT PRIMARY KEY, work_dir TEXT NOT NULL UNIQUE, data TEXT NOT NULL) STRICT;
 
-  -- "archived" is NULL while a Session is hidden, to be copied into or deleted.
+  -- "archived" is NULL while a Session is hidden, to be copied into or deleted, and 2 for an agent's.
   CREATE TABLE sessions (
     id TEXT PRIMARY KEY, project_id TEXT NOT NULL REFERENCES projects,
     archived INTEGER, busy INTEGER NOT NULL, updated_at INTEGER NOT NULL, data TEXT NOT NULL
@@ -68,6 +68,9 @@ const migrations: string[] = [
     ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
   ) STRICT, WITHOUT ROWID;
   CREATE TABLE drafts (
+    ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE agents (
     ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
   ) STRICT, WITHOUT ROWID;
   CREATE TABLE intents (

@@ -2,8 +2,18 @@ import type { Entry, ToolEntry } from '../contract/entry.ts';
 import type { Grant, Interaction } from '../contract/interaction.ts';
 import { limits } from '../contract/limits.ts';
 import type { Project } from '../contract/session.ts';
+import type { ContextPressure } from '../contract/statistics.ts';
 import type { Reader } from './reader.ts';
-import type { DraftRow, ExitRow, InputRow, RunRow, SessionRow, SessionTables, StoredEvent } from './rows.ts';
+import type {
+  AgentRow,
+  DraftRow,
+  ExitRow,
+  InputRow,
+  RunRow,
+  SessionRow,
+  SessionTables,
+  StoredEvent,
+} from './rows.ts';
 
 /** What a Session is loaded from. It costs the same however long its history is. */
 export interface StoredSession {
@@ -12,6 +22,7 @@ export interface StoredSession {
   queue: InputRow[];
   runs: RunRow[];
   interactions: Interaction[];
+  agents: AgentRow[];
   unfinished?: UnfinishedRun;
 }
 
@@ -26,7 +37,7 @@ export interface UnfinishedRun {
 export async function readSession(read: Reader, id: string): Promise<StoredSession | undefined> {
   const row = await read.get('sessions', id);
   if (!row) return undefined;
-  const [entries, queue, runs, interactions] = await Promise.all([
+  const [entries, queue, runs, interactions, agents] = await Promise.all([
     activeEntries(read, id, row.head?.depth ?? 0, limits.viewItems),
     read.rows<InputRow>(
       'SELECT data FROM inputs INDEXED BY inputs_queued WHERE session_id = ? AND queued',
@@ -38,23 +49,27 @@ export async function readSession(read: Reader, id: string): Promise<StoredSessi
       limits.viewRuns,
     ),
     pendingInteractions(read, id),
+    row.agentCount ? read.after(id, 'agents', 0) : [],
   ]);
   const active = runs.find(({ run }) => run.runId === row.session.runId);
   const unfinished = active && (await readUnfinished(read, id, active));
   queue.sort((a, b) => a.seq - b.seq);
-  return { row, entries, queue, runs: runs.reverse(), interactions, unfinished };
+  return { row, entries, queue, runs: runs.reverse(), interactions, agents, unfinished };
 }
 
 async function readUnfinished(read: Reader, sessionId: string, row: RunRow): Promise<UnfinishedRun> {
+  // Its agents' records are among a Session's own.
+  const { runId } = row.run;
   const requests = await read.after(sessionId, 'requests', row.afterSeq);
   const calls: UnfinishedRun['calls'] = [];
   for (const call of await read.after(sessionId, 'tool_calls', row.afterSeq)) {
-    if (call.record.endedAt !== undefined) continue;
+    if (call.record.endedAt !== undefined || call.record.runId !== runId) continue;
     const entry = await read.getFor(sessionId, 'entries', call.record.id);
     if (entry?.type === 'tool') calls.push({ row: call, entry });
   }
   const drafts = await read.after(sessionId, 'drafts', 0);
-  return { row, requests: requests.filter(({ record }) => record.state === 'sent'), calls, drafts };
+  const sent = requests.filter(({ record }) => record.state === 'sent' && record.target.runId === runId);
+  return { row, requests: sent, calls, drafts };
 }
 
 /** The `count` entries of the active branch that end at `depth`, oldest first. */
@@ -84,13 +99,23 @@ export function contextEntries(read: Reader, sessionId: string): Promise<Entry[]
   );
 }
 
+/** Those of one Session include its agents'. */
 export function pendingInteractions(read: Reader, sessionId?: string): Promise<Interaction[]> {
-  return sessionId === undefined
-    ? read.rows('SELECT data FROM interactions INDEXED BY interactions_pending WHERE pending ORDER BY rowid')
-    : read.rows(
-        'SELECT data FROM interactions WHERE session_id = ? AND pending = 1 ORDER BY rowid',
-        sessionId,
-      );
+  return read.rows(
+    `SELECT data FROM interactions INDEXED BY interactions_pending
+     WHERE pending AND (?1 IS NULL OR ?1 IN (session_id, data ->> 'sessionId')) ORDER BY rowid`,
+    sessionId ?? null,
+  );
+}
+
+/** The latest pressure of each of a Session's agents. */
+export function agentContexts(read: Reader, sessionId: string): Promise<ContextPressure[]> {
+  return read.rows(
+    `SELECT sessions.data -> 'context' AS data FROM agents
+     CROSS JOIN sessions ON sessions.id = agents.data ->> '$.agent.sessionId'
+     WHERE session_id = ? AND sessions.data ->> 'context' NOTNULL ORDER BY seq`,
+    sessionId,
+  );
 }
 
 export async function busySessionIds(read: Reader): Promise<string[]> {

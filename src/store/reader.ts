@@ -70,7 +70,7 @@ export class Reader {
   }
 
   /** A Session's numbered rows after `seq`, in order. */
-  after<Name extends 'events' | 'requests' | 'tool_calls' | 'transitions' | 'drafts'>(
+  after<Name extends 'events' | 'requests' | 'tool_calls' | 'transitions' | 'drafts' | 'agents'>(
     sessionId: string,
     table: Name,
     seq: number,

@@ -1,3 +1,4 @@
+import type { Agent } from '../contract/agent.ts';
 import type { Attachment, Image, StateValue } from '../contract/common.ts';
 import type { Entry, Origin } from '../contract/entry.ts';
 import type { DurableEvent } from '../contract/events.ts';
@@ -30,6 +31,16 @@ export interface SessionRow {
   context?: ContextPressure;
   /** How far the provider's last count of the context was above our estimate. */
   estimateShortfall: number;
+  agentCount?: number;
+  /** Messages that its own model, or an agent's, has yet to be shown. */
+  mail?: { to: string; from: string; text: string }[];
+}
+
+export interface AgentRow {
+  seq: number;
+  agent: Agent;
+  /** Its turn has ended, and the model that started it has yet to hear. */
+  isNews?: boolean;
 }
 
 export interface InputRow {
@@ -104,8 +115,9 @@ export interface SessionTables {
   tool_calls: { seq: number; record: ToolRecord; state: StateValue };
   interactions: Interaction;
   transitions: { seq: number; transition: Transition };
-  /** A Stop or a person's tool call, kept so that a repeat is harmless. */
-  intents: { id: string; fingerprint: string; runId: string; accepted: boolean };
+  /** What a client asked for under an id of its own, kept so that a repeat is harmless. */
+  intents: { id: string; fingerprint: string; outcome: object };
+  agents: AgentRow;
   drafts: DraftRow;
   images: Image & { path: string };
   outputs: { entryId: string; text: string };

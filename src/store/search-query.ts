@@ -22,7 +22,7 @@ const rareOccurrences = 20_000;
 // In every statement ?1 is what is sought, ?2 the Session, ?3 the Project and ?4 the limit.
 const columns = `e.session_id AS sessionId, s.data ->> '$.session.title' AS title, e.id AS itemId`;
 const withSession = 'CROSS JOIN sessions s ON s.id = e.session_id';
-const isWanted = `e.active = 1 AND s.archived IS NOT NULL AND (?3 IS NULL OR s.project_id = ?3)`;
+const isWanted = `e.active = 1 AND (s.archived < 2 OR s.archived = 2 AND ?2 NOTNULL) AND (?3 IS NULL OR s.project_id = ?3)`;
 
 const readBranch = `SELECT ${columns} FROM entries e CROSS JOIN texts t ON t.id = e.id ${withSession}
   WHERE e.session_id = ?2 AND instr(t.text, ?1) AND ${isWanted} ORDER BY e.depth DESC LIMIT ?4`;

@@ -16,7 +16,7 @@ export const hostTables: Tables<HostTables> = {
     key: ['id', (row) => row.session.id],
     columns: {
       project_id: (row) => row.session.projectId,
-      archived: (row) => Number(row.session.archived),
+      archived: (row) => (row.session.agentOf ? 2 : Number(row.session.archived)),
       busy: (row) => Number(row.session.status !== 'idle'),
       updated_at: (row) => row.session.updatedAt,
     },
@@ -54,6 +54,7 @@ export const sessionTables: Tables<SessionTables> = {
   },
   transitions: { ...bySeq, columns: { actor_id: (row) => row.transition.actorId } },
   intents: { key: ['id', (row) => row.id] },
+  agents: bySeq,
   drafts: bySeq,
   images: { key: ['path', (row) => row.path] },
   outputs: { key: ['entry_id', (row) => row.entryId] },

@@ -11,7 +11,7 @@ import { sessionTables } from './tables.ts';
 type Table = keyof SessionTables;
 
 /** Once this is committed, the Session is gone for everyone, and `eraseHidden` is owed. */
-export function hide(batch: Batch, { id, projectId }: SessionRow['session']): Batch {
+export function hide(batch: Batch, { id, projectId }: { id: string; projectId: string }): Batch {
   return batch.execute(
     `INSERT INTO sessions (id, project_id, archived, busy, updated_at, data) VALUES (?, ?, NULL, 0, 0, 'null')
      ON CONFLICT DO UPDATE SET archived = NULL, busy = 0, data = 'null'`,

@@ -29,12 +29,21 @@ const guidance = `You are Troupe, a coding agent. You work in the user's project
 const planning = `# Plan mode
 The user wants a plan before any change. Edits are refused and commands must only read. Study the code until you can name the files to change, the change in each, and how you will check it. Then call exit_plan_mode with the whole plan, and start work once it is approved. If the user only asked a question, just answer it.`;
 
+function agentRole(actorPath: string, planMode: boolean): string {
+  return `# Your role
+You are the agent ${actorPath}, with one part of a larger job. Whoever started you sees only your last reply, so make it a whole report.${planMode ? ' The Session is in plan mode: edits are refused and commands must only read.' : ''}`;
+}
+
 /** What never changes comes first, so that a provider's cache serves it to every Session. */
 export function systemPrompt(facts: {
   workDir: string;
   platform: string;
   shell: string;
   date: string;
+  /** What extensions add. */
+  sections: string[];
+  /** Set for an agent. */
+  actorPath?: string;
   planMode: boolean;
 }): string {
   const environment = `# Environment
@@ -42,5 +51,7 @@ Project folder: ${JSON.stringify(facts.workDir)}
 Platform: ${facts.platform}
 Shell: ${facts.shell}
 Date: ${facts.date}`;
-  return [guidance, environment, ...(facts.planMode ? [planning] : [])].join('\n\n');
+  const { sections, actorPath, planMode } = facts;
+  const role = actorPath ? agentRole(actorPath, planMode) : planMode && planning;
+  return [guidance, environment, ...sections, role].filter(Boolean).join('\n\n');
 }

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Env, Image } from '../contract/common.ts';
-import type { InteractionResponse, Question } from '../contract/interaction.ts';
+import type { Grant, InteractionResponse, Question } from '../contract/interaction.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
 import type { SandboxObservation } from '../contract/statistics.ts';
 import type { Processes } from './processes/processes.ts';
@@ -16,6 +16,9 @@ export type Intent =
   | { kind: 'network'; url: string }
   | { kind: 'question'; questions: Question[] }
   | { kind: 'plan'; plan: string };
+
+/** What a grant allows. */
+export type Allowance = Pick<Grant, 'kind' | 'value'>;
 
 /** Where a call happens. Both paths are real. */
 export interface Place {
@@ -34,7 +37,10 @@ export interface FileMemory {
 }
 
 export interface ToolContext extends Place {
+  /** In an agent's call, that of the agent's own context. */
   sessionId: string;
+  /** The Session that people see. */
+  rootSessionId: string;
   runId: string;
   callId: string;
   /** The `clientId` of the Run's owner. */
@@ -54,6 +60,8 @@ export interface ToolContext extends Place {
   response?: InteractionResponse;
   /** Whether the gate allows a further step without asking, such as following a redirect. */
   permits(intent: Intent): Promise<boolean>;
+  /** Allows these for the rest of the Run. */
+  allow(grants: Allowance[]): void;
   /** Shows people the end of the output so far. It is cheap, and never stored. */
   progress(text: string): void;
 }

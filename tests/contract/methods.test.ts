@@ -18,6 +18,8 @@ test("every method's real result, and every event, is exactly what its schema sa
       { text: 'Written. '.repeat(300) },
       { text: 'Resumed.' },
       { text: 'A summary.' },
+      { text: 'Looked.' },
+      { text: 'Looked again.' },
     ],
   });
   const { sessionId, projectId, workDir } = host;
@@ -76,6 +78,11 @@ test("every method's real result, and every event, is exactly what its schema sa
   await ask('runs.await', own);
   await ask('runs.await', (await ask('inputs.resume')).inputs[0]);
   await ask('sessions.compact');
+
+  const { actorPath } = await ask('agents.spawn', { requestId: 'a', taskName: 'look', objective: 'Look' });
+  await askAll('agents.wait agents.output agents.tree agents.interrupt', { actorPath });
+  await ask('agents.send', { requestId: 'b', actorPath, text: 'Hello' });
+  await ask('runs.await', await ask('agents.followup', { requestId: 'c', actorPath, objective: 'Again' }));
 
   const { items } = await ask('sessions.readHistory');
   const { id, historyBoundary, attachments } = items[1];

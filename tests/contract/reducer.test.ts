@@ -33,6 +33,7 @@ const first = createView({
   queue: [],
   interactions: [],
   runs: [],
+  agents: [],
 });
 /** Every view is frozen, so a reducer that changed one would throw. */
 const fold = (view, ...events) =>

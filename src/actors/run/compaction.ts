@@ -27,7 +27,7 @@ export class Compaction {
   async attempt(context: RunContext, signal: AbortSignal, instructions?: string): Promise<Outcome> {
     const { session, runId, authority, requests } = this.run;
     const { kind, overflow, compactions: tries } = context;
-    const before = await prepare(session, authority, context.route);
+    const before = await prepare(this.run, context.route);
     signal.throwIfAborted();
     const { route, entries } = before;
     const window = route.provider.contextWindow;

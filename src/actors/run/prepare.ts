@@ -4,10 +4,9 @@ import type { ContextPressure, Usage } from '../../contract/statistics.ts';
 import { estimateTokens } from '../../providers/estimate.ts';
 import { toMessages } from '../../providers/messages.ts';
 import { systemPrompt } from '../../tools/system-prompt.ts';
-import type { Tool } from '../../tools/tool.ts';
-import type { Authority } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 import { type Route, routeOf } from './route.ts';
+import type { RunScope } from './run-scope.ts';
 
 /** The next request, and how much of the model's window it takes. */
 export interface Prepared {
@@ -19,16 +18,14 @@ export interface Prepared {
   underPressure: boolean;
 }
 
-export function toolsOf({ services }: Scope, { bound }: Authority): readonly Tool[] {
-  return bound?.tools.length ? [...services.tools, ...bound.tools] : services.tools;
-}
-
 /** Makes a request of the history and the settings as they are now. */
-export async function prepare(scope: Scope, authority: Authority, routeIndex: number): Promise<Prepared> {
+export async function prepare(run: RunScope, routeIndex: number): Promise<Prepared> {
+  const { session: scope, kit } = run;
   const { services, journal, project } = scope;
+  await kit.load();
   const { entries, images } = await scope.transcript.context();
   const settings = scope.settings.current();
-  const route = routeOf(services, settings, authority, routeIndex);
+  const route = routeOf(run, routeIndex);
   const { provider, model } = route;
   const planMode = settings.permissionMode === 'plan';
   const request: ModelRequest = {
@@ -41,6 +38,8 @@ export async function prepare(scope: Scope, authority: Authority, routeIndex: nu
       platform: process.platform,
       shell: services.environment.config().shell,
       date: new Date(scope.clock.now()).toDateString(),
+      sections: kit.prompts,
+      actorPath: journal.row.session.agentOf?.actorPath,
       planMode,
     }),
     messages: toMessages(
@@ -48,7 +47,7 @@ export async function prepare(scope: Scope, authority: Authority, routeIndex: nu
       { provider: provider.name, model, replayReasoning: provider.replayReasoning },
       images,
     ),
-    tools: toolsOf(scope, authority).map((tool) => tool.descriptor),
+    tools: kit.tools.map((tool) => tool.descriptor),
   };
   const breakdown = estimateTokens(request);
   const tokens = sum(breakdown) + journal.row.estimateShortfall;
@@ -64,7 +63,12 @@ export function notePressure({ journal, clock }: Scope, prepared: Prepared, usag
   // Only upwards, since a server that silently cuts a long prompt counts too few.
   if (usage) journal.row.estimateShortfall = Math.max(0, usage.input - sum(breakdown));
   const measure = { tokens, estimated: !usage, window, pressure: tokens / window };
-  journal.row.context = { contextId: 'root', ...measure, breakdown, at: clock.now() };
+  journal.row.context = {
+    contextId: journal.row.session.agentOf?.actorPath ?? 'root',
+    ...measure,
+    breakdown,
+    at: clock.now(),
+  };
   journal.stage();
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { TroupeError } from '../../contract/errors.ts';
 import type { ModelDelta, ModelOutcome, ModelRequest } from '../../contract/model.ts';
-import type { RequestPurpose, RequestRecord, Usage } from '../../contract/statistics.ts';
+import type { RequestPurpose, RequestRecord, RequestTarget, Usage } from '../../contract/statistics.ts';
 import { redact } from '../../contract/text.ts';
 import type { SessionTables } from '../../store/rows.ts';
 import type { Authority } from '../authority.ts';
@@ -92,8 +92,16 @@ export class Requests {
     const { name, apiKeyEnv } = route.provider;
     const credential = authority.bound?.credential;
     if (credential) {
-      const target = { kind: 'run', runId: this.runId } as const;
-      return credential.resolve({ sessionId: this.scope.id, provider: name, purpose, target }, signal);
+      if (!credential.providers.includes(name)) {
+        throw new TroupeError(
+          'credential_unavailable',
+          `This Run's lease does not cover the provider "${name}".`,
+        );
+      }
+      return credential.resolve(
+        { sessionId: this.scope.root.id, provider: name, purpose, target: this.#target },
+        signal,
+      );
     }
     const { key, source } = this.scope.services.environment.findKey(route.provider, authority.env);
     if (source !== 'missing') return key;
@@ -117,16 +125,17 @@ export class Requests {
       provider: route.provider.name,
       model: route.model,
       purpose,
-      target: { kind: 'run', runId: this.runId },
+      target: this.#target,
       route: route.fallback,
       state: 'sent',
       startedAt: clock.now(),
       revision: 1,
     };
     const row = { seq: journal.nextSeq(), record };
-    journal.row.totals.physicalRequests++;
-    if (!previous) journal.row.totals.requests++;
-    journal.put('requests', row);
+    journal.count('requests', row, (totals) => {
+      totals.physicalRequests++;
+      if (!previous) totals.requests++;
+    });
     this.#inFlight.add(row);
     return row;
   }
@@ -135,10 +144,17 @@ export class Requests {
     if (!this.#inFlight.delete(row)) return;
     const { journal, clock } = this.scope;
     row.record = { ...row.record, ...end, endedAt: clock.now(), revision: row.record.revision + 1 };
-    journal.put('requests', row);
-    if (!end.usage) return;
-    const { totals } = journal.row;
-    totals.requestsWithUsage++;
-    for (const key of Object.keys(totals.usage) as (keyof Usage)[]) totals.usage[key] += end.usage[key];
+    const { usage } = end;
+    journal.count('requests', row, (totals) => {
+      if (!usage) return;
+      totals.requestsWithUsage++;
+      for (const key of Object.keys(totals.usage) as (keyof Usage)[]) totals.usage[key] += usage[key];
+    });
+  }
+
+  get #target(): RequestTarget {
+    const { runId, scope } = this;
+    if (scope === scope.root) return { kind: 'run', runId };
+    return { kind: 'agent_turn', runId, turnId: runId, actorPath: scope.actorPath };
   }
 }

@@ -1,9 +1,8 @@
 import { TroupeError } from '../../contract/errors.ts';
-import type { Settings } from '../../contract/settings.ts';
 import type { RequestRecord } from '../../contract/statistics.ts';
 import type { Provider } from '../../providers/catalog.ts';
 import type { Authority } from '../authority.ts';
-import type { Services } from '../services.ts';
+import type { Scope } from '../scope.ts';
 
 /** Where a request goes. */
 export interface Route {
@@ -13,22 +12,29 @@ export interface Route {
   fallback?: RequestRecord['route'];
 }
 
+interface Asker {
+  session: Scope;
+  authority: Authority;
+}
+
 interface Choice {
   provider: string;
   model?: string;
 }
 
 /** The configured fallbacks, less those that a lease does not cover. */
-export function fallbacksOf(services: Services, { bound }: Authority): Choice[] {
-  return services.environment
+export function fallbacksOf({ session, authority: { bound } }: Asker): Choice[] {
+  return session.services.environment
     .config()
     .fallbackProviders.map((choice) => (typeof choice === 'string' ? { provider: choice } : choice))
     .filter(({ provider }) => bound?.credential?.providers.includes(provider) ?? true);
 }
 
 /** Route 0 is the chosen provider, and 1 the first fallback. */
-export function routeOf(services: Services, settings: Settings, authority: Authority, index: number): Route {
-  const fallback = fallbacksOf(services, authority)[index - 1];
+export function routeOf(run: Asker, index: number): Route {
+  const { services } = run.session;
+  const settings = run.session.settings.current();
+  const fallback = fallbacksOf(run)[index - 1];
   if (!settings.provider) {
     throw configError('No provider is chosen. Set "provider" in config.json, or give --provider.');
   }

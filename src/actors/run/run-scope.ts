@@ -1,5 +1,7 @@
+import type { Allowance } from '../../tools/tool.ts';
 import type { Authority } from '../authority.ts';
 import type { Scope } from '../scope.ts';
+import type { Kit } from './kit.ts';
 import type { Requests } from './requests.ts';
 import type { Route } from './route.ts';
 
@@ -9,6 +11,9 @@ export interface RunScope {
   readonly runId: string;
   readonly authority: Authority;
   readonly requests: Requests;
+  readonly kit: Kit;
+  /** What it may do without asking, beyond the stored grants. Its agents get none of these. */
+  readonly grants: Allowance[];
   /** Where its requests go now. */
   route(): Route;
   /** A Stop waits for all work that was tracked. */

@@ -1,18 +1,20 @@
 import type { Actor, SnapshotFrom } from 'xstate';
 import { labelOf } from '../../contract/entry.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
-import type { Interaction, Prompt } from '../../contract/interaction.ts';
+import { type Interaction, type Prompt, trustPromptName } from '../../contract/interaction.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
+import type { Allowance } from '../../tools/tool.ts';
 import type { Authority } from '../authority.ts';
 import { keepStoredDrafts } from '../drafts.ts';
 import { Driver, type Origin, topState } from '../driver.ts';
 import type { Scope } from '../scope.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
+import { Kit } from './kit.ts';
 import { Requests } from './requests.ts';
-import { type Route, routeOf } from './route.ts';
+import { fallbacksOf, type Route, routeOf } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 import { Steps } from './steps.ts';
 import { keepTrustAnswer } from './trust.ts';
@@ -46,7 +48,7 @@ export class RunActor implements RunScope {
       ask: driver.act((run, prompt: Prompt) => run.session.interactions.open(prompt, { runId: run.runId })),
       abandonInteractions: driver.act((run) => run.session.interactions.abandon()),
       skipTools: driver.act((run) => run.calls.skipForSteer()),
-      stopTools: driver.act((run) => run.calls.stop()),
+      stopTools: driver.act((run) => run.#stopWork()),
       noteFallback: driver.act((run, cause: string) => run.#noteFallback(cause)),
       keepDrafts: driver.act((run) => run.#steps.settleDrafts('keep')),
       discardDrafts: driver.act((run) => run.#steps.settleDrafts('discard')),
@@ -55,6 +57,9 @@ export class RunActor implements RunScope {
 
   readonly requests: Requests;
   readonly calls: ToolCalls;
+  readonly kit = new Kit(this);
+  readonly parentRunIds: string[];
+  readonly grants: Allowance[];
   readonly #steps: Steps;
   readonly #actor: Actor<typeof runMachine>;
   readonly #work = new Set<Promise<unknown>>();
@@ -70,6 +75,9 @@ export class RunActor implements RunScope {
   ) {
     const stored = 'row' in from ? from : undefined;
     this.#from = from;
+    this.grants = [...(authority.grants ?? [])];
+    this.parentRunIds =
+      (stored ? session.agents.find(session.actorPath)?.turn : authority)?.parentRunIds ?? [];
     this.#row = stored?.row ?? { bound: authority.bound !== undefined, afterSeq: session.journal.nextSeq() };
     this.requests = new Requests(session, runId, stored?.requests);
     this.calls = new ToolCalls(this, (id, confirmed, text) => {
@@ -124,7 +132,7 @@ export class RunActor implements RunScope {
   /** One of its Interactions was answered, declined or has expired. */
   answer(interaction: Interaction): void {
     if (interaction.toolCallId) this.calls.answer(interaction);
-    else {
+    else if (interaction.kind === 'permission' && interaction.options.toolName === trustPromptName) {
       keepTrustAnswer(this.session, interaction);
       this.send({ type: 'trust.settled' });
     }
@@ -136,12 +144,14 @@ export class RunActor implements RunScope {
   }
 
   route(): Route {
-    return routeOf(
-      this.session.services,
-      this.session.settings.current(),
-      this.authority,
-      this.#context.route,
-    );
+    return routeOf(this, this.#context.route);
+  }
+
+  /** The providers that its next requests may go to. */
+  providerNames(): string[] {
+    const { settings } = this.session;
+    const fallbacks = fallbacksOf(this).map(({ provider }) => provider);
+    return [settings.current().provider ?? [], fallbacks].flat();
   }
 
   track<Result>(work: Promise<Result>): Promise<Result> {
@@ -156,6 +166,20 @@ export class RunActor implements RunScope {
     this.#actor.stop();
     this.#steps.settleDrafts('discard');
     this.calls.close();
+    this.kit.close();
+  }
+
+  /** It is not known to have ended until the agents that it started have. */
+  #stopWork(): void {
+    this.kit.close();
+    this.calls.stop();
+    for (const ending of this.session.stopAgentsOf(this.runId)) {
+      const seen = ending.then(
+        ({ phase }) => phase !== 'unknown',
+        () => false,
+      );
+      void this.track(seen.then((confirmed) => this.send({ type: 'agent.ended', confirmed })));
+    }
   }
 
   #begin(task: Task): Origin<typeof runMachine> {
@@ -198,7 +222,7 @@ export class RunActor implements RunScope {
   }
 
   #stage({ context, value, status }: SnapshotFrom<typeof runMachine>): void {
-    const { journal, feed, transcript, clock } = this.session;
+    const { journal, feed, transcript, clock, root, agents, actorPath } = this.session;
     const run: Run = { ...context, phase: topState(value), state: value, since: clock.now() };
     if (status === 'done') {
       this.requests.giveUp();
@@ -209,6 +233,7 @@ export class RunActor implements RunScope {
     journal.put('runs', { ...this.#row, run });
     const { result: _, ...summary } = run;
     feed.record({ type: 'run_changed', run: summary });
+    if (root !== this.session) agents.noteRun(actorPath, run, this.parentRunIds);
     if (status === 'done') this.onEnded(run);
   }
 }

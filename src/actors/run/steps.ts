@@ -33,11 +33,17 @@ export class Steps {
     const { session, runId, authority } = this.run;
     const prompt = iterations === 0 && trustPrompt(session);
     if (prompt) return { type: 'trust.needed', prompt };
+    // First, so that what arrives during a wait for an extension still joins this request.
+    await this.run.kit.load();
+    signal.throwIfAborted();
+    for (const { from, text } of session.agents.collect(session.actorPath)) {
+      session.transcript.append({ type: 'user', from, text, runId });
+    }
     session.queue.deliver(session.queue.joining(authority), runId);
     const { provider, model } = session.settings.current();
     const rechosen = route > 0 && (provider !== this.#chosen?.provider || model !== this.#chosen?.model);
     this.#chosen = { provider, model };
-    const prepared = await prepare(session, authority, rechosen ? 0 : route);
+    const prepared = await prepare(this.run, rechosen ? 0 : route);
     signal.throwIfAborted();
     this.#prepared = prepared;
     return { type: 'context.prepared', underPressure: prepared.underPressure, rechosen };
@@ -104,7 +110,7 @@ export class Steps {
 
   #failed(failure: ModelFailure): RunMachineEvent {
     const { services, clock } = this.run.session;
-    const fallbacks = fallbacksOf(services, this.run.authority).length;
+    const fallbacks = fallbacksOf(this.run).length;
     return {
       type: 'request.failed',
       failure,

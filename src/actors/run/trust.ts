@@ -3,6 +3,8 @@ import type { Scope } from '../scope.ts';
 
 /** The question to put before a Run begins, where the Project has a config that nobody has judged yet. */
 export function trustPrompt({ project, services, settings, journal, transcript }: Scope): Prompt | undefined {
+  // Agents that start side by side would each ask.
+  if (journal.row.session.agentOf) return undefined;
   const own = journal.row.hasPassedOverTrust ? undefined : services.environment.unjudgedConfig(project);
   if (!own) return undefined;
   if (settings.current().permissionMode === 'full-access') {

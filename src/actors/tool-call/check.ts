@@ -7,9 +7,7 @@ import { grantsOf } from '../../store/queries.ts';
 import { judge, type Policy } from '../../tools/policy/gate.ts';
 import type { Sandbox } from '../../tools/sandbox/sandbox.ts';
 import type { Intent, Tool } from '../../tools/tool.ts';
-import { toolsOf } from '../run/prepare.ts';
 import type { RunScope } from '../run/run-scope.ts';
-import type { Scope } from '../scope.ts';
 import { classify } from './classifier.ts';
 
 /** A call that the gate has let through. */
@@ -33,7 +31,7 @@ export async function check(
   const { tool: use, origin } = entry;
   const { name } = use;
   if (!tool) {
-    const names = toolsOf(run.session, run.authority).map(({ descriptor }) => descriptor.name);
+    const names = run.kit.tools.map(({ descriptor }) => descriptor.name);
     return { reason: `There is no tool named ${JSON.stringify(name)}. The tools are: ${names.join(', ')}.` };
   }
   if (use.inputError) return { reason: `The arguments for ${name} could not be read: ${use.inputError}` };
@@ -41,7 +39,7 @@ export async function check(
   if (!parsed.success) return { reason: `Wrong arguments for ${name}:\n${z.prettifyError(parsed.error)}` };
 
   const input = parsed.data;
-  const policy = await policyOf(run.session);
+  const policy = await policyOf(run);
   const intent = await tool.intent(input, policy);
   const verdict = await judge({ name, input: use.input, intent }, policy);
   if (verdict.decision === 'refuse') return { reason: verdict.reason };
@@ -62,18 +60,19 @@ export async function check(
 
 /** Whether a further step of a cleared call, such as a redirect, needs nobody's answer. */
 export async function permits(
-  session: Scope,
+  run: RunScope,
   { tool, input, approval }: Cleared,
   intent: Intent,
 ): Promise<boolean> {
-  const verdict = await judge({ name: tool.descriptor.name, input, intent }, await policyOf(session));
+  const verdict = await judge({ name: tool.descriptor.name, input, intent }, await policyOf(run));
   return verdict.decision === 'allow' || (verdict.decision === 'ask' && covers(approval, verdict.prompt));
 }
 
-async function policyOf({ id, project, services, settings }: Scope): Promise<Policy> {
+async function policyOf(run: RunScope): Promise<Policy> {
+  const { root, project, services, settings } = run.session;
   const { homeDir, environment } = services;
   const { hostEnv, adminRules } = environment;
-  const grants = await grantsOf(services.store.read, project.projectId, id);
+  const grants = await grantsOf(services.store.read, project.projectId, root.id);
   const config = environment.config();
   return {
     workDir: project.workDir,
@@ -82,7 +81,7 @@ async function policyOf({ id, project, services, settings }: Scope): Promise<Pol
     mode: settings.current().permissionMode,
     rules: config.execPolicy,
     adminRules,
-    grants,
+    grants: [...grants, ...run.grants],
     sandbox: { mode: config.sandbox, writable: config.sandboxWritable, network: config.sandboxNetwork },
   };
 }

@@ -10,11 +10,12 @@ import { type Cleared, permits } from './check.ts';
 
 /** Runs a cleared call. It never throws, and its result is bounded and holds no secret. */
 export async function execute(
-  { session, runId, authority }: RunScope,
+  run: RunScope,
   callId: string,
   cleared: Cleared,
   signal: AbortSignal,
 ): Promise<ToolResult> {
+  const { session, runId, authority } = run;
   const { services, feed, project } = session;
   const { tool, input, intent, sandbox, approval } = cleared;
   let secrets: readonly string[] = [];
@@ -29,6 +30,7 @@ export async function execute(
     secrets = hidden.values;
     result = await tool.run(input, {
       sessionId: session.id,
+      rootSessionId: session.root.id,
       runId,
       callId,
       owner: authority.owner,
@@ -42,7 +44,8 @@ export async function execute(
       files: fileMemory(session, callId),
       response: approval?.response,
       judged: intent,
-      permits: (next) => permits(session, cleared, next),
+      permits: (next) => permits(run, cleared, next),
+      allow: (grants) => void run.grants.push(...grants),
       progress(text) {
         output = text;
         progress.request();

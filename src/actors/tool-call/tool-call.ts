@@ -9,7 +9,6 @@ import { type ToolCallMachineEvent, toolCallMachine } from '../../machines/tool-
 import type { SessionTables } from '../../store/rows.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { Driver, topState } from '../driver.ts';
-import { toolsOf } from '../run/prepare.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { answerToEvent, type Cleared, check } from './check.ts';
 import { execute } from './execute.ts';
@@ -46,11 +45,11 @@ export class ToolCallActor {
     stored: Row | undefined,
     private readonly onEnded: (confirmed: boolean, text: string) => void,
   ) {
-    const { session, runId, authority } = run;
+    const { session, runId } = run;
     const { id, tool, origin, at } = entry;
     const { name, toolId } = tool;
     const context = { toolCallId: id, name };
-    this.tool = toolsOf(session, authority).find(({ descriptor }) => descriptor.name === name);
+    this.tool = run.kit.find(name);
     this.#entry = entry;
     this.#seq = stored?.seq ?? session.journal.nextSeq();
     const identity = { id, toolId, runId, requestId: origin?.requestId, name };
@@ -106,7 +105,8 @@ export class ToolCallActor {
   async #check(signal: AbortSignal): Promise<ToolCallMachineEvent> {
     const { approval } = this.#actor.getSnapshot().context;
     try {
-      const verdict = await check(this.run, this.#entry, this.tool, approval, signal);
+      const tool = this.tool ?? (await this.run.kit.findLoaded(this.#entry.tool.name));
+      const verdict = await check(this.run, this.#entry, tool, approval, signal);
       if ('prompt' in verdict) return { type: 'gate.asked', prompt: verdict.prompt };
       if ('reason' in verdict) return { type: 'call.refused', reason: verdict.reason };
       this.#cleared = verdict;
@@ -153,7 +153,7 @@ export class ToolCallActor {
       record.endedAt = clock.now();
     }
     this.#record = record;
-    journal.put('tool_calls', { seq: this.#seq, record, state: value });
+    journal.count('tool_calls', { seq: this.#seq, record, state: value });
 
     if (state === this.#entry.tool.status) return;
     const tool = { ...this.#entry.tool, status: state, isError: outcome?.isError };

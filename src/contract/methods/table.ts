@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { agentMethods } from './agents.ts';
 import { configMethods } from './config.ts';
 import type { Method } from './declare.ts';
 import { historyMethods } from './history.ts';
@@ -17,6 +18,7 @@ export const methods = {
   ...projectMethods,
   ...sessionMethods,
   ...workMethods,
+  ...agentMethods,
   ...historyMethods,
   ...inspectionMethods,
   ...leaseMethods,

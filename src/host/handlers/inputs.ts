@@ -1,19 +1,14 @@
-import { randomUUID } from 'node:crypto';
-import { type Authority, sameBinding } from '../../actors/authority.ts';
+import { offer } from '../../actors/offer.ts';
 import type { SessionActor } from '../../actors/session.ts';
 import type { Image } from '../../contract/common.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
-import { limits } from '../../contract/limits.ts';
 import type { ValidParams } from '../../contract/methods/table.ts';
-import { head, oneLine } from '../../contract/text.ts';
 import type { InputRow } from '../../store/rows.ts';
 import { handle, storedSession } from './handler.ts';
 import { checkImages, checkTextSize, fingerprintOf, reusedId } from './input-content.ts';
 
 type Submission = ValidParams<'inputs.submit'>;
-
-const titleLength = 80;
 
 export const inputHandlers = handle({
   'inputs.submit'(submission, { host, client }) {
@@ -24,7 +19,9 @@ export const inputHandlers = handle({
       await checkImages(attachments);
       const known = await findInput(session, inputId);
       if (known && known.fingerprint !== fingerprint) throw reusedId(inputId);
-      return receiptOf(known ?? offer(session, submission, fingerprint, client.authorize(binding, 'input')));
+      return receiptOf(
+        known ?? offer(session, { ...submission, fingerprint }, client.authorize(binding, 'input')),
+      );
     });
   },
 
@@ -69,51 +66,6 @@ function checkShape({ text, attachments, delivery, targetRunId }: Submission): v
       'A steer or a redirect needs a `targetRunId`, and no other delivery takes one.',
     );
   }
-}
-
-/** Stores a new Input and offers it to the Session's machine, all in one tick. */
-function offer(
-  session: SessionActor,
-  submission: Submission,
-  fingerprint: string,
-  authority: Authority,
-): InputRow {
-  const { sessionId, inputId, text, delivery, targetRunId } = submission;
-  const { queue, run, info } = session;
-  const event = { type: 'input.offered', inputId, delivery, targetRunId, runId: randomUUID() } as const;
-  session.admit(event, `deliver this Input as "${delivery}"`);
-  if (delivery === 'steer' && run && run.runId === targetRunId && !sameBinding(run.authority, authority)) {
-    throw new TroupeError(
-      'conflict',
-      "A steer must have its Run's own binding. Use a redirect, or queue the Input.",
-    );
-  }
-  if (queue.size >= limits.queuedInputs) {
-    const message = `The Session has ${limits.queuedInputs} queued Inputs (queuedInputs). Wait, resume them or withdraw some.`;
-    throw new TroupeError('overloaded', message, { limit: 'queuedInputs', max: limits.queuedInputs });
-  }
-
-  const attachments = session.transcript.attach(submission.attachments);
-  const preview = {
-    text: head(text, limits.previewLength).toWellFormed(),
-    totalLength: text.length,
-    attachments,
-  };
-  const row: InputRow = {
-    input: { sessionId, inputId, delivery, state: 'queued', ...preview },
-    seq: session.journal.nextSeq(),
-    owner: authority.owner,
-    bound: authority.bound !== undefined,
-    hasLeasedKey: authority.bound?.credential !== undefined,
-    fingerprint,
-    content: { text, attachments },
-  };
-  if (!info.title || info.archived) {
-    session.update({ title: info.title || oneLine(text, titleLength).toWellFormed(), archived: false });
-  }
-  queue.add(row, authority);
-  session.send(event);
-  return row;
 }
 
 async function findInput(

@@ -4,7 +4,7 @@ import { explain } from '../../contract/explain.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ValidParams } from '../../contract/methods/table.ts';
 import { hasEnded } from '../../contract/run.ts';
-import { actorTransitions } from '../../store/queries.ts';
+import { actorTransitions, agentContexts } from '../../store/queries.ts';
 import { actorsOf, runsBefore, traceOf } from '../../store/traces.ts';
 import type { HostCore } from '../core.ts';
 import { handle, storedSession } from './handler.ts';
@@ -70,7 +70,7 @@ export const inspectionHandlers = handle({
     }),
 
   async 'statistics.read'({ sessionId }, { host }) {
-    const { totals, context } = await storedSession(host, sessionId);
+    const { totals, context, agentCount } = await storedSession(host, sessionId);
     const requestsWithoutUsage = totals.physicalRequests - totals.requestsWithUsage;
     return {
       usage: totals.usage,
@@ -80,7 +80,10 @@ export const inspectionHandlers = handle({
       // Every provider's wire is one that the Host sees, so no request hides inside an operation.
       operationCount: 0,
       coverage: 'complete',
-      contexts: context ? [context] : [],
+      contexts: [
+        context ?? [],
+        agentCount ? await agentContexts(host.services.store.read, sessionId) : [],
+      ].flat(),
       issues:
         requestsWithoutUsage > 0
           ? [

@@ -20,7 +20,7 @@ export const interactionHandlers = handle({
     checkTextSize(JSON.stringify(response));
     const stored = await host.services.store.read.find('interactions', requestId);
     if (stored?.state !== 'pending') return { accepted: false };
-    return host.sessions.use(stored.sessionId, ({ interactions, run }) => {
+    return host.sessions.use((stored.agent ?? stored).sessionId, ({ interactions, run }) => {
       host.requireOpen();
       if (!interactions.accepts(requestId, response)) return { accepted: false };
       if (run) run.authority = withEnv(run.authority, client.greeting?.env);

@@ -52,6 +52,7 @@ export const run: Samples<typeof runMachine> = {
       { type: 'step.failed', error: snapshot.matches({ running: 'preparing' }) ? noModel : noKey },
       { type: 'stop.requested' },
       { type: 'stop.requested', error: { kind: 'credential_unavailable', message: 'The lease has ended.' } },
+      { type: 'agent.ended', confirmed: false },
       { type: 'work.ended' },
       { type: 'owner.lost', inFlight: true, waiting: false },
       { type: 'owner.lost', inFlight: false, waiting: true },

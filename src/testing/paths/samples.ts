@@ -117,7 +117,7 @@ const exit: Samples<typeof exitMachine> = {
     { type: 'exit.requested', held: true },
     {
       type: 'work.found',
-      work: { runIds: [runId], operationIds: [], withdrawnInputs: [{ sessionId, inputId }] },
+      work: { runIds: [runId], actorTurns: [], operationIds: [], withdrawnInputs: [{ sessionId, inputId }] },
     },
     { type: 'cleanup.ended', outcome: 'succeeded', issues: [] },
     { type: 'cleanup.ended', outcome: 'unknown', issues: ['A tool did not confirm its end.'] },

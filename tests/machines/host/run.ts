@@ -32,6 +32,8 @@ export const run: Play = {
         return state === 'preparing' || state === 'requesting';
       case 'tool.ended':
         return state === 'stopping' ? kind === 'tool' && !error : event.confirmed;
+      case 'agent.ended':
+        return false;
       case 'trust.needed':
         return iterations === 0;
       default:
@@ -41,6 +43,7 @@ export const run: Play = {
   cannotBeCaused: {
     'running.usingTools: tool.ended [unconfirmed] → stopping':
       'It takes a command that outlives SIGKILL. A lent tool that is cut off has lost its lease, which stops the Run first.',
+    'stopping: agent.ended [unconfirmed]': 'It takes a second Run, so host/agents.test.ts causes it.',
     'stopping: owner.lost [leftUnconfirmed] → unknown': atRest,
     'stopping: owner.lost → interrupted': atRest,
   },

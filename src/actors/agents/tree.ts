@@ -1,0 +1,114 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Agent, parentPathOf } from '../../contract/agent.ts';
+import { notFound, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Run } from '../../contract/run.ts';
+import type { AgentRow } from '../../store/rows.ts';
+import type { Feed } from '../feed.ts';
+import type { Journal } from '../journal.ts';
+
+/** What a Session keeps of its agents, and the messages between them. Their lifecycles are their own Sessions'. */
+export class AgentTree {
+  readonly #rows: Map<string, AgentRow>;
+
+  constructor(
+    rows: AgentRow[],
+    private readonly journal: Journal,
+    private readonly feed: Feed,
+    private readonly onChange: () => void,
+  ) {
+    this.#rows = new Map(rows.map((row) => [row.agent.actorPath, row]));
+  }
+
+  get all(): Agent[] {
+    return [...this.#rows.values()].map(({ agent }) => agent);
+  }
+
+  get active(): Agent[] {
+    return this.all.filter(({ status }) => status !== 'idle');
+  }
+
+  find(actorPath: string): Agent | undefined {
+    return this.#rows.get(actorPath)?.agent;
+  }
+
+  get(actorPath: string): Agent {
+    const agent = this.find(actorPath);
+    if (!agent) throw notFound('agent', actorPath);
+    return agent;
+  }
+
+  /** A name that a sibling has gets a number. */
+  freePath(parentPath: string, taskName: string): string {
+    let path = `${parentPath}/${taskName}`;
+    for (let number = 2; this.#rows.has(path); number++) path = `${parentPath}/${taskName}-${number}`;
+    return path;
+  }
+
+  add(agent: Agent): void {
+    this.journal.row.agentCount = this.#rows.size + 1;
+    this.#keep({ seq: this.journal.nextSeq(), agent });
+  }
+
+  change(actorPath: string, change: Partial<Agent>): void {
+    const row = this.#rows.get(actorPath) as AgentRow;
+    const agent = { ...row.agent, ...change };
+    if (!isDeepStrictEqual(agent, row.agent)) this.#keep({ ...row, agent });
+  }
+
+  /** Follows an agent's Run. The end of one that works for a model is news for that model. */
+  noteRun(actorPath: string, { runId, owner, phase }: Run, parentRunIds: string[]): void {
+    const row = this.#rows.get(actorPath) as AgentRow;
+    const { turn, spawnedBy } = row.agent;
+    if (turn?.runId === runId && turn.phase === phase) return;
+    const isNews =
+      spawnedBy === 'model' && parentRunIds.length > 0 && phase !== 'running' && phase !== 'stopping';
+    this.#keep({ ...row, isNews, agent: { ...row.agent, turn: { runId, owner, phase, parentRunIds } } });
+  }
+
+  /** The model has read how that turn ended. */
+  noteRead(actorPath: string, runId: string): void {
+    const row = this.#rows.get(actorPath);
+    if (!row?.isNews || row.agent.turn?.runId !== runId) return;
+    row.isNews = false;
+    this.journal.put('agents', row);
+  }
+
+  post(to: string, from: string, text: string): void {
+    const { row } = this.journal;
+    const mail = row.mail ?? [];
+    if (text.length > limits.messageLength) {
+      const message = `A message may have ${limits.messageLength} characters (messageLength). Send a file's path instead.`;
+      throw new TroupeError('too_large', message, { limit: 'messageLength', max: limits.messageLength });
+    }
+    if (mail.length >= limits.unreadMessages) {
+      const message = `${limits.unreadMessages} messages wait in this Session (unreadMessages). A follow-up delivers an agent's own.`;
+      throw new TroupeError('overloaded', message, { limit: 'unreadMessages', max: limits.unreadMessages });
+    }
+    row.mail = [...mail, { to, from, text }];
+    this.journal.stage();
+  }
+
+  /** All that the context at that path has yet to be told. The caller stores it, in this same tick. */
+  collect(actorPath: string): { from: string; text: string }[] {
+    const { row } = this.journal;
+    const told: { from: string; text: string }[] = row.mail?.filter(({ to }) => to === actorPath) ?? [];
+    row.mail &&= row.mail.filter(({ to }) => to !== actorPath);
+    for (const { isNews, agent } of this.#rows.values()) {
+      if (!isNews || !agent.turn || parentPathOf(agent.actorPath) !== actorPath) continue;
+      this.noteRead(agent.actorPath, agent.turn.runId);
+      told.push({
+        from: agent.actorPath,
+        text: `My turn ended as ${agent.turn.phase}. agent_output has the result.`,
+      });
+    }
+    return told;
+  }
+
+  #keep(row: AgentRow): void {
+    this.#rows.set(row.agent.actorPath, row);
+    this.journal.put('agents', row);
+    this.feed.record({ type: 'agent_changed', agent: row.agent });
+    this.onChange();
+  }
+}

@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import { type Agent, type AgentOutput, type AgentTurn, depthOf } from '../../contract/agent.ts';
+import { notFound, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import { hasEnded } from '../../contract/run.ts';
+import type { Authority } from '../authority.ts';
+import { offer } from '../offer.ts';
+import type { Task } from '../run/run.ts';
+import type { SessionActor } from '../session.ts';
+import { newSessionRow } from '../session-row.ts';
+import type { Sessions } from '../sessions.ts';
+
+export interface Spawning extends Pick<Agent, 'taskName' | 'spawnedBy' | 'tools' | 'registrationId'> {
+  /** An objective for its model, or a task that the Host does in its name. */
+  work: string | Task;
+}
+
+/** Starts an agent under `parent`, which is a Session or another agent, all in one tick. */
+export function spawn(
+  sessions: Sessions,
+  parent: SessionActor,
+  spawning: Spawning,
+  authority: Authority,
+): AgentTurn {
+  const { root, agents, project, services } = parent;
+  const { work, ...facts } = spawning;
+  const { maxDepth } = services.environment.config().agents;
+  const actorPath = agents.freePath(parent.actorPath, facts.taskName);
+  if (depthOf(actorPath) > maxDepth) {
+    throw pastLimit(`Agents may nest ${maxDepth} deep`, 'agents.maxDepth', 'Do this work without one.');
+  }
+  if (agents.all.length >= limits.agentsPerSession) {
+    throw pastLimit(
+      `A Session may have ${limits.agentsPerSession} agents`,
+      'agentsPerSession',
+      'Start a new Session.',
+    );
+  }
+  requireRoom(root);
+
+  const [id, now] = [randomUUID(), services.clock.now()];
+  const tools = narrowest(agents.find(parent.actorPath)?.tools, facts.tools);
+  agents.add({ ...facts, tools, actorPath, sessionId: id, status: 'idle', createdAt: now });
+  const agentOf = { sessionId: root.id, actorPath };
+  const row = newSessionRow({ id, projectId: project.projectId, title: facts.taskName, agentOf }, {}, now);
+  return begin(sessions.adopt(root, row), work, authority);
+}
+
+/** A new turn under `authority`, or a steer for the running one, which keeps its own. */
+export function followUp(
+  agent: SessionActor,
+  work: string | Task,
+  authority: Authority,
+  tools?: string[],
+): AgentTurn {
+  const { run, agents, actorPath } = agent;
+  if (!run) {
+    requireRoom(agent.root);
+    agents.change(actorPath, { tools: narrowest(agents.get(actorPath).tools, tools) });
+    return begin(agent, work, authority);
+  }
+  if (typeof work !== 'string' || agents.get(actorPath).turn?.phase !== 'running') {
+    throw new TroupeError(
+      'conflict',
+      `The turn of ${actorPath} has yet to end. Wait for it, then try again.`,
+    );
+  }
+  const steer = { inputId: randomUUID(), text: work, delivery: 'steer', targetRunId: run.runId } as const;
+  offer(agent, steer, { ...run.authority, owner: authority.owner });
+  return turnOf(actorPath, run.runId);
+}
+
+export function interrupt(sessions: Sessions, { sessionId }: Agent): boolean {
+  const agent = sessions.find(sessionId);
+  if (!agent?.run) return false;
+  agent.send({ type: 'stop.requested', park: true });
+  return true;
+}
+
+export async function outputOf(
+  sessions: Sessions,
+  agent: Agent,
+  turnId = agent.turn?.runId ?? '',
+): Promise<AgentOutput> {
+  const { sessionId, phase, result, error } = await sessions.readRun(turnId);
+  if (sessionId !== agent.sessionId) throw notFound('turn of this agent', turnId);
+  return { ...turnOf(agent.actorPath, turnId), phase, text: result?.text, error };
+}
+
+/** Waits for those agents' turns, which must be stored by now, and gives how each stands. */
+export async function waitFor(
+  sessions: Sessions,
+  agents: Agent[],
+  { signal, timeoutMs }: { signal: AbortSignal; timeoutMs?: number },
+): Promise<{ outputs: AgentOutput[]; timedOut: boolean }> {
+  const { clock } = sessions.services;
+  const deadline = new AbortController();
+  const timer = timeoutMs === undefined ? undefined : clock.setTimeout(() => deadline.abort(), timeoutMs);
+  const either = AbortSignal.any([signal, deadline.signal]);
+  try {
+    await Promise.all(agents.map(({ turn }) => turn && sessions.awaitRun(turn.runId, either)));
+  } catch (error) {
+    if (!deadline.signal.aborted) throw error;
+  } finally {
+    clock.clearTimeout(timer);
+  }
+  const outputs = await Promise.all(agents.map((agent) => outputOf(sessions, agent)));
+  return { outputs, timedOut: !outputs.every(hasEnded) };
+}
+
+export function turnOf(actorPath: string, runId: string): AgentTurn {
+  return { actorPath, turnId: runId, runId };
+}
+
+function begin(agent: SessionActor, work: string | Task, authority: Authority): AgentTurn {
+  if (typeof work === 'string')
+    offer(agent, { inputId: randomUUID(), text: work, delivery: 'immediate' }, authority);
+  else agent.startTask(work, authority, 'start a turn');
+  return turnOf(agent.actorPath, agent.agents.get(agent.actorPath).turn?.runId as string);
+}
+
+function requireRoom({ agents, services }: SessionActor): void {
+  const { maxConcurrent } = services.environment.config().agents;
+  if (agents.active.length < maxConcurrent) return;
+  throw pastLimit(`${maxConcurrent} agents may work at once`, 'agents.maxConcurrent', 'Wait for one to end.');
+}
+
+function pastLimit(rule: string, limit: string, wayOut: string): TroupeError {
+  return new TroupeError('overloaded', `${rule} (${limit}). ${wayOut}`, { limit });
+}
+
+/** What both ceilings allow. No ceiling allows everything. */
+function narrowest(a: string[] | undefined, b: string[] | undefined): string[] | undefined {
+  return a && b ? a.filter((name) => b.includes(name)) : (a ?? b);
+}

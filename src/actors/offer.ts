@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import type { ValidParams } from '../contract/methods/table.ts';
+import { head, oneLine } from '../contract/text.ts';
+import type { InputRow } from '../store/rows.ts';
+import { type Authority, sameBinding } from './authority.ts';
+import type { SessionActor } from './session.ts';
+
+/** `fingerprint` tells a repeat from a conflict, where the id is a client's. */
+export type Offer = Omit<ValidParams<'inputs.submit'>, 'sessionId' | 'binding'> & { fingerprint?: string };
+
+const titleLength = 80;
+
+/** Stores a new Input and offers it to the Session's machine, all in one tick. */
+export function offer(session: SessionActor, offered: Offer, authority: Authority): InputRow {
+  const { inputId, text, delivery, targetRunId, fingerprint = '' } = offered;
+  const { id: sessionId, queue, run, info } = session;
+  const event = { type: 'input.offered', inputId, delivery, targetRunId, runId: randomUUID() } as const;
+  session.admit(event, `deliver this Input as "${delivery}"`);
+  if (delivery === 'steer' && run && run.runId === targetRunId && !sameBinding(run.authority, authority)) {
+    throw new TroupeError(
+      'conflict',
+      "A steer must have its Run's own binding. Use a redirect, or queue the Input.",
+    );
+  }
+  if (queue.size >= limits.queuedInputs) {
+    const message = `The Session has ${limits.queuedInputs} queued Inputs (queuedInputs). Wait, resume them or withdraw some.`;
+    throw new TroupeError('overloaded', message, { limit: 'queuedInputs', max: limits.queuedInputs });
+  }
+
+  const attachments = session.transcript.attach(offered.attachments);
+  const preview = {
+    text: head(text, limits.previewLength).toWellFormed(),
+    totalLength: text.length,
+    attachments,
+  };
+  const row: InputRow = {
+    input: { sessionId, inputId, delivery, state: 'queued', ...preview },
+    seq: session.journal.nextSeq(),
+    owner: authority.owner,
+    bound: authority.bound !== undefined,
+    hasLeasedKey: authority.bound?.credential !== undefined,
+    fingerprint,
+    content: { text, attachments },
+  };
+  if (!info.title || info.archived) {
+    session.update({ title: info.title || oneLine(text, titleLength).toWellFormed(), archived: false });
+  }
+  queue.add(row, authority);
+  session.send(event);
+  return row;
+}

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { id, time } from './common.ts';
+import { runError, runPhase } from './run.ts';
+import { session } from './session.ts';
+
+/** The path of a Session's own context, under which its agents are named. */
+export const rootPath = '/root';
+
+export const taskName = z
+  .string()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,47}$/u, 'A taskName is up to 48 letters, digits, "_", "-" and "."');
+
+/** A child actor of a Session. Each of its turns is a Run. */
+export const agent = z.object({
+  /** As `/root/tests/unit`. */
+  actorPath: z.string(),
+  taskName: z.string(),
+  /** Its context is a Session of its own, which no list shows. Observe it, or read its history, by this id. */
+  sessionId: id,
+  spawnedBy: z.enum(['client', 'model', 'host']),
+  /** All that it and its descendants are shown and may call. It can only narrow. */
+  tools: z.array(z.string()).optional(),
+  /** The outside agent that does its work. */
+  registrationId: id.optional(),
+  status: session.shape.status,
+  /** Its latest turn. */
+  turn: z
+    .object({
+      runId: id,
+      owner: z.string(),
+      phase: runPhase,
+      /** The Runs that it works for, the outermost first. Stopping any of them stops it. */
+      parentRunIds: z.array(id),
+    })
+    .optional(),
+  createdAt: time,
+});
+export type Agent = z.infer<typeof agent>;
+
+/** `turnId` and `runId` are the same id, since a turn is a Run. */
+export const agentTurn = z.object({ actorPath: z.string(), turnId: id, runId: id });
+export type AgentTurn = z.infer<typeof agentTurn>;
+
+export const agentOutput = agentTurn.extend({
+  phase: runPhase,
+  /** Its last reply, once the turn has completed. */
+  text: z.string().optional(),
+  error: runError.optional(),
+});
+export type AgentOutput = z.infer<typeof agentOutput>;
+
+export function parentPathOf(actorPath: string): string {
+  return actorPath.slice(0, actorPath.lastIndexOf('/'));
+}
+
+/** 1 for a child of the root. */
+export function depthOf(actorPath: string): number {
+  return actorPath.split('/').length - 2;
+}

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { agent, agentOutput, agentTurn, taskName } from '../agent.ts';
+import { id } from '../common.ts';
+import { limits } from '../limits.ts';
+import { accepted, bound, nothing, read, write } from './declare.ts';
+
+const args = ['sessionId'] as const;
+const actorPath = z.string();
+const text = z.string().regex(/\S/, 'It needs some text');
+const ofAgent = { args: ['sessionId', 'actorPath'], params: { sessionId: id, actorPath } } as const;
+
+export const agentMethods = {
+  'agents.spawn': {
+    ...write({
+      doc: 'Starts an agent with a context of its own, and its first turn. Idempotent by `requestId`.',
+      args,
+      params: {
+        sessionId: id,
+        requestId: id,
+        taskName,
+        objective: text,
+        registrationId: id.optional(),
+        ...bound,
+      },
+      result: agentTurn,
+    }),
+    executes: 'agent_spawn' as const,
+  },
+  'agents.followup': {
+    ...write({
+      doc: 'Gives an agent more to do: a new turn, or a steer for the running one, which keeps its binding. Idempotent by `requestId`.',
+      args,
+      params: { sessionId: id, requestId: id, actorPath, objective: text, ...bound },
+      result: agentTurn,
+    }),
+    executes: 'agent_followup' as const,
+  },
+  'agents.send': write({
+    doc: "Stores a message for an agent's next model request, and starts no turn. Idempotent by `requestId`.",
+    args,
+    params: { sessionId: id, requestId: id, actorPath, text },
+    result: nothing,
+  }),
+  'agents.interrupt': write({
+    doc: "Asks an agent's turn, and those that it started, to stop. `accepted` is not the end.",
+    ...ofAgent,
+    result: accepted,
+  }),
+  'agents.output': read({
+    doc: "How an agent's latest turn stands, or the one that is named.",
+    args: ofAgent.args,
+    params: { ...ofAgent.params, turnId: id.optional() },
+    result: agentOutput,
+  }),
+  'agents.wait': read({
+    doc: 'Waits for the current turns of those agents, or of all that are active. Ending the wait stops no work.',
+    args,
+    params: {
+      sessionId: id,
+      actorPaths: z.array(actorPath).max(limits.pageRecords).optional(),
+      timeoutMs: z.number().int().min(0).max(limits.agentWaitMs).optional(),
+    },
+    result: z.object({ outputs: z.array(agentOutput), timedOut: z.boolean() }),
+  }),
+  'agents.tree': read({
+    doc: "All of a Session's agents, oldest first.",
+    args,
+    params: { sessionId: id },
+    result: z.object({ agents: z.array(agent) }),
+  }),
+};
