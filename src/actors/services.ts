@@ -54,7 +54,9 @@ export interface Services {
   environment: Environment;
   processes: Processes;
   tools: readonly Tool[];
-  contributors: readonly Contributor[];
+  contributors(): Contributor[];
+  /** The outside agent of that registration. Throws unless it is there, and enabled. */
+  outsideAgent(registrationId: string): Provider;
   /** The real path of Troupe's home. */
   homeDir: string;
 }

@@ -1,8 +1,12 @@
 import { Command } from 'commander';
 import { build } from '../contract/build.ts';
 import { declareAuth } from './commands/auth.ts';
+import { declareConfig } from './commands/config.ts';
 import { declareDaemon } from './commands/daemon.ts';
 import { declare, json } from './commands/declare.ts';
+import { declareLearning } from './commands/learning.ts';
+import { declareMcp } from './commands/mcp.ts';
+import { declareMemory } from './commands/memory.ts';
 import { declareRoot, joinPrompt } from './commands/root.ts';
 import { declareSessions } from './commands/sessions.ts';
 
@@ -26,6 +30,10 @@ export async function runCommand(args: string[]): Promise<void> {
   declare(program, 'acp', 'serve an editor over the Agent Client Protocol', () => import('./acp/acp.ts'));
   declareAuth(program.command('auth').description("keep providers' keys"));
   declareSessions(program.command('sessions').description('list, read, search and delete Sessions'));
+  declareConfig(program.command('config').description('read and change the config'));
+  declareMcp(program.command('mcp').description('list, add and remove MCP servers'));
+  declareMemory(program.command('memory').description("a Project's notes, and what the model proposes"));
+  declareLearning(program.command('learning').description('skills that the model drafted'));
   declareDaemon(program.command('daemon').description('start, stop and inspect the Host'));
   declare(
     program,

@@ -3,16 +3,22 @@ import type { ConnectionIdentity } from '../machines/connection.ts';
 import type { Transport } from '../transport/channel.ts';
 import type { ConnectionSnapshot } from './connection.ts';
 import { ClientCore, type ClientOptions } from './core.ts';
+import { createLearning, type LearningClient } from './learning.ts';
+import { createMemory, type MemoryClient } from './memory.ts';
 import { type Observation, type ObserveOptions, observe } from './observe.ts';
 import type { RemoteActor } from './remote-actor.ts';
 import { createRemoteActors, type RemoteActors } from './remote-actors.ts';
 import { createStubs, type Stubs } from './stubs.ts';
+import { createWorkflows, type WorkflowsClient } from './workflows.ts';
 
-export interface ProductClient extends Stubs {
+export interface ProductClient extends Omit<Stubs, 'workflows' | 'memory' | 'learning'> {
   sessions: Stubs['sessions'] & {
     /** Gives a whole view before it resolves, then whole replacements. */
     observe(sessionId: string, onView: (view: View) => void, options?: ObserveOptions): Promise<Observation>;
   };
+  workflows: WorkflowsClient;
+  memory: MemoryClient;
+  learning: LearningClient;
   actors: RemoteActors;
   /** Closing it disconnects. */
   connection: RemoteActor<ConnectionSnapshot>;
@@ -32,6 +38,9 @@ export async function openClient(transport: Transport, options: ClientOptions): 
   return {
     ...stubs,
     sessions: { ...stubs.sessions, observe: (...args) => observe(core, ...args) },
+    workflows: createWorkflows(core, stubs),
+    memory: createMemory(core, stubs),
+    learning: createLearning(core, stubs),
     actors: createRemoteActors(core),
     connection: core.connection.remote,
     get clientId() {

@@ -1,3 +1,11 @@
+import { hookLimits } from './limits/hooks.ts';
+import { learningLimits } from './limits/learning.ts';
+import { mcpLimits } from './limits/mcp.ts';
+import { memoryLimits } from './limits/memory.ts';
+import { promptLimits } from './limits/prompts.ts';
+import { registrationLimits } from './limits/registrations.ts';
+import { workflowLimits } from './limits/workflows.ts';
+
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
@@ -181,4 +189,11 @@ export const limits = {
   listRefreshMs: 150,
   /** The Host keeps its log and one older file, each of at most this size. */
   logFileBytes: 4 * MiB,
+  ...promptLimits,
+  ...hookLimits,
+  ...mcpLimits,
+  ...workflowLimits,
+  ...registrationLimits,
+  ...memoryLimits,
+  ...learningLimits,
 } as const;

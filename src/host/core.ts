@@ -4,6 +4,7 @@ import type { ProfilePaths } from '../transport/profile.ts';
 import type { Client } from './client.ts';
 import type { HostEnvironment } from './environment.ts';
 import type { Exits } from './exits.ts';
+import type { Features } from './features/features.ts';
 
 /** What method handlers know of their Host. */
 export interface HostCore {
@@ -14,6 +15,7 @@ export interface HostCore {
   readonly services: Services;
   readonly sessions: Sessions;
   readonly exits: Exits;
+  readonly features: Features;
   readonly clients: Set<Client>;
   /** Whether any Run or managed process is active. */
   readonly isBusy: boolean;

@@ -12,10 +12,16 @@ import { hostHandlers } from './handlers/host.ts';
 import { inputHandlers } from './handlers/inputs.ts';
 import { inspectionHandlers } from './handlers/inspection.ts';
 import { interactionHandlers } from './handlers/interactions.ts';
+import { learningHandlers } from './handlers/learning.ts';
+import { mcpHandlers } from './handlers/mcp.ts';
+import { memoryHandlers } from './handlers/memory.ts';
 import { projectHandlers } from './handlers/projects.ts';
+import { promptHandlers } from './handlers/prompts.ts';
+import { registrationHandlers } from './handlers/registrations.ts';
 import { runHandlers } from './handlers/runs.ts';
 import { sessionHandlers } from './handlers/sessions.ts';
 import { watchingHandlers } from './handlers/watching.ts';
+import { workflowHandlers } from './handlers/workflows.ts';
 
 /** A method of the table with no handler here is a compile error. */
 const handlers: Handlers<MethodName> = {
@@ -28,6 +34,12 @@ const handlers: Handlers<MethodName> = {
   ...runHandlers,
   ...interactionHandlers,
   ...agentHandlers,
+  ...promptHandlers,
+  ...mcpHandlers,
+  ...workflowHandlers,
+  ...registrationHandlers,
+  ...memoryHandlers,
+  ...learningHandlers,
   ...historyHandlers,
   ...inspectionHandlers,
 };

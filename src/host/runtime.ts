@@ -18,6 +18,7 @@ import type { HostCore } from './core.ts';
 import { dispatcherOf } from './dispatch.ts';
 import { HostEnvironment } from './environment.ts';
 import { Exits } from './exits.ts';
+import { Features } from './features/features.ts';
 import type { InternalOptions } from './options.ts';
 import { endOrphans } from './processes.ts';
 import { createServices } from './services.ts';
@@ -28,6 +29,7 @@ export class HostRuntime implements HostCore {
   readonly clients = new Set<Client>();
   readonly sessions: Sessions;
   readonly exits: Exits;
+  readonly features: Features;
   /** Resolves once it has closed, whoever asked. */
   readonly closed: Promise<void>;
   hasCrashed = false;
@@ -41,9 +43,11 @@ export class HostRuntime implements HostCore {
     readonly environment: HostEnvironment,
     readonly services: Services,
     private readonly unlock: () => Promise<void>,
+    options: InternalOptions,
   ) {
     this.sessions = new Sessions(services);
     this.exits = new Exits(this);
+    this.features = new Features(this, options);
     this.closed = new Promise((resolve) => {
       this.#onClosed = resolve;
     });
@@ -67,9 +71,11 @@ export class HostRuntime implements HostCore {
         options,
         () => host as HostRuntime,
       );
-      host = new HostRuntime(await deviceIdOf(store), paths, environment, services, unlock);
+      host = new HostRuntime(await deviceIdOf(store), paths, environment, services, unlock, options);
       await endOrphans(services);
+      await host.features.each((it) => it.start?.());
       await Promise.all([host.sessions.recover(), host.exits.recover()]);
+      await host.features.each((it) => it.recover?.());
       if (options.listen) await host.#listen(before, fresh);
       return host;
     } catch (error) {
@@ -106,6 +112,7 @@ export class HostRuntime implements HostCore {
   crash(): Promise<void> {
     this.hasCrashed = true;
     this.services.processes.abandon();
+    this.features.each((it) => it.close?.({ isCrash: true })).catch(() => {});
     this.sessions.close(stopped());
     for (const { peer } of this.clients) peer.close();
     this.#closing ??= this.#release({ discard: true });
@@ -139,8 +146,9 @@ export class HostRuntime implements HostCore {
       session.send({ type: 'stop.requested', park: true });
       return (await ended).phase !== 'unknown';
     });
+    const features = this.features.each((it) => it.close?.({ isCrash: false })).then(() => true);
     const processes = services.processes.end(() => true).then((all) => all.every(({ gone }) => gone));
-    const verified = Promise.all([...ends, processes]).then(
+    const verified = Promise.all([...ends, processes, features]).then(
       (all) => all.every(Boolean),
       () => false,
     );

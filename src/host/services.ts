@@ -29,5 +29,15 @@ export async function createServices(
     return { text };
   });
   const processes = createProcesses(store);
-  return { store, clock, log, homeDir, processes, tools: [...own, ...custom], contributors: [], environment };
+  return {
+    store,
+    clock,
+    log,
+    homeDir,
+    processes,
+    tools: [...own, ...custom],
+    environment,
+    contributors: () => host().features.all.flatMap((it) => it.contribute?.bind(it) ?? []),
+    outsideAgent: (id) => host().features.registrations.provider(id),
+  };
 }

@@ -1,4 +1,4 @@
-import type { ProviderConfig } from '../contract/config.ts';
+import type { ProviderConfig } from '../contract/provider.ts';
 
 export interface Alias extends ProviderConfig {
   /** The vendor speaks Anthropic's protocol, but takes its key as a Bearer token. */

@@ -1,6 +1,7 @@
-import type { Config, Protocol } from '../contract/config.ts';
+import type { Config } from '../contract/config.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { SendRequest } from '../contract/model.ts';
+import type { Protocol } from '../contract/provider.ts';
 import { type Alias, aliases } from './aliases.ts';
 import type { Endpoint } from './protocols/adapter.ts';
 

@@ -2,6 +2,7 @@ import { TroupeError } from '../contract/errors.ts';
 import type { Connection } from './sqlite.ts';
 
 const applicationId = 0x54525045; // "TRPE"
+const ofProject = 'project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE';
 const ofSession = 'session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE';
 
 /** The format's version is the number of these applied. One that has been released never changes. */
@@ -20,9 +21,12 @@ const migrations: string[] = [
   CREATE INDEX sessions_busy ON sessions (id) WHERE busy;
 
   CREATE TABLE grants (
-    id TEXT PRIMARY KEY, project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    id TEXT PRIMARY KEY, ${ofProject},
     session_id TEXT REFERENCES sessions ON DELETE CASCADE, data TEXT NOT NULL
   ) STRICT;
+  CREATE TABLE registrations (id TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
+  CREATE TABLE proposals (id TEXT PRIMARY KEY, ${ofProject}, data TEXT NOT NULL) STRICT;
+  CREATE TABLE lessons (id TEXT PRIMARY KEY, ${ofProject}, data TEXT NOT NULL) STRICT;
   CREATE TABLE processes (id TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
   CREATE TABLE exits (id TEXT PRIMARY KEY, client_id TEXT NOT NULL, settled INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
   CREATE INDEX exits_by_client ON exits (client_id);
@@ -73,6 +77,10 @@ const migrations: string[] = [
   CREATE TABLE agents (
     ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
   ) STRICT, WITHOUT ROWID;
+  CREATE TABLE workflows (
+    ${ofSession}, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (id, session_id)
+  ) STRICT;
+  CREATE INDEX workflows_by_session ON workflows (session_id);
   CREATE TABLE intents (
     ${ofSession}, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, id)
   ) STRICT, WITHOUT ROWID;

@@ -61,8 +61,8 @@ export class Reader {
     return this.first(`SELECT data FROM ${table} WHERE session_id = ? AND ${column} = ?`, sessionId, key);
   }
 
-  /** A Run or an Interaction, whose ids are unique across Sessions. */
-  find<Name extends 'runs' | 'interactions'>(
+  /** A Run, an Interaction or a workflow, whose ids are unique across Sessions. */
+  find<Name extends 'runs' | 'interactions' | 'workflows'>(
     table: Name,
     id: string,
   ): Promise<SessionTables[Name] | undefined> {

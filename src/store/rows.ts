@@ -10,6 +10,10 @@ import type { Run } from '../contract/run.ts';
 import type { Project, Session } from '../contract/session.ts';
 import type { PermissionMode, SettingsOverrides } from '../contract/settings.ts';
 import type { ContextPressure, RequestRecord, ToolRecord, Usage } from '../contract/statistics.ts';
+import type { LessonRow } from './learning.ts';
+import type { ProposalRow } from './memory.ts';
+import type { RegistrationRow } from './registrations.ts';
+import type { WorkflowRow } from './workflows.ts';
 
 export interface SessionRow {
   session: Session;
@@ -118,6 +122,7 @@ export interface SessionTables {
   /** What a client asked for under an id of its own, kept so that a repeat is harmless. */
   intents: { id: string; fingerprint: string; outcome: object };
   agents: AgentRow;
+  workflows: WorkflowRow;
   drafts: DraftRow;
   images: Image & { path: string };
   outputs: { entryId: string; text: string };
@@ -132,4 +137,7 @@ export interface HostTables {
   grants: Grant;
   processes: ProcessRow;
   exits: ExitRow;
+  registrations: RegistrationRow;
+  proposals: ProposalRow;
+  lessons: LessonRow;
 }

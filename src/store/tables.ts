@@ -8,6 +8,11 @@ interface Table<Row> {
 }
 type Tables<Rows> = { [Name in keyof Rows]: Table<Rows[Name]> };
 
+const ofProject: Table<{ id: string; projectId: string }> = {
+  key: ['id', (row) => row.id],
+  columns: { project_id: (row) => row.projectId },
+};
+
 /** Parents come before their children, as rows are written in this order. */
 export const hostTables: Tables<HostTables> = {
   meta: { key: ['key', (row) => row.key] },
@@ -30,6 +35,9 @@ export const hostTables: Tables<HostTables> = {
     key: ['id', (row) => `${row.clientId}/${row.receipt.requestId}`],
     columns: { client_id: (row) => row.clientId, settled: (row) => Number(row.isSettled) },
   },
+  registrations: { key: ['id', (row) => row.id] },
+  proposals: ofProject,
+  lessons: ofProject,
 };
 
 const bySeq: Table<{ seq: number }> = { key: ['seq', (row) => row.seq] };
@@ -55,6 +63,7 @@ export const sessionTables: Tables<SessionTables> = {
   transitions: { ...bySeq, columns: { actor_id: (row) => row.transition.actorId } },
   intents: { key: ['id', (row) => row.id] },
   agents: bySeq,
+  workflows: { key: ['id', (row) => row.id] },
   drafts: bySeq,
   images: { key: ['path', (row) => row.path] },
   outputs: { key: ['entry_id', (row) => row.entryId] },

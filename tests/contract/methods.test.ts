@@ -99,6 +99,9 @@ test("every method's real result, and every event, is exactly what its schema sa
   const { runs } = await ask('inspect.runs');
   await ask('inspect.trace', { runId: runs[0].runId });
   await askAll('sessions.getSettings sessions.getSettingsVersioned sessions.archive sessions.unarchive');
+  for (const { tour } of Object.values(import.meta.glob('./tours/*.ts', { eager: true }))) {
+    await tour({ host, ask, askAll });
+  }
   await ask('sessions.readEvents', { afterSeq: 0 });
   await ask('sessions.subscribe', { anchor });
   await askAll('sessions.unsubscribe sessions.delete sessions.create sessions.delete', { projectId });

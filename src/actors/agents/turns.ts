@@ -37,6 +37,7 @@ export function spawn(
     );
   }
   requireRoom(root);
+  if (facts.registrationId) services.outsideAgent(facts.registrationId);
 
   const [id, now] = [randomUUID(), services.clock.now()];
   const tools = narrowest(agents.find(parent.actorPath)?.tools, facts.tools);

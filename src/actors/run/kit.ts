@@ -69,7 +69,7 @@ export class Kit {
       env: authority.env,
       signal,
     };
-    for (const given of await Promise.allSettled(services.contributors.map(async (ask) => ask(facts)))) {
+    for (const given of await Promise.allSettled(services.contributors().map(async (ask) => ask(facts)))) {
       if (given.status === 'fulfilled') this.#contributions.push(given.value ?? {});
       else if (!signal.aborted) transcript.append({ type: 'notice', text: messageOf(given.reason), runId });
     }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { count, id } from '../common.ts';
-import { protocols } from '../config.ts';
+import { protocols } from '../provider.ts';
 import { nothing, read, write } from './declare.ts';
 
 const json = z.record(z.string(), z.unknown());

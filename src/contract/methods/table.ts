@@ -5,11 +5,17 @@ import type { Method } from './declare.ts';
 import { historyMethods } from './history.ts';
 import { hostMethods } from './host.ts';
 import { inspectionMethods } from './inspection.ts';
+import { learningMethods } from './learning.ts';
 import { leaseMethods } from './leases.ts';
 import { lifecycleMethods } from './lifecycle.ts';
+import { mcpMethods } from './mcp.ts';
+import { memoryMethods } from './memory.ts';
 import { projectMethods } from './projects.ts';
+import { promptMethods } from './prompts.ts';
+import { registrationMethods } from './registrations.ts';
 import { sessionMethods } from './sessions.ts';
 import { workMethods } from './work.ts';
+import { workflowMethods } from './workflows.ts';
 
 /** Every method, declared once. The client's stubs, the Host's validation and the reference come from it. */
 export const methods = {
@@ -19,6 +25,12 @@ export const methods = {
   ...sessionMethods,
   ...workMethods,
   ...agentMethods,
+  ...promptMethods,
+  ...mcpMethods,
+  ...workflowMethods,
+  ...registrationMethods,
+  ...memoryMethods,
+  ...learningMethods,
   ...historyMethods,
   ...inspectionMethods,
   ...leaseMethods,

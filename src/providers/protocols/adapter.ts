@@ -1,6 +1,6 @@
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { Protocol } from '../../contract/config.ts';
 import type { ModelRequest } from '../../contract/model.ts';
+import type { Protocol } from '../../contract/provider.ts';
 import type { Alias } from '../aliases.ts';
 import type { Exchange } from '../exchange.ts';
 

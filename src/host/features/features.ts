@@ -1,0 +1,46 @@
+import type { HostCore } from '../core.ts';
+import type { HostOptions } from '../options.ts';
+import type { Feature } from './feature.ts';
+import { Hooks } from './hooks.ts';
+import { Learning } from './learning.ts';
+import { Mcp } from './mcp.ts';
+import { Memory } from './memory.ts';
+import { Prompts } from './prompts.ts';
+import { Registrations } from './registrations.ts';
+import { Workflows } from './workflows.ts';
+
+/** A Host's features. They contribute to a request in this order. */
+export class Features {
+  readonly prompts: Prompts;
+  readonly hooks: Hooks;
+  readonly mcp: Mcp;
+  readonly workflows: Workflows;
+  readonly registrations: Registrations;
+  readonly memory: Memory;
+  readonly learning: Learning;
+  readonly all: readonly Feature[];
+
+  constructor(host: HostCore, options: HostOptions) {
+    this.prompts = new Prompts(host);
+    this.hooks = new Hooks(host, options);
+    this.mcp = new Mcp(host);
+    this.workflows = new Workflows(host);
+    this.registrations = new Registrations(host);
+    this.memory = new Memory(host);
+    this.learning = new Learning(host);
+    this.all = [
+      this.prompts,
+      this.hooks,
+      this.mcp,
+      this.workflows,
+      this.registrations,
+      this.memory,
+      this.learning,
+    ];
+  }
+
+  /** Takes every feature through a step, side by side. */
+  async each(step: (feature: Feature) => Promise<void> | undefined): Promise<void> {
+    await Promise.all(this.all.map(step));
+  }
+}

@@ -1,0 +1,4 @@
+export interface LessonRow {
+  id: string;
+  projectId: string;
+}

@@ -1,0 +1,4 @@
+export interface ProposalRow {
+  id: string;
+  projectId: string;
+}

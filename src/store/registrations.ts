@@ -1,0 +1,3 @@
+export interface RegistrationRow {
+  id: string;
+}

@@ -1,0 +1,3 @@
+export interface WorkflowRow {
+  id: string;
+}
