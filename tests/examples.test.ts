@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { useBuild } from './support/built.ts';
@@ -46,9 +46,11 @@ test("the embedder's provider calls the embedder's tool", async () => {
   });
 });
 
-test("a user's tests pass under node:test, which then ends by itself", async () => {
-  const { code, stdout } = await node(['--test', '--test-reporter=tap', example('agent.test.mjs')]);
-  expect(stdout).toMatch(/# pass 3\n# fail 0/);
+const userTests = readdirSync('examples').filter((name) => name.endsWith('.test.mjs'));
+
+test.each(userTests)('%s passes under node:test, which then ends by itself', async (name) => {
+  const { code, stdout } = await node(['--test', '--test-reporter=tap', example(name)]);
+  expect(stdout).toMatch(/# pass [1-9]\d*\n# fail 0/);
   expect(code).toBe(0);
 });
 
