@@ -49,8 +49,13 @@ function sentenceOf({ activity, interactions, items, runs }: View): string {
 
 function askedIn(interactions: View['interactions']): string {
   const asked = interactions.map((it) => {
-    const what = it.kind === 'question' ? 'answer a question' : `allow ${it.options.toolName}`;
+    const what = wantedBy(it);
     return it.agent ? `${what} for ${it.agent.actorPath}` : what;
   });
   return `Waiting for a person to ${asked.join(', and to ')}.`;
+}
+
+function wantedBy({ kind, options }: View['interactions'][number]): string {
+  if (kind === 'question') return 'answer a question';
+  return options.plan === undefined ? `allow ${options.toolName}` : 'approve a plan';
 }

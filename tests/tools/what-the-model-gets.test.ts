@@ -47,7 +47,9 @@ test('todo_write shows the list, and exit_plan_mode offers the whole plan', asyn
 
 test('plan mode only adds to the end of the system prompt', () => {
   const facts = { workDir: '/code/app', platform: 'linux', shell: 'bash', date: '2030-01-02' };
-  const [usual, planning] = [false, true].map((planMode) => systemPrompt({ ...facts, sections: [], planMode }));
+  const [usual, planning] = [false, true].map((planMode) =>
+    systemPrompt({ ...facts, sections: [], planMode }),
+  );
   for (const fact of Object.values(facts)) expect(usual).toContain(fact);
   expect(usual).not.toContain('exit_plan_mode');
   expect(planning!.replace(usual!, '')).toMatch(/^\n\n# Plan mode.*exit_plan_mode/s);

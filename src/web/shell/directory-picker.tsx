@@ -2,12 +2,12 @@ import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { limits } from '../../contract/limits.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
+import { useRead } from '../ui/use-read.ts';
 import { walkChoices } from './choices.ts';
 import { useDevice } from './device-context.tsx';
 import { FormDialog } from './form-dialog.tsx';
 import { startSessionIn } from './lists.ts';
 import { Problem } from './problems.tsx';
-import { useRead } from './use-read.ts';
 
 const withSlash = (path: string): string => (path.endsWith('/') ? path : `${path}/`);
 

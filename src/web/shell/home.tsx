@@ -2,6 +2,7 @@ import { type ReactNode, useCallback, useState } from 'react';
 import type { Project, Session } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
+import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
 import { DirectoryPicker } from './directory-picker.tsx';
@@ -11,7 +12,6 @@ import { useRoute } from './route.ts';
 import { SessionLink } from './session-link.tsx';
 import type { ScreenProps } from './session-screen.tsx';
 import { useShortcut } from './shortcuts.tsx';
-import { useRead } from './use-read.ts';
 
 const [recentCount, placeCount] = [8, 3];
 

@@ -2,12 +2,12 @@ import { type ReactNode, useCallback, useState } from 'react';
 import type { Project } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
+import { useRead } from '../ui/use-read.ts';
 import { useDevice } from './device-context.tsx';
 import { readSessions, startSession } from './lists.ts';
 import { usePreference } from './preferences.ts';
 import { Problem, useAttempt } from './problems.tsx';
 import { SessionLink, StatusMark } from './session-link.tsx';
-import { useRead } from './use-read.ts';
 
 const [firstCount, moreCount] = [8, 25];
 

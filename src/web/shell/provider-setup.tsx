@@ -1,9 +1,9 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Result } from '../../contract/methods/table.ts';
+import { useRead } from '../ui/use-read.ts';
 import { useDevice } from './device-context.tsx';
 import { FormDialog } from './form-dialog.tsx';
 import { Problem } from './problems.tsx';
-import { useRead } from './use-read.ts';
 
 type Providers = Result<'catalog.providers'>;
 

@@ -3,13 +3,13 @@ import type { ProductClient } from '../../client/index.ts';
 import { limits } from '../../contract/limits.ts';
 import { visible } from '../session/text/visible.ts';
 import { Dialog } from '../ui/dialog.tsx';
+import { useRead } from '../ui/use-read.ts';
 import { walkChoices } from './choices.ts';
 import { useDevice } from './device-context.tsx';
 import { titleOf } from './lists.ts';
 import { Problem, useAttempt } from './problems.tsx';
 import { go, hrefOf, type Route } from './route.ts';
 import { Age } from './session-link.tsx';
-import { useRead } from './use-read.ts';
 
 const hitCount = 50;
 const typingPauseMs = 120;

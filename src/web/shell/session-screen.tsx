@@ -3,6 +3,7 @@ import { TroupeError } from '../../client/index.ts';
 import { SessionPane } from '../session/session-pane.tsx';
 import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
+import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
 import { startSession, titleOf } from './lists.ts';
@@ -11,7 +12,6 @@ import { Boundary, useAttempt } from './problems.tsx';
 import { go, hrefOf, openSession, useRoute } from './route.ts';
 import { DeleteDialog, RenameDialog } from './session-dialogs.tsx';
 import { keysOf, useShortcut } from './shortcuts.tsx';
-import { useRead } from './use-read.ts';
 
 // The lists change with every step of any Session, which is nothing to these two.
 const Pane = memo(SessionPane);

@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react';
 import { Icon, IconButton } from '../ui/icon.tsx';
+import { useRead } from '../ui/use-read.ts';
 import type { Device } from './device.ts';
 import { useDevice, useIsConnected, WithDevice } from './device-context.tsx';
 import { DirectoryPicker } from './directory-picker.tsx';
@@ -8,7 +9,6 @@ import { Problem } from './problems.tsx';
 import { ProjectGroup } from './project-group.tsx';
 import { hrefOf } from './route.ts';
 import { keysOf, neighbour, useShortcut } from './shortcuts.tsx';
-import { useRead } from './use-read.ts';
 
 /** The drawer gives the focus back to it. */
 export const sidebarButtonId = 'sidebar-button';

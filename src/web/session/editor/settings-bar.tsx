@@ -1,8 +1,8 @@
 import { memo, type ReactNode, useCallback, useState } from 'react';
 import type { Effort, PermissionMode, Settings, SettingsPatch } from '../../../contract/index.ts';
 import { efforts, permissionModes } from '../../../contract/settings.ts';
-import { useRead } from '../../shell/use-read.ts';
 import { Dialog } from '../../ui/dialog.tsx';
+import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 

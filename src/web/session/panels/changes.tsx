@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import { limits } from '../../../contract/limits.ts';
-import { useRead } from '../../shell/use-read.ts';
+import { useRead } from '../../ui/use-read.ts';
 import { usePane } from '../pane.ts';
 import { Diff, DiffCount } from '../text/diff.tsx';
 import { Fold } from '../text/fold.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Statistics } from '../../../contract/index.ts';
-import { useRead } from '../../shell/use-read.ts';
+import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 import { shortNumber } from '../text/visible.ts';

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Attachment, Image } from '../../../contract/index.ts';
-import { useRead } from '../../shell/use-read.ts';
+import { useRead } from '../../ui/use-read.ts';
 import { usePane } from '../pane.ts';
 
 export function Attachments({ attachments }: { attachments: Attachment[] }): ReactNode {

@@ -12,7 +12,7 @@ export class Scroller {
   #isFollowing = true;
   #lastTop = 0;
   #anchor: { row: HTMLElement; top: number } | undefined;
-  readonly #resizes = new ResizeObserver(() => this.#settle());
+  readonly #resizes = new ResizeObserver(() => this.#resized());
   readonly #closed = new AbortController();
 
   constructor(
@@ -44,9 +44,20 @@ export class Scroller {
     this.#closed.abort();
   }
 
-  #scrolled(): void {
+  get #isAtEnd(): boolean {
     const { scrollTop, scrollHeight, clientHeight } = this.box;
-    if (scrollHeight - scrollTop - clientHeight < nearBottomPx) this.#setFollowing(true);
+    return scrollHeight - scrollTop - clientHeight < nearBottomPx;
+  }
+
+  /** Folding can bring the end into sight with no scrolling. */
+  #resized(): void {
+    this.#settle();
+    if (!this.#isFollowing && this.#isAtEnd) this.#setFollowing(true);
+  }
+
+  #scrolled(): void {
+    const { scrollTop } = this.box;
+    if (this.#isAtEnd) this.#setFollowing(true);
     // Only going up leaves the end: the list also grows away from a reader who has not moved.
     else if (scrollTop < this.#lastTop) this.#setFollowing(false);
     if (this.#isFollowing) this.#lastTop = scrollTop;
