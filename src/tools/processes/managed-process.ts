@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
 import { limits } from '../../contract/limits.ts';
 import { Family } from './family.ts';
 import { Output } from './output.ts';
@@ -36,7 +37,9 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
     super();
     const { child, stream } = held;
     this.family = new Family(record);
-    this.output = new Output(record.background ? limits.jobOutputBytes : limits.toolOutputBytes);
+    this.output = new Output(
+      record.background || record.service ? limits.jobOutputBytes : limits.toolOutputBytes,
+    );
     this.exited = new Promise((resolve) => child.once('exit', resolve));
     this.closed = new Promise((resolve) => stream.once('close', resolve).on('error', resolve));
     this.finished = new Promise<Outcome['cause']>((resolve) => {
@@ -53,9 +56,17 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
     });
   }
 
+  /** A service's own two ends. */
+  get pipes(): { stdin: Writable; stdout: Readable } {
+    const { stdin, stdout } = this.held.child;
+    if (!this.record.service || !stdin || !stdout) throw new Error('Only a service has pipes.');
+    return { stdin, stdout };
+  }
+
   /** Lets the command begin. */
   release(timeoutMs?: number): void {
-    this.held.child.stdin?.end('\n');
+    this.held.child.stdin?.write('\n');
+    if (!this.record.service) this.held.child.stdin?.end();
     if (timeoutMs === undefined) return;
     const timer = setTimeout(() => this.finish('timed_out'), timeoutMs);
     void this.finished.then(() => clearTimeout(timer));
@@ -77,6 +88,7 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
     this.abandoned.abort();
     this.removeAllListeners();
     this.held.stream.destroy();
+    this.held.child.stdout?.destroy();
     this.held.child.unref();
     void this.end();
   }

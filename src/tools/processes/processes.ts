@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import type { Env } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
-import type { PreparedCommand, Sandbox } from '../sandbox/sandbox.ts';
+import { noSandbox, type PreparedCommand, type Sandbox } from '../sandbox/sandbox.ts';
 import { Family, markerName } from './family.ts';
 import { ManagedProcess } from './managed-process.ts';
 import type { ProcessLedger, ProcessRecord } from './record.ts';
@@ -16,6 +17,17 @@ interface Launch extends Omit<ProcessRecord, 'id' | 'pid' | 'startTime'> {
   timeoutMs?: number;
   /** Once aborted, it keeps a command from beginning. */
   signal: AbortSignal;
+}
+
+/** With a `sessionId`, deleting that Session ends it. With an `owner`, that client's Exit does. */
+interface ServiceLaunch
+  extends Pick<Launch, 'workDir' | 'signal'>,
+    Partial<Pick<Launch, 'sessionId' | 'runId' | 'owner'>> {
+  /** What its record calls it. The arguments are not stored, since they may hold a secret. */
+  label: string;
+  argv: string[];
+  /** Its whole environment. */
+  env: Env;
 }
 
 /** A command that runs in the background. */
@@ -38,12 +50,11 @@ export class Processes {
     const { prepared, sandbox, workDir, timeoutMs, signal, ...facts } = launch;
     const id = randomBytes(6).toString('hex');
     const dispose = (): Promise<void> => prepared.dispose().catch(() => {});
-    const held = await spawnHeld(prepared.argv, { ...prepared.env, [markerName]: id }, workDir).catch(
-      async (error: unknown) => {
-        await dispose();
-        throw error;
-      },
-    );
+    const env = { ...prepared.env, [markerName]: id };
+    const held = await spawnHeld(prepared.argv, env, workDir, facts.service).catch(async (error: unknown) => {
+      await dispose();
+      throw error;
+    });
     const record = { ...facts, id, pid: held.pid, startTime: held.startTime };
     const process = new ManagedProcess(record, held);
     this.live.set(id, process);
@@ -70,8 +81,28 @@ export class Processes {
     return process;
   }
 
+  /** Starts a program to talk to through its `pipes`. Its stderr is its `output`; `finished` says when it has ended. */
+  startService({
+    label,
+    argv,
+    env,
+    sessionId = '',
+    runId = '',
+    owner = '',
+    ...rest
+  }: ServiceLaunch): Promise<ManagedProcess> {
+    const facts = { sessionId, runId, owner, command: label, background: false, service: true };
+    return this.start({
+      ...rest,
+      ...facts,
+      prepared: { argv, env, dispose: async () => {} },
+      sandbox: noSandbox,
+    });
+  }
+
+  /** The commands, without the services. */
   list(): ProcessRecord[] {
-    return [...this.live.values()].map((process) => process.record);
+    return [...this.live.values()].map((process) => process.record).filter(({ service }) => !service);
   }
 
   /** A Session's jobs, running or lately finished. */
@@ -79,7 +110,7 @@ export class Processes {
     return [...this.jobs.values()].filter((job) => job.process.record.sessionId === sessionId);
   }
 
-  /** Ends the chosen commands side by side. One that is not verified gone stays listed. */
+  /** Ends the chosen commands and services side by side. One that is not verified gone stays listed. */
   end(which: (record: ProcessRecord) => boolean): Promise<{ id: string; gone: boolean }[]> {
     const chosen = [...this.live.values()].filter((process) => which(process.record));
     return Promise.all(chosen.map(async (process) => ({ id: process.record.id, gone: await process.end() })));

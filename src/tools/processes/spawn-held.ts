@@ -13,31 +13,38 @@ import { startTimeOf } from '../../system/process-identity.ts';
 import { codeOf } from '../../system/system-error.ts';
 
 /** Becomes the command, under the same pid, on a line from the Host. A dead Host sends none. */
-const hold = 'read -r _ && exec "$@" </dev/null 2>&1';
+const hold = 'read -r _ && exec "$@"';
 
 export interface HeldProcess {
   child: ChildProcess;
   pid: number;
   startTime: string;
-  /** Its stdout and stderr, in the order written. */
+  /** Its stdout and stderr, in the order written. Of a service, its stderr alone. */
   stream: Readable;
 }
 
 /** Spawns the leader of a new group, with no terminal. `argv` runs only once a line goes to its stdin. */
-export async function spawnHeld(argv: string[], env: Env, cwd: string): Promise<HeldProcess> {
+export async function spawnHeld(
+  argv: string[],
+  env: Env,
+  cwd: string,
+  isService = false,
+): Promise<HeldProcess> {
   const pipe = process.platform === 'linux' ? await realPipe() : undefined;
   try {
-    const child = spawn('/bin/sh', ['-c', hold, 'troupe', ...argv], {
+    const output = pipe?.writeFd ?? 'pipe';
+    const script = isService ? hold : `${hold} </dev/null 2>&1`;
+    const child = spawn('/bin/sh', ['-c', script, 'troupe', ...argv], {
       cwd,
       env,
       detached: true,
-      stdio: ['pipe', pipe?.writeFd ?? 'pipe', 'ignore'],
+      stdio: isService ? ['pipe', 'pipe', output] : ['pipe', output, 'ignore'],
     });
     await once(child, 'spawn');
     // Writing fails only when the process is gone, which its exit reports.
     child.stdin?.on('error', () => {});
     const { pid } = child;
-    const stream = pipe?.stream ?? child.stdout;
+    const stream = pipe?.stream ?? (isService ? child.stderr : child.stdout);
     const startTime = pid && startTimeOf(pid);
     if (pid && stream && startTime) return { child, pid, startTime, stream };
     child.stdin?.destroy();
