@@ -40,10 +40,11 @@ export interface Environment {
   secrets(env: Env | undefined): Secrets;
   /** The same, with the Project's own config over the user's while the Project is trusted. */
   of(project: Project): Environment;
-  /** The Project's own config, where nobody has yet said whether it is trusted. */
-  unjudgedConfig(project: Project): { path: string; summary: unknown } | undefined;
+  /** What the Project's own files would set to work, by relative path, until somebody says whether it is trusted. */
+  unjudged(project: Project): Record<string, unknown>;
   isTrusted(project: Project): boolean;
-  noteTrust(project: Project, trusted: boolean): void;
+  /** It holds at once. The promise, which never rejects, is for the features to have followed. */
+  noteTrust(project: Project, trusted: boolean): Promise<void>;
 }
 
 /** What the actors need of their Host. */

@@ -19,7 +19,7 @@ export function decisionsOn({ toolName, plan, grantSuggestions }: PermissionOpti
   if (toolName === trustPromptName) {
     return {
       allow: [{ value: { type: 'allow_once' }, label: 'Trust this Project' }],
-      reject: { value: { type: 'reject' }, label: 'Ignore its config' },
+      reject: { value: { type: 'reject' }, label: 'Ignore these files' },
       explain: [],
     };
   }

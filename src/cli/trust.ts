@@ -6,8 +6,8 @@ export function trust(options: CommonOptions & { revoke?: boolean }): Promise<vo
     const { projectId, workDir } = await projects.register(process.cwd());
     await projects.setTrust(projectId, !options.revoke);
     const verdict = options.revoke
-      ? 'is ignored, unless trustedProjectRoots covers it'
-      : 'counts from now on';
-    note(`${safeLine(workDir)}/.troupe/config.json ${verdict}.`);
+      ? 'are ignored, unless trustedProjectRoots covers it'
+      : 'count from now on';
+    note(`The config, MCP servers and extensions of ${safeLine(workDir)} ${verdict}.`);
   });
 }

@@ -8,7 +8,7 @@ import type { ProfilePaths } from '../transport/profile.ts';
 import { ConfigFile } from './config/config-file.ts';
 import { type FoundKey, Keys } from './config/keys.ts';
 import type { HostOptions } from './options.ts';
-import { summaryOf, Trust } from './trust.ts';
+import { Trust } from './trust.ts';
 
 /** A shorter "key" is a placeholder for a local server, and may well be a word in somebody's code. */
 const shortestSecret = 12;
@@ -75,19 +75,17 @@ export class HostEnvironment implements Environment {
     return this.lastGood;
   }
 
-  unjudgedConfig(project: Project): { path: string; summary: unknown } | undefined {
-    const path = this.trust.configFileOf(project);
-    if (!path || this.trust.isTrusted(project, this.config().trustedProjectRoots) !== undefined)
-      return undefined;
-    return { path, summary: summaryOf(path) };
+  unjudged(project: Project): Record<string, unknown> {
+    const isJudged = this.trust.isTrusted(project, this.config().trustedProjectRoots) !== undefined;
+    return isJudged ? {} : this.trust.summaryOf(project, () => this.secrets(undefined).values);
   }
 
   isTrusted(project: Project): boolean {
     return this.trust.isTrusted(project, this.file.current().trustedProjectRoots) === true;
   }
 
-  noteTrust(project: Project, trusted: boolean): void {
-    this.trust.note(project, trusted);
+  noteTrust(project: Project, trusted: boolean): Promise<void> {
+    return this.trust.note(project, trusted);
   }
 
   lastGoodConfig(): Config {

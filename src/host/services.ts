@@ -7,6 +7,7 @@ import type { HostEnvironment } from './environment.ts';
 import { foreignTools } from './foreign-tool.ts';
 import type { InternalOptions } from './options.ts';
 import { createProcesses } from './processes.ts';
+import { reload } from './reload.ts';
 
 const realClock: Clock = {
   now: Date.now,
@@ -28,6 +29,7 @@ export async function createServices(
     if (typeof text !== 'string') throw new Error(`The tool ${tool.name} ran, but returned no text.`);
     return { text };
   });
+  environment.trust.onChange = () => reload(host());
   const processes = createProcesses(store);
   return {
     store,

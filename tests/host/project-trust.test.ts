@@ -7,7 +7,7 @@ import { allowOnce, openHost, reject } from '../support/host.ts';
 const own = {
   model: 'theirs',
   execPolicy: { allow: ['echo'] },
-  mcpServers: { db: { env: { KEY: 'hush' } } },
+  mcpServers: { db: { command: 'db', env: { KEY: 'hush' } } },
 };
 
 function openProject(options: TestHostOptions = {}, config: object | string = own) {
@@ -34,10 +34,27 @@ test('the person is asked before any request, and shown the config without its s
   expect(options).toMatchObject({
     toolName: 'trust_project',
     path: join(host.workDir, '.troupe/config.json'),
-    input: { ...own, mcpServers: ['db'] },
+    input: {
+      '.troupe/config.json': { ...own, mcpServers: { db: { command: 'db', env: { KEY: '[redacted]' } } } },
+    },
   });
   expect(host.view()).toMatchObject({ activity: { state: 'waiting' }, settings: { model: 'scripted' } });
   expect(host.model.requests).toEqual([]);
+});
+
+test.each([
+  [
+    '.mcp.json',
+    '\uFEFF{ // ours\r\n"mcpServers": {"db": {"command": "db", "args": ["--token", "hush", "-v"]},}}',
+    { '.mcp.json': { mcpServers: { db: { command: 'db', args: ['--token', '[redacted]', '-v'] } } } },
+  ],
+  ['.troupe/extensions/guard.mjs', '', { '.troupe/extensions': ['guard.mjs'] }],
+])('%s alone is asked about, with what would run', async (path, text, input) => {
+  const host = await openHost({ files: { [path]: text } });
+  await host.submit('go');
+  expect((await host.pending()).options).toEqual(
+    expect.objectContaining({ toolName: 'trust_project', input }),
+  );
 });
 
 test.each([

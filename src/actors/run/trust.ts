@@ -1,25 +1,27 @@
+import { join } from 'node:path';
 import { type Interaction, type Prompt, trustPromptName } from '../../contract/interaction.ts';
 import type { Scope } from '../scope.ts';
 
-/** The question to put before a Run begins, where the Project has a config that nobody has judged yet. */
+/** The question to put before a Run begins, where the Project has a config, MCP servers or extensions that nobody has judged yet. */
 export function trustPrompt({ project, services, settings, journal, transcript }: Scope): Prompt | undefined {
   // Agents that start side by side would each ask.
   if (journal.row.session.agentOf) return undefined;
-  const own = journal.row.hasPassedOverTrust ? undefined : services.environment.unjudgedConfig(project);
-  if (!own) return undefined;
+  const own = journal.row.hasPassedOverTrust ? {} : services.environment.unjudged(project);
+  const names = Object.keys(own);
+  if (names.length === 0) return undefined;
   if (settings.current().permissionMode === 'full-access') {
     journal.row.hasPassedOverTrust = true;
     transcript.append({
       type: 'notice',
-      text: `${own.path} is ignored until you trust this Project: run \`troupe trust\` in it.`,
+      text: `Ignored until you trust this Project: ${names.join(', ')}. Run \`troupe trust\` in ${project.workDir}.`,
     });
     return undefined;
   }
-  const reason = `This Project has its own config, which can let commands run without asking. Allow it only if you trust ${project.workDir}. Your answer is remembered, and \`troupe trust\` changes it.`;
+  const reason = `This Project has its own ${names.join(' and ')}, which can run programs as you, without asking. Allow it only if you trust ${project.workDir}. Your answer is remembered, and \`troupe trust\` changes it.`;
   const options = {
     toolName: trustPromptName,
-    input: own.summary,
-    path: own.path,
+    input: own,
+    path: join(project.workDir, names.length === 1 ? names.join() : ''),
     reason,
     grantSuggestions: [],
   };
@@ -28,7 +30,7 @@ export function trustPrompt({ project, services, settings, journal, transcript }
 
 /** A yes or a no holds for the Project. No answer holds for this Session only. */
 export function keepTrustAnswer(
-  { project, services, journal, settings, clock }: Scope,
+  { project, services, journal, clock }: Scope,
   { response }: Interaction,
 ): void {
   if (response?.kind !== 'permission') {
@@ -37,6 +39,5 @@ export function keepTrustAnswer(
   }
   const trusted = response.decision.type !== 'reject';
   journal.stage()?.put('projects', { ...project, trusted, updatedAt: clock.now() });
-  services.environment.noteTrust(project, trusted);
-  settings.current();
+  void services.environment.noteTrust(project, trusted);
 }

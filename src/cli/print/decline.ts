@@ -21,7 +21,7 @@ export async function decline(
   if (toolName === trustPromptName) {
     await report({
       type: 'notice',
-      text: `${path} is ignored, with no terminal to ask at. \`troupe trust\` makes it count.`,
+      text: `What ${path} sets up is ignored, with no terminal to ask at. \`troupe trust\` makes it count.`,
     });
     return { kind: 'cancel' };
   }

@@ -1,3 +1,4 @@
+import { reload } from '../reload.ts';
 import { handle } from './handler.ts';
 
 export const configHandlers = handle({
@@ -5,7 +6,7 @@ export const configHandlers = handle({
 
   async 'config.patch'({ patch }, { host }) {
     const file = await host.environment.file.patch(patch);
-    for (const session of host.sessions.loaded) session.settings.current();
+    await reload(host);
     return file;
   },
 

@@ -50,8 +50,7 @@ export const projectHandlers = handle({
       }
       const project = { ...(await storedProject(host, projectId)), trusted, updatedAt: clock.now() };
       await store.batch.put('projects', project).done;
-      host.environment.noteTrust(project, trusted);
-      for (const session of host.sessions.loaded) session.settings.current();
+      await host.environment.noteTrust(project, trusted);
       return project;
     }),
 

@@ -1,0 +1,51 @@
+import { redact } from '../../contract/text.ts';
+import { isObject } from './validate.ts';
+
+/** What stands in for a value that may be a secret. */
+export const hidden = redact('secret', ['secret']);
+
+const secretName = /key|token|secret|passw|credential|authoriz|header/i;
+/** Only such a word is hidden in an argument, so that nothing a shell would run can be. */
+const plainWord = /^[\w.~+/=:@%?&-]+$/;
+
+/** Config as it may be shown: without `known` secrets, and without what stands where people put secrets. */
+export function hideSecrets<Value>(value: Value, known: readonly string[]): Value {
+  return hide(value, [], known) as Value;
+}
+
+function hide(value: unknown, path: string[], known: readonly string[]): unknown {
+  if (Array.isArray(value)) {
+    return value.map((item, at) => (isSecretAfter(value[at - 1], item) ? hidden : hide(item, path, known)));
+  }
+  if (isObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, it]) => [key, hide(it, [...path, key], known)]),
+    );
+  }
+  const inServer = path[0] === 'mcpServers' ? path.slice(2) : [];
+  if (inServer.some((key) => key === 'env' || secretName.test(key))) return hidden;
+  if (typeof value !== 'string') return value;
+  const isAddress = /url$/i.test(path.at(-1) ?? '');
+  return redact(
+    isAddress || (inServer.length > 0 && plainWord.test(value)) ? hideInWord(value) : value,
+    known,
+  );
+}
+
+/** As in `--api-key abc` and `--header "Authorization: Bearer abc"`. */
+function isSecretAfter(flag: unknown, value: unknown): boolean {
+  if (typeof flag !== 'string' || !/^--[\w-]+$/.test(flag) || !secretName.test(flag)) return false;
+  return typeof value === 'string' && !value.startsWith('-') && plainWord.test(value.replaceAll(' ', ''));
+}
+
+/** A URL's user and password, and the value of a `name=value` whose name tells of a secret. */
+function hideInWord(word: string): string {
+  return word
+    .replace(/(?<=:\/\/)[^/?]*(?=@)/, hidden)
+    .split(/(?=[?&])/)
+    .map((pair) => {
+      const [name = '', value] = pair.split('=', 2);
+      return value && secretName.test(name) ? `${name}=${hidden}` : pair;
+    })
+    .join('');
+}
