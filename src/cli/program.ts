@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { build } from '../contract/build.ts';
+import { declareAgents } from './commands/agents.ts';
 import { declareAuth } from './commands/auth.ts';
 import { declareConfig } from './commands/config.ts';
 import { declareDaemon } from './commands/daemon.ts';
@@ -32,6 +33,7 @@ export async function runCommand(args: string[]): Promise<void> {
   declareSessions(program.command('sessions').description('list, read, search and delete Sessions'));
   declareConfig(program.command('config').description('read and change the config'));
   declareMcp(program.command('mcp').description('list, add and remove MCP servers'));
+  declareAgents(program.command('agents').description('register outside ACP agents'));
   declareMemory(program.command('memory').description("a Project's notes, and what the model proposes"));
   declareLearning(program.command('learning').description('skills that the model drafted'));
   declareDaemon(program.command('daemon').description('start, stop and inspect the Host'));

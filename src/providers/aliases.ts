@@ -140,6 +140,7 @@ export const aliases: Record<string, Alias> = {
   },
   ollama: { protocol: 'openai-chat', baseUrl: 'http://127.0.0.1:11434/v1', contextWindow: 32_768 },
   'llama-cpp': { protocol: 'openai-chat', baseUrl: 'http://127.0.0.1:8080/v1', contextWindow: 32_768 },
-  'gemini-cli': { protocol: 'acp' },
-  'codex-cli': { protocol: 'acp' },
+  'gemini-cli': { protocol: 'acp', command: 'gemini', args: ['--acp'] },
+  // Codex speaks the protocol through an adapter, @agentclientprotocol/codex-acp.
+  'codex-cli': { protocol: 'acp', command: 'codex-acp' },
 };

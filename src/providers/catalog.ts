@@ -1,7 +1,7 @@
 import type { Config } from '../contract/config.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { SendRequest } from '../contract/model.ts';
-import type { Protocol } from '../contract/provider.ts';
+import type { Launch, Protocol } from '../contract/provider.ts';
 import { type Alias, aliases } from './aliases.ts';
 import type { Endpoint } from './protocols/adapter.ts';
 
@@ -14,6 +14,8 @@ export interface Provider {
   contextWindow: number;
   maxOutputTokens?: number;
   replayReasoning: boolean;
+  /** Set on an outside agent, which takes whole turns and no requests. */
+  launch?: Launch;
   send: SendRequest;
 }
 
@@ -32,6 +34,9 @@ type Declared = Alias & { name: string; send?: SendRequest };
 /** Assumed where nobody says. If it is too large, the provider's overflow error still compacts. */
 const defaultContextWindow = 128_000;
 
+/** Stands for the model that an outside agent chooses for itself. */
+export const ownModel = 'default';
+
 /** Every provider that has a name, also those that `resolveProvider` would refuse. */
 export function listProviders(config: Config, custom: Customs): Provider[] {
   return namesIn(config, custom).map((name) => toProvider(declare(name, config, custom)));
@@ -45,8 +50,23 @@ export function resolveProvider(name: string, config: Config, custom: Customs): 
     );
   }
   const declared = declare(name, config, custom);
-  if (!declared.send) toEndpoint(declared);
-  return toProvider(declared);
+  const provider = toProvider(declared);
+  if (!declared.send && !provider.launch) toEndpoint(declared);
+  return provider;
+}
+
+export function outsideProvider(name: string, { command, args, env }: Launch, model = ownModel): Provider {
+  const send: SendRequest = async () => {
+    throw takesNoRequests(name);
+  };
+  const facts = { name, model, contextWindow: defaultContextWindow, replayReasoning: false };
+  return { ...facts, protocol: 'acp', launch: { command, args, env }, send };
+}
+
+export function takesNoRequests(name: string): TroupeError {
+  return configError(
+    `"${name}" is an outside agent, which keeps its own context and only takes turns. Choose another provider for this.`,
+  );
 }
 
 /** Every variable that may hold a provider's key, so that no shell is given one. */
@@ -66,7 +86,8 @@ function declare(name: string, config: Config, custom: Customs): Declared {
 }
 
 function toProvider(declared: Declared): Provider {
-  const { name, protocol, baseUrl, apiKeyEnv, model, maxOutputTokens } = declared;
+  const { name, protocol, baseUrl, apiKeyEnv, model, maxOutputTokens, command } = declared;
+  if (protocol === 'acp' && command) return outsideProvider(name, { ...declared, command }, model);
   const { contextWindow = defaultContextWindow, replayReasoning = false } = declared;
   const send = declared.send ?? overHttp(declared);
   return { name, protocol, baseUrl, apiKeyEnv, model, contextWindow, maxOutputTokens, replayReasoning, send };
@@ -86,17 +107,17 @@ function toEndpoint(declared: Declared): Endpoint {
   const { name, protocol, baseUrl } = declared;
   if (protocol === 'acp') {
     throw configError(
-      `The provider "${name}" is an ACP agent, which this version of Troupe can't run. Choose another provider.`,
+      `The provider "${name}" needs a "command" that starts it, under "providers" in config.json.`,
     );
   }
   if (protocol && baseUrl) return { ...declared, protocol, baseUrl };
   const lacks = [
-    !protocol && 'a "protocol" (openai-chat, openai-responses, anthropic or google)',
+    !protocol && 'a "protocol" (openai-chat, openai-responses, anthropic, google or acp)',
     !baseUrl && 'a "baseUrl"',
   ].filter(Boolean);
   throw configError(`The provider "${name}" needs ${lacks.join(' and ')}, under "providers" in config.json.`);
 }
 
-function configError(message: string): TroupeError {
+export function configError(message: string): TroupeError {
   return new TroupeError('invalid_params', message, { reason: 'config' });
 }

@@ -1,3 +1,6 @@
+import type { Registration } from '../contract/registration.ts';
+
 export interface RegistrationRow {
   id: string;
+  registration: Registration;
 }

@@ -33,9 +33,9 @@ test.each([
   ['__proto__', /no provider named/],
   ['half', /needs a "baseUrl"/],
   ['empty', /needs a "protocol".* and a "baseUrl"/],
-  ['gemini-cli', /ACP agent.*can't run/],
+  ['agent', /needs a "command"/],
 ])('%s is a config error', (name, message) => {
-  const settings = configWith({ half: { protocol: 'google' }, empty: {} });
+  const settings = configWith({ half: { protocol: 'google' }, empty: {}, agent: { protocol: 'acp' } });
   expect(() => resolveProvider(name, settings, { scripted: { send } })).toThrow(
     expect.objectContaining({
       code: 'invalid_params',

@@ -1,1 +1,16 @@
-export const registrationHandlers = {};
+import { handle } from './handler.ts';
+
+export const registrationHandlers = handle({
+  'registrations.list': (_, { host }) => host.features.registrations.all,
+
+  'registrations.upsert': ({ expectedRevision, ...facts }, { host, client }) =>
+    host.features.registrations.upsert(facts, expectedRevision, client.greeting?.env),
+
+  'registrations.setEnabled': ({ registrationId, enabled, expectedRevision }, { host }) =>
+    host.features.registrations.setEnabled(registrationId, enabled, expectedRevision),
+
+  async 'registrations.remove'({ registrationId, expectedRevision }, { host }) {
+    await host.features.registrations.remove(registrationId, expectedRevision);
+    return {};
+  },
+});
