@@ -8,13 +8,17 @@ import { type Authority, sameBinding } from './authority.ts';
 import type { SessionActor } from './session.ts';
 
 /** `fingerprint` tells a repeat from a conflict, where the id is a client's. */
-export type Offer = Omit<ValidParams<'inputs.submit'>, 'sessionId' | 'binding'> & { fingerprint?: string };
+export type Offer = Omit<ValidParams<'inputs.submit'>, 'sessionId' | 'binding'> & {
+  fingerprint?: string;
+  /** What the model gets in place of a `text` that names a skill or command. */
+  expansion?: { text: string; isFromFile: boolean };
+};
 
 const titleLength = 80;
 
 /** Stores a new Input and offers it to the Session's machine, all in one tick. */
 export function offer(session: SessionActor, offered: Offer, authority: Authority): InputRow {
-  const { inputId, text, delivery, targetRunId, fingerprint = '' } = offered;
+  const { inputId, text, delivery, targetRunId, expansion, fingerprint = '' } = offered;
   const { id: sessionId, queue, run, info } = session;
   const event = { type: 'input.offered', inputId, delivery, targetRunId, runId: randomUUID() } as const;
   session.admit(event, `deliver this Input as "${delivery}"`);
@@ -42,7 +46,8 @@ export function offer(session: SessionActor, offered: Offer, authority: Authorit
     bound: authority.bound !== undefined,
     hasLeasedKey: authority.bound?.credential !== undefined,
     fingerprint,
-    content: { text, attachments },
+    content: { text, attachments, expansion: expansion?.text },
+    isFromFile: expansion?.isFromFile,
   };
   if (!info.title || info.archived) {
     session.update({ title: info.title || oneLine(text, titleLength).toWellFormed(), archived: false });

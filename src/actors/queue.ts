@@ -1,13 +1,12 @@
-import { randomUUID } from 'node:crypto';
 import type { Actor, SnapshotFrom } from 'xstate';
 import { TroupeError } from '../contract/errors.ts';
 import type { Delivery, InputSummary } from '../contract/input.ts';
 import { type InputMachineEvent, inputMachine } from '../machines/input.ts';
 import type { InputRow } from '../store/rows.ts';
+import type { Allowance } from '../tools/tool.ts';
 import { type Authority, sameBinding, withEnv } from './authority.ts';
-import { Driver, type SessionSupervisor, topState } from './driver.ts';
-import type { Feed } from './feed.ts';
-import type { Transcript } from './transcript.ts';
+import { Driver, topState } from './driver.ts';
+import type { Scope } from './scope.ts';
 
 /** An Input's actor, with the row that it keeps up to date. */
 export interface QueuedInput {
@@ -21,12 +20,10 @@ const driver = new Driver<Queue>();
 /** A Session's queued Inputs, in order. It chooses which go to the model; each one's machine says what it may do. */
 export class Queue {
   readonly #inputs = new Map<string, QueuedInput>();
+  /** The last Run to take a skill or command. What that allows is for no other Input. */
+  #commandRunId: string | undefined;
 
-  constructor(
-    private readonly supervisor: SessionSupervisor,
-    private readonly feed: Feed,
-    private readonly transcript: Transcript,
-  ) {}
+  constructor(private readonly session: Scope) {}
 
   get size(): number {
     return this.#inputs.size;
@@ -37,7 +34,7 @@ export class Queue {
     const { sessionId, inputId, delivery, parked } = row.input;
     const context = { sessionId, inputId, delivery };
     const actor = driver.create(this, inputMachine, {
-      supervisor: this.supervisor,
+      supervisor: this.session,
       actorId: inputId,
       label: row.input.text,
       origin: authority ? { input: context } : { value: { queued: parked ? 'parked' : 'waiting' }, context },
@@ -71,27 +68,34 @@ export class Queue {
   nextRun(): QueuedInput[] {
     const waiting = this.waiting();
     const [redirect] = this.waiting('redirect');
-    const authority = (redirect ?? waiting[0])?.authority;
-    if (!authority) return [];
+    const first = redirect ?? waiting[0];
+    if (!first) return [];
+    if (isCommand(first)) return [first];
+    const { authority } = first;
     // Only a redirect goes ahead of an Input with another binding.
-    const redirects = this.waiting('redirect').filter((input) => sameBinding(input.authority, authority));
+    const redirects = this.waiting('redirect').filter((input) => batches(input, authority));
     return [...new Set([...leading(waiting, authority), ...redirects])];
   }
 
   /** The Inputs that join a Run before its next model request. */
-  joining(run: Authority): QueuedInput[] {
-    return [...this.waiting('steer'), ...leading(this.waiting('after_turn'), run)];
+  joining(run: Authority, runId: string): QueuedInput[] {
+    const queued = runId === this.#commandRunId ? [] : leading(this.waiting('after_turn'), run);
+    return [...this.waiting('steer'), ...queued];
   }
 
-  deliver(inputs: QueuedInput[], runId: string): void {
-    for (const { actor, row } of inputs) {
-      const entryId = randomUUID();
-      this.transcript.append(
-        { type: 'user', inputId: row.input.inputId, runId, text: '', ...row.content },
-        entryId,
-      );
-      actor.send({ type: 'input.delivered', runId, entryId });
-    }
+  /** Puts them in the context, and gives what their skills allow that Run. */
+  deliver(inputs: QueuedInput[], runId: string): Allowance[] {
+    const { transcript, services, project } = this.session;
+    if (inputs.some(isCommand)) this.#commandRunId = runId;
+    return inputs.flatMap(({ actor, row, authority }) => {
+      const content = { text: '', ...row.content };
+      // The file, or the trust in it, may have changed meanwhile. If it is gone, its text as it was sent stands.
+      const fresh = row.isFromFile ? services.expand(project, content.text, authority.env) : undefined;
+      if (fresh) content.expansion = fresh.text;
+      const { id } = transcript.append({ type: 'user', inputId: row.input.inputId, runId, ...content });
+      actor.send({ type: 'input.delivered', runId, entryId: id });
+      return fresh?.grants ?? [];
+    });
   }
 
   /** Lets the parked Inputs go on. One whose lease has ended takes the resuming client's, or none goes on. */
@@ -124,13 +128,21 @@ export class Queue {
     if (snapshot.status === 'done') this.#inputs.delete(input.inputId);
     // Its entry now has the text.
     if (state === 'submitted') row.content = undefined;
-    this.supervisor.journal.put('inputs', row);
-    this.feed.record({ type: 'input_changed', input });
+    this.session.journal.put('inputs', row);
+    this.session.feed.record({ type: 'input_changed', input });
   }
 }
 
-/** Up to the first with another binding, so that the order is kept. */
+function isCommand({ row }: QueuedInput): boolean {
+  return row.content?.expansion !== undefined;
+}
+
+function batches(input: QueuedInput, authority: Authority): boolean {
+  return !isCommand(input) && sameBinding(input.authority, authority);
+}
+
+/** Up to the first that needs another Run, so that the order is kept. */
 function leading(inputs: QueuedInput[], authority: Authority): QueuedInput[] {
-  const other = inputs.findIndex((input) => !sameBinding(input.authority, authority));
+  const other = inputs.findIndex((input) => !batches(input, authority));
   return other < 0 ? inputs : inputs.slice(0, other);
 }

@@ -6,7 +6,7 @@ import type { Provider } from '../providers/catalog.ts';
 import type { Store } from '../store/store.ts';
 import type { Contributor } from '../tools/contribution.ts';
 import type { Processes } from '../tools/processes/processes.ts';
-import type { Tool } from '../tools/tool.ts';
+import type { Allowance, Tool } from '../tools/tool.ts';
 
 /** The time of lifecycles: backoffs, deadlines and unloading. A test may move it by hand. */
 export interface Clock {
@@ -56,6 +56,12 @@ export interface Services {
   processes: Processes;
   tools: readonly Tool[];
   contributors(): Contributor[];
+  /** What `/name args` stands for now, if a skill's or command's file gives it. It never throws. */
+  expand(
+    project: Project,
+    line: string,
+    env: Env | undefined,
+  ): { text: string; grants: Allowance[] } | undefined;
   /** The outside agent of that registration. Throws unless it is there, and enabled. */
   outsideAgent(registrationId: string): Provider;
   /** The real path of Troupe's home. */

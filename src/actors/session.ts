@@ -106,7 +106,7 @@ export class SessionActor implements Scope {
       root?.agents ?? new AgentTree(stored.agents, this.journal, this.feed, () => this.#onAgent());
     this.transcript = new Transcript(this.journal, this.feed, services);
     this.settings = new SessionSettings(this.journal, this.feed, services, source);
-    this.queue = new Queue(this, this.feed, this.transcript);
+    this.queue = new Queue(this);
     this.interactions = new Interactions(this, root ? [this.feed, root.feed] : [this.feed], services, (it) =>
       this.#onInteraction(it),
     );
@@ -227,8 +227,8 @@ export class SessionActor implements Scope {
     const inputs = offered ? [] : this.queue.nextRun();
     const authority = offered?.authority ?? (inputs[0]?.authority as Authority);
     const task = offered?.task ?? { kind: 'inputs', text: inputs[0]?.row.input.text ?? '' };
-    this.queue.deliver(inputs, runId);
-    this.#createRun(runId, authority, task).start();
+    const grants = [...(authority.grants ?? []), ...this.queue.deliver(inputs, runId)];
+    this.#createRun(runId, { ...authority, grants }, task).start();
   }
 
   #createRun(runId: string, authority: Authority, from: Task | UnfinishedRun): RunActor {

@@ -30,7 +30,7 @@ export type EntryContent = {
   text: string;
   runId?: string;
 } & ( // An Input, or else a message `from` an agent or to one.
-  | { type: 'user'; inputId?: string; from?: string; attachments?: Attachment[] }
+  | { type: 'user'; inputId?: string; from?: string; attachments?: Attachment[]; expansion?: string }
   | { type: 'assistant' | 'thinking'; origin: Origin; providerData?: ProviderData; partial?: boolean }
   // A call and its result (`text`) are one entry, so nothing can part them. A person's own call has no origin.
   | { type: 'tool'; origin?: Origin; providerData?: ProviderData; tool: ToolUse; attachments?: Attachment[] }
@@ -56,6 +56,11 @@ export function isUnfinished(entry: Entry): boolean {
   return entry.type === 'tool' && (entry.tool.status === 'prepared' || entry.tool.status === 'executing');
 }
 
+/** What the model reads of it: of a skill or command, not the line that was typed but what that stands for. */
+export function modelText(entry: Entry): string {
+  return (entry.type === 'user' && entry.expansion) || entry.text;
+}
+
 export function toItem(entry: Entry): Item {
   const { id, type, text, at, runId } = entry;
   return {
@@ -67,6 +72,7 @@ export function toItem(entry: Entry): Item {
     ...(runId && { runId }),
     ...('inputId' in entry && { inputId: entry.inputId }),
     ...('from' in entry && { from: entry.from }),
+    ...('expansion' in entry && entry.expansion && { expanded: true }),
     ...('partial' in entry && entry.partial && { partial: true }),
     ...('attachments' in entry && entry.attachments && { attachments: entry.attachments }),
     ...('tool' in entry && { tool: showTool(entry.tool) }),

@@ -14,6 +14,8 @@ export const item = z.object({
   inputId: id.optional(),
   /** On a `user` item that is no Input but a message: the sender's `actorPath`, or `client`. */
   from: z.string().optional(),
+  /** On a `user` item that names a skill or command. `readItem` has what the model got as the part `input`. */
+  expanded: z.boolean().optional(),
   streaming: z.boolean().optional(),
   /** The model did not get to finish it. */
   partial: z.boolean().optional(),

@@ -40,6 +40,7 @@ export async function createServices(
     tools: [...own, ...custom],
     environment,
     contributors: () => host().features.all.flatMap((it) => it.contribute?.bind(it) ?? []),
+    expand: (...args) => host().features.prompts.expandAgain(...args),
     outsideAgent: (id) => host().features.registrations.provider(id),
   };
 }

@@ -1,5 +1,5 @@
 // Token counts without a tokenizer, for where the provider has given none.
-import type { Entry } from '../contract/entry.ts';
+import { type Entry, modelText } from '../contract/entry.ts';
 import type { ModelMessage, ModelRequest, ToolDescriptor } from '../contract/model.ts';
 
 /** Providers scale an image down to about this many tokens, whatever its bytes. */
@@ -22,7 +22,7 @@ export function estimateEntry(entry: Entry): number {
   if (entry.type === 'notice' || entry.type === 'error') return 0;
   const images = 'attachments' in entry ? (entry.attachments?.length ?? 0) : 0;
   const call = entry.type === 'tool' ? ofCall(entry.tool) : 0;
-  return frameTokens + estimateText(entry.text) + call + images * imageTokens;
+  return frameTokens + estimateText(modelText(entry)) + call + images * imageTokens;
 }
 
 function ofMessage(message: ModelMessage): number {

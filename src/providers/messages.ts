@@ -1,5 +1,5 @@
 import type { Attachment, Image } from '../contract/common.ts';
-import type { Entry, Origin, ToolEntry } from '../contract/entry.ts';
+import { type Entry, modelText, type Origin, type ToolEntry } from '../contract/entry.ts';
 import type { ModelMessage, ReplyPart } from '../contract/model.ts';
 import { legalInput, legalName, uniqueIds } from './legal.ts';
 
@@ -90,7 +90,7 @@ function tellReply(
 function tellAsUser(entry: Entry, images: Images): UserMessage | undefined {
   switch (entry.type) {
     case 'user': {
-      const text = entry.from ? `[A message from ${entry.from}]\n${entry.text}` : entry.text;
+      const text = entry.from ? `[A message from ${entry.from}]\n${entry.text}` : modelText(entry);
       const content = withImages(text, entry.attachments, images);
       return isBlank(content.text) && !content.images ? undefined : { role: 'user', ...content };
     }

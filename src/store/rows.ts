@@ -58,7 +58,9 @@ export interface InputRow {
   /** A hash of all that was sent, to tell a repeat from a conflict. */
   fingerprint: string;
   /** The whole of it, while it is queued. */
-  content?: { text: string; attachments?: Attachment[] };
+  content?: { text: string; attachments?: Attachment[]; expansion?: string };
+  /** Its `expansion` came from a file, which is read again on delivery. */
+  isFromFile?: boolean;
 }
 
 export interface RunRow {

@@ -39,7 +39,7 @@ export class Steps {
     for (const { from, text } of session.agents.collect(session.actorPath)) {
       session.transcript.append({ type: 'user', from, text, runId });
     }
-    session.queue.deliver(session.queue.joining(authority), runId);
+    this.run.grants.push(...session.queue.deliver(session.queue.joining(authority, runId), runId));
     const { provider, model } = session.settings.current();
     const rechosen = route > 0 && (provider !== this.#chosen?.provider || model !== this.#chosen?.model);
     this.#chosen = { provider, model };

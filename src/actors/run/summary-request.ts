@@ -1,4 +1,4 @@
-import type { Entry } from '../../contract/entry.ts';
+import { type Entry, modelText } from '../../contract/entry.ts';
 import type { ModelRequest } from '../../contract/model.ts';
 import { headAndTail } from '../../contract/text.ts';
 import { estimateText } from '../../providers/estimate.ts';
@@ -40,7 +40,7 @@ function shortened(pieces: string[], length: number): string {
 }
 
 function render(entry: Entry): string {
-  if (entry.type !== 'tool') return `[${entry.type}]\n${entry.text}`;
+  if (entry.type !== 'tool') return `[${entry.type}]\n${modelText(entry)}`;
   const call = headAndTail(JSON.stringify(entry.tool.input ?? {}), toolTextLength);
   return `[tool ${entry.tool.name}] ${call}\n${headAndTail(entry.text, toolTextLength)}`;
 }

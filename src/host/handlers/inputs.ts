@@ -1,28 +1,22 @@
-import { offer } from '../../actors/offer.ts';
 import type { SessionActor } from '../../actors/session.ts';
 import type { Image } from '../../contract/common.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
-import type { InputReceipt } from '../../contract/input.ts';
 import type { ValidParams } from '../../contract/methods/table.ts';
 import type { InputRow } from '../../store/rows.ts';
 import { handle, storedSession } from './handler.ts';
-import { checkImages, checkTextSize, fingerprintOf, reusedId } from './input-content.ts';
+import { checkTextSize, fingerprintOf } from './input-content.ts';
+import { findInput, receiptOf, submit } from './submit.ts';
 
 type Submission = ValidParams<'inputs.submit'>;
 
 export const inputHandlers = handle({
-  'inputs.submit'(submission, { host, client }) {
-    const { sessionId, inputId, text, attachments = [], delivery, targetRunId, binding } = submission;
+  'inputs.submit'(submission, call) {
+    const { text, attachments = [], delivery, targetRunId } = submission;
     checkShape(submission);
     const fingerprint = fingerprintOf(text, attachments, delivery, targetRunId);
-    return host.sessions.use(sessionId, async (session) => {
-      await checkImages(attachments);
-      const known = await findInput(session, inputId);
-      if (known && known.fingerprint !== fingerprint) throw reusedId(inputId);
-      return receiptOf(
-        known ?? offer(session, { ...submission, fingerprint }, client.authorize(binding, 'input')),
-      );
-    });
+    return submit(call, 'input', { ...submission, fingerprint }, (project) =>
+      call.host.features.prompts.named(project, text),
+    );
   },
 
   async 'inputs.read'({ sessionId, inputId }, { host }) {
@@ -66,18 +60,6 @@ function checkShape({ text, attachments, delivery, targetRunId }: Submission): v
       'A steer or a redirect needs a `targetRunId`, and no other delivery takes one.',
     );
   }
-}
-
-async function findInput(
-  { id, queue, services }: SessionActor,
-  inputId: string,
-): Promise<InputRow | undefined> {
-  return queue.get(inputId)?.row ?? services.store.read.getFor(id, 'inputs', inputId);
-}
-
-function receiptOf({ input }: InputRow): InputReceipt {
-  const { sessionId, inputId, delivery, state, parked, runId, entryId } = input;
-  return { sessionId, inputId, delivery, state, parked, runId, entryId };
 }
 
 async function imagesOf({ id, services }: SessionActor, { content }: InputRow): Promise<Image[]> {

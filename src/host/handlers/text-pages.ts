@@ -35,6 +35,7 @@ export async function readText(
 
 function partOf(entry: Entry, part: Wanted['part']): string {
   if (part === 'text' || part === 'output') return entry.text;
+  if (entry.type === 'user' && part === 'input') return entry.expansion ?? '';
   if (entry.type !== 'tool') return '';
   return part === 'diff' ? (entry.tool.diff ?? '') : JSON.stringify(entry.tool.input ?? null);
 }

@@ -24,9 +24,23 @@ const plainDiff = [
 ];
 const statuses: Record<string, Diff['files'][number]['status']> = { A: 'added', D: 'deleted' };
 
-export async function projectDiff(workDir: string, { environment, homeDir }: Services): Promise<Diff> {
+/** What to compare: by default, `HEAD` with the working tree. Each is a commit's id, and `to` may be `--cached`. */
+export interface Span {
+  from?: string;
+  to?: string;
+}
+
+export function projectGit(workDir: string, { environment }: Services): Promise<Git> {
+  return carefulGit(
+    workDir,
+    shellEnvironment(undefined, environment.hostEnv, environment.secrets(undefined)),
+  );
+}
+
+export async function projectDiff(workDir: string, services: Services, span: Span = {}): Promise<Diff> {
+  const { environment, homeDir } = services;
   const secrets = environment.secrets(undefined);
-  const git = await carefulGit(workDir, shellEnvironment(undefined, environment.hostEnv, secrets));
+  const git = await projectGit(workDir, services);
   const index = await git(['rev-parse', '--git-path', 'index']).catch((error: Error) => {
     if (/not a git repository|cannot use bare repository/.test(error.message)) return undefined;
     throw error;
@@ -42,21 +56,22 @@ export async function projectDiff(workDir: string, { environment, homeDir }: Ser
     // A new repository has no index yet. Git trusts an index's time, so the copy keeps it.
     const own = resolve(workDir, index.text.trimEnd());
     await cp(own, env.GIT_INDEX_FILE, { preserveTimestamps: true }).catch(() => {});
-    const found = await changes((args, more) => git(args, { ...more, env }), ['--', '.', ...hidden]);
+    const found = await changes((args, more) => git(args, { ...more, env }), span, ['--', '.', ...hidden]);
     return { ...found, diff: redact(found.diff, secrets.values) };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-async function changes(git: Git, paths: string[]): Promise<Diff> {
-  const hasAll = await listNewFiles(git, paths);
-  const base = await git(['rev-parse', '--verify', 'HEAD']).then(
+async function changes(git: Git, { from = 'HEAD', to }: Span, paths: string[]): Promise<Diff> {
+  const hasAll = to !== undefined || (await listNewFiles(git, paths));
+  const base = await git(['rev-parse', '--verify', from]).then(
     ({ text }) => text.trim(),
     () => idOfEmpty(git, 'tree'),
   );
-  const names = await git([...plainDiff, '--name-status', '-z', base, ...paths]);
-  const patch = await git([...plainDiff, base, ...paths]);
+  const ends = to ? [base, to] : [base];
+  const names = await git([...plainDiff, '--name-status', '-z', ...ends, ...paths]);
+  const patch = await git([...plainDiff, ...ends, ...paths]);
   const files = [...names.text.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, letter = '', path = '']) => ({
     path,
     status: statuses[letter] ?? 'modified',

@@ -1,3 +1,19 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Tour } from '../tour.ts';
 
-export const tour: Tour = async () => {};
+export const tour: Tour = async ({ host: { workDir, projectId }, ask, askAll }) => {
+  for (const [path, text] of Object.entries({
+    'AGENTS.md': 'Tabs.',
+    '.troupe/commands/explain.md': 'Explain $ARGUMENTS.',
+    '.troupe/skills/ship/SKILL.md': '---\ndescription: Releases\n---\nShip.',
+    '.troupe/skills/broken/SKILL.md': '---\n',
+  })) {
+    mkdirSync(dirname(join(workDir, path)), { recursive: true });
+    writeFileSync(join(workDir, path), text);
+  }
+  await askAll('catalog.skills catalog.commands commands.readPrompt', { projectId, name: 'explain' });
+  for (const method of ['commands.execute', 'review.start', 'agents.reviewLean']) {
+    await ask('runs.await', await ask(method, { inputId: method, name: 'explain' }));
+  }
+};

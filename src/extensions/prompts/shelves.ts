@@ -1,0 +1,61 @@
+import { dirname, join } from 'node:path';
+import { isInside } from '../../tools/real-path.ts';
+import { statOf } from './file-cache.ts';
+
+/** Where a Project's prompt files may be. */
+export interface Whereabouts {
+  workDir: string;
+  isTrusted: boolean;
+  /** Troupe's home. It is a real path, as `workDir` and `learnedDir` are. */
+  homeDir: string;
+  learnedDir: string;
+  /** The user's home folder. */
+  userDir: string | undefined;
+}
+
+export type Source = 'project' | 'user' | 'learned';
+
+/** A folder of skills or of commands. */
+export interface Shelf {
+  folder: string;
+  source: Source;
+}
+
+/** Where two have one name, the earlier counts. */
+export function shelvesOf(kind: 'skills' | 'commands', where: Whereabouts): Shelf[] {
+  const { workDir, homeDir, userDir, learnedDir } = where;
+  const others = kind === 'skills' ? ['.agents', '.claude'] : ['.claude'];
+  const own = [homeDir, ...(userDir ? others.map((name) => join(userDir, name)) : [])];
+  // A Project that is the user's home folder has none of its own.
+  const project = ['.troupe', ...others].map((name) => join(workDir, name)).filter((it) => !own.includes(it));
+  return [
+    ...project.map((folder): Shelf => ({ folder: `${folder}/${kind}`, source: 'project' })),
+    ...own.map((folder): Shelf => ({ folder: `${folder}/${kind}`, source: 'user' })),
+    ...(kind === 'skills' ? [{ folder: learnedDir, source: 'learned' } as const] : []),
+  ];
+}
+
+/** From the repository's root down to the Project. Outside a repository, the Project alone. */
+export function foldersDownTo(workDir: string): string[] {
+  const folders: string[] = [];
+  for (let folder = workDir; folder !== folders[0]; folder = dirname(folder)) {
+    folders.unshift(folder);
+    if (statOf(`${folder}/.git`)) return folders;
+  }
+  return [workDir];
+}
+
+/** Throws for a real path that a file of that source may not lead to. Anyone can put a link in a repository. */
+export function admitter(source: Source, where: Whereabouts): (real: string) => void {
+  const { workDir, isTrusted, homeDir, learnedDir } = where;
+  const profiles = `${homeDir}/profiles`;
+  return (real) => {
+    if (source === 'learned' && isInside(real, learnedDir)) return;
+    if (isInside(real, profiles))
+      throw new Error("It leads into Troupe's profile folder, which is never read.");
+    if (source !== 'project' || isInside(real, workDir)) return;
+    if (isInside(real, homeDir)) throw new Error("It leads into Troupe's home, which may hold keys.");
+    if (isTrusted || isInside(real, foldersDownTo(workDir)[0] ?? workDir)) return;
+    throw new Error('It is a link out of the repository. Run `troupe trust` in the Project to follow it.');
+  };
+}

@@ -1,0 +1,67 @@
+import { type Offer, offer } from '../../actors/offer.ts';
+import type { SessionActor } from '../../actors/session.ts';
+import type { Binding, ExecutionKind } from '../../contract/authorization.ts';
+import type { InputReceipt } from '../../contract/input.ts';
+import type { Project } from '../../contract/session.ts';
+import type { InputRow } from '../../store/rows.ts';
+import type { Invocation } from '../features/prompts.ts';
+import type { Call } from './handler.ts';
+import { checkImages, checkTextSize, reusedId } from './input-content.ts';
+
+type Submission = Offer & { sessionId: string; fingerprint: string; binding?: Binding };
+
+/** Stores an Input, once for its id. `find` gives the skill or command that it names, if any. */
+export async function submit(
+  { host, client }: Call,
+  kind: ExecutionKind,
+  submission: Submission,
+  find: (project: Project) => Invocation | undefined,
+): Promise<InputReceipt> {
+  const { sessionId, inputId, attachments = [], binding } = submission;
+  const store = (session: SessionActor, expansion?: Offer['expansion']): InputReceipt => {
+    if (expansion) checkTextSize(expansion.text);
+    return receiptOf(offer(session, { ...submission, expansion }, client.authorize(binding, kind)));
+  };
+
+  const outcome = await host.sessions.use(sessionId, async (session) => {
+    await checkImages(attachments);
+    const repeat = await repeatOf(session, submission);
+    if (repeat) return repeat;
+    const found = find(session.project);
+    if (found && 'run' in found) return found;
+    return store(session, found && { text: found.expand(client.greeting?.env), isFromFile: true });
+  });
+  if (!('run' in outcome)) return outcome;
+
+  // A handler may be slow, so it takes the turn of its Input and not of its Session, where a Stop would wait.
+  return host.sessions.inTurn(`${sessionId}\n${inputId}`, async () => {
+    const repeat = await host.sessions.use(sessionId, (session) => repeatOf(session, submission));
+    if (repeat) return repeat;
+    const text = await outcome.run({ sessionId, env: client.authorize(binding, kind).env });
+    return host.sessions.use(
+      sessionId,
+      async (session) => (await repeatOf(session, submission)) ?? store(session, { text, isFromFile: false }),
+    );
+  });
+}
+
+async function repeatOf(
+  session: SessionActor,
+  { inputId, fingerprint }: Submission,
+): Promise<InputReceipt | undefined> {
+  const known = await findInput(session, inputId);
+  if (known && known.fingerprint !== fingerprint) throw reusedId(inputId);
+  return known && receiptOf(known);
+}
+
+export async function findInput(
+  { id, queue, services }: SessionActor,
+  inputId: string,
+): Promise<InputRow | undefined> {
+  return queue.get(inputId)?.row ?? services.store.read.getFor(id, 'inputs', inputId);
+}
+
+export function receiptOf({ input }: InputRow): InputReceipt {
+  const { sessionId, inputId, delivery, state, parked, runId, entryId } = input;
+  return { sessionId, inputId, delivery, state, parked, runId, entryId };
+}
