@@ -1,7 +1,10 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { eventName, guardOf, statesOf, transitionsOf } from '../../src/machines/chart.ts';
-import * as machines from '../../src/machines/index.ts';
+import * as exported from '../../src/machines/index.ts';
+import { sampleWorkflow } from '../../src/testing/paths/workflow-samples.ts';
 import { table } from './markdown.ts';
+
+const machines = { ...exported, compileWorkflow: exported.compileWorkflow(sampleWorkflow) };
 
 const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
   [machines.sessionMachine, 'Session', 'A conversation in a Project: `client.actors.session(sessionId)`.'],
@@ -21,6 +24,11 @@ const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
     machines.exitMachine,
     'Exit',
     'A request to leave: `client.actors.exit(requestId)`. Its two parts run side by side.',
+  ],
+  [
+    machines.compileWorkflow,
+    'Workflow',
+    'Each [workflow](workflows.md) has a chart of its own. In this one `find` has an `outputSchema`, and `fix` needs it and an approval.',
   ],
   [machines.connectionMachine, 'Connection', "A client's link to its Host: `client.connection`."],
 ];

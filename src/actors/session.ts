@@ -10,7 +10,7 @@ import type { Run, RunError } from '../contract/run.ts';
 import type { Project, Session } from '../contract/session.ts';
 import type { Settings } from '../contract/settings.ts';
 import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts';
-import type { StoredSession, UnfinishedRun } from '../store/queries.ts';
+import type { StoredSession } from '../store/queries.ts';
 import { AgentTree } from './agents/tree.ts';
 import type { Authority } from './authority.ts';
 import { Driver } from './driver.ts';
@@ -19,7 +19,7 @@ import { Interactions } from './interactions.ts';
 import { Journal } from './journal.ts';
 import type { ListChanges } from './list-changes.ts';
 import { Queue } from './queue.ts';
-import { RunActor, type Task } from './run/run.ts';
+import { type Recovered, RunActor, type Task } from './run/run.ts';
 import type { Scope } from './scope.ts';
 import type { Clock, Services } from './services.ts';
 import { SessionSettings } from './settings.ts';
@@ -210,7 +210,7 @@ export class SessionActor implements Scope {
   }
 
   /** Nothing is replayed: each actor hears that its owner was lost, and its machine says what that means. */
-  #recover(unfinished: UnfinishedRun, interactions: Interaction[]): void {
+  #recover(unfinished: Recovered, interactions: Interaction[]): void {
     const { runId, owner } = unfinished.row.run;
     this.send({ type: 'owner.lost' });
     for (const it of interactions) if (it.runId === runId) this.interactions.restore(it);
@@ -231,7 +231,7 @@ export class SessionActor implements Scope {
     this.#createRun(runId, { ...authority, grants }, task).start();
   }
 
-  #createRun(runId: string, authority: Authority, from: Task | UnfinishedRun): RunActor {
+  #createRun(runId: string, authority: Authority, from: Task | Recovered): RunActor {
     const actor: RunActor = new RunActor(this, runId, authority, from, (run) => {
       this.#run = undefined;
       this.send({ type: 'run.ended', phase: run.phase });

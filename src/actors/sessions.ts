@@ -6,11 +6,14 @@ import type { Project } from '../contract/session.ts';
 import { busySessionIds, readSession, type StoredSession } from '../store/queries.ts';
 import type { SessionRow } from '../store/rows.ts';
 import { eraseHidden, hiddenSessionIds, hide } from '../store/whole-sessions.ts';
+import { tellWorkflows } from './agents/turns.ts';
+import { requireDeletable } from './deletable.ts';
 import type { CloseReason } from './feed.ts';
 import { ListChanges } from './list-changes.ts';
 import type { RunActor } from './run/run.ts';
 import type { Services } from './services.ts';
 import { type Keeper, SessionActor } from './session.ts';
+import { recall } from './workflow/launch.ts';
 
 interface Waiter {
   resolve(run: Run): void;
@@ -170,6 +173,7 @@ export class Sessions implements Keeper {
     for (const { resolve, reject } of this.#takeWaiters(run.runId)) {
       session.journal.stored().then(() => resolve(run), reject);
     }
+    tellWorkflows(this, actor, run);
   }
 
   onLost(session: SessionActor, error: TroupeError): void {
@@ -206,6 +210,9 @@ export class Sessions implements Keeper {
     const { projectId, agentOf } = stored.row.session;
     const project = (await store.read.get('projects', projectId)) as Project;
     const root = agentOf && (await this.open(agentOf.sessionId));
+    const { unfinished } = stored;
+    if (unfinished?.row.run.kind === 'workflow')
+      Object.assign(unfinished, { conduct: await recall(this, unfinished.row.run.runId) });
     if (this.#closedBy) throw this.#closedBy;
     if (root?.info.state === 'deleted') throw notFound('Session', id);
     if (root?.journal.isClosed) return this.#load(id);
@@ -285,17 +292,4 @@ export class Sessions implements Keeper {
       this.#scheduleSweep();
     }, limits.idleUnloadMs);
   }
-}
-
-function requireDeletable(session: SessionActor): void {
-  if (session.root !== session) {
-    throw new TroupeError('invalid_params', "That is an agent's context, which is deleted with its Session.");
-  }
-  session.admit({ type: 'session.deleted' }, 'delete the Session');
-  const [agent] = session.agents.active;
-  if (agent)
-    throw new TroupeError(
-      'conflict',
-      `Can't delete the Session while ${agent.actorPath} is at work. Wait for it, or interrupt it.`,
-    );
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id, time } from './common.ts';
 import { runError, runPhase } from './run.ts';
 import { session } from './session.ts';
+import { workflowSummary } from './workflow.ts';
 
 /** The path of a Session's own context, under which its agents are named. */
 export const rootPath = '/root';
@@ -22,6 +23,8 @@ export const agent = z.object({
   tools: z.array(z.string()).optional(),
   /** The outside agent that does its work. */
   registrationId: id.optional(),
+  /** Set where it is a workflow, whose steps are the agents below it. */
+  workflow: workflowSummary.optional(),
   status: session.shape.status,
   /** Its latest turn. */
   turn: z

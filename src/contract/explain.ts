@@ -1,5 +1,6 @@
 import type { Result } from './methods/table.ts';
 import type { View } from './view.ts';
+import { approvalPromptName } from './workflow.ts';
 
 /** What a Session is waiting for, in words. */
 export function explain(view: View): Result<'inspect.explain'> {
@@ -33,6 +34,8 @@ function sentenceOf({ activity, interactions, items, runs }: View): string {
       return `Waiting until ${new Date(run?.retry?.at ?? 0).toISOString()} to try again. ${run?.retry?.reason}`;
     case 'compacting':
       return 'Waiting for the model to sum up the older context.';
+    case 'conducting':
+      return "Waiting for the workflow's steps.";
     case 'stopping':
       return 'Waiting for the stopped work to confirm its end.';
     case 'usingTools': {
@@ -57,5 +60,6 @@ function askedIn(interactions: View['interactions']): string {
 
 function wantedBy({ kind, options }: View['interactions'][number]): string {
   if (kind === 'question') return 'answer a question';
+  if (options.toolName === approvalPromptName) return 'approve a step';
   return options.plan === undefined ? `allow ${options.toolName}` : 'approve a plan';
 }

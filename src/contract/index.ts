@@ -25,3 +25,4 @@ export type { Effort, PermissionMode, Settings, SettingsOverrides, SettingsPatch
 export type { RequestRecord, Statistics, ToolRecord, Usage } from './statistics.ts';
 export { type Activity, type View, view as viewSchema } from './view.ts';
 export { protocolVersion } from './wire.ts';
+export type { Workflow, WorkflowDefinition, WorkflowStep, WorkflowSummary } from './workflow.ts';

@@ -26,6 +26,8 @@ export const runError = z.object({
     'refusal',
     'max_iterations',
     'compaction',
+    /** A step of a workflow failed, or was not allowed. */
+    'step',
     /** The Host was lost in mid-Run. */
     'host_lost',
     /** Stopped work did not confirm its end. */
@@ -40,8 +42,8 @@ export type RunError = z.infer<typeof runError>;
 export const runContext = z.object({
   runId: id,
   sessionId: id,
-  /** Work on Inputs, one tool with no model, or a compaction by hand. */
-  kind: z.enum(['inputs', 'tool', 'compaction']),
+  /** Work on Inputs, one tool with no model, a compaction by hand, or a workflow. */
+  kind: z.enum(['inputs', 'tool', 'compaction', 'workflow']),
   /** The `clientId` of its owner. */
   owner: z.string(),
   startedAt: time,

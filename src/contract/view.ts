@@ -17,6 +17,7 @@ export const activity = z.object({
     'backingOff',
     'usingTools',
     'compacting',
+    'conducting',
     'waiting',
     'stopping',
   ]),

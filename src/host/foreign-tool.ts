@@ -1,11 +1,8 @@
-import type { Ajv } from 'ajv';
 import { z } from 'zod';
 import { messageOf, TroupeError } from '../contract/errors.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
+import { compileSchema } from '../tools/json-schema.ts';
 import type { Tool } from '../tools/tool.ts';
-
-/** One for each dialect, since compiling a meta-schema costs far more than any tool's schema does. */
-const checkers = new Map<unknown, Pick<Ajv, 'validateSchema'>>();
 
 /** Makes tools of an app's descriptors, or refuses them all: a bad schema would fail every request it is in. */
 export async function foreignTools<Descriptor extends ToolDescriptor>(
@@ -31,21 +28,12 @@ export async function foreignTools<Descriptor extends ToolDescriptor>(
 }
 
 async function inputOf({ name, inputSchema }: ToolDescriptor): Promise<z.ZodType> {
-  // Ajv's own `$async` would make the check a promise, which passes whatever it is given.
-  const { $schema, $async: _, ...schema } = inputSchema;
-  if (schema.type !== 'object') throw refusal(name, 'its inputSchema must have "type": "object"');
-  // As in MCP, a schema is of 2020-12 unless it says otherwise.
-  const Dialect = /draft-0/.test(String($schema))
-    ? (await import('ajv')).Ajv
-    : (await import('ajv/dist/2020.js')).Ajv2020;
-  const checker = checkers.get(Dialect) ?? new Dialect({ strict: false, logger: false });
-  checkers.set(Dialect, checker);
-  const ajv = new Dialect({ strict: false, logger: false, validateSchema: false });
+  if (inputSchema.type !== 'object') throw refusal(name, 'its inputSchema must have "type": "object"');
   try {
-    checker.validateSchema(schema, true);
-    const fits = ajv.compile(schema);
+    const faultIn = await compileSchema(inputSchema, 'input');
     return z.unknown().superRefine((input, context) => {
-      if (!fits(input)) context.addIssue(ajv.errorsText(fits.errors, { dataVar: 'input' }));
+      const fault = faultIn(input);
+      if (fault) context.addIssue(fault);
     });
   } catch (error) {
     throw refusal(name, `its inputSchema is no valid JSON Schema (${messageOf(error)})`);

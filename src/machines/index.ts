@@ -5,3 +5,4 @@ export { interactionMachine } from './interaction.ts';
 export { runMachine } from './run.ts';
 export { sessionMachine } from './session.ts';
 export { toolCallMachine } from './tool-call.ts';
+export { compileWorkflow } from './workflow.ts';

@@ -27,6 +27,7 @@ export type RunMachineEvent =
   | ({ type: 'request.failed' } & FailedAttempt)
   | { type: 'compaction.ended'; result: Result }
   | { type: 'tool.ended'; id: string; confirmed: boolean; result: Result; maxIterations: number }
+  | { type: 'workflow.ended'; result?: Result; error?: RunError }
   | { type: 'steer.queued' }
   | { type: 'step.failed'; error: RunError }
   | { type: 'stop.requested'; error?: RunError }
@@ -106,6 +107,7 @@ export const runMachine = setup({
   },
   actions: {
     startTools: action<string[]>(),
+    startWorkflow: action(),
     ask: action<Prompt>(),
     abandonInteractions: action(),
     skipTools: action(),
@@ -160,6 +162,8 @@ export const runMachine = setup({
     canRetry: ({ context, event }) => canRetry(context, attemptOf(event)),
     canFallBack: ({ context, event }) => canFallBack(context, attemptOf(event)),
     wasCompacting: ({ context }) => context.retry?.compacting === true,
+    bringsResult: ({ event }) => 'result' in event && event.result !== undefined,
+    bringsUnconfirmed: ({ event }) => 'error' in event && event.error?.kind === 'unconfirmed',
     unconfirmed: ({ event }) => 'confirmed' in event && !event.confirmed,
     moreTools: ({ context, event }) => toolsLeft(context, event).length > 0,
     outOfIterations: ({ context, event }) =>
@@ -208,6 +212,7 @@ export const runMachine = setup({
               target: 'compacting',
               actions: 'countCompaction',
             },
+            { guard: { type: 'kind', params: 'workflow' }, target: 'conducting' },
             'preparing',
           ],
         },
@@ -289,6 +294,18 @@ export const runMachine = setup({
             'request.failed': onFailure('compacting'),
           },
         },
+        conducting: {
+          description: "A workflow's own machine is at work, with an agent for each step.",
+          entry: 'startWorkflow',
+          exit: 'abandonInteractions',
+          on: {
+            'workflow.ended': [
+              { guard: 'bringsResult', target: '#run.completed', actions: 'keepResult' },
+              { target: '#run.stopping', actions: 'keepError' },
+            ],
+            'owner.lost': { guard: 'onlyWaiting' },
+          },
+        },
       },
     },
     stopping: {
@@ -300,6 +317,7 @@ export const runMachine = setup({
       on: {
         'tool.ended': { guard: 'unconfirmed', actions: { type: 'setError', params: unconfirmed } },
         'agent.ended': { guard: 'unconfirmed', actions: { type: 'setError', params: unconfirmed } },
+        'workflow.ended': { guard: 'bringsUnconfirmed', actions: 'keepError' },
         'work.ended': [
           { guard: 'leftUnconfirmed', target: 'unknown' },
           { guard: 'hasError', target: 'failed' },

@@ -7,9 +7,9 @@ import { limits } from '../../src/contract/limits.ts';
 import { runContext, runPhase } from '../../src/contract/run.ts';
 import { dotted, statesOf } from '../../src/machines/chart.ts';
 import { toReceipt } from '../../src/machines/exit.ts';
-import * as machines from '../../src/machines/index.ts';
 import { samplesOf } from '../../src/testing/paths/index.ts';
 import { eventsIn } from '../../src/testing/paths/paths.ts';
+import { machines } from '../support/machines.ts';
 
 /** Every step between the snapshots that the samples reach, so that what holds here holds along every path. */
 function graphOf(machine: AnyStateMachine) {

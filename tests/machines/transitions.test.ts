@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { type AnyStateMachine, createMachine } from 'xstate';
 import { nameOf, statesOf, transitionsOf } from '../../src/machines/chart.ts';
-import * as machines from '../../src/machines/index.ts';
 import { statePaths, transitionPaths } from '../../src/testing/paths/index.ts';
+import { machines } from '../support/machines.ts';
 
 function uncovered(machine: AnyStateMachine) {
   const taken = transitionPaths(machine).flatMap(({ steps }) => steps.flatMap((step) => step.transitions));

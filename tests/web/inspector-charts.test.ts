@@ -2,11 +2,11 @@ import ELK from 'elkjs/lib/elk.bundled.js';
 import { expect, test } from 'vitest';
 import { createActor, createMachine } from 'xstate';
 import { dotted, statesOf, transitionsOf } from '../../src/machines/chart.ts';
-import * as exported from '../../src/machines/index.ts';
 import { graphOf, isIn } from '../../src/web/inspector/chart/graph.ts';
 import { layOut } from '../../src/web/inspector/chart/layout.ts';
 import { marksOf } from '../../src/web/inspector/chart/marks.ts';
 import { machines } from '../../src/web/inspector/machines.ts';
+import { machines as exported } from '../support/machines.ts';
 
 const region = () => ({
   initial: 'todo',

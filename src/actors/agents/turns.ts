@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { type Agent, type AgentOutput, type AgentTurn, depthOf } from '../../contract/agent.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
-import { hasEnded } from '../../contract/run.ts';
+import { hasEnded, type Run } from '../../contract/run.ts';
 import type { Authority } from '../authority.ts';
 import { offer } from '../offer.ts';
-import type { Task } from '../run/run.ts';
+import type { RunActor, Task } from '../run/run.ts';
 import type { SessionActor } from '../session.ts';
 import { newSessionRow } from '../session-row.ts';
 import type { Sessions } from '../sessions.ts';
@@ -36,7 +36,7 @@ export function spawn(
       'Start a new Session.',
     );
   }
-  requireRoom(root);
+  requireRoom(root, work);
   if (facts.registrationId) services.outsideAgent(facts.registrationId);
 
   const [id, now] = [randomUUID(), services.clock.now()];
@@ -55,8 +55,14 @@ export function followUp(
   tools?: string[],
 ): AgentTurn {
   const { run, agents, actorPath } = agent;
+  if (typeof work === 'string' && agents.get(actorPath).workflow) {
+    throw new TroupeError(
+      'invalid_params',
+      `${actorPath} is a workflow. Resume it, or follow up on one of its steps.`,
+    );
+  }
   if (!run) {
-    requireRoom(agent.root);
+    requireRoom(agent.root, work);
     agents.change(actorPath, { tools: narrowest(agents.get(actorPath).tools, tools) });
     return begin(agent, work, authority);
   }
@@ -120,13 +126,28 @@ function begin(agent: SessionActor, work: string | Task, authority: Authority): 
   return turnOf(agent.actorPath, agent.agents.get(agent.actorPath).turn?.runId as string);
 }
 
-function requireRoom({ agents, services }: SessionActor): void {
-  const { maxConcurrent } = services.environment.config().agents;
-  if (agents.active.length < maxConcurrent) return;
+/** A workflow takes no place itself, or it could keep out its own steps. */
+export function hasRoom({ agents, services }: SessionActor): boolean {
+  const { maxConcurrent } = services.environment.lastGoodConfig().agents;
+  return agents.active.filter(({ workflow }) => !workflow).length < maxConcurrent;
+}
+
+/** Tells the Session's workflows that a turn has ended. It may be a step's, and it leaves a place for one. */
+export function tellWorkflows(sessions: Sessions, actor: RunActor, run: Run): void {
+  const workflows = actor.session.agents.active.flatMap(
+    ({ sessionId }) => sessions.find(sessionId)?.run?.workflow ?? [],
+  );
+  for (const workflow of workflows) workflow.noteTurn(actor, run);
+  for (const workflow of workflows) workflow.fill();
+}
+
+function requireRoom(root: SessionActor, work: string | Task): void {
+  if ((typeof work !== 'string' && work.kind === 'workflow') || hasRoom(root)) return;
+  const { maxConcurrent } = root.services.environment.lastGoodConfig().agents;
   throw pastLimit(`${maxConcurrent} agents may work at once`, 'agents.maxConcurrent', 'Wait for one to end.');
 }
 
-function pastLimit(rule: string, limit: string, wayOut: string): TroupeError {
+export function pastLimit(rule: string, limit: string, wayOut: string): TroupeError {
   return new TroupeError('overloaded', `${rule} (${limit}). ${wayOut}`, { limit });
 }
 

@@ -12,6 +12,7 @@ import { keepStoredDrafts } from '../drafts.ts';
 import { Driver, type Origin, topState } from '../driver.ts';
 import type { Scope } from '../scope.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
+import type { WorkflowActor } from '../workflow/workflow.ts';
 import { Kit } from './kit.ts';
 import { Requests } from './requests.ts';
 import { fallbacksOf, type Route, routeOf } from './route.ts';
@@ -24,7 +25,13 @@ export type Task =
   // `text` is the start of its first Input.
   | { kind: 'inputs'; text: string }
   | { kind: 'tool'; name: string; input: unknown }
-  | { kind: 'compaction'; instructions?: string };
+  | { kind: 'compaction'; instructions?: string }
+  | { kind: 'workflow'; text: string; conduct: Conduct };
+
+/** Gives a Run its workflow. */
+export type Conduct = (run: RunActor) => WorkflowActor;
+
+export type Recovered = UnfinishedRun & { conduct?: Conduct };
 
 const driver = new Driver<RunActor>();
 
@@ -45,6 +52,7 @@ export class RunActor implements RunScope {
     },
     actions: {
       startTools: driver.act((run, ids: string[]) => run.calls.start(ids)),
+      startWorkflow: driver.act((run) => run.workflow?.start()),
       ask: driver.act((run, prompt: Prompt) => run.session.interactions.open(prompt, { runId: run.runId })),
       abandonInteractions: driver.act((run) => run.session.interactions.abandon()),
       skipTools: driver.act((run) => run.calls.skipForSteer()),
@@ -60,6 +68,7 @@ export class RunActor implements RunScope {
   readonly kit = new Kit(this);
   readonly parentRunIds: string[];
   readonly grants: Allowance[];
+  readonly workflow: WorkflowActor | undefined;
   readonly #steps: Steps;
   readonly #actor: Actor<typeof runMachine>;
   readonly #work = new Set<Promise<unknown>>();
@@ -70,7 +79,7 @@ export class RunActor implements RunScope {
     readonly session: Scope,
     readonly runId: string,
     public authority: Authority,
-    from: Task | UnfinishedRun,
+    from: Task | Recovered,
     private readonly onEnded: (run: Run) => void,
   ) {
     const stored = 'row' in from ? from : undefined;
@@ -85,6 +94,7 @@ export class RunActor implements RunScope {
       this.send({ type: 'tool.ended', id, confirmed, result: { text, entryId: id }, maxIterations });
     });
     this.#steps = new Steps(this, this.calls);
+    this.workflow = 'conduct' in from ? from.conduct?.(this) : undefined;
     this.#actor = driver.create(this, RunActor.#machine, {
       supervisor: session,
       actorId: runId,
@@ -106,11 +116,12 @@ export class RunActor implements RunScope {
 
   /** Nothing is in flight, and a person's answer would let it go on: so it can outlive its Host. */
   get isOnlyWaiting(): boolean {
-    return !this.#row.bound && this.session.interactions.size > 0 && !this.#isInFlight;
+    const isAsking = this.workflow?.isOnlyWaiting ?? this.session.interactions.size > 0;
+    return !this.#row.bound && isAsking && !this.#isInFlight;
   }
 
   get #isInFlight(): boolean {
-    return this.requests.anyInFlight || this.calls.anyExecuting;
+    return this.requests.anyInFlight || this.calls.anyExecuting || this.workflow?.hasLostStep === true;
   }
 
   get #context(): RunContext {
@@ -132,6 +143,7 @@ export class RunActor implements RunScope {
   /** One of its Interactions was answered, declined or has expired. */
   answer(interaction: Interaction): void {
     if (interaction.toolCallId) this.calls.answer(interaction);
+    else if (this.workflow) this.workflow.answer(interaction);
     else if (interaction.kind === 'permission' && interaction.options.toolName === trustPromptName) {
       keepTrustAnswer(this.session, interaction);
       this.send({ type: 'trust.settled' });
@@ -164,6 +176,7 @@ export class RunActor implements RunScope {
   /** Aborts its work and stores nothing: the Session is being dropped. */
   close(): void {
     this.#actor.stop();
+    this.workflow?.close();
     this.#steps.settleDrafts('discard');
     this.calls.close();
     this.kit.close();
@@ -173,6 +186,7 @@ export class RunActor implements RunScope {
   #stopWork(): void {
     this.kit.close();
     this.calls.stop();
+    this.workflow?.send({ type: 'stop.requested' });
     for (const ending of this.session.stopAgentsOf(this.runId)) {
       const seen = ending.then(
         ({ phase }) => phase !== 'unknown',
@@ -234,6 +248,7 @@ export class RunActor implements RunScope {
     const { result: _, ...summary } = run;
     feed.record({ type: 'run_changed', run: summary });
     if (root !== this.session) agents.noteRun(actorPath, run, this.parentRunIds);
+    this.workflow?.noteRun(run);
     if (status === 'done') this.onEnded(run);
   }
 }

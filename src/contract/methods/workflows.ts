@@ -1,1 +1,71 @@
-export const workflowMethods = {};
+import { z } from 'zod';
+import { id } from '../common.ts';
+import { workflow, workflowArgs, workflowDefinition, workflowName, workflowSummary } from '../workflow.ts';
+import { accepted, bound, read, write } from './declare.ts';
+
+const ofRun = { args: ['runId'], params: { runId: id } } as const;
+const started = z.object({ runId: id });
+
+export const workflowMethods = {
+  'workflows.start': {
+    ...write({
+      doc: 'Starts a workflow, from a `definition` or by the `name` of a file, as a Run. Idempotent by `requestId`.',
+      params: {
+        sessionId: id,
+        requestId: id,
+        definition: workflowDefinition.optional(),
+        name: workflowName.optional(),
+        args: z.union([z.string(), workflowArgs]).optional(),
+        ...bound,
+      },
+      result: started,
+    }),
+    executes: 'workflow' as const,
+  },
+  'workflows.get': read({
+    doc: "A workflow with its definition, and each step's state and output.",
+    ...ofRun,
+    result: workflow,
+  }),
+  'workflows.list': read({
+    doc: "A Session's workflows, oldest first, each as of its latest Run.",
+    params: { sessionId: id },
+    result: z.object({ workflows: z.array(workflowSummary) }),
+  }),
+  'workflows.pause': write({
+    doc: 'Starts no further step. Those at work go on.',
+    ...ofRun,
+    result: accepted,
+  }),
+  'workflows.resume': {
+    ...write({
+      doc: 'Ends a pause, or carries on from an ended workflow in a new Run, without its completed steps. An `unknown` step runs again only with `rerunUnknown`. A repeat gives the same Run.',
+      args: ofRun.args,
+      params: { runId: id, sessionId: id.optional(), rerunUnknown: z.boolean().optional(), ...bound },
+      result: started,
+    }),
+    executes: 'workflow' as const,
+  },
+  'workflows.stop': write({
+    doc: 'Asks a workflow and its steps to stop. `accepted` is not the end.',
+    ...ofRun,
+    result: accepted,
+  }),
+  'catalog.workflows': read({
+    doc: "A Project's workflow files, and what is wrong with those that are broken.",
+    params: { projectId: id },
+    result: z.object({
+      workflows: z.array(
+        z.object({
+          name: z.string(),
+          path: z.string(),
+          description: z.string().optional(),
+          stepIds: z.array(z.string()),
+          /** The args that its prompts name, and that have no default. */
+          requiredArgs: z.array(z.string()),
+        }),
+      ),
+      issues: z.array(z.object({ path: z.string(), message: z.string() })),
+    }),
+  }),
+};

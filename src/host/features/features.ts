@@ -7,14 +7,12 @@ import { Mcp } from './mcp.ts';
 import { Memory } from './memory.ts';
 import { Prompts } from './prompts.ts';
 import { Registrations } from './registrations.ts';
-import { Workflows } from './workflows.ts';
 
 /** A Host's features. They contribute to a request in this order. */
 export class Features {
   readonly prompts: Prompts;
   readonly hooks: Hooks;
   readonly mcp: Mcp;
-  readonly workflows: Workflows;
   readonly registrations: Registrations;
   readonly memory: Memory;
   readonly learning: Learning;
@@ -24,19 +22,10 @@ export class Features {
     this.prompts = new Prompts(host);
     this.hooks = new Hooks(host, options);
     this.mcp = new Mcp(host);
-    this.workflows = new Workflows(host);
     this.registrations = new Registrations(host);
     this.memory = new Memory(host);
     this.learning = new Learning(host);
-    this.all = [
-      this.prompts,
-      this.hooks,
-      this.mcp,
-      this.workflows,
-      this.registrations,
-      this.memory,
-      this.learning,
-    ];
+    this.all = [this.prompts, this.hooks, this.mcp, this.registrations, this.memory, this.learning];
   }
 
   /** Takes every feature through a step, side by side. */

@@ -27,6 +27,7 @@ export const run: Samples<typeof runMachine> = {
     inputs: { ...begun, kind: 'inputs' },
     tool: { ...begun, kind: 'tool', pendingTools: [['call-1']] },
     compaction: { ...begun, kind: 'compaction' },
+    workflow: { ...begun, kind: 'workflow' },
   },
   events(snapshot) {
     const { pendingTools, iterations } = snapshot.context;
@@ -48,6 +49,8 @@ export const run: Samples<typeof runMachine> = {
       { ...ended, confirmed: true, maxIterations },
       { ...ended, confirmed: true, maxIterations: Math.max(iterations, 1) },
       { ...ended, confirmed: false, maxIterations },
+      { type: 'workflow.ended', result },
+      { type: 'workflow.ended', error: { kind: 'unconfirmed', message: 'A step ended as unknown.' } },
       { type: 'steer.queued' },
       { type: 'step.failed', error: snapshot.matches({ running: 'preparing' }) ? noModel : noKey },
       { type: 'stop.requested' },
@@ -59,5 +62,8 @@ export const run: Samples<typeof runMachine> = {
       { type: 'owner.lost', inFlight: false, waiting: false },
     ];
   },
-  allows: ({ context }, event) => event.type !== 'request.replied' || context.iterations < 2,
+  allows: ({ context }, event) =>
+    event.type === 'workflow.ended'
+      ? context.kind === 'workflow'
+      : event.type !== 'request.replied' || context.iterations < 2,
 };

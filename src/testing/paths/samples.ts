@@ -11,6 +11,7 @@ import type { sessionMachine } from '../../machines/session.ts';
 import type { toolCallMachine } from '../../machines/tool-call.ts';
 import { run } from './run-samples.ts';
 import { at, runId, type Samples, sessionId } from './sample.ts';
+import { workflowSamples } from './workflow-samples.ts';
 
 const inputId = 'input-1';
 const toolCallId = 'call-1';
@@ -169,7 +170,7 @@ const byMachineId = new Map<string, unknown>(
 
 /** The starts, events and bounds that take one of Troupe's machines through all of its transitions. */
 export function samplesOf<Machine extends AnyStateMachine>(machine: Machine): Samples<Machine> {
-  const samples = byMachineId.get(machine.id);
+  const samples = machine.id === 'workflow' ? workflowSamples(machine) : byMachineId.get(machine.id);
   if (samples) return samples as Samples<Machine>;
   throw new TypeError(
     `There are no samples for the machine "${machine.id}". Give your own, after the machine.`,

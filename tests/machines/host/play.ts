@@ -3,8 +3,8 @@ import type { AnyStateMachine } from 'xstate';
 import type { RemoteActor } from '../../../src/client/index.ts';
 import type { Transition } from '../../../src/contract/index.ts';
 import { dotted, nameOf, transitionsOf } from '../../../src/machines/chart.ts';
-import * as machines from '../../../src/machines/index.ts';
 import { type Path, type Step, samplesOf, transitionPaths } from '../../../src/testing/paths/index.ts';
+import { machines } from '../../support/machines.ts';
 import { eventually, openStage, type Stage } from './stage.ts';
 
 type AnyStep = Omit<Step<AnyStateMachine>, 'event'> & { event: any };

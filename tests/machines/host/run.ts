@@ -10,11 +10,14 @@ import { askTool, calls, holdTool, lentTool, says } from './stage.ts';
 const atRest =
   'With nothing in flight a Stop ends in the commit that begins it, so no Host is lost in between.';
 
+const ofWorkflow = 'It takes the Runs of its steps, so host/workflows.test.ts causes it.';
+
 export const run: Play = {
   machine: runMachine,
   canCause(snapshot, event) {
     const state = snapshot.value.running ?? snapshot.value;
     const { kind, error, iterations, overflow } = snapshot.context;
+    if (kind === 'workflow') return false;
     switch (event.type) {
       // Preparing waits for nothing that a test can hold.
       case 'stop.requested':
@@ -44,6 +47,10 @@ export const run: Play = {
     'running.usingTools: tool.ended [unconfirmed] → stopping':
       'It takes a command that outlives SIGKILL. A lent tool that is cut off has lost its lease, which stops the Run first.',
     'stopping: agent.ended [unconfirmed]': 'It takes a second Run, so host/agents.test.ts causes it.',
+    'running.conducting: workflow.ended [bringsResult] → completed': ofWorkflow,
+    'running.conducting: workflow.ended → stopping': ofWorkflow,
+    'running.conducting: owner.lost [onlyWaiting]': ofWorkflow,
+    'stopping: workflow.ended [bringsUnconfirmed]': ofWorkflow,
     'stopping: owner.lost [leftUnconfirmed] → unknown': atRest,
     'stopping: owner.lost → interrupted': atRest,
   },

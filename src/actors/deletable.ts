@@ -1,0 +1,15 @@
+import { TroupeError } from '../contract/errors.ts';
+import type { SessionActor } from './session.ts';
+
+export function requireDeletable(session: SessionActor): void {
+  if (session.root !== session) {
+    throw new TroupeError('invalid_params', "That is an agent's context, which is deleted with its Session.");
+  }
+  session.admit({ type: 'session.deleted' }, 'delete the Session');
+  const [agent] = session.agents.active;
+  if (agent)
+    throw new TroupeError(
+      'conflict',
+      `Can't delete the Session while ${agent.actorPath} is at work. Wait for it, or interrupt it.`,
+    );
+}

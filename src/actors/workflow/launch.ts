@@ -1,0 +1,88 @@
+import { depthOf } from '../../contract/agent.ts';
+import { TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { WorkflowRow } from '../../store/workflows.ts';
+import { followUp, pastLimit, spawn } from '../agents/turns.ts';
+import type { Authority } from '../authority.ts';
+import type { Conduct, Task } from '../run/run.ts';
+import type { SessionActor } from '../session.ts';
+import type { Sessions } from '../sessions.ts';
+import { type Plan, planOf } from './plan.ts';
+import { WorkflowActor, type WorkflowOrigin } from './workflow.ts';
+
+/** Starts a workflow as an agent of the Session, and gives its Run's id. */
+export function launch(sessions: Sessions, session: SessionActor, plan: Plan, authority: Authority): string {
+  const { name, steps } = plan.definition;
+  const taskName = (name.match(/[\p{L}\p{N}]+/gu) ?? []).join('-').replace(/(?<=^.{48}).*/u, '');
+  requireRoom(session, steps.length + 1);
+  const work = taskOf(sessions, plan, { completed: [] });
+  return spawn(sessions, session, { taskName, spawnedBy: 'host', work }, authority).runId;
+}
+
+/** Starts another Run of an ended workflow, in the same agent, for the steps that did not complete. */
+export function carryOn(
+  sessions: Sessions,
+  agent: SessionActor,
+  { row, plan, rerunUnknown }: { row: WorkflowRow; plan: Plan; rerunUnknown?: boolean },
+  authority: Authority,
+): string {
+  const { workflow, lease } = row;
+  const { state, steps } = workflow;
+  if (state === 'completed') throw new TroupeError('conflict', 'That workflow has completed. Start it anew.');
+  const unknown = steps.filter((step) => step.state === 'unknown').map(({ id }) => id);
+  if (unknown.length > 0 && !rerunUnknown) {
+    throw new TroupeError(
+      'conflict',
+      `These steps were at work, and their ends were not seen: ${unknown.join(', ')}. Check what they did, then resume with rerunUnknown to run them again.`,
+      { unknownSteps: unknown },
+    );
+  }
+  // A lease of tools is no key: the steps would borrow one from the environment.
+  if (lease && !(lease === 'credential' ? authority.bound?.credential : authority.bound)) {
+    throw new TroupeError(
+      'credential_unavailable',
+      'That workflow ran under a lease. Resume it from a client that authorizes it anew.',
+    );
+  }
+  const completed = steps.filter((step) => step.state === 'completed');
+  requireRoom(agent.root, steps.length - completed.length);
+  const { runId } = followUp(agent, taskOf(sessions, plan, { completed }), authority);
+  agent.journal.put('workflows', { ...row, workflow: { ...workflow, resumedAs: runId } });
+  return runId;
+}
+
+/** Recovers the steps that a lost Host left at work, since what becomes of their workflow depends on them. */
+export async function recall(sessions: Sessions, runId: string): Promise<Conduct> {
+  const row = (await sessions.services.store.read.find('workflows', runId)) as WorkflowRow;
+  const { definition, steps } = row.workflow;
+  const plan = await planOf(definition);
+  await Promise.all(
+    steps.map(({ state, turn }) => state === 'running' && turn && sessions.open(turn.sessionId)),
+  );
+  return (run) => new WorkflowActor(sessions, run, plan, row);
+}
+
+function taskOf(sessions: Sessions, plan: Plan, from: WorkflowOrigin): Task {
+  const text = `Workflow ${plan.definition.name}`;
+  return { kind: 'workflow', text, conduct: (run) => new WorkflowActor(sessions, run, plan, from) };
+}
+
+/** Refuses at the start what would otherwise fail halfway. */
+function requireRoom({ agents, services, actorPath }: SessionActor, newAgents: number): void {
+  const { activeWorkflows, agentsPerSession } = limits;
+  const { maxDepth } = services.environment.config().agents;
+  if (depthOf(actorPath) + 2 > maxDepth)
+    throw pastLimit(`A workflow's steps would nest deeper than ${maxDepth}`, 'agents.maxDepth', 'Raise it.');
+  if (agents.all.length + newAgents > agentsPerSession)
+    throw pastLimit(
+      `Its steps would pass ${agentsPerSession} agents`,
+      'agentsPerSession',
+      'Start a new Session.',
+    );
+  if (agents.active.filter(({ workflow }) => workflow).length >= activeWorkflows)
+    throw pastLimit(
+      `${activeWorkflows} workflows may be active`,
+      'activeWorkflows',
+      'Wait for one, or stop one.',
+    );
+}

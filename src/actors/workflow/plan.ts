@@ -1,0 +1,72 @@
+import type { AnyStateMachine } from 'xstate';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import { headAndTail } from '../../contract/text.ts';
+import type { StepDefinition, WorkflowDefinition } from '../../contract/workflow.ts';
+import { compileWorkflow } from '../../machines/workflow.ts';
+import { compileSchema, type SchemaCheck } from '../../tools/json-schema.ts';
+
+/** A definition that is known to be sound, with its machine and what reads its steps' replies. */
+export interface Plan {
+  definition: WorkflowDefinition;
+  machine: AnyStateMachine;
+  checks: Map<string, SchemaCheck>;
+}
+
+export async function planOf(definition: WorkflowDefinition): Promise<Plan> {
+  const plan: Plan = { definition, machine: compileWorkflow(definition), checks: new Map() };
+  for (const { id, outputSchema } of definition.steps) {
+    try {
+      if (outputSchema) plan.checks.set(id, await compileSchema(outputSchema, 'output'));
+    } catch (error) {
+      throw new TroupeError(
+        'invalid_params',
+        `The workflow "${definition.name}" was refused. The outputSchema of "${id}" is no valid JSON Schema (${messageOf(error)}).`,
+      );
+    }
+  }
+  return plan;
+}
+
+const onlyJson = 'must be one JSON value, with no other text';
+
+/** All that a step's agent is told. */
+export function objectiveOf(
+  { prompt, needs = [], outputSchema }: StepDefinition,
+  outputOf: (id: string) => unknown,
+): string {
+  const given = [...new Set(needs)].map((id) => `<output step="${id}">\n${textOf(outputOf(id))}\n</output>`);
+  return [
+    given.length > 0 ? ['Earlier steps of this workflow gave these outputs.', ...given] : [],
+    prompt,
+    outputSchema
+      ? `Your final reply ${onlyJson}, that meets this JSON Schema:\n${JSON.stringify(outputSchema)}`
+      : [],
+  ]
+    .flat()
+    .join('\n\n');
+}
+
+export function correctionOf(fault: string): string {
+  return `${fault}\nReply again. Your reply ${onlyJson}, that meets the schema.`;
+}
+
+/** A step's output, or why its reply won't do as one. */
+export function readReply(reply: string, check?: SchemaCheck): { output: unknown } | { error: string } {
+  const { stepOutputLength } = limits;
+  if (!check) return { output: headAndTail(reply, stepOutputLength) };
+  if (reply.length > stepOutputLength)
+    return { error: `The reply is longer than ${stepOutputLength} characters (stepOutputLength).` };
+  try {
+    // Models fence their JSON, whatever they are told.
+    const output: unknown = JSON.parse(/^```.*\n([\s\S]*)^```\s*$/m.exec(reply)?.[1] ?? reply);
+    const fault = check(output);
+    return fault ? { error: `The reply does not meet the schema: ${fault}.` } : { output };
+  } catch (error) {
+    return { error: `The reply is not JSON (${messageOf(error)}).` };
+  }
+}
+
+export function textOf(output: unknown): string {
+  return typeof output === 'string' ? output : JSON.stringify(output);
+}

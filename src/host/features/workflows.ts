@@ -1,8 +1,0 @@
-import type { HostCore } from '../core.ts';
-import type { Feature } from './feature.ts';
-
-export class Workflows implements Feature {
-  constructor(readonly host: HostCore) {}
-
-  async start(): Promise<void> {}
-}
