@@ -5,6 +5,8 @@ import type { Interaction, InteractionResponse, Prompt } from '../contract/inter
 import { faultIn, interactionMachine } from '../machines/interaction.ts';
 import { Driver, type Origin, type SessionSupervisor } from './driver.ts';
 import type { Feed } from './feed.ts';
+import { announce } from './hooks.ts';
+import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
 
 const driver = new Driver<SessionSupervisor>();
@@ -28,7 +30,7 @@ export class Interactions {
 
   /** `onChange` hears of each one as it opens, and again as it ends. */
   constructor(
-    private readonly supervisor: SessionSupervisor,
+    private readonly supervisor: Scope,
     private readonly feeds: Feed[],
     private readonly services: Services,
     private readonly onChange: (interaction: Interaction) => void,
@@ -45,7 +47,11 @@ export class Interactions {
     const { id, agentOf } = this.supervisor.journal.row.session;
     const agent = agentOf && { agent: { sessionId: id, actorPath: agentOf.actorPath } };
     const ids = { requestId: randomUUID(), sessionId: agentOf?.sessionId ?? id, ...agent };
-    this.#start(ids.requestId, { input: { ...ids, ...asker, ...prompt, createdAt, expiresAt } });
+    const input = { ...ids, ...asker, ...prompt, createdAt, expiresAt };
+    this.#start(ids.requestId, { input });
+    announce(this.supervisor, asker.runId, 'interaction:opened', {
+      interaction: { ...input, state: 'pending' },
+    });
   }
 
   restore({ state, ...context }: Interaction): void {

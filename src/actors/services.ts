@@ -1,5 +1,6 @@
 import type { Env } from '../contract/common.ts';
 import type { Config, ExecRules } from '../contract/config.ts';
+import type { HookName } from '../contract/hooks.ts';
 import type { Project } from '../contract/session.ts';
 import type { Settings, SettingsOverrides } from '../contract/settings.ts';
 import type { Provider } from '../providers/catalog.ts';
@@ -47,6 +48,13 @@ export interface Environment {
   noteTrust(project: Project, trusted: boolean): Promise<void>;
 }
 
+/** One hook, of the embedder or of an extension module. */
+export interface Hook {
+  source: string;
+  /** Rejects if it throws, dies or takes too long. */
+  call(event: object): Promise<unknown>;
+}
+
 /** What the actors need of their Host. */
 export interface Services {
   store: Store;
@@ -62,6 +70,8 @@ export interface Services {
     line: string,
     env: Env | undefined,
   ): { text: string; grants: Allowance[] } | undefined;
+  /** The hooks of that name in the order of their turns, and a sentence for each module that is broken. */
+  hooks(project: Project, name: HookName): Promise<{ hooks: Hook[]; broken: string[] }>;
   /** The outside agent of that registration. Throws unless it is there, and enabled. */
   outsideAgent(registrationId: string): Provider;
   /** The real path of Troupe's home. */

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../contract/abort.ts';
 import type { Binding } from '../contract/authorization.ts';
 import type { Method } from '../contract/methods/declare.ts';
 import {
@@ -70,14 +71,4 @@ export function authorizing(
         .then(() => linedUp--);
     });
   };
-}
-
-function unlessAborted<Value>(value: Value | Promise<Value>, signal?: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason);
-    signal?.addEventListener('abort', abort);
-    Promise.resolve(value)
-      .then(resolve, reject)
-      .finally(() => signal?.removeEventListener('abort', abort));
-  });
 }

@@ -38,6 +38,7 @@ export const config = z.strictObject({
       firstByteMs: durationMs.default(600_000),
       idleMs: durationMs.default(120_000),
       interactionMs: durationMs.default(1_800_000),
+      hookMs: durationMs.default(10_000),
     })
     .prefault({}),
   agents: z
@@ -58,3 +59,11 @@ export const config = z.strictObject({
 });
 export type Config = z.infer<typeof config>;
 export type ConfigInput = z.input<typeof config>;
+
+/** What a config has under a path of keys. */
+export function valueAt(value: unknown, [key, ...rest]: string[]): unknown {
+  if (key === undefined) return value;
+  const has =
+    typeof value === 'object' && value !== null && !Array.isArray(value) && Object.hasOwn(value, key);
+  return has ? valueAt(Reflect.get(value, key), rest) : undefined;
+}

@@ -20,6 +20,7 @@ interface Sources {
   file: ConfigFile;
   keys: Keys;
   trust: Trust;
+  startedWith: Config;
 }
 
 export class HostEnvironment implements Environment {
@@ -54,9 +55,10 @@ export class HostEnvironment implements Environment {
       ...(trustedProjectRoots && { trustedProjectRoots }),
     });
     const trust = new Trust(paths.configFile, trustedProjectRoots !== undefined);
+    const startedWith = file.current();
     return new HostEnvironment(
-      { options, tokens, file, keys: new Keys(paths.keys, env), trust },
-      file.current(),
+      { options, tokens, file, keys: new Keys(paths.keys, env), trust, startedWith },
+      startedWith,
     );
   }
 
@@ -65,14 +67,22 @@ export class HostEnvironment implements Environment {
   }
 
   config(): Config {
-    const { project, trust, file } = this;
-    const user = file.current();
-    const own = project && trust.configFileOf(project);
-    if (own && trust.isTrusted(project, user.trustedProjectRoots)) {
-      this.#withProject ??= file.under(own);
-      this.lastGood = this.#withProject.current();
-    } else this.lastGood = user;
+    this.lastGood = this.fileInForce().current();
     return this.lastGood;
+  }
+
+  /** The user's file, under the Project's own while that is trusted. */
+  fileInForce(): ConfigFile {
+    const { project, trust, file } = this;
+    const own = project && trust.configFileOf(project);
+    if (!own || !this.isTrusted(project)) return file;
+    this.#withProject ??= file.under(own);
+    return this.#withProject;
+  }
+
+  /** The keys that have changed, and that the Host reads only as it starts. */
+  restartNeeded(): string[] {
+    return this.file.current().listen === this.sources.startedWith.listen ? [] : ['listen'];
   }
 
   unjudged(project: Project): Record<string, unknown> {

@@ -1,4 +1,5 @@
 export type { Log } from '../actors/services.ts';
+export type { Extension, HookEvent, Hooks } from '../contract/hooks.ts';
 export type {
   ModelCall,
   ModelDelta,

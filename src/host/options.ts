@@ -2,6 +2,7 @@ import type { Clock, Log } from '../actors/services.ts';
 import type { HostToolInvocation } from '../contract/authorization.ts';
 import type { Env } from '../contract/common.ts';
 import type { ConfigInput, ExecRules } from '../contract/config.ts';
+import type { Hooks } from '../contract/hooks.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
 import type { CustomProvider } from '../providers/catalog.ts';
 import type { CommitHook } from '../store/store.ts';
@@ -26,6 +27,7 @@ export interface HostOptions {
   config?: ConfigInput;
   providers?: Record<string, CustomProvider>;
   tools?: CustomTool[];
+  hooks?: Hooks;
   execPolicy?: { adminRules: Partial<ExecRules> };
   trustedProjectRoots?: string[];
   shell?: string;

@@ -41,6 +41,7 @@ export async function createServices(
     environment,
     contributors: () => host().features.all.flatMap((it) => it.contribute?.bind(it) ?? []),
     expand: (...args) => host().features.prompts.expandAgain(...args),
+    hooks: (project, name) => host().features.hooks.of(project, name),
     outsideAgent: (id) => host().features.registrations.provider(id),
   };
 }

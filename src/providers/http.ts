@@ -3,10 +3,12 @@ import https from 'node:https';
 import type { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 
+type Method = 'GET' | 'POST';
+
 export interface HttpRequest {
   url: URL;
   headers: Record<string, string>;
-  body: string;
+  body?: string;
   signal: AbortSignal;
 }
 
@@ -23,14 +25,22 @@ const proxies = new Map<string, Dispatcher>();
 
 /** One POST, with no timeout and no redirect. */
 export function post(request: HttpRequest): Promise<HttpResponse> {
-  const proxy = proxyFor(request.url);
-  return proxy ? postThrough(proxy, request) : postDirect(request);
+  return send('POST', request);
 }
 
-function postDirect({ url, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
+export function get(request: HttpRequest): Promise<HttpResponse> {
+  return send('GET', request);
+}
+
+function send(method: Method, request: HttpRequest): Promise<HttpResponse> {
+  const proxy = proxyFor(request.url);
+  return proxy ? sendThrough(proxy, method, request) : sendDirect(method, request);
+}
+
+function sendDirect(method: Method, { url, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
   const [client, agent] = url.protocol === 'https:' ? [https, agents.https] : [http, agents.http];
   return new Promise((resolve, reject) => {
-    const request = client.request(url, { method: 'POST', headers, agent }, (response) =>
+    const request = client.request(url, { method, headers, agent }, (response) =>
       resolve({ statusCode: response.statusCode ?? 0, headers: response.headers, body: response }),
     );
     // Node's own `signal` option destroys with an error, which nobody catches if the response has just ended.
@@ -40,12 +50,16 @@ function postDirect({ url, headers, body, signal }: HttpRequest): Promise<HttpRe
 }
 
 /** undici knows proxies and NO_PROXY, but takes over 100 ms to load, so only a proxy's users pay that. */
-async function postThrough(proxy: string, { url, ...rest }: HttpRequest): Promise<HttpResponse> {
+async function sendThrough(
+  proxy: string,
+  method: Method,
+  { url, ...rest }: HttpRequest,
+): Promise<HttpResponse> {
   const { EnvHttpProxyAgent, request } = await import('undici');
   const dispatcher =
     proxies.get(proxy) ?? new EnvHttpProxyAgent({ httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
   proxies.set(proxy, dispatcher);
-  return request(url, { ...rest, method: 'POST', dispatcher, headersTimeout: 0, bodyTimeout: 0 });
+  return request(url, { ...rest, method, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
 }
 
 function proxyFor({ protocol, hostname }: URL): string | undefined {

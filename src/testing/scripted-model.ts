@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessAborted } from '../contract/abort.ts';
 import type { ModelCall, ModelFailure, ModelOutcome, ModelRequest, ReplyPart } from '../contract/model.ts';
 import type { Usage } from '../contract/statistics.ts';
 
@@ -104,12 +105,4 @@ export class ScriptedModel implements TestModel {
 
 function usageOf({ input = 0, output = 0, ...rest }: Partial<Usage>): Usage {
   return { cacheRead: 0, cacheWrite: 0, thought: 0, ...rest, input, output, total: input + output };
-}
-
-function unlessAborted<Value>(value: Value | Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    signal.addEventListener('abort', () => reject(signal.reason));
-    Promise.resolve(value).then(resolve, reject);
-  });
 }

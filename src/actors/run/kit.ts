@@ -12,6 +12,11 @@ export class Kit {
 
   constructor(private readonly run: Pick<RunScope, 'session' | 'runId' | 'authority'>) {}
 
+  /** Aborts when the Run stops. */
+  get signal(): AbortSignal {
+    return this.#closing.signal;
+  }
+
   get prompts(): string[] {
     return this.#contributions.flatMap(({ prompt }) => prompt || []);
   }
@@ -58,7 +63,7 @@ export class Kit {
     const { session, runId, authority } = this.run;
     const { project, services, transcript } = session;
     const { environment } = services;
-    const { signal } = this.#closing;
+    const { signal } = this;
     const [config, isTrusted] = [environment.config(), environment.isTrusted(project)];
     const facts = {
       sessionId: session.root.id,

@@ -4,6 +4,7 @@ import type { ContextPressure, Usage } from '../../contract/statistics.ts';
 import { estimateTokens } from '../../providers/estimate.ts';
 import { toMessages } from '../../providers/messages.ts';
 import { systemPrompt } from '../../tools/system-prompt.ts';
+import { beforeProvider } from '../hooks.ts';
 import type { Scope } from '../scope.ts';
 import { type Route, routeOf } from './route.ts';
 import type { RunScope } from './run-scope.ts';
@@ -49,6 +50,11 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
     ),
     tools: kit.tools.map((tool) => tool.descriptor),
   };
+  request.system = await beforeProvider(
+    run,
+    { provider: provider.name, model, systemPrompt: request.system },
+    kit.signal,
+  );
   const breakdown = estimateTokens(request);
   const tokens = sum(breakdown) + journal.row.estimateShortfall;
   const underPressure = tokens > provider.contextWindow * settings.compactionThreshold;

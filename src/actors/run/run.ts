@@ -10,6 +10,7 @@ import type { Allowance } from '../../tools/tool.ts';
 import type { Authority } from '../authority.ts';
 import { keepStoredDrafts } from '../drafts.ts';
 import { Driver, type Origin, topState } from '../driver.ts';
+import { announce } from '../hooks.ts';
 import type { Scope } from '../scope.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
 import type { WorkflowActor } from '../workflow/workflow.ts';
@@ -249,7 +250,10 @@ export class RunActor implements RunScope {
     feed.record({ type: 'run_changed', run: summary });
     if (root !== this.session) agents.noteRun(actorPath, run, this.parentRunIds);
     this.workflow?.noteRun(run);
-    if (status === 'done') this.onEnded(run);
+    if (status !== 'done') return;
+    const { kind, phase, result, error } = run;
+    announce(this.session, run.runId, 'run:ended', { kind, phase, result, error });
+    this.onEnded(run);
   }
 }
 

@@ -7,6 +7,7 @@ import { grantsOf } from '../../store/queries.ts';
 import { judge, type Policy } from '../../tools/policy/gate.ts';
 import type { Sandbox } from '../../tools/sandbox/sandbox.ts';
 import type { Intent, Tool } from '../../tools/tool.ts';
+import { beforeTool, toolUse } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { classify } from './classifier.ts';
 
@@ -39,6 +40,9 @@ export async function check(
   if (!parsed.success) return { reason: `Wrong arguments for ${name}:\n${z.prettifyError(parsed.error)}` };
 
   const input = parsed.data;
+  // Before the gate, so that nobody is asked about a call that is blocked. One that was approved has passed.
+  const blocked = approval ? undefined : await beforeTool(run, toolUse(entry.id, name, input), signal);
+  if (blocked) return { reason: blocked };
   const policy = await policyOf(run);
   const intent = await tool.intent(input, policy);
   const verdict = await judge({ name, input: use.input, intent }, policy);

@@ -3,6 +3,7 @@ import { limits } from '../../contract/limits.ts';
 import { headAndTail, redact, tail } from '../../contract/text.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
 import type { FileMemory, ToolResult } from '../../tools/tool.ts';
+import { afterTool, toolUse } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import type { Scope } from '../scope.ts';
 import { Throttle } from '../throttle.ts';
@@ -56,7 +57,14 @@ export async function execute(
     result = { text: signal.aborted ? 'Stopped before it finished.' : messageOf(error), isError: true };
   }
   progress.cancel();
-  return bounded(result, secrets);
+  const done = bounded(result, secrets);
+  const use = toolUse(callId, tool.descriptor.name, input);
+  const added = await afterTool(
+    run,
+    { ...use, result: { text: done.text, isError: done.isError ?? false } },
+    signal,
+  );
+  return added.length > 0 ? bounded({ ...done, text: [done.text, ...added].join('\n\n') }, secrets) : done;
 }
 
 function bounded(result: ToolResult, secrets: readonly string[]): ToolResult {

@@ -5,8 +5,9 @@ import PQueue from 'p-queue';
 import type { Env } from '../../contract/common.ts';
 import type { Config, ConfigInput } from '../../contract/config.ts';
 import { readText, writeText } from './files.ts';
-import { resolveLayers, withProject } from './layers.ts';
+import { fromEnvironment, resolveLayers, withProject } from './layers.ts';
 import { parseConfig } from './parse.ts';
+import type { Layer } from './sources.ts';
 import { configError, type Json, validate } from './validate.ts';
 
 /** File times tick coarsely, so a file this fresh can change again and keep its stamp. */
@@ -45,6 +46,22 @@ export class ConfigFile {
   /** What the file itself says, with no defaults. */
   read(): { path: string; value: Json } {
     return { path: this.path, value: parseConfig(this.path, readText(this.path).text) };
+  }
+
+  /** What each source says, the lowest first. */
+  layers(): Layer[] {
+    const { path, projectFile } = this;
+    const inFile = (source: Layer['source'], file: string): Layer => ({
+      source,
+      file,
+      value: parseConfig(file, readText(file).text),
+    });
+    return [
+      inFile('user', path),
+      ...(projectFile ? [inFile('project', projectFile)] : []),
+      { source: 'environment', value: fromEnvironment(this.env) },
+      { source: 'embedder', value: this.overrides },
+    ];
   }
 
   /** Merges a patch into the file. `null` removes a key. */

@@ -49,10 +49,14 @@ export function withProject(user: Json, project: Json, file: string): Json {
   return { ...cover(user, project), execPolicy };
 }
 
-function fromEnvironment(env: Env): Json {
+export function variableOf(key: string): string {
+  return `TROUPE_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+}
+
+export function fromEnvironment(env: Env): Json {
   const layer: Json = {};
   for (const [key, reader] of Object.entries(scalars)) {
-    const variable = `TROUPE_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+    const variable = variableOf(key);
     const given = env[variable]?.trim();
     if (!given) continue;
     layer[key] = reader.safeParse(given).data ?? given;

@@ -1,12 +1,206 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Hook, Secrets } from '../../actors/services.ts';
+import { unlessAborted } from '../../contract/abort.ts';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import {
+  type CommandContext,
+  type HookName,
+  hookNames,
+  type Hooks as OwnHooks,
+} from '../../contract/hooks.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Result } from '../../contract/methods/table.ts';
+import type { Project } from '../../contract/session.ts';
+import { oneLine, redact } from '../../contract/text.ts';
+import { modulesIn } from '../../extensions/hooks/find.ts';
+import type { ExtensionModule, InTime, Offer } from '../../extensions/hooks/module.ts';
+import { shellEnvironment } from '../../tools/environment.ts';
 import type { HostCore } from '../core.ts';
 import type { HostOptions } from '../options.ts';
 import type { Feature } from './feature.ts';
 
-export class Hooks implements Feature {
-  constructor(
-    readonly host: HostCore,
-    readonly options: HostOptions,
-  ) {}
+interface Found extends Offer {
+  path: string;
+  scope: 'user' | 'project';
+  /** Absent where it was not even tried. */
+  module?: ExtensionModule;
+}
 
-  async start(): Promise<void> {}
+export interface ModuleCommand {
+  name: string;
+  description: string;
+  /** Its module's file. */
+  path: string;
+  scope: Found['scope'];
+  run(args: string, context?: Pick<CommandContext, 'sessionId'>): Promise<string>;
+}
+
+const nothing: Offer = { hooks: [], commands: [] };
+
+/** The embedder's hooks, and the extension modules of the user and of trusted Projects. */
+export class Hooks implements Feature {
+  readonly #own: OwnHooks;
+  readonly #modules = new Map<string, { stamp: string; module: Promise<ExtensionModule> }>();
+  readonly #closing = new AbortController();
+  readonly #calls = new Set<AbortController>();
+
+  constructor(
+    private readonly host: HostCore,
+    { hooks = {} }: HostOptions,
+  ) {
+    this.#own = hooks;
+  }
+
+  /** A guard under a misspelt name would silently guard nothing. */
+  async start(): Promise<void> {
+    const wrong = Object.keys(this.#own).find((name) => !hookNames.some((known) => known === name));
+    if (wrong === undefined) return;
+    throw new TroupeError(
+      'invalid_params',
+      `Unknown hook "${wrong}". The hooks are ${hookNames.join(', ')}.`,
+    );
+  }
+
+  async of(project: Project, name: HookName): Promise<{ hooks: Hook[]; broken: string[] }> {
+    const own = this.#own[name];
+    const hooks: Hook[] = own
+      ? [{ source: 'the app', call: (event) => this.#inTime(() => own(structuredClone(event) as never)) }]
+      : [];
+    const broken: string[] = [];
+    for (const { path, module, error, hooks: names } of await this.#find(project)) {
+      if (error) broken.push(`The extension ${path} is not loaded: ${error}`);
+      if (!module || !names.includes(name)) continue;
+      hooks.push({ source: path, call: (event) => module.call({ hook: name, event }) });
+    }
+    return { hooks, broken };
+  }
+
+  /** Of two with one name, the Project's wins. */
+  async commands(project: Project): Promise<ModuleCommand[]> {
+    const all = (await this.#find(project)).flatMap(({ path, scope, module, commands }) =>
+      commands.map(({ name, description }): ModuleCommand => {
+        const run: ModuleCommand['run'] = async (args, { sessionId } = {}) => {
+          const context = { workDir: project.workDir, sessionId };
+          const failed = (cause: string): never => {
+            throw new TroupeError(
+              'invalid_params',
+              this.#shown(`The command /${name} of ${path} failed: ${cause}`),
+            );
+          };
+          const text = await module
+            ?.call({ command: name, args, context })
+            .catch((it) => failed(messageOf(it)));
+          return typeof text === 'string' && text.trim()
+            ? text
+            : failed('It must return the text of a prompt.');
+        };
+        return { name, description, path, scope, run };
+      }),
+    );
+    return [...new Map(all.map((command) => [command.name, command])).values()];
+  }
+
+  async list(project: Project | undefined): Promise<Result<'hooks.list'>> {
+    return (await this.#find(project)).map(({ module, error, commands, ...found }) => ({
+      ...found,
+      commands: commands.map(({ name }) => name),
+      state: error ? 'failed' : module ? 'loaded' : 'untrusted',
+      error: error && this.#shown(error),
+      lastFault: error ? undefined : module?.lastFault && this.#shown(module.lastFault),
+      output: module?.output ? redact(module.output, this.#secrets.values) : undefined,
+    }));
+  }
+
+  async reload(): Promise<void> {
+    const loaded = [...this.#modules.values()];
+    this.#modules.clear();
+    for (const { module } of loaded) (await module).unload();
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error('The Host is stopping.'));
+    for (const call of this.#calls) call.abort(this.#closing.signal.reason);
+    await this.reload();
+  }
+
+  /** Looks at the folders each time, so that an edit or a change of trust counts from the next event. */
+  async #find(project: Project | undefined): Promise<Found[]> {
+    const { paths, environment } = this.host;
+    const user = this.#findIn(join(paths.homeDir, 'extensions'), 'user', paths.homeDir);
+    const folder = project && environment.trust.extensionsOf(project);
+    if (!folder) return user;
+    const own = this.#findIn(folder, 'project', project.workDir, environment.isTrusted(project));
+    return (await Promise.all([user, own])).flat();
+  }
+
+  async #findIn(folder: string, scope: Found['scope'], workDir: string, isTrusted = true): Promise<Found[]> {
+    const failed = (path: string, error: unknown): Found => ({
+      ...nothing,
+      path,
+      scope,
+      error: messageOf(error),
+    });
+    const load = async (path: string, index: number): Promise<Found> => {
+      if (!isTrusted) return { ...nothing, path, scope };
+      if (index >= limits.modulesPerFolder) {
+        throw new Error(
+          `A folder may hold ${limits.modulesPerFolder} modules (modulesPerFolder). Join some.`,
+        );
+      }
+      const module = await this.#load(path, workDir);
+      return { ...(await module.offer), path, scope, module };
+    };
+    try {
+      return Promise.all(modulesIn(folder).map((path, at) => load(path, at).catch((it) => failed(path, it))));
+    } catch (error) {
+      return isTrusted ? [failed(folder, error)] : [];
+    }
+  }
+
+  #load(path: string, workDir: string): Promise<ExtensionModule> {
+    const { ino, size, mtimeMs } = statSync(path);
+    const stamp = [ino, size, mtimeMs].join();
+    const known = this.#modules.get(path);
+    if (known?.stamp === stamp) return known.module;
+    void known?.module.then((old) => old.unload());
+    const { processes, environment } = this.host.services;
+    const env = shellEnvironment(undefined, environment.hostEnv, this.#secrets);
+    const setting = { processes, env, workDir, closing: this.#closing.signal, after: this.#after };
+    const module = import('../../extensions/hooks/module.ts').then(
+      ({ ExtensionModule }) => new ExtensionModule(path, setting, this.#inTime),
+    );
+    this.#modules.set(path, { stamp, module });
+    return module;
+  }
+
+  readonly #inTime: InTime = async (work) => {
+    this.#closing.signal.throwIfAborted();
+    const call = new AbortController();
+    const { hookMs } = this.host.environment.lastGoodConfig().timeouts;
+    const late = (): void =>
+      call.abort(new Error(`It gave no answer in ${hookMs / 1000} s (timeouts.hookMs).`));
+    const cancel = hookMs ? this.#after(hookMs, late) : undefined;
+    this.#calls.add(call);
+    try {
+      return await unlessAborted(work(call.signal), call.signal);
+    } finally {
+      cancel?.();
+      this.#calls.delete(call);
+    }
+  };
+
+  readonly #after = (delayMs: number, callback: () => void): (() => void) => {
+    const { clock } = this.host.services;
+    const timer = clock.setTimeout(callback, delayMs);
+    return () => clock.clearTimeout(timer);
+  };
+
+  get #secrets(): Secrets {
+    return this.host.environment.secrets(undefined);
+  }
+
+  #shown(message: string): string {
+    return oneLine(redact(message, this.#secrets.values), limits.moduleReportLength);
+  }
 }

@@ -1,19 +1,55 @@
+import { hidden, hideSecrets } from '../config/hide.ts';
+import { entriesOf } from '../config/sources.ts';
+import { configError } from '../config/validate.ts';
 import { reload } from '../reload.ts';
-import { handle } from './handler.ts';
+import { type Call, handle, storedProject } from './handler.ts';
 
 export const configHandlers = handle({
-  'config.read': (_, { host }) => host.environment.file.read(),
-
-  async 'config.patch'({ patch }, { host }) {
-    const file = await host.environment.file.patch(patch);
-    await reload(host);
-    return file;
+  'config.read'(_, call) {
+    const { path, value } = call.host.environment.file.read();
+    return { path, value: shown(value, call) };
   },
+
+  async 'config.readEffective'({ projectId }, call) {
+    const { environment } = call.host;
+    const file = (
+      projectId ? environment.of(await storedProject(call.host, projectId)) : environment
+    ).fileInForce();
+    const value = shown(file.current(), call);
+    return { value, entries: entriesOf(value, file.layers()), restartNeeded: environment.restartNeeded() };
+  },
+
+  async 'config.patch'({ patch }, call) {
+    const { environment } = call.host;
+    if (JSON.stringify(patch).includes(hidden)) {
+      throw configError(
+        `The config was not changed: ${hidden} would be written over a secret. Leave that key out.`,
+      );
+    }
+    const { path, value } = await environment.file.patch(patch);
+    await reload(call.host);
+    return { path, value: shown(value, call), restartNeeded: environment.restartNeeded() };
+  },
+
+  'config.reload': async (_, { host }) => ({
+    restartNeeded: host.environment.restartNeeded(),
+    issues: await reload(host),
+  }),
+
+  'hooks.list': async ({ projectId }, { host }) =>
+    host.features.hooks.list(projectId ? await storedProject(host, projectId) : undefined),
+
+  'catalog.models': async (params, { host, client }) =>
+    (await import('../catalog.ts')).models(host, params, client.greeting?.env),
+
+  'catalog.probe': async (params, { host, client }) =>
+    (await import('../catalog.ts')).probe(host, params, client.greeting?.env),
 
   'catalog.providers'(_, { host: { environment }, client }) {
     const chosen = environment.config().provider;
     return environment.providers().map((provider) => {
-      const { name, protocol, baseUrl, model, contextWindow, apiKeyEnv } = provider;
+      const { name, protocol, model, contextWindow, apiKeyEnv } = provider;
+      const { baseUrl } = hideSecrets({ baseUrl: provider.baseUrl }, []);
       const keySource = environment.findKey(provider, client.greeting?.env).source;
       return { name, protocol, baseUrl, model, contextWindow, apiKeyEnv, keySource, chosen: name === chosen };
     });
@@ -28,3 +64,7 @@ export const configHandlers = handle({
     removed: await host.environment.keys.logout(provider),
   }),
 });
+
+function shown<Value>(value: Value, { host, client }: Call): Value {
+  return hideSecrets(value, host.environment.secrets(client.greeting?.env).values);
+}

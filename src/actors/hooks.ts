@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { unlessAborted } from '../contract/abort.ts';
+import { messageOf } from '../contract/errors.ts';
+import type { HookAnswers, HookDetails, HookName } from '../contract/hooks.ts';
+import { limits } from '../contract/limits.ts';
+import { oneLine, redact } from '../contract/text.ts';
+import type { RunScope } from './run/run-scope.ts';
+import type { Scope } from './scope.ts';
+import type { Hook } from './services.ts';
+
+type Asker = Pick<RunScope, 'session' | 'runId' | 'authority'>;
+type Asked = 'provider:before' | 'tool:before' | 'tool:after';
+
+/** The fields of each hook's answer. Another field is a failure, so that a misspelt `block` still blocks. */
+const fields: Record<Asked, z.ZodRawShape> = {
+  'provider:before': { replaceSystemPrompt: z.string() },
+  'tool:before': { block: z.union([z.boolean(), z.string()]), reason: z.string() },
+  'tool:after': { addToResult: z.string() },
+};
+
+/** What each Session has been told of its hooks since it was loaded. */
+const told = new WeakMap<Scope, Set<string>>();
+
+/** The system prompt, as the `provider:before` hooks leave it. */
+export async function beforeProvider(
+  run: Asker,
+  details: HookDetails['provider:before'],
+  signal: AbortSignal,
+): Promise<string> {
+  let { systemPrompt } = details;
+  for (const hook of await hooksOf(run, 'provider:before', signal)) {
+    const answer = await ask(run, hook, 'provider:before', { ...details, systemPrompt }, signal);
+    if ('failure' in answer) tell(run, answer.failure);
+    else systemPrompt = answer.replaceSystemPrompt?.toWellFormed() ?? systemPrompt;
+  }
+  return systemPrompt;
+}
+
+/** Every tool's schema is that of an object. */
+export function toolUse(callId: string, name: string, input: unknown): HookDetails['tool:before'] {
+  return { callId, name, input: input as Record<string, unknown> };
+}
+
+/** Why the call must not run, if a `tool:before` hook says so or fails to answer. */
+export async function beforeTool(
+  run: Asker,
+  details: HookDetails['tool:before'],
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  for (const hook of await hooksOf(run, 'tool:before', signal)) {
+    const answer = await ask(run, hook, 'tool:before', details, signal);
+    if ('failure' in answer) return `Not run. ${shown(run, answer.failure)}`;
+    const { block, reason = typeof block === 'string' ? block : '' } = answer;
+    if (block) return shown(run, `Not run: a hook of ${hook.source} blocked this call. ${reason}`);
+  }
+  return undefined;
+}
+
+/** What the `tool:after` hooks add to a result. The tool has run, so nothing here may throw. */
+export async function afterTool(
+  run: Asker,
+  details: HookDetails['tool:after'],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const added: string[] = [];
+  try {
+    for (const hook of await hooksOf(run, 'tool:after', signal)) {
+      const answer = await ask(run, hook, 'tool:after', details, signal);
+      if ('failure' in answer) tell(run, answer.failure);
+      else if (answer.addToResult) added.push(answer.addToResult);
+    }
+  } catch (error) {
+    if (!signal.aborted) run.session.services.log.error({ err: error }, 'The tool:after hooks were not run');
+  }
+  return added;
+}
+
+/** Tells the hooks that only listen, once what they hear of is stored. Nothing waits for them. */
+export function announce<Name extends Exclude<HookName, Asked>>(
+  session: Scope,
+  runId: string,
+  name: Name,
+  details: HookDetails[Name],
+): void {
+  const { services, journal, project } = session;
+  const note = (source: string, error: unknown): void =>
+    services.log.error({ source, cause: shown({ session }, messageOf(error)) }, `A ${name} hook failed`);
+  const send = async (): Promise<void> => {
+    const { hooks } = await services.hooks(project, name);
+    if (hooks.length === 0) return;
+    await journal.stored();
+    const event = eventOf(session, runId, details);
+    await Promise.all(hooks.map(({ source, call }) => call(event).catch((error) => note(source, error))));
+  };
+  // What was never stored did not happen, and a broken config is reported by the Run.
+  send().catch(() => {});
+}
+
+async function hooksOf(run: Asker, name: Asked, signal: AbortSignal): Promise<Hook[]> {
+  const { services, project } = run.session;
+  const { hooks, broken } = await unlessAborted(services.hooks(project, name), signal);
+  for (const text of broken) tell(run, text);
+  return hooks;
+}
+
+/** Throws only once `signal` has aborted. */
+async function ask<Name extends Asked>(
+  { session, runId }: Asker,
+  { source, call }: Hook,
+  name: Name,
+  details: HookDetails[Name],
+  signal: AbortSignal,
+): Promise<HookAnswers[Name] | { failure: string }> {
+  try {
+    await session.journal.stored();
+    signal.throwIfAborted();
+    const given = await unlessAborted(call(eventOf(session, runId, details)), signal);
+    if (typeof given !== 'object' || given === null) return {};
+    const { data, error } = z.strictObject(fields[name]).partial().safeParse(given);
+    if (error) throw new Error(`Its answer is wrong. ${z.prettifyError(error)}`);
+    return data;
+  } catch (error) {
+    signal.throwIfAborted();
+    return { failure: `The ${name} hook of ${source} failed: ${messageOf(error)}` };
+  }
+}
+
+function eventOf({ root, actorPath, project }: Scope, runId: string, details: object): object {
+  return { sessionId: root.id, runId, actorPath, workDir: project.workDir, ...details };
+}
+
+function tell(run: Asker, message: string): void {
+  const { session, runId } = run;
+  const [text, known] = [shown(run, message), told.get(session) ?? new Set<string>()];
+  if (!known.has(text)) session.transcript.append({ type: 'notice', text, runId });
+  told.set(session, known.add(text));
+}
+
+function shown({ session, authority }: Pick<Asker, 'session'> & Partial<Asker>, message: string): string {
+  const { values } = session.services.environment.secrets(authority?.env);
+  return oneLine(redact(message, values), limits.moduleReportLength).toWellFormed();
+}

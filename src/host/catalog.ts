@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+import { unlessAborted } from '../contract/abort.ts';
+import type { Env } from '../contract/common.ts';
+import { messageOf, TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
+import type { Result, ValidParams } from '../contract/methods/table.ts';
+import type { ModelFailure, ModelRequest } from '../contract/model.ts';
+import { redact } from '../contract/text.ts';
+import type { Provider } from '../providers/catalog.ts';
+import { listModels } from '../providers/models.ts';
+import { configError } from './config/validate.ts';
+import type { HostCore } from './core.ts';
+
+type Probe = Result<'catalog.probe'>;
+
+/** The models that the config names for a provider, then those that the provider lists. */
+export async function models(
+  host: HostCore,
+  params: ValidParams<'catalog.models'>,
+  env: Env | undefined,
+): Promise<Result<'catalog.models'>> {
+  const { provider, model } = chosen(host, params.provider);
+  const { name, protocol, baseUrl } = provider;
+  const named = [...new Set([model, provider.model])].flatMap((id) => (id ? { id, listed: false } : []));
+  if (!protocol || protocol === 'acp' || !baseUrl) return { provider: name, models: named };
+  try {
+    if (!isInUse(host, provider)) {
+      throw new Error(
+        `"${name}" was not asked, as nothing chooses it. Choose it, log in to it, or name it under "providers".`,
+      );
+    }
+    const listed = await listModels({ ...provider, protocol, baseUrl }, keyOf(host, provider, env));
+    const all = [...named, ...listed.map((it) => ({ ...it, listed: true }))];
+    return { provider: name, models: [...new Map(all.map((it) => [it.id, it])).values()] };
+  } catch (error) {
+    return { provider: name, models: named, error: messageOf(error) };
+  }
+}
+
+/** It may cost money, so it is noted before it is sent, and one `requestId` is never sent twice. */
+export async function probe(
+  host: HostCore,
+  { requestId, ...asked }: ValidParams<'catalog.probe'>,
+  env: Env | undefined,
+): Promise<Probe> {
+  const { provider, model: usual } = chosen(host, asked.provider);
+  const model = asked.model ?? usual;
+  if (provider.protocol === 'acp')
+    throw configError(`"${provider.name}" is an agent, not a model. Try it with a prompt.`);
+  if (!model)
+    throw configError(`No model is chosen for "${provider.name}". Name one, or set "model" in config.json.`);
+  const apiKey = keyOf(host, provider, env);
+  if (!requestId) return send(host, provider, model, apiKey, env);
+
+  const { store } = host.services;
+  const key = `probe ${requestId}`;
+  const keep = (result: Probe): Promise<void> =>
+    store.batch.put('meta', { key, value: JSON.stringify(result) }).done;
+  return host.sessions.inTurn(key, async () => {
+    const stored = await store.read.get('meta', key);
+    if (stored) {
+      const before: Probe = JSON.parse(stored.value);
+      if (before.provider === provider.name && before.model === model) return before;
+      throw new TroupeError('conflict', 'That requestId was used for another probe. Give a new one.');
+    }
+    const error = { kind: 'host_lost', message: 'The Host was lost before the answer came.' } as const;
+    await keep({ provider: provider.name, model, ok: false, error });
+    const result = await send(host, provider, model, apiKey, env);
+    await keep(result);
+    return result;
+  });
+}
+
+async function send(
+  { environment }: HostCore,
+  provider: Provider,
+  model: string,
+  apiKey: string | undefined,
+  env: Env | undefined,
+): Promise<Probe> {
+  const { effort, timeouts } = environment.config();
+  const request: ModelRequest = {
+    sessionId: randomUUID(),
+    purpose: 'primary',
+    model,
+    effort,
+    system: 'This is a test of the connection.',
+    messages: [{ role: 'user', text: 'Reply with the one word OK.' }],
+    tools: [],
+  };
+  const signal = AbortSignal.timeout(limits.probeMs);
+  const startedAt = performance.now();
+  const end = (failure?: Omit<ModelFailure, 'retryable'>): Probe => ({
+    provider: provider.name,
+    model,
+    ok: !failure,
+    durationMs: Math.round(performance.now() - startedAt),
+    // An embedder's provider may quote its key.
+    error: failure && {
+      kind: failure.kind,
+      message: redact(failure.message, environment.secrets(env).values),
+    },
+  });
+  try {
+    const outcome = await unlessAborted(
+      provider.send(request, { apiKey, signal, timeouts, onDelta() {} }),
+      signal,
+    );
+    return { ...end('failure' in outcome ? outcome.failure : undefined), usage: outcome.usage };
+  } catch (error) {
+    if (!signal.aborted) return end({ kind: 'provider', message: messageOf(error) });
+    return end({
+      kind: 'timeout',
+      message: `"${provider.name}" gave no reply in ${limits.probeMs / 1000} s (probeMs).`,
+    });
+  }
+}
+
+function chosen({ environment }: HostCore, name: string | undefined): { provider: Provider; model?: string } {
+  const { provider, model } = environment.settingsOf(name ? { provider: name } : {});
+  if (!provider) throw configError('No provider is chosen. Name one, or set "provider" in config.json.');
+  return { provider: environment.provider(provider), model };
+}
+
+/** A key that merely lies in the environment is no leave to call its vendor. */
+function isInUse({ environment, sessions }: HostCore, provider: Provider): boolean {
+  const config = environment.config();
+  const names = [
+    config.provider,
+    ...Object.keys(config.providers),
+    ...config.fallbackProviders.map((it) => (typeof it === 'string' ? it : it.provider)),
+    ...sessions.loaded.map(({ settings }) => settings.current().provider),
+  ];
+  return names.includes(provider.name) || environment.findKey(provider, undefined).source === 'login';
+}
+
+function keyOf({ environment }: HostCore, provider: Provider, env: Env | undefined): string | undefined {
+  const { key, source } = environment.findKey(provider, env);
+  if (source !== 'missing') return key;
+  const { name, apiKeyEnv } = provider;
+  const message = `There is no key for "${name}". Set ${apiKeyEnv}, or run \`troupe auth login ${name}\`.`;
+  throw new TroupeError('credential_unavailable', message);
+}
