@@ -39,7 +39,7 @@ export async function openClient(transport: Transport, options: ClientOptions): 
     ...stubs,
     sessions: { ...stubs.sessions, observe: (...args) => observe(core, ...args) },
     workflows: createWorkflows(core, stubs),
-    memory: createMemory(core, stubs),
+    memory: createMemory(stubs),
     learning: createLearning(core, stubs),
     actors: createRemoteActors(core),
     connection: core.connection.remote,
