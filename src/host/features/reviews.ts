@@ -81,14 +81,16 @@ async function spanOf(word: string, git: Git): Promise<(Span & { subject: string
   const commit = (name: string): Promise<string | undefined> =>
     answer('rev-parse', '--verify', '--end-of-options', `${name || 'HEAD'}^{commit}`);
 
-  const [, start = word, end] = /^([^./][^.]*(?:\.[^.]+)*)\.{2,3}([^./].*)$/.exec(word) ?? [];
+  const [, start = word, end] = /^([^./][^.]*(?:\.[^.]+)*)\.{2,3}([^./].*|)$/.exec(word) ?? [];
   const base = start ? await commit(start) : undefined;
   if (!base && !end) return undefined;
   const tip = await commit(end ?? 'HEAD');
   // From where the two parted, so that what the other branch did since is not shown as undone.
   const from = base && tip && (await answer('merge-base', base, tip));
   if (!from) throw refusal(`${head(word, 100)} names no commits with a history in common. ${usage}`);
-  return end ? { from, to: tip, subject: `changes in ${word}` } : { from, subject: `changes since ${word}` };
+  return end !== undefined
+    ? { from, to: tip, subject: `changes in ${word}` }
+    : { from, subject: `changes since ${word}` };
 }
 
 function focusOn(words: string): string {

@@ -1,6 +1,7 @@
 import { type Offer, offer } from '../../actors/offer.ts';
 import type { SessionActor } from '../../actors/session.ts';
 import type { Binding, ExecutionKind } from '../../contract/authorization.ts';
+import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import type { Project } from '../../contract/session.ts';
 import type { InputRow } from '../../store/rows.ts';
@@ -19,7 +20,7 @@ export async function submit(
 ): Promise<InputReceipt> {
   const { sessionId, inputId, attachments = [], binding } = submission;
   const store = (session: SessionActor, expansion?: Offer['expansion']): InputReceipt => {
-    if (expansion) checkTextSize(expansion.text);
+    if (expansion) checkExpansion(expansion.text);
     return receiptOf(offer(session, { ...submission, expansion }, client.authorize(binding, kind)));
   };
 
@@ -43,6 +44,12 @@ export async function submit(
       async (session) => (await repeatOf(session, submission)) ?? store(session, { text, isFromFile: false }),
     );
   });
+}
+
+function checkExpansion(text: string): void {
+  checkTextSize(text);
+  if (!/\S/.test(text))
+    throw new TroupeError('invalid_params', 'That command gave no text. It may need arguments.');
 }
 
 async function repeatOf(

@@ -57,7 +57,7 @@ export async function judgeEdit(
     if (zone === 'project') return refuse(messageOf(error));
   }
   if (isGuarded) {
-    const reason = `${path} belongs to git or Troupe, and a change there can make code run later.`;
+    const reason = `${path} belongs to git or to an agent, and a change there can make code run later.`;
     return ask(call, policy, { reason, path, diff, needsPerson: true });
   }
   const reason = zone === 'project' ? 'In ask mode every edit asks.' : `${path} is outside the Project.`;
@@ -76,6 +76,8 @@ async function runsLater(path: string, workDir: string): Promise<boolean> {
   const names = fold(isInside(path, workDir) ? relative(workDir, path) : path).split(sep);
   // On a Windows drive, `.git.` and `git~1` name `.git` too.
   if (names.some((name) => /^(\.git|\.troupe)[. ]*$|^(git|troupe)~\d$/.test(name))) return true;
+  // A skill or command can approve tools, with `allowed-tools`.
+  if (/(^|\/)\.(agents|claude)\/(skills|commands)\//.test(names.join('/'))) return true;
   // Where one of these is a link, its real target has another name.
   const links = ['.git', '.git/hooks', '.git/config', '.troupe'];
   const targets = await Promise.all(links.map((link) => linkTarget(link, workDir)));
