@@ -181,7 +181,9 @@ export class Embedded implements World {
     );
     evidence.requests.push({ sessionId, inputIds: said });
     evidence.faults.push(...historyFaults(messages.map(asChatMessage)));
-    const reply = { text: evidence.mark('reply'), ...this.replies.shift()?.(sessionId) };
+    // An agent edits the first Session's file.
+    const file = this.sessionIds.includes(sessionId) ? sessionId : this.sessionIds[0];
+    const reply = { text: evidence.mark('reply'), ...this.replies.shift()?.(file) };
     const hold = Promise.resolve(reply.hold && this.#hold).then(
       () => reply.error ?? evidence.replies.push({ sessionId, text: reply.text }),
     );

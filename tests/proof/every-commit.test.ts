@@ -52,15 +52,48 @@ function conversation(world: Embedded, [first, second]: User[], site: string) {
   ];
 }
 
+/** A model's agent that asks, then a workflow that is paused, ended by an Exit, and carried on by someone else. */
+function delegation(world: Embedded, [first, second]: User[]) {
+  const effect = () => world.evidence.mark('effect');
+  const answer = () => ({});
+  world.replies = [
+    () => ({ tools: [{ name: 'agent_spawn', input: { taskName: 'own', objective: 'Help.' } }] }),
+    () => ({
+      tools: [{ name: 'edit', input: { path: 'one', oldText: 'END', newText: `${effect()}\nEND` } }],
+    }),
+    answer,
+    answer,
+    answer,
+    () => ({ tools: [{ name: 'act', input: { effect: effect(), pace: 'slow' } }] }),
+  ];
+  const view = () => second.views.get('one')!;
+  const workflow = () => view().agents.find((it) => it.workflow)?.workflow;
+  const asks = () => view().interactions.length === 1;
+  const isHalfDone = () =>
+    workflow()?.steps.some(({ state }) => state === 'completed') && world.executing().length === 1;
+  return [
+    { act: () => first.submit('one'), until: asks },
+    { act: () => second.answer('one'), until: () => view().session.status === 'idle' },
+    { act: () => first.startWorkflow('one'), until: isHalfDone },
+    { act: () => second.pauseWorkflow('one') },
+    { act: () => first.exit(), until: () => workflow()?.state === 'interrupted' },
+    { act: () => second.resumeWorkflow('one'), until: asks },
+    { act: () => second.answer('one'), until: () => workflow()?.state === 'completed' },
+  ];
+}
+
+type Script = (world: Embedded, users: User[], site: string) => { act?(): unknown; until?(): unknown }[];
+type Site = { url: string; world?: Embedded };
+
 /** Plays until the fault strikes, and checks what is left. It gives the store only if no fault struck. */
-async function play(fault: CommitFault, commit: number, site: { url: string; world?: Embedded }) {
+async function play(script: Script, fault: CommitFault, commit: number, site: Site) {
   const world = await Embedded.start(['one']);
   site.world = world;
   const users = await Promise.all([User.arrive(world), User.arrive(world)]);
   const hasStruck = () => world.tally.crashes + world.tally.failedCommits > 0;
   try {
     world.arm(fault, commit);
-    for (const [index, step] of conversation(world, users, site.url).entries()) {
+    for (const [index, step] of script(world, users, site.url).entries()) {
       if (hasStruck()) break;
       await step.act?.();
       await until(`step ${index + 1}`, () => hasStruck() || (step.until?.() ?? true));
@@ -77,24 +110,42 @@ async function play(fault: CommitFault, commit: number, site: { url: string; wor
   }
 }
 
-test.for<[string, CommitFault]>([
+const faults: [string, CommitFault][] = [
   ['the Host is lost just before', 'crash before'],
   ['the Host is lost just after', 'crash after'],
   ['the disk fails at', 'fail'],
-])('no invariant breaks when %s any commit', { timeout: 240_000 }, async ([, fault]) => {
+];
+
+/** Strikes commit 1, then 2, and so on. The play that met no fault shows that the script held all that it was meant to. */
+async function sweep(script: Script, fault: CommitFault) {
   useMemoryDisk();
-  const site: Parameters<typeof play>[2] = {
-    url: await startSite((effect) => site.world?.evidence.effects.push(effect)),
-  };
+  const site: Site = { url: await startSite((effect) => site.world?.evidence.effects.push(effect)) };
   let commit = 0;
   let whole: Awaited<ReturnType<typeof play>>;
-  while (!whole) whole = await play(fault, ++commit, site);
+  while (!whole) whole = await play(script, fault, ++commit, site);
+  expect(commit).toBeGreaterThan(15);
+  return whole;
+}
 
-  // The play that met no fault shows that the conversation held all that it was meant to.
-  const { stored, effects } = whole;
-  expect(commit).toBeGreaterThan(20);
+test.for(faults)('no invariant breaks when %s any commit', { timeout: 240_000 }, async ([, fault]) => {
+  const { stored, effects } = await sweep(conversation, fault);
   expect(effects).toHaveLength(4);
   expect(stored.interactions.map(({ state }) => state)).toEqual(['answered', 'answered', 'answered']);
   expect(stored.entries.filter(({ type }) => type === 'summary')).toHaveLength(1);
   expect(stored.exits).toMatchObject([{ receipt: { runIds: [expect.anything()], withdrawnInputs: [{}] } }]);
 });
+
+test.for(faults)(
+  'nor when %s any commit of agents and workflows',
+  { timeout: 240_000 },
+  async ([, fault]) => {
+    const { stored, effects } = await sweep(delegation, fault);
+    expect(effects).toHaveLength(2);
+    expect(stored.workflows.map(({ workflow }) => workflow.state).sort()).toEqual([
+      'completed',
+      'interrupted',
+    ]);
+    expect(stored.agents).toHaveLength(6);
+    expect(stored.exits).toMatchObject([{ receipt: { actorTurns: [{}, {}] } }]);
+  },
+);

@@ -6,6 +6,10 @@ export class Evidence {
   receipts: (InputReceipt & { text?: string })[] = [];
   acceptedAnswers: { requestId: string; response: unknown }[] = [];
   stoppedRunIds: string[] = [];
+  /** The Runs that agents and workflows were said to have. */
+  turnIds: string[] = [];
+  /** The workflows whose unknown steps a person asked to run again. */
+  rerunIds: string[] = [];
   endedRuns: Run[] = [];
   /** `executing` are the Runs that had a tool at work when the receipt came. */
   exits: { clientId: string; receipt: Pick<ExitReceipt, 'requestId' | 'cleanup'>; executing: string[] }[] =

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual as isEqual } from 'node:util';
 import { hasEnded } from '../../src/contract/run.ts';
+import { ofAgents } from './agent-invariants.ts';
 import { type Evidence, marksIn, textOfInput } from './evidence.ts';
-import { readStored, type Stored } from './stored.ts';
+import { readStored, runOf, type Stored } from './stored.ts';
 
 /** The Host may be at work, so what left it is taken before the store is read, and what happened, after. */
 interface Facts {
@@ -9,11 +10,10 @@ interface Facts {
   stored: Stored;
   happened: Evidence;
 }
-type Invariant = (facts: Facts) => Iterable<string>;
+export type Invariant = (facts: Facts) => Iterable<string>;
 
 const repeatsIn = <Each>(all: Each[]) => all.filter((each, index) => all.indexOf(each) !== index);
 const inputOf = ({ inputs }: Stored, id: string) => inputs.find(({ input }) => input.inputId === id);
-const runOf = ({ runs }: Stored, id?: string) => runs.find(({ run }) => run.runId === id)?.run;
 const within = <Each extends { sessionId: string }>(sessionId: string, all: Each[]) =>
   all.filter((each) => each.sessionId === sessionId);
 const callsOf = ({ entries }: Stored) =>
@@ -40,7 +40,10 @@ const always: Record<string, Invariant> = {
       const said = stored.entries.filter((entry) => entry.type === 'user' && entry.inputId === inputId);
       if (said.length !== Number(state === 'submitted'))
         yield `${inputId} is ${state}, with ${said.length} entries`;
-      if ((said[0] ?? content)?.text !== textOfInput(inputId)) yield `${inputId} has lost its text`;
+      // An agent's objective has an id of the Host's making.
+      const text = (said[0] ?? content)?.text;
+      if (inputId.startsWith('input-') ? text !== textOfInput(inputId) : !text)
+        yield `${inputId} has lost its text`;
       if (state === 'submitted' && !runOf(stored, runId)) yield `${inputId} has no Run`;
       if (state === 'dropped' && delivery !== 'steer') yield `${inputId} was dropped, and is no steer`;
     }
@@ -169,6 +172,7 @@ const always: Record<string, Invariant> = {
     }
   },
 
+  ...ofAgents,
   'SQLite finds no damage': ({ stored }) => stored.damage,
   'No client, provider or log saw anything wrong': ({ happened }) => happened.faults,
 };
@@ -178,7 +182,9 @@ const afterStartOn = (remains: Stored): Record<string, Invariant> => ({
   *'Only a Run that waited for a person outlives its Host'({ stored }) {
     for (const { run } of stored.runs.filter(({ run }) => !hasEnded(run))) {
       // It may have moved on by now, if its deadline fell while no Host ran.
-      if (!remains.interactions.some(({ runId, state }) => runId === run.runId && state === 'pending'))
+      const steps = remains.workflows.find(({ id }) => id === run.runId)?.workflow.steps ?? [];
+      const runIds = [run.runId, ...steps.map(({ turn }) => turn?.runId)];
+      if (!remains.interactions.some(({ runId, state }) => runIds.includes(runId) && state === 'pending'))
         yield `a Run is still ${JSON.stringify(run.state)}`;
     }
     for (const { input } of stored.inputs)

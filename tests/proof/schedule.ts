@@ -41,6 +41,35 @@ export const userStep = fc.record(
 );
 export type UserStep = typeof userStep extends fc.Arbitrary<infer Step> ? Step : never;
 
+export const agentStep = fc.record(
+  {
+    user: fc.nat(userCount - 1),
+    session: fc.nat(1),
+    directs: weighted({ spawn: 2, followUp: 2, stopAgent: 2, start: 4, pause: 1, resume: 3 }),
+    either: fc.boolean(),
+  },
+  { noNullPrototype: true },
+);
+type AgentStep = typeof agentStep extends fc.Arbitrary<infer Step> ? Step : never;
+
+export function direct(
+  { directs, either, ...step }: AgentStep,
+  users: User[],
+  sessionIds: string[],
+): unknown {
+  const [user, sessionId] = [users[step.user]!, sessionIds[step.session % sessionIds.length]!];
+  if (!user.isConnected || !user.asksForWork) return undefined;
+  const acts = {
+    spawn: () => user.spawn(sessionId),
+    followUp: () => user.followUp(sessionId),
+    stopAgent: () => user.stopAgent(sessionId, either ? 0 : -1),
+    start: () => user.startWorkflow(sessionId, either),
+    pause: () => user.pauseWorkflow(sessionId),
+    resume: () => user.resumeWorkflow(sessionId, either),
+  };
+  return acts[directs]();
+}
+
 /** Resolves when the Host has answered, where the answer does not wait for a Run. */
 export function perform(step: UserStep, users: User[], sessionIds: string[]): unknown {
   const [user, sessionId] = [users[step.user]!, sessionIds[step.session % sessionIds.length]!];
@@ -69,7 +98,13 @@ export class Tally {
     this.counts[name] = (this.counts[name] ?? 0) + count;
   }
 
-  addStored({ inputs, runs, requests, tool_calls, interactions, exits }: Stored) {
+  addStored({ inputs, runs, requests, tool_calls, interactions, exits, agents, workflows }: Stored) {
+    for (const { agent } of agents) this.add(`agents of the ${agent.spawnedBy}`);
+    for (const { workflow } of workflows) {
+      this.add(`workflows ${workflow.state}`);
+      if (workflow.resumedAs) this.add('workflows carried on');
+      for (const { state } of workflow.steps) this.add(`workflow steps ${state}`);
+    }
     for (const { input } of inputs) this.add(`Inputs ${input.state}`);
     for (const { run } of runs) this.add(`Runs ${run.phase}`);
     for (const { record } of requests) this.add(`requests ${record.state}`);

@@ -1,6 +1,7 @@
 import { deepStrictEqual, strictEqual } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual as isEqual } from 'node:util';
+import type { Agent } from '../../src/contract/index.ts';
 import { limits } from '../../src/contract/limits.ts';
 import { checkInvariants } from './invariants.ts';
 import { User, type World } from './user.ts';
@@ -23,6 +24,7 @@ export async function settle(world: World, users: User[]) {
   try {
     for (const sessionId of world.sessionIds) {
       await finishWork(world, newcomer, sessionId);
+      await finishWorkflows(world, newcomer, sessionId);
       const receipt = await newcomer.submit(sessionId, 'immediate');
       strictEqual(receipt?.state, 'submitted', 'Every Session takes a new Input');
       const { phase, error } = await newcomer.client.runs.await(receipt.runId!);
@@ -64,15 +66,38 @@ export async function settle(world: World, users: User[]) {
   }
 }
 
+/** Whatever befell a workflow, a person can carry it through, but for the step whose schema no reply meets. */
+async function finishWorkflows(world: World, user: User, sessionId: string) {
+  const { workflows } = user.client;
+  for (const { runId, state } of (await workflows.list({ sessionId })).workflows) {
+    if (state === 'completed') continue;
+    const again = await user.resumeWorkflow(sessionId, true, runId);
+    await finishWork(world, user, sessionId);
+    const { steps } = await workflows.get(again!.runId);
+    const left = steps.filter(({ id, state }) => state !== (id === 'typed' ? 'failed' : 'completed'));
+    deepStrictEqual(left, [], 'Every workflow can be carried on');
+  }
+}
+
 /** Does only what a person would: answers, resumes and waits. It stops nothing. */
 function finishWork(world: World, user: User, sessionId: string) {
   const view = () => user.views.get(sessionId)!;
   const isIdle = async () => {
-    const { activity, queue, interactions, runs } = view();
+    const { activity, queue, interactions, runs, agents, session } = view();
+    const paused = agents.find(({ workflow }) => workflow?.state === 'paused')?.workflow;
     if (interactions.length > 0) await user.answer(sessionId);
     else if (activity.state === 'backingOff') await world.skipWait(runs.at(-1)!.retry!.waitMs);
     else if (queue.some(({ parked }) => parked)) await user.resume(sessionId);
-    return activity.state === 'idle' && queue.length === 0;
+    else if (paused) await user.resumeWorkflow(sessionId, false, paused.runId);
+    else if (agents.some(({ status }) => status === 'working')) await skipBackoffs(world, user, agents);
+    return session.status === 'idle' && queue.length === 0;
   };
   return until('No Run is stuck', isIdle, () => ({ ...view(), items: undefined }));
+}
+
+async function skipBackoffs(world: World, { client }: User, agents: Agent[]) {
+  for (const { turn } of agents.filter(({ status }) => status === 'working')) {
+    const { retry } = await client.runs.read(turn!.runId);
+    if (retry) await world.skipWait(retry.waitMs);
+  }
 }

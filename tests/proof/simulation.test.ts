@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Reply } from '../../src/testing/index.ts';
 import { commitFaults, Embedded, useMemoryDisk } from './embedded.ts';
 import { checkInvariants } from './invariants.ts';
-import { perform, proofSize, Tally, userCount, userStep, weighted } from './schedule.ts';
+import { agentStep, direct, perform, proofSize, Tally, userCount, userStep, weighted } from './schedule.ts';
 import { settle, until } from './settle.ts';
 import { User } from './user.ts';
 
@@ -24,7 +24,11 @@ const schedule = record({
   sessionIds: fc.constantFrom(['one'], ['one'], ['one'], ['one', 'two']),
   steps: fc.array(
     record({
-      step: fc.oneof({ arbitrary: userStep, weight: 7 }, { arbitrary: worldStep, weight: 3 }),
+      step: fc.oneof(
+        { arbitrary: userStep, weight: 7 },
+        { arbitrary: agentStep, weight: 3 },
+        { arbitrary: worldStep, weight: 4 },
+      ),
       // The next step comes at once, after a turn of the event loop, after the answer, or in the Host's next lull.
       pace: fc.constantFrom('rush', 'turn', 'answer', 'lull', 'lull'),
     }),
@@ -34,9 +38,12 @@ const schedule = record({
     record({
       ends: weighted({ well: 8, outage: 2, refusal: 1, overflow: 1 }),
       hold: fc.constantFrom(false, false, true),
-      tools: fc.array(fc.constantFrom('quick', 'slow', 'deaf', 'edit', 'edit', 'question', 'reads'), {
-        maxLength: 2,
-      }),
+      tools: fc.array(
+        fc.constantFrom('quick', 'slow', 'deaf', 'edit', 'edit', 'question', 'reads', 'agent', 'background'),
+        {
+          maxLength: 2,
+        },
+      ),
     }),
     { minLength: 2, maxLength: 8 },
   ),
@@ -56,6 +63,10 @@ function replyOf(
     // It asks for permission, and adds a line each time that it runs.
     edit: () => [{ name: 'edit', input: { path: sessionId, oldText: 'END', newText: `${effect()}\nEND` } }],
     question: () => [{ name: 'ask_user', input: { questions: [{ question: 'Go on?' }] } }],
+    agent: () => [{ name: 'agent_spawn', input: { taskName: 'own', objective: 'Help.' } }],
+    background: () => [
+      { name: 'agent_spawn', input: { taskName: 'own', objective: 'Help.', background: true } },
+    ],
     // Side by side, and the one outside the Project asks.
     reads: () => [sessionId, '../outside'].map((path) => ({ name: 'read', input: { path } })),
   };
@@ -78,6 +89,7 @@ async function play({ sessionIds, steps, replies }: Schedule, tally: Tally) {
     for (const { step, pace } of steps) {
       let answer: unknown;
       if ('does' in step) answer = perform(step, users, world.sessionIds);
+      else if ('directs' in step) answer = direct(step, users, world.sessionIds);
       else if (step.happens === 'release') world.release();
       else if (step.happens === 'clockJump') await world.skipWait(step.jumpMs);
       else if (step.happens === 'commitFault') world.arm(step.fault, step.atCommit);
@@ -136,6 +148,12 @@ test(`${count} random schedules break no invariant`, { timeout: isSoak ? 0 : 180
   if (isSoak) process.stdout.write(`${count} schedules from seed ${firstSeed}\n${tally}\n`);
   if (count < 80) return;
   const reached = ['crashes', 'failed commits', 'Runs unknown', 'tool calls unknown', 'Inputs withdrawn'];
-  for (const name of [...reached, 'Interactions answered', 'Exits succeeded'])
+  const ofAgents = [
+    'agents of the model',
+    'agents of the client',
+    'workflows completed',
+    'workflow steps unknown',
+  ];
+  for (const name of [...reached, ...ofAgents, 'Interactions answered', 'Exits succeeded'])
     expect(tally.counts[name], name).toBeGreaterThan(0);
 });

@@ -2,12 +2,28 @@ import { join } from 'node:path';
 import type { HostTables, SessionTables } from '../../src/store/rows.ts';
 import { Connection } from '../../src/store/sqlite.ts';
 
-const ofSession = ['entries', 'events', 'inputs', 'runs', 'requests', 'tool_calls', 'interactions'] as const;
+const ofSession = [
+  'entries',
+  'events',
+  'inputs',
+  'runs',
+  'requests',
+  'tool_calls',
+  'interactions',
+  'agents',
+  'workflows',
+] as const;
 const ofHost = ['sessions', 'exits'] as const;
 
 export type Stored = {
   [Name in (typeof ofSession)[number]]: (SessionTables[Name] & { sessionId: string })[];
-} & { [Name in (typeof ofHost)[number]]: HostTables[Name][] } & { damage: string[] };
+} & { [Name in (typeof ofHost)[number]]: HostTables[Name][] } & {
+  damage: string[];
+  /** Agents' requests and tool calls as their Sessions count them. The other lists have each only once. */
+  copies: (SessionTables['requests' | 'tool_calls'] & { sessionId: string })[];
+};
+
+export const runOf = ({ runs }: Stored, id?: string) => runs.find(({ run }) => run.runId === id)?.run;
 
 // One statement, so that it sees one moment.
 const everything = [
@@ -23,6 +39,13 @@ export async function readStored(homeDir: string): Promise<Stored> {
     const stored: any = Object.fromEntries([...ofSession, ...ofHost].map((name) => [name, []]));
     for (const { name, sessionId, data } of await connection.all<any>(everything)) {
       stored[name].push({ ...JSON.parse(data), sessionId });
+    }
+    stored.copies = [];
+    for (const name of ['requests', 'tool_calls']) {
+      const isCopy = ({ sessionId, record }) =>
+        sessionId !== runOf(stored, record.runId ?? record.target.runId)?.sessionId;
+      stored.copies.push(...stored[name].filter(isCopy));
+      stored[name] = stored[name].filter((row) => !isCopy(row));
     }
     const integrity = await connection.all<any>('PRAGMA integrity_check');
     const orphans = await connection.all('PRAGMA foreign_key_check');

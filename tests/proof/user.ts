@@ -18,10 +18,29 @@ export interface World {
   skipWait(ms: number): Promise<void>;
 }
 
-const honestRefusals = ['conflict', 'not_found', 'store_failed', 'outcome_unknown', 'host_unavailable'];
+const honestRefusals = [
+  'conflict',
+  'not_found',
+  'overloaded',
+  'store_failed',
+  'outcome_unknown',
+  'host_unavailable',
+];
 
 export const yesTo = ({ kind }: Interaction): InteractionResponse =>
   kind === 'permission' ? allowOnce : { kind, answers: ['Yes'] };
+
+/** Side by side, then one that needs both and an approval. */
+const definition = {
+  name: 'flow',
+  steps: [
+    { id: 'left', prompt: 'Go left.' },
+    { id: 'right', prompt: 'Go right.' },
+    { id: 'join', prompt: 'Join them.', needs: ['left', 'right'], approval: true },
+  ],
+};
+/** No reply of the model meets its schema. */
+const typed = { id: 'typed', prompt: 'Count.', outputSchema: { type: 'number' } };
 
 /** A person at a real client, who watches every Session and notes all that the Host tells them. */
 export class User {
@@ -122,6 +141,42 @@ export class User {
     );
   }
 
+  spawn(sessionId: string) {
+    const spawning = { requestId: randomUUID(), taskName: 'help', objective: 'Help.' };
+    return this.#noteTurn(this.client.agents.spawn(sessionId, spawning));
+  }
+
+  followUp(sessionId: string) {
+    const actorPath = this.views.get(sessionId)?.agents.findLast((it) => !it.workflow)?.actorPath ?? 'none';
+    const more = { requestId: randomUUID(), actorPath, objective: 'Go on.' };
+    return this.#noteTurn(this.client.agents.followup(sessionId, more));
+  }
+
+  /** Stops the turn of the oldest or the newest active agent, which may be a workflow or a step. */
+  stopAgent(sessionId: string, at: 0 | -1) {
+    const active = this.views.get(sessionId)?.agents.filter(({ status }) => status !== 'idle');
+    const runId = active?.at(at)?.turn?.runId ?? 'none';
+    return this.#note(
+      this.client.runs.stop(runId),
+      ({ accepted }) => accepted && this.world.evidence.stoppedRunIds.push(runId),
+    );
+  }
+
+  startWorkflow(sessionId: string, withSchema = false) {
+    const steps = [...definition.steps, ...(withSchema ? [typed] : [])];
+    const start = { sessionId, requestId: randomUUID(), definition: { ...definition, steps } };
+    return this.#noteTurn(this.client.workflows.start(start));
+  }
+
+  pauseWorkflow(sessionId: string) {
+    return this.#note(this.client.workflows.pause(this.#lastWorkflowId(sessionId)));
+  }
+
+  resumeWorkflow(sessionId: string, rerunUnknown = false, runId = this.#lastWorkflowId(sessionId)) {
+    if (rerunUnknown) this.world.evidence.rerunIds.push(runId);
+    return this.#noteTurn(this.client.workflows.resume(runId, { sessionId, rerunUnknown }));
+  }
+
   /** It fails as its Run does, which the Run's own rows answer for. */
   compact(sessionId: string) {
     return this.#note(this.client.sessions.compact(sessionId).catch(() => undefined));
@@ -158,6 +213,18 @@ export class User {
 
   #lastRunId(sessionId: string) {
     return this.views.get(sessionId)?.runs.at(-1)?.runId;
+  }
+
+  #lastWorkflowId(sessionId: string) {
+    return this.views.get(sessionId)?.agents.findLast((it) => it.workflow)?.workflow?.runId ?? 'none';
+  }
+
+  #noteTurn(call: Promise<{ runId: string }>) {
+    const { evidence } = this.world;
+    return this.#note(call, ({ runId }) => {
+      evidence.turnIds.push(runId);
+      this.#note(this.client.runs.await(runId), (run) => evidence.endedRuns.push(run));
+    });
   }
 
   /** Resolves with the result, or with nothing after a refusal. */
