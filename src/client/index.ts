@@ -20,9 +20,11 @@ export type {
   HostToolDescriptor,
   HostToolHandler,
 } from './leases.ts';
+export type { ProjectMemory } from './memory.ts';
 export type { Observation, ObserveOptions } from './observe.ts';
 export type { ProductClient } from './product-client.ts';
 export type { RemoteActor } from './remote-actor.ts';
 export type { InputSnapshot, InteractionSnapshot, RunSnapshot, SessionSnapshot } from './remote-actors.ts';
 export type { ResyncMode } from './replica.ts';
 export type { CallOptions } from './stubs.ts';
+export type { ChangeSubscription, SubscribeOptions } from './subscription.ts';
