@@ -40,9 +40,9 @@ export async function runCommand(args: string[]): Promise<void> {
   declare(
     program,
     'trust',
-    "let this directory's own .troupe/config.json count",
+    "let this directory's own config, MCP servers and extensions count",
     () => import('./trust.ts'),
-  ).option('--revoke', 'ignore it again');
+  ).option('--revoke', 'ignore them again');
   declare(program, 'doctor', 'check the set-up', () => import('./doctor.ts')).option(...json);
   declareRoot(program);
 

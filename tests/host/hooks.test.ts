@@ -185,17 +185,23 @@ test('broken modules are reported with file and cause, and the rest load', async
         "module.exports = { hooks: { 'provider:before': (it) => ({ replaceSystemPrompt: 'D' }) } };",
       'e.js':
         "\uFEFF// ours\r\nexport default { hooks: { 'provider:before': (it) => ({ replaceSystemPrompt: it.systemPrompt + 'E' }) } };",
+      'f.mjs': 'process.exit(1);',
       'notes.txt': '',
     },
   );
   await host.say('one');
   await host.say('two');
   expect(host.model.requests.map(({ system }) => system)).toEqual(['DE', 'DE']);
-  expect((await host.list()).map(({ state }) => state).join(' ')).toBe('failed failed failed loaded loaded');
+  expect((await host.list()).map(({ state }) => state).join(' ')).toBe(
+    'failed failed failed loaded loaded failed',
+  );
   expect(host.notices()).toEqual(
-    [/a\.mjs .*SyntaxError/, /b\.mjs .*tool:befor".*The hooks are/, /c\.mjs .*default export/].map((it) =>
-      expect.stringMatching(it),
-    ),
+    [
+      /a\.mjs .*SyntaxError/,
+      /b\.mjs .*tool:befor".*The hooks are/,
+      /c\.mjs .*default export/,
+      /f\.mjs .*exit code 1/,
+    ].map((it) => expect.stringMatching(it)),
   );
 });
 

@@ -119,7 +119,7 @@ function callOf({
 function choicesOf({ toolName, plan, grantSuggestions }: PermissionOptions): Choice<Decision>[] {
   const [yes, no] =
     toolName === trustPromptName
-      ? ['Trust this Project', 'Ignore its config']
+      ? ['Trust this Project', 'Ignore these files']
       : [plan === undefined ? 'Allow once' : 'Approve the plan', 'Reject'];
   return [
     [yes, 'allow_once', { type: 'allow_once' }],

@@ -23,7 +23,7 @@ export const projectMethods = {
   }),
   'projects.list': read({ doc: 'Every Project.', params: {}, result: z.array(project) }),
   'projects.setTrust': write({
-    doc: "Says whether a Project's own config counts. A root in `trustedProjectRoots` is trusted anyway.",
+    doc: "Says whether a Project's own config, MCP servers and extensions count. A root in `trustedProjectRoots` is trusted anyway.",
     args: ['projectId', 'trusted'],
     params: { projectId: id, trusted: z.boolean() },
     result: project,

@@ -1,3 +1,4 @@
+import { limits } from '../../contract/limits.ts';
 import { redact } from '../../contract/text.ts';
 import { isObject } from './validate.ts';
 
@@ -13,13 +14,17 @@ export function hideSecrets<Value>(value: Value, known: readonly string[]): Valu
   return hide(value, [], known) as Value;
 }
 
-function hide(value: unknown, path: string[], known: readonly string[]): unknown {
+function hide(value: unknown, path: string[], known: readonly string[], depth = 0): unknown {
+  // A repository's file may nest deeper than a frame can.
+  if (depth > limits.jsonDepth / 4) return hidden;
   if (Array.isArray(value)) {
-    return value.map((item, at) => (isSecretAfter(value[at - 1], item) ? hidden : hide(item, path, known)));
+    return value.map((item, at) =>
+      isSecretAfter(value[at - 1], item) ? hidden : hide(item, path, known, depth + 1),
+    );
   }
   if (isObject(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([key, it]) => [key, hide(it, [...path, key], known)]),
+      Object.entries(value).map(([key, it]) => [key, hide(it, [...path, key], known, depth + 1)]),
     );
   }
   const inServer = path[0] === 'mcpServers' ? path.slice(2) : [];
