@@ -9,6 +9,8 @@ import { announce } from './hooks.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
 
+type Asker = Pick<Interaction, 'runId' | 'toolCallId'>;
+
 const driver = new Driver<SessionSupervisor>();
 
 const machine = interactionMachine.provide({
@@ -27,6 +29,8 @@ const machine = interactionMachine.provide({
 /** A Session's pending Interactions. */
 export class Interactions {
   readonly #pending = new Map<string, Actor<typeof machine>>();
+  /** Those that are awaited in memory, and so can't outlive the Host. */
+  readonly #awaited = new Map<string, (interaction: Interaction) => void>();
 
   /** `onChange` hears of each one as it opens, and again as it ends. */
   constructor(
@@ -40,7 +44,7 @@ export class Interactions {
     return this.#pending.size;
   }
 
-  open(prompt: Prompt, asker: { runId: string; toolCallId?: string }): void {
+  open(prompt: Prompt, asker: Asker): string {
     const timeoutMs = this.services.environment.lastGoodConfig().timeouts.interactionMs;
     const createdAt = this.supervisor.clock.now();
     const expiresAt = timeoutMs ? createdAt + timeoutMs : null;
@@ -52,6 +56,19 @@ export class Interactions {
     announce(this.supervisor, asker.runId, 'interaction:opened', {
       interaction: { ...input, state: 'pending' },
     });
+    return ids.requestId;
+  }
+
+  /** Opens one, and gives it as it ended. It is abandoned when `signal` aborts. */
+  async ask(prompt: Prompt, asker: Asker, signal: AbortSignal): Promise<Interaction> {
+    signal.throwIfAborted();
+    const requestId = this.open(prompt, asker);
+    const abandon = (): void => this.#pending.get(requestId)?.send({ type: 'interaction.abandoned' });
+    signal.addEventListener('abort', abandon);
+    const ended = await new Promise<Interaction>((resolve) => this.#awaited.set(requestId, resolve));
+    signal.removeEventListener('abort', abandon);
+    this.#awaited.delete(requestId);
+    return ended;
   }
 
   restore({ state, ...context }: Interaction): void {
@@ -104,6 +121,7 @@ export class Interactions {
     this.#keepGrant(interaction);
     for (const feed of this.feeds) feed.record({ type: 'interaction_changed', interaction });
     this.onChange(interaction);
+    if (interaction.state !== 'pending') this.#awaited.get(interaction.requestId)?.(interaction);
   }
 
   #keepGrant({ kind, options, response, sessionId }: Interaction): void {

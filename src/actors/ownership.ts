@@ -88,8 +88,11 @@ export class Ownership {
 
   async #endProcesses(): Promise<string[]> {
     const { processes } = this.services;
-    for (const { id, owner } of processes.list()) if (owner === this.owner) this.#operationIds.add(id);
-    const ends = await processes.end(({ owner }) => owner === this.owner);
+    const ends = await processes.end(({ id, owner }) => {
+      // Noted here, since the list of commands leaves out services.
+      if (owner === this.owner) this.#operationIds.add(id);
+      return owner === this.owner;
+    });
     return ends.flatMap(({ id, gone }) => (gone ? [] : [`The process ${id} was not seen to end.`]));
   }
 }

@@ -23,6 +23,8 @@ export interface ToolUse {
   isError?: boolean;
   diff?: string;
   outputLength?: number;
+  /** Set where an outside agent made the call by itself, with its own words for it. */
+  outside?: { title: string };
 }
 
 /** What an entry says, apart from its place in the tree. */
@@ -79,11 +81,12 @@ export function toItem(entry: Entry): Item {
   };
 }
 
-function showTool({ name, status, input, isError, diff, outputLength }: ToolUse): Item['tool'] {
+function showTool({ name, status, input, isError, diff, outputLength, outside }: ToolUse): Item['tool'] {
   return {
     name,
     status,
-    title: titleOf(input),
+    title: outside?.title || titleOf(input),
+    ...(outside && { outside: true }),
     ...(JSON.stringify(input ?? null).length <= limits.itemDetailLength && { input }),
     ...(isError && { isError }),
     ...(diff && { diff: head(diff, limits.itemDetailLength) }),

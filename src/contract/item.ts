@@ -29,6 +29,8 @@ export const item = z.object({
       /** Left out where it is long: `readItem` has it as the part `input`. */
       input: z.unknown().optional(),
       isError: z.boolean().optional(),
+      /** An outside agent made this call by itself, and all of this is its own report. */
+      outside: z.boolean().optional(),
       /** The start of a unified diff. `readItem` has the whole as the part `diff`. */
       diff: z.string().optional(),
       /** The end of its output so far, while it executes. */

@@ -19,6 +19,8 @@ export type RequestPurpose = z.infer<typeof requestPurpose>;
 export const requestTarget = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('run'), runId: id }),
   z.object({ kind: z.literal('agent_turn'), runId: id, turnId: id, actorPath: z.string() }),
+  /** A turn of an outside agent, which may hold any number of requests. */
+  z.object({ kind: z.literal('operation'), operationId: id, runId: id, actorPath: z.string().optional() }),
 ]);
 export type RequestTarget = z.infer<typeof requestTarget>;
 
@@ -95,6 +97,7 @@ export const statistics = z.object({
   /** Logical requests: retries and fallbacks count once. */
   requestCount: count,
   physicalRequestCount: count,
+  /** Turns of outside agents, whose requests and usage the Host can't see. */
   operationCount: count,
   requestsWithoutUsage: count,
   contexts: z.array(contextPressure),

@@ -31,7 +31,13 @@ export interface SessionRow {
   /** The last numbers given to a durable event, and to an Input, request, tool call or transition. */
   eventSeq: number;
   recordSeq: number;
-  totals: { usage: Usage; requests: number; physicalRequests: number; requestsWithUsage: number };
+  totals: {
+    usage: Usage;
+    requests: number;
+    physicalRequests: number;
+    requestsWithUsage: number;
+    operations?: number;
+  };
   context?: ContextPressure;
   /** How far the provider's last count of the context was above our estimate. */
   estimateShortfall: number;

@@ -14,6 +14,8 @@ export type Intent =
   | { kind: 'edit'; path: string; diff(): Promise<string> }
   | { kind: 'shell'; command: string; unsandboxed: boolean }
   | { kind: 'network'; url: string }
+  // Starting that outside agent; or, with no id, what one would do by itself.
+  | { kind: 'outside'; registrationId?: string }
   | { kind: 'question'; questions: Question[] }
   | { kind: 'plan'; plan: string };
 

@@ -3,7 +3,7 @@ import { type Agent, type AgentOutput, type AgentTurn, rootPath, taskName } from
 import { limits } from '../../contract/limits.ts';
 import { hasEnded } from '../../contract/run.ts';
 import { defineTool } from '../../tools/define.ts';
-import type { Tool, ToolContext, ToolResult } from '../../tools/tool.ts';
+import type { Intent, Tool, ToolContext, ToolResult } from '../../tools/tool.ts';
 import type { Authority } from '../authority.ts';
 import type { RunActor } from '../run/run.ts';
 import type { SessionActor } from '../session.ts';
@@ -37,8 +37,13 @@ export function agentTools(sessions: () => Sessions): Tool[] {
       const session = sessions().find(sessionId) as SessionActor;
       return act(input, { session, run: session.run as RunActor, signal });
     };
-    // An agent's own calls each pass the gate.
-    const intent = () => ({ kind: 'none' }) as const;
+    // An agent's own calls each pass the gate. An outside agent's need not, so its start does.
+    const intent = (input: object): Intent => {
+      const { registrationId } = input as { registrationId?: string };
+      if (!registrationId) return { kind: 'none' };
+      sessions().services.outsideAgent(registrationId);
+      return { kind: 'outside', registrationId };
+    };
     return defineTool({ name, description, input: z.object(shape), parallel: true, intent, run });
   }
 

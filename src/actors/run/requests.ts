@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { TroupeError } from '../../contract/errors.ts';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
 import type { ModelDelta, ModelOutcome, ModelRequest } from '../../contract/model.ts';
 import type { RequestPurpose, RequestRecord, RequestTarget, Usage } from '../../contract/statistics.ts';
 import { redact } from '../../contract/text.ts';
+import { takesNoRequests } from '../../providers/catalog.ts';
 import type { SessionTables } from '../../store/rows.ts';
 import type { Authority } from '../authority.ts';
 import type { Scope } from '../scope.ts';
-import type { Route } from './route.ts';
+import { type Route, registrationOf } from './route.ts';
 
 type Row = SessionTables['requests'];
 
@@ -20,6 +21,8 @@ export interface Attempt {
   signal: AbortSignal;
   requestId?: string;
   onDelta?(delta: ModelDelta): void;
+  /** An outside agent's turn, in place of a request. Its wire can't be seen, so it counts as an operation. */
+  operate?(): Promise<ModelOutcome>;
 }
 
 /** A Run's physical requests. Each gets its own key, is stored before it is sent, and is counted once. */
@@ -41,7 +44,8 @@ export class Requests {
   }
 
   async send(attempt: Attempt): Promise<ModelOutcome> {
-    const { route, signal, onDelta } = attempt;
+    const { route, signal, onDelta, operate } = attempt;
+    if (route.provider.launch && !operate) throw takesNoRequests(route.provider.name);
     const { timeouts } = this.scope.services.environment.config();
     const lane = attempt.request.purpose;
     const request: ModelRequest =
@@ -55,17 +59,20 @@ export class Requests {
     try {
       await this.scope.journal.stored();
       signal.throwIfAborted();
-      outcome = await route.provider.send(request, {
-        apiKey,
-        signal,
-        timeouts,
-        onDelta: (delta) => signal.aborted || onDelta?.(delta),
-      });
+      outcome = await (operate?.() ??
+        route.provider.send(request, {
+          apiKey,
+          signal,
+          timeouts,
+          onDelta: (delta) => signal.aborted || onDelta?.(delta),
+        }));
     } catch (error) {
       if (signal.aborted) this.#close(row, { state: 'interrupted' });
       signal.throwIfAborted();
       // An embedder's provider may throw, and quote its key as it does.
-      outcome = { failure: { kind: 'provider', message: String(error), retryable: false } };
+      outcome = {
+        failure: { kind: 'provider', message: operate ? messageOf(error) : String(error), retryable: false },
+      };
     }
 
     const { usage } = outcome;
@@ -89,15 +96,16 @@ export class Requests {
   }
 
   async #keyFor({ route, authority, signal }: Attempt, purpose: RequestPurpose): Promise<string | undefined> {
-    const { name, apiKeyEnv } = route.provider;
+    const { name, apiKeyEnv, launch } = route.provider;
     const credential = authority.bound?.credential;
+    if (credential && !credential.providers.includes(name) && !registrationOf(this.scope)) {
+      throw new TroupeError(
+        'credential_unavailable',
+        `This Run's lease does not cover the provider "${name}".`,
+      );
+    }
+    if (launch) return undefined;
     if (credential) {
-      if (!credential.providers.includes(name)) {
-        throw new TroupeError(
-          'credential_unavailable',
-          `This Run's lease does not cover the provider "${name}".`,
-        );
-      }
       return credential.resolve(
         { sessionId: this.scope.root.id, provider: name, purpose, target: this.#target },
         signal,
@@ -112,11 +120,13 @@ export class Requests {
   }
 
   #open(
-    { route, requestId = randomUUID() }: Attempt,
+    { route, operate, requestId = randomUUID() }: Attempt,
     purpose: RequestPurpose,
     previous?: RequestRecord,
   ): Row {
     const { journal, clock } = this.scope;
+    const { runId, scope } = this;
+    const actorPath = scope === scope.root ? undefined : scope.actorPath;
     const record: RequestRecord = {
       requestId,
       logicalRequestId: previous?.logicalRequestId ?? requestId,
@@ -125,7 +135,7 @@ export class Requests {
       provider: route.provider.name,
       model: route.model,
       purpose,
-      target: this.#target,
+      target: operate ? { kind: 'operation', operationId: requestId, runId, actorPath } : this.#target,
       route: route.fallback,
       state: 'sent',
       startedAt: clock.now(),
@@ -133,8 +143,9 @@ export class Requests {
     };
     const row = { seq: journal.nextSeq(), record };
     journal.count('requests', row, (totals) => {
-      totals.physicalRequests++;
-      if (!previous) totals.requests++;
+      if (operate) totals.operations = (totals.operations ?? 0) + 1;
+      else totals.physicalRequests++;
+      if (!operate && (!previous || previous.target.kind === 'operation')) totals.requests++;
     });
     this.#inFlight.add(row);
     return row;

@@ -1,6 +1,5 @@
-import { TroupeError } from '../../contract/errors.ts';
 import type { RequestRecord } from '../../contract/statistics.ts';
-import type { Provider } from '../../providers/catalog.ts';
+import { configError, ownModel, type Provider } from '../../providers/catalog.ts';
 import type { Authority } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 
@@ -24,6 +23,7 @@ interface Choice {
 
 /** The configured fallbacks, less those that a lease does not cover. */
 export function fallbacksOf({ session, authority: { bound } }: Asker): Choice[] {
+  if (registrationOf(session)) return [];
   return session.services.environment
     .config()
     .fallbackProviders.map((choice) => (typeof choice === 'string' ? { provider: choice } : choice))
@@ -32,6 +32,20 @@ export function fallbacksOf({ session, authority: { bound } }: Asker): Choice[] 
 
 /** Route 0 is the chosen provider, and 1 the first fallback. */
 export function routeOf(run: Asker, index: number): Route {
+  const { services, agents, actorPath } = run.session;
+  const registrationId = registrationOf(run.session);
+  const route = registrationId
+    ? { provider: services.outsideAgent(registrationId), model: ownModel }
+    : chosenRoute(run, index);
+  if (route.provider.launch && agents.find(actorPath)?.tools) {
+    throw configError(
+      `"${route.provider.name}" is an outside agent with tools of its own, which no ceiling can limit. Spawn it without one.`,
+    );
+  }
+  return route;
+}
+
+function chosenRoute(run: Asker, index: number): Route {
   const { services } = run.session;
   const settings = run.session.settings.current();
   const fallback = fallbacksOf(run)[index - 1];
@@ -49,6 +63,7 @@ export function routeOf(run: Asker, index: number): Route {
   return { provider, model, fallback: fallback && { index, from: settings.provider } };
 }
 
-function configError(message: string): TroupeError {
-  return new TroupeError('invalid_params', message, { reason: 'config' });
+/** The outside agent that does this context's work, whatever the Session has chosen. */
+export function registrationOf({ agents, actorPath }: Scope): string | undefined {
+  return agents.find(actorPath)?.registrationId;
 }

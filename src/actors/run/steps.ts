@@ -46,16 +46,18 @@ export class Steps {
     const prepared = await prepare(this.run, rechosen ? 0 : route);
     signal.throwIfAborted();
     this.#prepared = prepared;
-    return { type: 'context.prepared', underPressure: prepared.underPressure, rechosen };
+    // An outside agent keeps its own context.
+    const underPressure = prepared.underPressure && !prepared.route.provider.launch;
+    return { type: 'context.prepared', underPressure, rechosen };
   }
 
   async request(signal: AbortSignal): Promise<RunMachineEvent> {
-    const { session, runId, authority, requests } = this.run;
+    const { session, authority, requests } = this.run;
     const prepared = this.#prepared as Prepared;
     const { route, request } = prepared;
+    if (route.provider.launch) return this.#handOver(prepared, signal);
     const origin = { requestId: randomUUID(), provider: route.provider.name, model: route.model };
-    const drafts = new Drafts(session, runId, origin);
-    this.#drafts = drafts;
+    const drafts = this.#newDrafts(origin);
     const outcome = await requests.send({
       route,
       request,
@@ -86,6 +88,18 @@ export class Steps {
 
   draftText(id: string): string | undefined {
     return this.#drafts?.textOf(id);
+  }
+
+  #newDrafts(origin: Origin): Drafts {
+    this.#drafts = new Drafts(this.run.session, this.run.runId, origin);
+    return this.#drafts;
+  }
+
+  async #handOver(prepared: Prepared, signal: AbortSignal): Promise<RunMachineEvent> {
+    const { run } = this;
+    const agents = await run.session.services.liveOutsideAgents();
+    const outcome = await agents.takeTurn({ run, prepared, signal, newDrafts: (it) => this.#newDrafts(it) });
+    return 'type' in outcome ? outcome : this.#failed(outcome.failure);
   }
 
   #takeReply(parts: ReplyPart[], ids: (string | undefined)[], origin: Origin): RunMachineEvent {

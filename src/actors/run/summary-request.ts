@@ -39,7 +39,7 @@ function shortened(pieces: string[], length: number): string {
   return headAndTail(pieces.map((piece) => headAndTail(piece, longest)).join('\n\n'), length);
 }
 
-function render(entry: Entry): string {
+export function render(entry: Entry): string {
   if (entry.type !== 'tool') return `[${entry.type}]\n${modelText(entry)}`;
   const call = headAndTail(JSON.stringify(entry.tool.input ?? {}), toolTextLength);
   return `[tool ${entry.tool.name}] ${call}\n${headAndTail(entry.text, toolTextLength)}`;

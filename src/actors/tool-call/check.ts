@@ -72,7 +72,7 @@ export async function permits(
   return verdict.decision === 'allow' || (verdict.decision === 'ask' && covers(approval, verdict.prompt));
 }
 
-async function policyOf(run: RunScope): Promise<Policy> {
+export async function policyOf(run: RunScope): Promise<Policy> {
   const { root, project, services, settings } = run.session;
   const { homeDir, environment } = services;
   const { hostEnv, adminRules } = environment;

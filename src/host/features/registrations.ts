@@ -1,4 +1,5 @@
 import PQueue from 'p-queue';
+import type { OutsideAgents } from '../../actors/outside/agents.ts';
 import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
@@ -18,6 +19,7 @@ const revisionKey = 'registrationRevision';
 export class Registrations implements Feature {
   readonly #stored = new Map<string, Registration>();
   readonly #writes = new PQueue({ concurrency: 1 });
+  #live: OutsideAgents | undefined;
 
   constructor(private readonly host: HostCore) {}
 
@@ -28,6 +30,18 @@ export class Registrations implements Feature {
   async start(): Promise<void> {
     const rows = await this.host.services.store.read.all('registrations');
     for (const { id, registration } of rows) this.#stored.set(id, registration);
+  }
+
+  /** Those that run, by a registration or as a provider. The first turn loads the protocol's library. */
+  async live(): Promise<OutsideAgents> {
+    const { OutsideAgents } = await import('../../actors/outside/agents.ts');
+    this.#live ??= new OutsideAgents(this.host.sessions);
+    return this.#live;
+  }
+
+  async close({ isCrash }: { isCrash: boolean }): Promise<void> {
+    // Otherwise they end with all other managed processes.
+    if (isCrash) this.#live?.abandon();
   }
 
   contribute(): Contribution | undefined {

@@ -71,25 +71,24 @@ export const inspectionHandlers = handle({
 
   async 'statistics.read'({ sessionId }, { host }) {
     const { totals, context, agentCount } = await storedSession(host, sessionId);
+    const { operations = 0 } = totals;
     const requestsWithoutUsage = totals.physicalRequests - totals.requestsWithUsage;
     return {
       usage: totals.usage,
       requestCount: totals.requests,
       physicalRequestCount: totals.physicalRequests,
       requestsWithoutUsage,
-      // Every provider's wire is one that the Host sees, so no request hides inside an operation.
-      operationCount: 0,
-      coverage: 'complete',
+      operationCount: operations,
+      coverage: operations > 0 ? 'partial' : 'complete',
       contexts: [
         context ?? [],
         agentCount ? await agentContexts(host.services.store.read, sessionId) : [],
       ].flat(),
-      issues:
-        requestsWithoutUsage > 0
-          ? [
-              `${requestsWithoutUsage} of ${totals.physicalRequests} requests have given no usage, so the totals leave them out.`,
-            ]
-          : [],
+      issues: [
+        requestsWithoutUsage > 0 &&
+          `${requestsWithoutUsage} of ${totals.physicalRequests} requests have given no usage, so the totals leave them out.`,
+        operations > 0 && "The Host can't see an outside agent's requests, so the totals leave them out.",
+      ].filter((issue) => issue !== false),
     };
   },
 

@@ -1,5 +1,6 @@
 import { noSandbox } from '../sandbox/sandbox.ts';
 import { judgeEdit, judgeRead } from './files.ts';
+import { judgeOutside } from './outside.ts';
 import { judgeShell } from './shell.ts';
 import { allow, ask, type Call, granted, type Policy, refuse, type Verdict } from './verdict.ts';
 
@@ -19,6 +20,8 @@ export async function judge(call: Call, policy: Policy): Promise<Verdict> {
       return judgeShell(call, intent, policy);
     case 'network':
       return judgeFetch(call, intent.url, policy);
+    case 'outside':
+      return judgeOutside(call, intent.registrationId, policy);
     case 'question': {
       const prompt = { kind: 'question', options: { questions: intent.questions } } as const;
       return { decision: 'ask', prompt, classify: false, sandbox: noSandbox };

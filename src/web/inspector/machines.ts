@@ -3,6 +3,7 @@ import type { ProductClient } from '../../client/product-client.ts';
 import type { RemoteActor } from '../../client/remote-actor.ts';
 import { inputMachine } from '../../machines/input.ts';
 import { interactionMachine } from '../../machines/interaction.ts';
+import { outsideAgentMachine } from '../../machines/outside-agent.ts';
 import { runMachine } from '../../machines/run.ts';
 import { sessionMachine } from '../../machines/session.ts';
 import { toolCallMachine } from '../../machines/tool-call.ts';
@@ -22,6 +23,7 @@ export const machines: Record<string, Inspectable> = {
   session: { machine: sessionMachine, follow: ({ actors }, id) => actors.session(id) },
   input: { machine: inputMachine, follow: ({ actors }, id, sessionId) => actors.input(sessionId, id) },
   run: { machine: runMachine, follow: ({ actors }, id) => actors.run(id) },
+  outsideAgent: { machine: outsideAgentMachine },
   toolCall: { machine: toolCallMachine },
   interaction: { machine: interactionMachine, follow: ({ actors }, id) => actors.interaction(id) },
 };

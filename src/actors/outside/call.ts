@@ -1,0 +1,116 @@
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { Origin, ToolEntry, ToolUse } from '../../contract/entry.ts';
+import { limits } from '../../contract/limits.ts';
+import type { ToolRecord, ToolState } from '../../contract/statistics.ts';
+import { head, headAndTail, oneLine } from '../../contract/text.ts';
+import { isTooDeep } from '../../providers/legal.ts';
+import { unifiedDiff } from '../../tools/files/diff.ts';
+import type { RunScope } from '../run/run-scope.ts';
+
+const unreported = 'The outside agent did not report the end of this call. It may have had its effect.';
+
+/** A call that an outside agent says that it makes. The Host runs nothing: it keeps an entry and a record in step. */
+export class OutsideCall {
+  /** All that was reported, the later over the earlier. */
+  reported: ToolCallUpdate;
+  readonly #seq: number;
+  #entry: ToolEntry | undefined;
+  #revision = 0;
+  #refusal: string | undefined;
+
+  constructor(
+    toolCallId: string,
+    private readonly run: RunScope,
+    private readonly origin: Origin,
+  ) {
+    this.reported = { toolCallId };
+    this.#seq = run.session.journal.nextSeq();
+  }
+
+  get id(): string | undefined {
+    return this.#entry?.id;
+  }
+
+  /** With its maker's name, so that nobody takes it for one of the Host's tools. */
+  get name(): string {
+    return `${this.origin.provider}:${this.reported.kind ?? 'other'}`;
+  }
+
+  get isOpen(): boolean {
+    return this.#entry?.tool.status === 'executing';
+  }
+
+  async diff(): Promise<string> {
+    const changes = (this.reported.content ?? []).filter((it) => it.type === 'diff');
+    const diffs = changes.map(({ path, oldText, newText }) =>
+      unifiedDiff(path, oldText ?? undefined, newText),
+    );
+    return (await Promise.all(diffs)).join('');
+  }
+
+  update(update: ToolCallUpdate): void {
+    const given = Object.entries(update).filter(([, value]) => value !== undefined && value !== null);
+    this.reported = { ...this.reported, ...Object.fromEntries(given) };
+    const { status } = this.reported;
+    // What it says that it did counts, even where it was refused.
+    if (status === 'completed' || (status === 'failed' && !this.#refusal)) {
+      this.#stage('completed', this.#output, { isError: status === 'failed' });
+    } else if (this.#refusal) this.#stage('not_executed', this.#refusal, { isError: true });
+    // A pending call too, since nothing holds it back.
+    else this.#stage('executing', '');
+  }
+
+  refuse(reason: string): void {
+    this.#refusal = reason;
+    this.update(this.reported);
+  }
+
+  /** The turn is over. */
+  async finish(): Promise<void> {
+    if (this.isOpen) return this.#stage('unknown', unreported, { isError: true });
+    const diff = this.reported.status === 'completed' && (await this.diff());
+    if (diff) this.#stage('completed', this.#output, { diff, isError: false });
+  }
+
+  get #output(): string {
+    const { content, rawOutput } = this.reported;
+    const texts = (content ?? []).flatMap((it) =>
+      it.type === 'content' && it.content.type === 'text' ? [it.content.text] : [],
+    );
+    if (texts.length > 0 || rawOutput === undefined) return texts.join('\n');
+    return typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput);
+  }
+
+  #stage(status: ToolState, output: string, more?: Pick<ToolUse, 'isError' | 'diff'>): void {
+    const { name, origin, run } = this;
+    const { runId, session } = run;
+    const { journal, transcript, clock } = session;
+    const { toolCallId, title, rawInput = {} } = this.reported;
+    const toolId = head(toolCallId, limits.nameLength);
+    const input = isTooDeep(rawInput, limits.jsonDepth / 2) ? {} : rawInput;
+    const about = { outside: { title: oneLine(title ?? '', limits.nameLength) } };
+    const tool: ToolUse = { toolId, name, input, status, ...about, ...more };
+    const text = headAndTail(output, limits.toolResultLength).toWellFormed();
+    // Output that streams would otherwise cost a commit for each piece.
+    if (this.#entry?.text === text && JSON.stringify(this.#entry.tool) === JSON.stringify(tool)) return;
+    if (this.#entry) {
+      this.#entry = { ...this.#entry, tool, text };
+      transcript.change(this.#entry);
+    } else this.#entry = transcript.append({ type: 'tool', text, runId, origin, tool });
+
+    const { id, at } = this.#entry;
+    const result = {
+      text: head(text, limits.previewLength),
+      totalLength: text.length,
+      isError: !!tool.isError,
+    };
+    const record: ToolRecord = {
+      ...{ id, toolId, runId, requestId: origin.requestId, name, state: status, sandbox: [] },
+      ...(status !== 'executing' && { result, endedAt: clock.now() }),
+      createdAt: at,
+      revision: ++this.#revision,
+    };
+    // After a crash this row makes it `unknown`, as it would one of the Host's own calls.
+    journal.count('tool_calls', { seq: this.#seq, record, state: status });
+  }
+}
