@@ -106,6 +106,7 @@ export class Client {
     this.host.clients.delete(this);
     for (const sessionId of this.#subscriptions.keys()) this.unsubscribe(sessionId);
     this.leases.endAll();
+    this.host.features.mcp.forget(this);
   }
 }
 

@@ -12,7 +12,7 @@ type Check = () => Promise<string | { warning: string }>;
 
 /** Tries each thing that a Run needs, but for the provider itself, which could cost money. */
 export function diagnose(
-  { services, environment, paths }: HostCore,
+  { services, environment, features, paths }: HostCore,
   clientEnv: Env | undefined,
 ): Promise<Finding[]> {
   const run = async (program: string, ...args: string[]): Promise<string> => {
@@ -21,10 +21,10 @@ export function diagnose(
   };
   const checks: Record<string, Check> = {
     async config() {
-      const unused = Object.keys(environment.config().mcpServers).length > 0;
-      return unused
-        ? { warning: `${paths.configFile} names mcpServers, which this version does not start.` }
-        : paths.configFile;
+      const errors = (await features.mcp.everywhere(clientEnv)).flatMap(({ status: { name, error } }) =>
+        error ? [`The MCP server "${name}" is not available. ${error}`] : [],
+      );
+      return errors.length > 0 ? { warning: errors.join(' ') } : paths.configFile;
     },
     async provider() {
       const { provider: name, model } = environment.settingsOf({});

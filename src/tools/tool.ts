@@ -16,6 +16,8 @@ export type Intent =
   | { kind: 'network'; url: string }
   // Starting that outside agent; or, with no id, what one would do by itself.
   | { kind: 'outside'; registrationId?: string }
+  // `prefix` starts the names of all that server's tools. `readOnly` is the server's own word.
+  | { kind: 'mcp'; server: string; prefix: string; readOnly: boolean }
   | { kind: 'question'; questions: Question[] }
   | { kind: 'plan'; plan: string };
 

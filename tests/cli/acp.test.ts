@@ -133,14 +133,14 @@ test('a failed or lost Run is an error, and closing stdin leaves the work runnin
   expect((await other.runs.await(runId)).phase).toBe('completed');
 }, 60_000);
 
-test('a plan, live output, an image and unused MCP servers all reach the other side', async () => {
+test('a plan, live output, an image and a broken MCP server all reach the other side', async () => {
   const { cli, model } = await createWorld();
   const editor = await openEditor(cli, ({ options }) => options[0].optionId);
   const { agent, sessionId, place } = editor;
   await agent.request(session.load, {
     ...place,
     sessionId,
-    mcpServers: [{ name: 'notes', command: 'notes', args: [], env: [] }],
+    mcpServers: [{ name: 'notes', command: 'false', args: [], env: [] }],
   });
   await agent.request(session.setMode, { sessionId, modeId: 'plan' });
   model.script(
@@ -161,7 +161,7 @@ test('a plan, live output, an image and unused MCP servers all reach the other s
     true,
     false,
   ]);
-  expect(editor.text('agent_message')).toContain('MCP servers: notes');
+  expect(editor.text('agent_message')).toContain('The MCP server "notes" is not available');
   expect(JSON.stringify(model.requests[0].messages)).toContain(data);
 }, 60_000);
 

@@ -7,6 +7,7 @@ import { build } from '../../contract/build.ts';
 import { type PermissionMode, permissionModes } from '../../contract/settings.ts';
 import { settingsFrom } from '../print/session.ts';
 import { invalid } from './errors.ts';
+import { toEntries } from './mcp-servers.ts';
 import { Mirror } from './mirror.ts';
 import { Turn } from './turn.ts';
 
@@ -22,8 +23,8 @@ const modeNames: Record<PermissionMode, string> = {
 export class Bridge {
   private readonly mirrors = new Map<string, Mirror>();
   private readonly turns = new Set<Turn>();
-  /** Said with the next prompt, since an editor drops updates for a Session whose id it has yet to learn. */
-  private readonly notices = new Map<string, string>();
+  /** The editor's MCP servers, for the Sessions that have any. */
+  private readonly servers = new Map<string, Record<string, unknown>>();
   private hasForms = false;
 
   constructor(private readonly client: ProductClient) {}
@@ -35,6 +36,7 @@ export class Bridge {
       agentInfo: { name: 'troupe', title: 'Troupe', version: build.version },
       agentCapabilities: {
         loadSession: true,
+        mcpCapabilities: { http: true, sse: true },
         promptCapabilities: { image: true, embeddedContext: true },
         sessionCapabilities: { list: {} },
       },
@@ -60,9 +62,11 @@ export class Bridge {
     this.mirrors.get(sessionId)?.close();
     const { settings } = await mirror.open();
     this.mirrors.set(sessionId, mirror);
-    if (mcpServers.length > 0) {
-      const names = mcpServers.map(({ name }) => name).join(', ');
-      this.notices.set(sessionId, `This version of Troupe does not use the editor's MCP servers: ${names}.`);
+    if (mcpServers.length > 0 || this.servers.has(sessionId)) {
+      this.servers.set(sessionId, toEntries(mcpServers));
+      await this.lendServers(sessionId);
+      // They start while the person types. The first prompt says which of them did not.
+      this.client.mcp.listTools({ sessionId }).catch(() => {});
     }
     const availableModes = permissionModes.map((id) => ({ id, name: modeNames[id] }));
     return { modes: { currentModeId: settings.permissionMode, availableModes } };
@@ -92,10 +96,7 @@ export class Bridge {
   async prompt({ sessionId, prompt }: acp.PromptRequest): Promise<acp.PromptResponse> {
     const mirror = this.mirrors.get(sessionId);
     if (!mirror) throw invalid(`The Session ${sessionId} is not open here. Load it, or start a new one.`);
-    const notice = this.notices.get(sessionId);
-    if (notice) mirror.notify(notice);
-    this.notices.delete(sessionId);
-    const turn = new Turn(this.client, mirror, prompt);
+    const turn = new Turn(this.client, mirror, prompt, () => this.lendServers(sessionId));
     this.turns.add(turn);
     try {
       return { stopReason: await turn.end() };
@@ -107,6 +108,12 @@ export class Bridge {
   /** Ends the editor's own prompts, the newest first so that none starts meanwhile. */
   async cancel(sessionId: string): Promise<void> {
     for (const turn of this.turnsIn(sessionId).reverse()) await turn.cancel();
+  }
+
+  /** Again before each prompt, since the Host keeps them only as long as one connection lasts. */
+  private async lendServers(sessionId: string): Promise<void> {
+    const servers = this.servers.get(sessionId);
+    if (servers) await this.client.mcp.setSessionServers(sessionId, servers);
   }
 
   /** Another client's Run is left to ask that client. */

@@ -28,7 +28,11 @@ const syntaxCauses: Partial<Record<ReturnType<typeof printParseErrorCode>, strin
 };
 
 /** What the text of a config file says, with no defaults. Any fault is thrown with its line and column. */
-export function parseConfig(file: string, text: string): Json {
+export function parseConfig(
+  file: string,
+  text: string,
+  check: (...args: Parameters<typeof validate>) => unknown = validate,
+): Json {
   const faultAt = (offset: number, cause: string): TroupeError => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
     const [line, column] = [lines.length, (lines.at(-1) ?? '').length + 1];
@@ -49,7 +53,7 @@ export function parseConfig(file: string, text: string): Json {
 
   // The parser's objects have no prototype, and the clone's do.
   const value: Json = structuredClone(getNodeValue(root));
-  validate(value, ({ path, inKey, cause }) => {
+  check(value, ({ path, inKey, cause }) => {
     // A missing key has no place of its own, so its object stands for it.
     const node = findNodeAtLocation(root, path) ?? findNodeAtLocation(root, path.slice(0, -1)) ?? root;
     return faultAt(((inKey && node.parent) || node).offset, cause);

@@ -1,8 +1,116 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Env } from '../../contract/common.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Contribution, RunFacts } from '../../tools/contribution.ts';
+import { within } from '../../tools/processes/within.ts';
+import type { Client } from '../client.ts';
+import type { Json } from '../config/validate.ts';
 import type { HostCore } from '../core.ts';
+import { type Declared, declaredServers } from '../mcp/declared.ts';
+import type { Scope } from '../mcp/launch.ts';
+import type { Pool } from '../mcp/pool.ts';
+import type { Server } from '../mcp/server.ts';
 import type { Feature } from './feature.ts';
 
 export class Mcp implements Feature {
-  constructor(readonly host: HostCore) {}
+  /** Made for the first server that is declared. */
+  #pool: Pool | undefined;
+  /** Sessions' own servers, and the connections that they last for. */
+  readonly #own = new Map<string, { servers: Json; client: Client }>();
+  /** The servers that each loaded Session has been told of. */
+  readonly #told = new WeakMap<object, WeakSet<Server>>();
 
-  async start(): Promise<void> {}
+  constructor(private readonly host: HostCore) {}
+
+  declared({ project, sessionId = '' }: Scope): Declared[] {
+    return declaredServers(this.host, project, this.#own.get(sessionId)?.servers);
+  }
+
+  /** The servers that the files name now, in a stable order. Those that they no longer name are ended. */
+  async servers(scope: Scope, env: Env | undefined): Promise<Server[]> {
+    if (!this.#pool) {
+      if (this.declared(scope).length === 0) return [];
+      const { Pool } = await import('../mcp/pool.ts');
+      this.#pool ??= new Pool(this.host);
+    }
+    this.host.requireOpen();
+    const pool = this.#pool;
+    void this.#prune(({ project }) => project?.projectId === scope.project?.projectId);
+    const owner = this.#own.get(scope.sessionId ?? '')?.client.id;
+    return this.declared(scope).map((it) => pool.get(it, scope, env, owner));
+  }
+
+  /** Every Project's and Session's. One of the user's that none of them has is there too. */
+  async everywhere(env: Env | undefined): Promise<Server[]> {
+    await this.servers({}, env);
+    void this.reload();
+    const all = this.#pool?.all ?? [];
+    const inProjects = all.filter((it) => it.placement.project && it.declared.source === 'user');
+    const names = new Set(inProjects.map(({ declared }) => declared.name));
+    return all.filter(
+      ({ status: { projectId, name, state } }) => projectId || !names.has(name) || state === 'ready',
+    );
+  }
+
+  async contribute({ project, sessionId, env, signal }: RunFacts): Promise<Contribution | undefined> {
+    const servers = await this.servers({ project, sessionId }, env);
+    if (servers.length === 0) return undefined;
+    await within(limits.mcpWaitMs, Promise.all(servers.map((it) => it.need())), signal);
+    if (!signal.aborted) this.#tell(sessionId, servers);
+    return { tools: () => servers.flatMap((it) => it.tools) };
+  }
+
+  setOwn(sessionId: string, servers: Json, client: Client): Promise<void> {
+    if (Object.keys(servers).length > 0 && this.host.clients.has(client))
+      this.#own.set(sessionId, { servers, client });
+    else this.#own.delete(sessionId);
+    return this.#prune((scope) => scope.sessionId === sessionId);
+  }
+
+  /** Its connection has closed. */
+  forget(client: Client): void {
+    for (const [sessionId, own] of this.#own)
+      if (own.client === client) void this.setOwn(sessionId, {}, client);
+  }
+
+  reload(): Promise<void> {
+    return this.#prune(() => true);
+  }
+
+  async close({ isCrash }: { isCrash: boolean }): Promise<void> {
+    await this.#pool?.drop(() => true, isCrash);
+  }
+
+  async #prune(which: (scope: Scope) => boolean): Promise<void> {
+    const read = new Map<string, Declared[]>();
+    await this.#pool?.drop(({ declared, placement: scope }) => {
+      if (!which(scope)) return false;
+      if (scope.sessionId && !this.#own.has(scope.sessionId)) return true;
+      try {
+        const key = JSON.stringify([scope.project?.projectId, scope.sessionId]);
+        read.set(key, read.get(key) ?? this.declared(scope));
+        return !read.get(key)?.some((it) => isDeepStrictEqual(it, declared));
+      } catch {
+        // While the config is broken nothing runs, and nobody knows what it means to end.
+        return false;
+      }
+    });
+  }
+
+  /** People would otherwise wonder where its tools are. */
+  #tell(sessionId: string, servers: Server[]): void {
+    const session = this.host.sessions.loaded.find(({ id }) => id === sessionId);
+    if (!session) return;
+    const told = this.#told.get(session) ?? new WeakSet();
+    this.#told.set(session, told);
+    for (const server of servers) {
+      const { name, state, error, toolCount } = server.status;
+      if (told.has(server) || toolCount > 0 || (!error && state !== 'starting')) continue;
+      told.add(server);
+      const how = error
+        ? `is not available. ${error}`
+        : 'is still starting. Its tools join once it is ready.';
+      session.transcript.append({ type: 'notice', text: `The MCP server "${name}" ${how}` });
+    }
+  }
 }

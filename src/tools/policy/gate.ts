@@ -1,6 +1,7 @@
 import { noSandbox } from '../sandbox/sandbox.ts';
 import { judgeEdit, judgeRead } from './files.ts';
 import { judgeOutside } from './outside.ts';
+import { judgeMcp } from './mcp.ts';
 import { judgeShell } from './shell.ts';
 import { allow, ask, type Call, granted, type Policy, refuse, type Verdict } from './verdict.ts';
 
@@ -22,6 +23,8 @@ export async function judge(call: Call, policy: Policy): Promise<Verdict> {
       return judgeFetch(call, intent.url, policy);
     case 'outside':
       return judgeOutside(call, intent.registrationId, policy);
+    case 'mcp':
+      return judgeMcp(call, intent, policy);
     case 'question': {
       const prompt = { kind: 'question', options: { questions: intent.questions } } as const;
       return { decision: 'ask', prompt, classify: false, sandbox: noSandbox };

@@ -1,0 +1,95 @@
+import { existsSync } from 'node:fs';
+import type { ProductClient } from '../client/node.ts';
+import { TroupeError } from '../contract/errors.ts';
+import type { McpStatus } from '../contract/methods/mcp.ts';
+import { oneLine } from '../contract/text.ts';
+import { type CommonOptions, projectHere, withClient } from './connect.ts';
+import { note, safeLine, writeJson, writeTable } from './output.ts';
+
+interface AddOptions extends CommonOptions {
+  env?: string[];
+  header?: string[];
+  type?: string;
+}
+
+export function list(options: CommonOptions): Promise<void> {
+  return withClient(options, async (client) => {
+    const scope = await scopeHere(client);
+    await client.mcp.listTools(scope);
+    const all = await client.mcp.status(scope);
+    await show(options, all);
+    if (existsSync('.mcp.json') && !all.some(({ source }) => source === 'project')) {
+      note('The servers in .mcp.json count once you trust this Project: run `troupe trust`.');
+    }
+  });
+}
+
+export function add(options: AddOptions, name: string, target: string, args: string[]): Promise<void> {
+  const { type = /^https?:\/\//i.test(target) ? 'http' : 'stdio', env, header } = options;
+  if (type === 'stdio' ? header : env || args.length > 0) {
+    throw new TroupeError('invalid_params', 'A command takes arguments and --env, and a URL takes --header.');
+  }
+  const server =
+    type === 'stdio'
+      ? { command: target, args, env: env && pairs(env, '=', '--env NAME=value') }
+      : { type, url: target, headers: header && pairs(header, ':', '--header "Name: value"') };
+  return withClient(options, async ({ mcp }) => {
+    const isKnown = (await mcp.listServers()).some((it) => it.name === name);
+    await mcp.upsertServer(name, server);
+    note(`${isKnown ? 'Replaced' : 'Added'} ${safeLine(name)}. \`troupe mcp list\` tries it.`);
+  });
+}
+
+export function remove(options: CommonOptions, name: string): Promise<void> {
+  return withClient(options, async ({ mcp }) => {
+    await mcp.deleteServer(name);
+    note(`Removed ${safeLine(name)}.`);
+  });
+}
+
+export function tools(options: CommonOptions, name?: string): Promise<void> {
+  return withClient(options, async (client) => {
+    const scope = await scopeHere(client);
+    const all = await client.mcp.listTools({ ...scope, name });
+    await (options.json
+      ? writeJson(all)
+      : writeTable(all.map((it) => [it.name, oneLine(it.description, 100)])));
+    explain((await client.mcp.status(scope)).filter((it) => !name || it.name === name));
+  });
+}
+
+export function reload(options: CommonOptions, name?: string): Promise<void> {
+  return withClient(options, async (client) =>
+    show(options, await client.mcp.reloadServers({ ...(await scopeHere(client)), name })),
+  );
+}
+
+async function scopeHere(client: ProductClient): Promise<{ projectId?: string }> {
+  const hasOwn = existsSync('.mcp.json') || existsSync('.troupe/config.json');
+  const project = hasOwn ? await client.projects.register(process.cwd()) : await projectHere(client);
+  return { projectId: project?.projectId };
+}
+
+async function show({ json }: CommonOptions, all: McpStatus[]): Promise<void> {
+  if (json) return void (await writeJson(all));
+  if (all.length === 0) return note('There are no MCP servers. Add one with `troupe mcp add`.');
+  const rows = all.map((it) => [it.name, it.state, `${it.toolCount}`, it.file ?? 'an editor']);
+  await writeTable([['NAME', 'STATE', 'TOOLS', 'FROM'], ...rows]);
+  explain(all);
+}
+
+function explain(all: McpStatus[]): void {
+  for (const { name, error, warnings } of all) {
+    for (const line of [error ?? [], warnings].flat()) note(safeLine(`${name}: ${line}`));
+  }
+}
+
+function pairs(given: string[], separator: string, form: string): Record<string, string> {
+  return Object.fromEntries(
+    given.map((pair) => {
+      const at = pair.indexOf(separator);
+      if (at < 1) throw new TroupeError('invalid_params', `Write it as ${form}.`);
+      return [pair.slice(0, at).trim(), pair.slice(at + 1).trim()];
+    }),
+  );
+}

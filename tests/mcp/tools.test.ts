@@ -1,0 +1,104 @@
+import { expect, test } from 'vitest';
+import { allowOnce } from '../support/host.ts';
+import { mockServer, openMcp } from '../support/mcp.ts';
+import { call, calling, png, resultsIn } from '../support/requests.ts';
+
+const tool = (name: string, inputSchema: object = { type: 'object' }) => ({ name, inputSchema });
+
+test('every name is legal, distinct and stable, and reaches its own tool', async () => {
+  const names = [`${'x'.repeat(64)}first!`, `${'x'.repeat(64)}second`, 'a.b', 'a_b', 'b__c', 'c'];
+  const tools = names.map((name) => tool(name));
+  const offeredBy = async (listed: object[]) => {
+    const server = mockServer({ tools: listed });
+    const w = await openMcp({ a: server, a__b: server, 'my server.v2': server });
+    await w.tools();
+    await w.say('hello');
+    return w;
+  };
+  const [w, reversed] = [await offeredBy(tools), await offeredBy(tools.toReversed())];
+  const aliases = w.offered().map(({ name }) => name);
+  expect(new Set(aliases).size).toBe(18);
+  for (const alias of aliases) expect(alias).toMatch(/^mcp__[\w-]{1,59}$/);
+  expect(aliases).toContain('mcp__a__a_b');
+  expect(JSON.stringify(reversed.offered())).toBe(JSON.stringify(w.offered()));
+  for (const { name, toolName } of await w.tools('a')) expect((await w.use(name)).text).toBe(`Ran ${toolName}.`);
+});
+
+test('an odd schema is adapted or left out with a warning, and the other tools load', async () => {
+  const [text, number] = [{ type: 'string' }, { type: 'number' }];
+  const $defs = { byId: { type: 'object', properties: { key: number, id: number }, required: ['key', 'id'] } };
+  const anyOf = [{ properties: { key: text }, required: ['key'] }, { $ref: '#/$defs/byId' }];
+  const tools = [
+    tool('either', { anyOf, $defs }),
+    tool('list', { type: 'array' }),
+    tool('typo', { type: 'object', properties: { a: { type: 'text' } } }),
+    tool('python', { type: 'object', properties: { a: { type: 'string', pattern: '(?P<a>\\_)' } } }),
+    tool('unwanted'),
+    { name: 'bare' },
+    { name: 'bare' },
+    null,
+  ];
+  const w = await openMcp({ s: mockServer({ tools }, { excludeTools: ['unwanted'] }) });
+  const listed = await w.tools();
+  expect(listed.map(({ toolName }) => toolName)).toEqual(['bare', 'either', 'python']);
+  expect(listed[0]?.inputSchema).toEqual({ type: 'object', properties: {} });
+  const properties = { key: { anyOf: [text, number] }, id: number };
+  expect(listed[1]?.inputSchema).toEqual({ type: 'object', properties, required: ['key'], $defs });
+  expect((await w.status('s'))?.warnings).toEqual(
+    [/"either" had the choices/, /"list" is left out/, /"typo" is left out/, /twice/, /left out/].map((it) => expect.stringMatching(it)),
+  );
+});
+
+test('a tool that a call adds is in the next request', async () => {
+  const script = [calling(call('mcp__s__grow')), calling(call('mcp__s__grown')), { text: 'Done.' }];
+  const w = await openMcp({ s: mockServer() }, { script });
+  await w.tools();
+  await w.say('go');
+  expect(w.model.requests[1]?.tools.map(({ name }) => name)).toContain('mcp__s__grown');
+  expect(resultsIn(w.model.requests[2]!).map(({ text }) => text)).toEqual(['Grew.', 'Ran grown.']);
+});
+
+test('an image goes by its bytes, and what cannot be shown is named', async () => {
+  const content = [
+    { type: 'image', mimeType: 'image/jpeg', data: png.data },
+    { type: 'image', mimeType: 'image/png', data: btoa('no image') },
+    { type: 'resource', resource: { uri: 'note://1', text: 'Milk' } },
+  ];
+  const results = [{ content }, { content: [], structuredContent: { n: 1 }, isError: true }, { content: 3 }];
+  const script = [calling(...results.map((result) => call('mcp__s__answer', { result }))), { text: 'Done.' }];
+  const w = await openMcp({ s: mockServer() }, { script });
+  await w.tools();
+  await w.say('go');
+  expect(resultsIn(w.model.requests[1]!)).toMatchObject([
+    { images: [png], text: expect.stringMatching(/8 bytes, which cannot be shown.*note:\/\/1\]\nMilk/s) },
+    { text: '{"n":1}', isError: true },
+    { isError: true, text: expect.not.stringContaining('outcome is unknown') },
+  ]);
+});
+
+test.each([
+  ['plan', 'look', 'asks'],
+  ['plan', 'grow', 'not_executed'],
+  ['ask', 'look', 'asks'],
+  ['accept-edits', 'look', 'asks'],
+  ['full-access', 'grow', 'completed'],
+] as const)('in %s mode, %s %s', async (permissionMode, name, outcome) => {
+  const w = await openMcp({ s: mockServer() }, { config: { permissionMode } });
+  const runId = await w.start(`mcp__s__${name}`);
+  if (outcome === 'asks') await w.client.interactions.respond((await w.pending()).requestId, allowOnce);
+  expect((await w.ended(runId)).tool?.status).toBe(outcome === 'asks' ? 'completed' : outcome);
+});
+
+test("a grant for a whole server covers its tools, but not another server's or plan mode", async () => {
+  const w = await openMcp({ s: mockServer(), s2: mockServer() }, { config: { permissionMode: 'ask' } });
+  const first = await w.start('mcp__s__look');
+  const { requestId, options } = await w.pending();
+  expect(options).toMatchObject({ grantSuggestions: [{ value: 'mcp__s__look' }, { value: 'mcp__s__*' }] });
+  await w.client.interactions.respond(requestId, { kind: 'permission', decision: { type: 'allow_always', suggestionId: 'tool-2' } });
+  await w.ended(first);
+  expect((await w.use('mcp__s__grow')).text).toBe('Grew.');
+  await w.client.sessions.updateSettings(w.sessionId, { permissionMode: 'plan' });
+  expect((await w.use('mcp__s__grow')).text).toMatch(/Plan mode/);
+  await w.start('mcp__s2__look');
+  expect(await w.pending()).toMatchObject({ options: { toolName: 'mcp__s2__look' } });
+});
