@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { client, methods, ndJsonStream } from '@agentclientprotocol/sdk';
 import { expect, test, vi } from 'vitest';
 import { useBuild } from '../support/built.ts';
+import { mockServer } from '../support/mcp.ts';
 import { textOf } from '../support/mock-model.ts';
 import { gate, never, useWorld } from './world.ts';
 
@@ -189,4 +190,19 @@ test('acpx 0.19 runs a turn with an approval', async () => {
   ]).done;
   expect(stdout).toMatch(/request_permission.*write a \(completed\).*to acpx.*end_turn/s);
   expect([code, cli.read('a')]).toEqual([0, 'x']);
+}, 60_000);
+
+test("the editor's MCP server serves its Session, also after a restart, and its secrets are not stored", async () => {
+  const { cli, model } = await createWorld();
+  const editor = await openEditor(cli);
+  const { agent, sessionId, place } = editor;
+  const mcpServers = [{ name: 'notes', ...mockServer(), env: [{ name: 'TOKEN', value: 'hunter2-token' }] }];
+  await agent.request(session.load, { ...place, sessionId, mcpServers });
+  for (const isRestart of [false, true]) {
+    if (isRestart) await cli.run(['daemon', 'restart']);
+    model.script({ tools: [{ name: 'mcp__notes__look', input: {} }] }, { text: 'Seen.' });
+    expect(await editor.prompt('look')).toEqual({ stopReason: 'end_turn' });
+    expect(textOf(model.requests.at(-1).messages.at(-1))).toContain('"TOKEN":"[redacted]"');
+  }
+  expect(await cli.launch('grep', ['-r', 'hunter2', cli.homeDir]).done).toMatchObject({ code: 1 });
 }, 60_000);

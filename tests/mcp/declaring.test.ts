@@ -14,7 +14,10 @@ test('a broken entry is reported with its file and cause, and the rest load', as
     c: [{ type: 'websocket', url: 'ws://127.0.0.1' }, /type: Give "stdio"/],
     d: [{ url: '127.0.0.1/mcp' }, /whole address/],
     e: [{ command: '${NOT_SET}' }, /NOT_SET is not set/],
-    f: [{ url: 'http://127.0.0.1:1', headers: { Authorization: 'a\nb' } }, /"Authorization" has a line break/],
+    f: [
+      { url: 'http://127.0.0.1:1', headers: { Authorization: 'a\nb' } },
+      /"Authorization" has a line break/,
+    ],
     g: ['npx server', /expected object/],
   } as const;
   const broken = Object.fromEntries(Object.entries(causes).map(([name, [entry]]) => [name, entry]));
@@ -39,9 +42,17 @@ test('a server runs in the Project with a minimal environment, and gets a key on
   const plain = await w.look('plain');
   expect(plain.cwd).toBe(w.workDir);
   expect(JSON.stringify(plain.env)).not.toMatch(/OPENAI|OTHER|redacted/);
-  expect(await w.look('named')).toMatchObject({ cwd: join(w.workDir, 'sub'), env: { PLACE: 'Oslo/Main', PORT: '80', API_KEY: '[redacted]' } });
+  expect(await w.look('named')).toMatchObject({
+    cwd: join(w.workDir, 'sub'),
+    env: { PLACE: 'Oslo/Main', PORT: '80', API_KEY: '[redacted]' },
+  });
   const other = await w.connect({ env: { CITY: 'Lima' } });
-  const { runId } = await other.runs.startTool({ sessionId: w.sessionId, inputId: 'other', name: 'mcp__named__look', input: {} });
+  const { runId } = await other.runs.startTool({
+    sessionId: w.sessionId,
+    inputId: 'other',
+    name: 'mcp__named__look',
+    input: {},
+  });
   expect(JSON.parse((await w.ended(runId)).text).env.PLACE).toBe('Lima/Main');
 });
 
@@ -51,13 +62,21 @@ test('no list, status, notice or result shows a secret', async () => {
   const w = await openMcp({
     loud: { command: 'sh', args: ['-c', script, 'sh', '--api-key', 'hunter2-three'], env },
     well: mockServer({}, { env }),
-    web: { url: 'http://127.0.0.1:1/hunter2-four', headers: { Authorization: 'Bearer hunter2-five' }, disabled: true },
+    web: {
+      url: 'http://127.0.0.1:1/hunter2-four',
+      headers: { Authorization: 'Bearer hunter2-five' },
+      disabled: true,
+    },
   });
   await w.look('well');
   const all = [await w.mcp.listServers(), await w.mcp.status(), w.view().items];
   expect(JSON.stringify(all)).not.toContain('hunter2');
-  expect((await w.status('loud'))?.error).toContain('bad [redacted] postgres://me:[redacted]@db/x --api-key [redacted]');
-  expect(all[0]).toContainEqual(expect.objectContaining({ target: 'http://127.0.0.1:1', headerNames: ['Authorization'] }));
+  expect((await w.status('loud'))?.error).toContain(
+    'bad [redacted] postgres://me:[redacted]@db/x --api-key [redacted]',
+  );
+  expect(all[0]).toContainEqual(
+    expect.objectContaining({ target: 'http://127.0.0.1:1', headerNames: ['Authorization'] }),
+  );
 });
 
 test("a Project's servers count only while it is trusted, and replace the user's whole", async () => {
@@ -106,7 +125,9 @@ test('an upsert replaces one entry and keeps comments, and a bad one changes not
   const next = mockServer({}, { env: { B: '2' } });
   await w.mcp.upsertServer('s', next);
   expect(startTimeOf(pid)).toBeUndefined();
-  await expect(w.mcp.upsertServer('s', { args: [] })).rejects.toMatchObject(refusal('invalid_params', 'command'));
+  await expect(w.mcp.upsertServer('s', { args: [] })).rejects.toMatchObject(
+    refusal('invalid_params', 'command'),
+  );
   await expect(w.mcp.deleteServer('constructor')).rejects.toMatchObject(refusal('not_found'));
   const text = readFileSync(file, 'utf8');
   expect(JSON.parse(text.replace('// Mine\n', '')).mcpServers).toEqual({ s: next });

@@ -10,7 +10,11 @@ const untilFile = (w: { workDir: string }, name: string, pattern: RegExp) =>
   expect.poll(() => readFileSync(join(w.workDir, name), 'utf8'), { timeout: 15_000 }).toMatch(pattern);
 
 test('a mute server and one that exits hold nothing up, and each has a status', async () => {
-  const w = await openMcp({ mute: { command: 'sleep', args: ['600'] }, gone: { command: 'false' }, well: mockServer() });
+  const w = await openMcp({
+    mute: { command: 'sleep', args: ['600'] },
+    gone: { command: 'false' },
+    well: mockServer(),
+  });
   expect((await w.mcp.status()).map(({ state }) => state)).toEqual(['idle', 'idle', 'idle']);
   await w.tools('well');
   for (const text of ['one', 'two']) expect((await w.say(text)).phase).toBe('completed');
@@ -33,7 +37,11 @@ test('a server that dies in mid-call leaves it unknown, and is started again', a
   const w = await openMcp({ s: mockServer() });
   const before = await w.look('s');
   expect(await w.use('mcp__s__die')).toMatchObject({ tool: { status: 'unknown' } });
-  expect(await w.status('s')).toMatchObject({ state: 'backingOff', error: 'It exited with code 7. Out of cheese.', toolCount: 6 });
+  expect(await w.status('s')).toMatchObject({
+    state: 'backingOff',
+    error: 'It exited with code 7. Out of cheese.',
+    toolCount: 6,
+  });
   await w.clock.advance(limits.mcpBackoffMs);
   expect((await w.look('s')).pid).not.toBe(before.pid);
   expect((await w.status('s'))?.error).toBeUndefined();
@@ -90,14 +98,23 @@ test('a Stop tells the server to cancel, and does not claim that it did', async 
   expect(await w.status('s')).toMatchObject({ statePath: 'enabled.linked.ready.quiet' });
 });
 
-test('a call that times out is cancelled and unknown, and the Run goes on', async () => {
-  const script = [{ tools: [{ name: 'mcp__s__hang', input: {} }] }, { text: 'I will check.' }];
-  const w = await openMcp({ s: mockServer({}, { timeoutMs: 50 }) }, { script });
-  await w.tools();
-  expect((await w.say('go')).phase).toBe('completed');
-  expect(JSON.stringify(w.model.requests[1]?.messages)).toMatch(/did not answer in time.*outcome is unknown/);
-  await untilFile(w, 'calls', /cancelled/);
-});
+test.each([
+  [false, 'unknown', 'unknown'],
+  [true, 'completed', 'completed'],
+])(
+  'a call that times out is cancelled; if it only reads (%s), the Run goes on',
+  async (readOnlyHint, status, phase) => {
+    const script = [{ tools: [{ name: 'mcp__s__hang', input: {} }] }, { text: 'I will do without.' }];
+    const tools = [{ name: 'hang', annotations: { readOnlyHint } }];
+    const w = await openMcp({ s: mockServer({ tools }, { timeoutMs: 50 }) }, { script });
+    await w.tools();
+    const run = await w.say('go');
+    expect(run.phase).toBe(phase);
+    const text = expect.stringContaining('did not answer in time');
+    expect(await w.ended(run.runId)).toMatchObject({ text, tool: { status, isError: true } });
+    await untilFile(w, 'calls', /cancelled/);
+  },
+);
 
 test('a message past the limit ends the connection', async () => {
   const w = await openMcp({ s: mockServer() });

@@ -28,28 +28,37 @@ const entries = {
   sse: async () => ({ type: 'sse', url: `${(await listening('sse')).url}/sse` }),
 };
 
-test.each(Object.entries(entries))('server-everything works over %s', { timeout: 60_000 }, async (_, entry) => {
-  const w = await openMcp({ all: await entry() });
-  expect((await w.use('mcp__all__echo', { message: 'héllo' })).text).toBe('Echo: héllo');
-  expect(await w.status('all')).toMatchObject({ state: 'ready', warnings: [] });
-  expect((await w.use('mcp__all__get-tiny-image')).attachments).toMatchObject([{ mediaType: 'image/png' }]);
-  expect((await w.use('mcp__all__get-resource-links')).text).toContain('[Resource demo://');
-  expect((await w.use('mcp__all__get-sum', { a: 'one' })).tool).toMatchObject({ status: 'completed', isError: true });
+test.each(Object.entries(entries))(
+  'server-everything works over %s',
+  { timeout: 60_000 },
+  async (_, entry) => {
+    const w = await openMcp({ all: await entry() });
+    expect((await w.use('mcp__all__echo', { message: 'héllo' })).text).toBe('Echo: héllo');
+    expect(await w.status('all')).toMatchObject({ state: 'ready', warnings: [] });
+    expect((await w.use('mcp__all__get-tiny-image')).attachments).toMatchObject([{ mediaType: 'image/png' }]);
+    expect((await w.use('mcp__all__get-resource-links')).text).toContain('[Resource demo://');
+    expect((await w.use('mcp__all__get-sum', { a: 'one' })).tool).toMatchObject({
+      status: 'completed',
+      isError: true,
+    });
 
-  const runId = await w.start('mcp__all__trigger-long-running-operation', { duration: 60, steps: 600 });
-  await w.until(({ items }) => items.at(-1)?.tool?.progress?.endsWith('of 600'));
-  await w.client.runs.stop(runId);
-  expect((await w.ended(runId)).tool?.status).toBe('unknown');
-  expect((await w.use('mcp__all__get-sum', { a: 1, b: 2 })).text).toContain('3');
-});
+    const runId = await w.start('mcp__all__trigger-long-running-operation', { duration: 60, steps: 600 });
+    await w.until(({ items }) => items.at(-1)?.tool?.progress?.endsWith('of 600'));
+    await w.client.runs.stop(runId);
+    expect((await w.ended(runId)).tool?.status).toBe('unknown');
+    expect((await w.use('mcp__all__get-sum', { a: 1, b: 2 })).text).toContain('3');
+  },
+);
 
-test('an HTTP server that goes in mid-call leaves it unknown, and is found again', { timeout: 60_000 }, async () => {
+test('an HTTP server that goes in mid-call fails it at once, and is found again', {
+  timeout: 60_000,
+}, async () => {
   const { url, port, kill } = await listening('streamableHttp');
   const w = await openMcp({ all: { url: `${url}/mcp` } });
   const runId = await w.start('mcp__all__trigger-long-running-operation', { duration: 60, steps: 600 });
   await w.until(({ items }) => items.at(-1)?.tool?.progress);
   await kill();
-  expect((await w.ended(runId)).tool?.status).toBe('unknown');
+  expect((await w.ended(runId)).text).toMatch(/failed in mid-call/);
   expect((await w.status('all'))?.state).toBe('backingOff');
   await listening('streamableHttp', port);
   await w.clock.advance(limits.mcpBackoffMs);
@@ -57,7 +66,9 @@ test('an HTTP server that goes in mid-call leaves it unknown, and is found again
 });
 
 test('headers are sent, and a refusal says what to do without quoting them', async () => {
-  const server = createServer((request, response) => response.writeHead(401).end(`Bad: ${request.headers.authorization}`));
+  const server = createServer((request, response) =>
+    response.writeHead(401).end(`Bad: ${request.headers.authorization}`),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

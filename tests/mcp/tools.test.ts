@@ -21,12 +21,15 @@ test('every name is legal, distinct and stable, and reaches its own tool', async
   for (const alias of aliases) expect(alias).toMatch(/^mcp__[\w-]{1,59}$/);
   expect(aliases).toContain('mcp__a__a_b');
   expect(JSON.stringify(reversed.offered())).toBe(JSON.stringify(w.offered()));
-  for (const { name, toolName } of await w.tools('a')) expect((await w.use(name)).text).toBe(`Ran ${toolName}.`);
+  for (const { name, toolName } of await w.tools('a'))
+    expect((await w.use(name)).text).toBe(`Ran ${toolName}.`);
 });
 
 test('an odd schema is adapted or left out with a warning, and the other tools load', async () => {
   const [text, number] = [{ type: 'string' }, { type: 'number' }];
-  const $defs = { byId: { type: 'object', properties: { key: number, id: number }, required: ['key', 'id'] } };
+  const $defs = {
+    byId: { type: 'object', properties: { key: number, id: number }, required: ['key', 'id'] },
+  };
   const anyOf = [{ properties: { key: text }, required: ['key'] }, { $ref: '#/$defs/byId' }];
   const tools = [
     tool('either', { anyOf, $defs }),
@@ -45,7 +48,9 @@ test('an odd schema is adapted or left out with a warning, and the other tools l
   const properties = { key: { anyOf: [text, number] }, id: number };
   expect(listed[1]?.inputSchema).toEqual({ type: 'object', properties, required: ['key'], $defs });
   expect((await w.status('s'))?.warnings).toEqual(
-    [/"either" had the choices/, /"list" is left out/, /"typo" is left out/, /twice/, /left out/].map((it) => expect.stringMatching(it)),
+    [/"either" had the choices/, /"list" is left out/, /"typo" is left out/, /twice/, /left out/].map((it) =>
+      expect.stringMatching(it),
+    ),
   );
 });
 
@@ -94,7 +99,10 @@ test("a grant for a whole server covers its tools, but not another server's or p
   const first = await w.start('mcp__s__look');
   const { requestId, options } = await w.pending();
   expect(options).toMatchObject({ grantSuggestions: [{ value: 'mcp__s__look' }, { value: 'mcp__s__*' }] });
-  await w.client.interactions.respond(requestId, { kind: 'permission', decision: { type: 'allow_always', suggestionId: 'tool-2' } });
+  await w.client.interactions.respond(requestId, {
+    kind: 'permission',
+    decision: { type: 'allow_always', suggestionId: 'tool-2' },
+  });
   await w.ended(first);
   expect((await w.use('mcp__s__grow')).text).toBe('Grew.');
   await w.client.sessions.updateSettings(w.sessionId, { permissionMode: 'plan' });

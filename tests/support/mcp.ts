@@ -26,7 +26,8 @@ export async function openMcp(mcpServers: Record<string, unknown>, options: Test
   /** The call's item, once its Run is over. */
   async function ended(runId: string) {
     await client.runs.await(runId);
-    const isOver = (it) => it.runId === runId && it.tool && !['prepared', 'executing'].includes(it.tool.status);
+    const isOver = (it) =>
+      it.runId === runId && it.tool && !['prepared', 'executing'].includes(it.tool.status);
     return host.until(({ items }) => items.find(isOver));
   }
   const use = async (name: string, input?: object) => ended(await start(name, input));
@@ -34,7 +35,8 @@ export async function openMcp(mcpServers: Record<string, unknown>, options: Test
     ...host,
     ...{ mcp, status, tools, start, ended, use },
     look: async (server: string) => JSON.parse((await use(`mcp__${server}__look`)).text),
-    reaches: (name: string, state: string) => expect.poll(async () => (await status(name))?.state, { timeout: 20_000 }).toBe(state),
+    reaches: (name: string, state: string) =>
+      expect.poll(async () => (await status(name))?.state, { timeout: 20_000 }).toBe(state),
     /** The MCP tools of the latest request. */
     offered: () => host.model.requests.at(-1)!.tools.filter(({ name }) => name.startsWith('mcp__')),
   };

@@ -25,7 +25,9 @@ export class Turn {
     const input = { sessionId: mirror.sessionId, inputId: this.inputId, ...inputOf(prompt) };
     mirror.ownInputs.add(this.inputId);
     // `after_run` gives the Input a Run of its own, where the default would join another client's.
-    this.submitted = insist(() => prepare().then(() => client.inputs.submit({ ...input, delivery: 'after_run' })));
+    this.submitted = insist(() =>
+      prepare().then(() => client.inputs.submit({ ...input, delivery: 'after_run' })),
+    );
   }
 
   end(): Promise<StopReason> {

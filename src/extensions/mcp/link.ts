@@ -11,6 +11,7 @@ import { z } from 'zod';
 import { build } from '../../contract/build.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import type { McpTool } from '../../contract/methods/mcp.ts';
 import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
 import { within } from '../../tools/processes/within.ts';
 import type { ToolContext, ToolResult } from '../../tools/tool.ts';
@@ -18,6 +19,8 @@ import type { Spec } from './entry.ts';
 import { httpTransport } from './http.ts';
 import { toResult } from './result.ts';
 import { stdioTransport } from './stdio.ts';
+
+export type Callee = Pick<McpTool, 'toolName' | 'readOnly'>;
 
 export interface LinkEvents {
   onToolsChanged(): void;
@@ -50,7 +53,7 @@ export class Link {
     if (this.spec.type !== 'stdio') this.#client.onerror = () => void this.#probe();
   }
 
-  /** Every page, or as many as pass the limit on tools. */
+  /** Every page of them. */
   async listTools(): Promise<unknown[]> {
     if (!this.#client.getServerCapabilities()?.tools) return [];
     let all: unknown[] = [];
@@ -65,9 +68,9 @@ export class Link {
     throw new Error(`Its list of tools has not ended after ${limits.mcpToolPages} pages.`);
   }
 
-  /** The protocol confirms no cancellation, so a call that got no answer is never said to have ended. */
+  /** The protocol confirms no cancellation, so a call that got no answer is `unknown`. */
   async call(
-    name: string,
+    { toolName: name, readOnly }: Callee,
     input: object,
     { signal, progress }: Pick<ToolContext, 'signal' | 'progress'>,
   ): Promise<ToolResult> {
@@ -92,6 +95,8 @@ export class Link {
         : hasCode(error, SdkErrorCode.RequestTimeout)
           ? `The server did not answer in time (its "timeoutMs" is ${timeoutMs})`
           : `The connection to the server failed in mid-call (${causeOf(error)})`;
+      // A read that failed has left nothing to doubt, and need not end its Run.
+      if (readOnly && !signal.aborted) return { text: `${cause}.`, isError: true };
       const text = `${cause}. Its outcome is unknown: it may have had its effect in full, in part or not at all. Check before you repeat it.`;
       return { text, isError: true, unconfirmed: true };
     }

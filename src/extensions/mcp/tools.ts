@@ -4,6 +4,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { McpTool } from '../../contract/methods/mcp.ts';
 import { head, oneLine } from '../../contract/text.ts';
+import { checkSchema } from '../../tools/json-schema.ts';
 import type { Entry } from './entry.ts';
 
 type Schema = Record<string, unknown>;
@@ -38,7 +39,6 @@ export async function offeredTools(
   server: string,
   { includeTools, excludeTools }: Entry,
   all: unknown[],
-  check: (schema: Schema) => Promise<unknown>,
 ): Promise<{ tools: McpTool[]; warnings: string[] }> {
   const tools = new Map<string, McpTool>();
   const warnings: string[] = [];
@@ -60,7 +60,7 @@ export async function offeredTools(
       if (JSON.stringify(schema).length > limits.mcpSchemaLength) {
         throw new Error(`its schema is longer than ${limits.mcpSchemaLength} characters`);
       }
-      await check(schema);
+      await checkSchema(schema);
       const inputSchema = flattened(schema);
       if (schema.anyOf || schema.oneOf || schema.allOf)
         warn("had the choices at its schema's root merged into one object");

@@ -23,7 +23,12 @@ export class Mcp implements Feature {
   constructor(private readonly host: HostCore) {}
 
   declared({ project, sessionId = '' }: Scope): Declared[] {
-    return declaredServers(this.host, project, this.#own.get(sessionId)?.servers);
+    const own = this.#own.get(sessionId);
+    return declaredServers(
+      this.host,
+      project,
+      own && !this.host.exits.hasLeft(own.client.id) ? own.servers : {},
+    );
   }
 
   /** The servers that the files name now, in a stable order. Those that they no longer name are ended. */

@@ -19,8 +19,8 @@ export interface Declared extends Pick<McpStatus, 'name' | 'source' | 'file'> {
 /** The user's servers, under a trusted Project's `.mcp.json`, under its config, under a Session's own. By name. */
 export function declaredServers(
   { environment, paths }: HostCore,
-  project?: Project,
-  own: Json = {},
+  project: Project | undefined,
+  own: Json,
 ): Declared[] {
   const layers = [layer(environment.file.current().mcpServers, 'user', paths.configFile)];
   if (project && environment.isTrusted(project)) {

@@ -6,7 +6,7 @@ import { limits } from '../../contract/limits.ts';
 import type { McpStatus, McpTool } from '../../contract/methods/mcp.ts';
 import { oneLine, redact } from '../../contract/text.ts';
 import { isEnabled, type Spec } from '../../extensions/mcp/entry.ts';
-import type { Link } from '../../extensions/mcp/link.ts';
+import type { Callee, Link } from '../../extensions/mcp/link.ts';
 import { offeredTools, prefixOf } from '../../extensions/mcp/tools.ts';
 import { dotted } from '../../machines/chart.ts';
 import { type McpServerEvent, mcpServerMachine } from '../../machines/mcp-server.ts';
@@ -14,7 +14,6 @@ import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
 import { within } from '../../tools/processes/within.ts';
 import type { Tool, ToolContext, ToolResult } from '../../tools/tool.ts';
 import type { HostCore } from '../core.ts';
-import { foreignTools } from '../foreign-tool.ts';
 import type { Declared } from './declared.ts';
 import { deathOf, launch, type Placement } from './launch.ts';
 
@@ -157,26 +156,20 @@ export class Server {
 
   async #list(link: Link, spec: Spec, signal: AbortSignal): Promise<void> {
     const server = this.declared.name;
-    const { tools, warnings } = await offeredTools(server, spec, await link.listTools(), (schema) =>
-      foreignTools(
-        [{ name: server, description: '', inputSchema: { ...schema, type: 'object' } }],
-        [],
-        () => async () => ({ text: '' }),
-      ),
-    );
+    const { tools, warnings } = await offeredTools(server, spec, await link.listTools());
     if (signal.aborted) return;
     [this.listed, this.#warnings] = [tools, warnings];
-    this.#tools = tools.map(({ name, toolName, description, inputSchema, readOnly }) => ({
+    this.#tools = tools.map(({ name, description, inputSchema, toolName, readOnly }) => ({
       descriptor: { name, description, inputSchema },
       input: anyObject,
       parallel: readOnly,
       intent: () => ({ kind: 'mcp', server, prefix: prefixOf(server), readOnly }),
-      run: (input, context) => this.#call(spec, toolName, input as object, context),
+      run: (input, context) => this.#call(spec, { toolName, readOnly }, input as object, context),
     }));
     this.#send({ type: 'tools.listed' });
   }
 
-  async #call(spec: Spec, toolName: string, input: object, context: ToolContext): Promise<ToolResult> {
+  async #call(spec: Spec, tool: Callee, input: object, context: ToolContext): Promise<ToolResult> {
     const { signal } = context;
     this.#send({ type: 'server.needed' });
     await within(spec.timeoutMs, this.settled(signal, ['starting', 'backingOff']), signal);
@@ -188,7 +181,7 @@ export class Server {
     const hide = (text: string): string => redact(text, spec.secrets);
     this.#calls++;
     this.#send({ type: 'call.started' });
-    const result = await this.#link.call(toolName, input, {
+    const result = await this.#link.call(tool, input, {
       signal,
       progress: (text) => context.progress(hide(text)),
     });
