@@ -1,7 +1,7 @@
 import { noSandbox } from '../sandbox/sandbox.ts';
 import { judgeEdit, judgeRead } from './files.ts';
-import { judgeOutside } from './outside.ts';
 import { judgeMcp } from './mcp.ts';
+import { judgeOutside } from './outside.ts';
 import { judgeShell } from './shell.ts';
 import { allow, ask, type Call, granted, type Policy, refuse, type Verdict } from './verdict.ts';
 
