@@ -30,6 +30,11 @@ const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
     'Workflow',
     'Each [workflow](workflows.md) has a chart of its own. In this one `find` has an `outputSchema`, and `fix` needs it and an approval.',
   ],
+  [
+    machines.lessonMachine,
+    'Lesson',
+    'A skill that the model drafted: `statePath` in [`learning.get`](learning.md).',
+  ],
   [machines.connectionMachine, 'Connection', "A client's link to its Host: `client.connection`."],
 ];
 

@@ -12,7 +12,7 @@ interface Call {
   reject(error: unknown): void;
 }
 
-const waits: MethodName[] = ['runs.await', 'sessions.awaitChange'];
+const waits = /\.await(Change)?$/;
 
 /** Sends calls in order, holds them while there is no link, and decides what a lost link means for each. */
 export class Outbox {
@@ -55,7 +55,7 @@ export class Outbox {
       const cutOff = code === 'host_unavailable' || (code === 'outcome_unknown' && link.lost.aborted);
       if (!cutOff || methods[call.method].kind === 'write') call.reject(error);
       // A wait is long by nature, and may see any number of links.
-      else if (!waits.includes(call.method) && ++call.tries >= limits.readTries)
+      else if (!waits.test(call.method) && ++call.tries >= limits.readTries)
         call.reject(cutOffTooOften(call));
       else if (this.#route === link) this.#hold(call);
       else this.#post(call);

@@ -4,18 +4,13 @@ import type { Feed, FeedListener } from './feed.ts';
 import type { ObserveOptions } from './observe.ts';
 import { safely } from './safely.ts';
 import type { Stubs } from './stubs.ts';
-
-export interface WorkflowSubscription {
-  /** It is registered: no change from now on is missed. Read the snapshot after it. */
-  ready: Promise<void>;
-  close(): void;
-}
+import type { ChangeSubscription } from './subscription.ts';
 
 type Subscribe = (
   runId: string,
   onChange: (workflow: WorkflowSummary) => void,
   options?: Pick<ObserveOptions, 'onStatus'>,
-) => WorkflowSubscription;
+) => ChangeSubscription;
 
 export type WorkflowsClient = Stubs['workflows'] & {
   /** Only a workflow's `state` tells its end. A failure, a close or a reconnection of this never does. */

@@ -2,6 +2,7 @@ export { connectionMachine } from './connection.ts';
 export { exitMachine } from './exit.ts';
 export { inputMachine } from './input.ts';
 export { interactionMachine } from './interaction.ts';
+export { lessonMachine } from './lesson.ts';
 export { runMachine } from './run.ts';
 export { sessionMachine } from './session.ts';
 export { toolCallMachine } from './tool-call.ts';

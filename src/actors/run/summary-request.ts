@@ -24,13 +24,18 @@ export function summaryRequest(
   older: readonly Entry[],
   { window, tries, instructions }: { window: number; tries: number; instructions?: string },
 ): ModelRequest {
-  const pieces = older.filter(isSpoken).map(render);
-  const whole = pieces.join('\n\n');
-  const share = Math.min(1, (window * windowShare) / estimateText(whole)) / 3 ** (tries - 1);
-  const conversation = share < 1 ? shortened(pieces, Math.ceil(whole.length * share)) : whole;
+  const conversation = conversationOf(older, window * windowShare, tries);
   const wish = instructions ? `\n\nThe user adds: ${instructions}` : '';
   const text = `<conversation>\n${conversation}\n</conversation>\n\nWrite the summary.${wish}`.toWellFormed();
   return { ...base, purpose: 'compaction', system, messages: [{ role: 'user', text }], tools: [] };
+}
+
+/** Entries as text for a model to read, in about that many tokens. */
+export function conversationOf(entries: readonly Entry[], tokens: number, tries = 1): string {
+  const pieces = entries.filter(isSpoken).map(render);
+  const whole = pieces.join('\n\n');
+  const share = Math.min(1, tokens / estimateText(whole)) / 3 ** (tries - 1);
+  return share < 1 ? shortened(pieces, Math.ceil(whole.length * share)) : whole;
 }
 
 /** The longest pieces lose their middles first, so that one huge Input does not crowd out the rest. */

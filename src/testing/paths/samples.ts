@@ -9,6 +9,7 @@ import type { inputMachine } from '../../machines/input.ts';
 import type { interactionMachine } from '../../machines/interaction.ts';
 import type { sessionMachine } from '../../machines/session.ts';
 import type { toolCallMachine } from '../../machines/tool-call.ts';
+import { lesson } from './lesson-samples.ts';
 import { run } from './run-samples.ts';
 import { at, runId, type Samples, sessionId } from './sample.ts';
 import { workflowSamples } from './workflow-samples.ts';
@@ -165,7 +166,7 @@ const connection: Samples<typeof connectionMachine> = {
 };
 
 const byMachineId = new Map<string, unknown>(
-  Object.entries({ session, input, run, toolCall, interaction, exit, connection }),
+  Object.entries({ session, input, run, toolCall, interaction, exit, lesson, connection }),
 );
 
 /** The starts, events and bounds that take one of Troupe's machines through all of its transitions. */

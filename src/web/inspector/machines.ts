@@ -3,6 +3,7 @@ import type { ProductClient } from '../../client/product-client.ts';
 import type { RemoteActor } from '../../client/remote-actor.ts';
 import { inputMachine } from '../../machines/input.ts';
 import { interactionMachine } from '../../machines/interaction.ts';
+import { lessonMachine } from '../../machines/lesson.ts';
 import { outsideAgentMachine } from '../../machines/outside-agent.ts';
 import { runMachine } from '../../machines/run.ts';
 import { sessionMachine } from '../../machines/session.ts';
@@ -25,6 +26,7 @@ export const machines: Record<string, Inspectable> = {
   run: { machine: runMachine, follow: ({ actors }, id) => actors.run(id) },
   outsideAgent: { machine: outsideAgentMachine },
   toolCall: { machine: toolCallMachine },
+  lesson: { machine: lessonMachine },
   interaction: { machine: interactionMachine, follow: ({ actors }, id) => actors.interaction(id) },
 };
 
