@@ -21,7 +21,7 @@ test('its text, thoughts and calls are shown in order, and counted as one operat
       { say: 'look.' },
       { call },
       { update: { toolCallId: 'c1', status: 'failed', content: output('1 failed') } },
-      { call: { toolCallId: 'c2', title: 'Fix', kind: 'edit', status: 'completed', content: [change] } },
+      { call: { toolCallId: 'c1', title: 'Fix', kind: 'edit', status: 'completed', content: [change] } },
       { call: { toolCallId: 'c3', title: 'Forgotten' } },
       { say: 'Done.' },
     ),

@@ -157,14 +157,7 @@ export class OutsideAgent {
     });
     this.#process = await this.#spawning;
     signal.throwIfAborted();
-    // Its work may be done elsewhere, as that of `troupe acp` is, where no signal would reach it.
-    this.#process.farewell = () => {
-      this.send({ type: 'stop.requested' });
-      return within(
-        limits.outsideCancelMs,
-        waitFor(this.#actor, (it) => !it.matches('working')),
-      );
-    };
+    this.#process.farewell = () => this.#sayFarewell();
     this.#link = new AcpLink(this.#process.pipes, (fault) => this.send({ type: 'end.requested', fault }));
     this.hasChosenModel = await this.#link.open(workDir, model);
     return { type: 'conversation.opened' };
@@ -180,6 +173,16 @@ export class OutsideAgent {
     this.#link?.close();
     const process = await this.#spawning?.catch(() => undefined);
     return { type: 'process.ended', gone: (await process?.end()) ?? true };
+  }
+
+  /** Its work may be done elsewhere, as that of `troupe acp` is, where only the protocol reaches. */
+  async #sayFarewell(): Promise<void> {
+    const { pipes, finished } = this.#process as ManagedProcess;
+    this.send({ type: 'stop.requested' });
+    const stopped = waitFor(this.#actor, (it) => !it.matches('working'));
+    await within(limits.outsideCancelMs, stopped);
+    pipes.stdin.end();
+    await within(limits.outsideLeaveMs, finished);
   }
 
   #orFault(work: Promise<OutsideAgentMachineEvent>): Promise<OutsideAgentMachineEvent> {

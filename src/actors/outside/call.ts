@@ -17,6 +17,7 @@ export class OutsideCall {
   #entry: ToolEntry | undefined;
   #revision = 0;
   #refusal: string | undefined;
+  #diffing: Promise<void> | undefined;
 
   constructor(
     toolCallId: string,
@@ -40,6 +41,10 @@ export class OutsideCall {
     return this.#entry?.tool.status === 'executing';
   }
 
+  get hasRun(): boolean {
+    return this.#entry?.tool.status === 'completed';
+  }
+
   async diff(): Promise<string> {
     const changes = (this.reported.content ?? []).filter((it) => it.type === 'diff');
     const diffs = changes.map(({ path, oldText, newText }) =>
@@ -55,6 +60,7 @@ export class OutsideCall {
     // What it says that it did counts, even where it was refused.
     if (status === 'completed' || (status === 'failed' && !this.#refusal)) {
       this.#stage('completed', this.#output, { isError: status === 'failed' });
+      if (status === 'completed') this.#diffing = this.#addDiff();
     } else if (this.#refusal) this.#stage('not_executed', this.#refusal, { isError: true });
     // A pending call too, since nothing holds it back.
     else this.#stage('executing', '');
@@ -67,9 +73,14 @@ export class OutsideCall {
 
   /** The turn is over. */
   async finish(): Promise<void> {
-    if (this.isOpen) return this.#stage('unknown', unreported, { isError: true });
-    const diff = this.reported.status === 'completed' && (await this.diff());
-    if (diff) this.#stage('completed', this.#output, { diff, isError: false });
+    if (this.isOpen) this.#stage('unknown', unreported, { isError: true });
+    await this.#diffing;
+  }
+
+  async #addDiff(): Promise<void> {
+    const { reported } = this;
+    const diff = await this.diff();
+    if (diff && reported === this.reported) this.#stage('completed', this.#output, { diff, isError: false });
   }
 
   get #output(): string {

@@ -26,7 +26,8 @@ const tooManyCalls: RunError = {
 export class Report implements Listener {
   /** What it said last, after any calls. */
   result: { text: string; entryId?: string } = { text: '' };
-  readonly #calls = new Map<string, OutsideCall>();
+  readonly #calls: OutsideCall[] = [];
+  readonly #latest = new Map<string, OutsideCall>();
   readonly #over = new AbortController();
   readonly #silence: NodeJS.Timeout | undefined;
   #passage: Passage | undefined;
@@ -50,7 +51,7 @@ export class Report implements Listener {
   }
 
   get isTidy(): boolean {
-    return ![...this.#calls.values()].some(({ isOpen }) => isOpen);
+    return !this.#calls.some(({ isOpen }) => isOpen);
   }
 
   update(reported: acp.SessionUpdate): void {
@@ -62,6 +63,10 @@ export class Report implements Listener {
         this.#write(update.sessionUpdate === 'agent_message_chunk' ? 'assistant' : 'thinking', update);
         break;
       case 'tool_call':
+        // An id that comes again after its call's end is another call.
+        if (this.#latest.get(update.toolCallId)?.hasRun) this.#latest.delete(update.toolCallId);
+        this.#note(update);
+        break;
       case 'tool_call_update':
         this.#note(update);
     }
@@ -94,7 +99,7 @@ export class Report implements Listener {
 
   async finish(): Promise<void> {
     clearTimeout(this.#silence);
-    await Promise.all([...this.#calls.values()].map((call) => call.finish()));
+    await Promise.all(this.#calls.map((call) => call.finish()));
     this.#over.abort();
   }
 
@@ -111,13 +116,14 @@ export class Report implements Listener {
   }
 
   #note(update: acp.ToolCallUpdate): OutsideCall | undefined {
-    let call = this.#calls.get(update.toolCallId);
+    let call = this.#latest.get(update.toolCallId);
     if (!call) {
-      if (this.#calls.size >= limits.outsideCallsPerTurn) return void this.onFault(tooManyCalls);
+      if (this.#calls.length >= limits.outsideCallsPerTurn) return void this.onFault(tooManyCalls);
       this.endPassage();
       this.#hasCalledSince = true;
       call = new OutsideCall(update.toolCallId, this.work.run, this.origin);
-      this.#calls.set(update.toolCallId, call);
+      this.#calls.push(call);
+      this.#latest.set(update.toolCallId, call);
     }
     call.update(update);
     return call;

@@ -8,6 +8,8 @@ import { explained } from './errors.ts';
 
 /** Serves an editor on stdio until it closes stdin. The Host, and the work in it, go on. */
 export async function acp(options: CommonOptions): Promise<void> {
+  // Run as another Host's outside agent, this must not mark the shared Host that it starts as a process to end with it.
+  delete process.env.TROUPE_PROCESS_ID;
   await withClient(options, async (client) => {
     const bridge = new Bridge(client);
     const { initialize, session } = methods.agent;

@@ -9,6 +9,8 @@ export const registrationLimits = {
   outsideStartMs: 60_000,
   /** Time to confirm a Stop, with room left in `stopConfirmMs` to kill it. Past it, it is ended. */
   outsideCancelMs: 3000,
+  /** Time to exit by itself once its stdin has closed. Past it: SIGTERM. */
+  outsideLeaveMs: 1000,
   /** An outside agent that nobody talks to gives back its memory after this. */
   outsideIdleMs: 600_000,
   /** Each is held in memory until the turn ends. Past it the agent is ended: `output_limit`. */
