@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { ProductClient } from '../client/node.ts';
 import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
 import type { McpStatus } from '../contract/methods/mcp.ts';
 import { oneLine } from '../contract/text.ts';
 import { type CommonOptions, projectHere, withClient } from './connect.ts';
@@ -15,7 +16,11 @@ interface AddOptions extends CommonOptions {
 export function list(options: CommonOptions): Promise<void> {
   return withClient(options, async (client) => {
     const scope = await scopeHere(client);
-    await client.mcp.listTools(scope);
+    // One that takes longer is shown as starting.
+    const signal = AbortSignal.timeout(limits.mcpListMs);
+    await client.mcp.listTools({ ...scope, signal }).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
     const all = await client.mcp.status(scope);
     await show(options, all);
     if (existsSync('.mcp.json') && !all.some(({ source }) => source === 'project')) {

@@ -3,6 +3,8 @@ export const mcpLimits = {
   mcpWaitMs: 3000,
   /** A first `npx` has to download. Past it the start has failed. */
   mcpStartMs: 60_000,
+  /** A person waits for `troupe mcp list`. Past it a server is shown as `starting`. */
+  mcpListMs: 10_000,
   /** A call with no answer and no progress, unless its server has a `timeoutMs`. Past it the call is `unknown`. */
   mcpCallMs: 120_000,
   /** Progress can go on for ever. Past this or the server's `timeoutMs`, whichever is longer, the same. */

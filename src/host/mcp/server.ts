@@ -78,9 +78,11 @@ export class Server {
     this.#send({ type: 'restart.requested' });
   }
 
-  /** Resolves once it is in none of these states, or `signal` aborts. */
+  /** Resolves once it is in none of these states, or is closed, or `signal` aborts. */
   async settled(signal?: AbortSignal, passing: McpStatus['state'][] = ['starting']): Promise<void> {
-    await waitFor(this.#actor, () => !passing.includes(this.status.state), { signal }).catch(() => {});
+    await waitFor(this.#actor, (it) => it.status !== 'active' || !passing.includes(this.status.state), {
+      signal,
+    }).catch(() => {});
   }
 
   async close(isCrash = false): Promise<void> {
