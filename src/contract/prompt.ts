@@ -25,7 +25,7 @@ export type SkillSummary = z.infer<typeof skillSummary>;
 
 export const commandSummary = summary.extend({
   source: z.enum(['project', 'user', 'extension', 'builtin']),
-  /** Set for a prompt file. */
+  /** Its prompt file, or its extension module. */
   path: z.string().optional(),
 });
 export type CommandSummary = z.infer<typeof commandSummary>;

@@ -152,3 +152,25 @@ test('a key in a file does not reach the model', async () => {
   expect(lastSaid()).toBe('Use [redacted].');
   expect(last().system).not.toContain(key);
 });
+
+test("an extension's handler runs once for an id, and its failure stores nothing", async () => {
+  const { client, sessionId, commands, say, lastSaid, trust } = await openProject({
+    '.troupe/extensions/count.mjs': `let calls = 0;
+      export default { commands: {
+        count: { description: 'Counts', run: (args, { sessionId }) => [++calls, args, sessionId].join(' ') },
+        fail: { run() { throw new Error('No ticket.'); } },
+      } };`,
+  });
+  const execute = (name: string) => client.commands.execute({ sessionId, inputId: name, name, args: 'a' });
+  await expect(execute('count')).rejects.toMatchObject(refusal('not_found'));
+  await trust();
+  expect((await commands()).commands[0]).toMatchObject({ name: 'count', description: 'Counts', source: 'extension' });
+  await expect(client.commands.readPrompt({ sessionId, name: 'count' })).rejects.toMatchObject(refusal('invalid_params'));
+  const [{ runId }] = await Promise.all([execute('count'), execute('count')]);
+  await client.runs.await(runId);
+  expect(lastSaid()).toBe(`1 a ${sessionId}`);
+  await say('/count b');
+  expect(lastSaid()).toBe(`2 b ${sessionId}`);
+  await expect(execute('fail')).rejects.toMatchObject(refusal('invalid_params', 'No ticket.'));
+  expect(await client.inputs.read(sessionId, 'fail')).toBeNull();
+});

@@ -14,11 +14,11 @@ const bodyOf = (said: string) => said.replace(/<\/?skill.*>/g, '').trim();
 test('the tool and the list come with the first skill, and the prefix stays the same between turns', async () => {
   const { say, last, write } = await openProject();
   const prefix = () => say('Hi').then(() => JSON.stringify([last().system, last().tools]));
-  expect(await prefix()).not.toMatch(/skill/i);
+  expect(await prefix()).not.toMatch(/# Skills|"name":"skill"/);
   write(ship, skill('Secret steps.'));
   const first = await prefix();
   expect(last().system).toContain('- ship: A test');
-  expect(last().tools.at(-1).name).toBe('skill');
+  expect(last().tools.map(({ name }) => name)).toContain('skill');
   expect(first).not.toContain('Secret steps');
   expect(await prefix()).toBe(first);
 });

@@ -47,6 +47,8 @@ function fieldsOf(lines: string[]): Map<string, string> {
 
 /** A YAML string's value. A list, or what people write loosely, such as `Use when: testing`, stays as written. */
 function textOf(source: string): string {
+  // Most values are one plain line, which is its own value: hundreds of skills are then read in a blink.
+  if (/^\p{L}[^#\n]*$/u.test(source.trim())) return source.trim();
   // Not `await import`: an Input expands in the tick that delivers it.
   yaml ??= createRequire(import.meta.url)('yaml') as typeof Yaml;
   const document = yaml.parseDocument(`value: ${source}`, { schema: 'failsafe', prettyErrors: false });

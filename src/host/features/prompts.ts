@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Environment } from '../../actors/services.ts';
 import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
@@ -18,12 +19,14 @@ import type { HostCore } from '../core.ts';
 import type { Feature } from './feature.ts';
 import { type CommandHandler, leanReview, quoted, review } from './reviews.ts';
 
+interface FromFile {
+  expand(env: Env | undefined): string;
+  grants: Allowance[];
+}
+
 /** A skill or command with its arguments: a file that expands at once, or a handler that has to run. */
 export type Invocation =
-  | { expand(env: Env | undefined): string; grants: Allowance[] }
-  | { run(caller: { sessionId: string; env: Env | undefined }): Promise<string> };
-
-const builtins = [review, leanReview];
+  FromFile | { run(caller: { sessionId: string; env: Env | undefined }): Promise<string> };
 
 /** AGENTS.md, skills and commands. */
 export class Prompts implements Feature {
@@ -41,7 +44,9 @@ export class Prompts implements Feature {
       .filter(Boolean)
       .join('\n\n');
     const tools = skills.items.length > 0 ? [skillTool(skills.items, where)] : [];
-    return { prompt: prompt && this.#clean(prompt, run.project, run.env), tools: () => tools };
+    // A Session's own environment has its Project's config read already.
+    const known = this.host.sessions.find(run.sessionId)?.services.environment;
+    return { prompt: prompt && this.#clean(prompt, run.project, run.env, known), tools: () => tools };
   }
 
   instructions(project: Project): Found<Instructions> {
@@ -57,14 +62,16 @@ export class Prompts implements Feature {
     return { skills, issues: issues.map(({ path, message }) => ({ path, message })) };
   }
 
-  listCommands(project: Project): Result<'catalog.commands'> {
-    const { items, issues } = this.#library.commands(this.#whereabouts(project));
+  async listCommands(project: Project): Promise<Result<'catalog.commands'>> {
+    const where = this.#whereabouts(project);
+    const { items, issues } = this.#library.commands(where);
     const commands = items.map(
       (it): CommandSummary => ({ ...summaryOf(it), source: it.source === 'project' ? 'project' : 'user' }),
     );
-    for (const { name, description, argumentHint } of builtins) {
-      if (!findPrompt(commands, name))
-        commands.push({ name, description, argumentHint, allowedTools: [], source: 'builtin' });
+    const skills = this.#library.skills(where).items.filter(({ file }) => file.userInvocable);
+    for (const { run: _, ...handler } of await this.#handlers(project)) {
+      if (findPrompt<{ name: string }>([...commands, ...skills], handler.name)) continue;
+      commands.push({ ...handler, allowedTools: [], source: handler.path ? 'extension' : 'builtin' });
     }
     return {
       commands: commands.sort(byName),
@@ -73,13 +80,13 @@ export class Prompts implements Feature {
   }
 
   /** What a line such as `/name args` calls. An unknown word calls nothing, and one whose file is broken throws. */
-  named(project: Project, line: string): Invocation | undefined {
-    const [start, name] = /^\/([^\s/]+)(?:\s|$)/.exec(line) ?? [];
-    return start && name ? this.#find(project, name, line.slice(start.length).trim()) : undefined;
+  async named(project: Project, line: string): Promise<Invocation | undefined> {
+    const call = parseLine(line);
+    return call && this.#find(project, ...call);
   }
 
-  require(project: Project, name: string, args: string): Invocation {
-    const found = this.#find(project, name, args.trim());
+  async require(project: Project, name: string, args: string): Promise<Invocation> {
+    const found = await this.#find(project, name, args.trim());
     if (found) return found;
     const message = `There is no command or skill named "${name}". catalog.commands and catalog.skills list them.`;
     throw new TroupeError('not_found', message, { name });
@@ -98,17 +105,25 @@ export class Prompts implements Feature {
     env: Env | undefined,
   ): { text: string; grants: Allowance[] } | undefined {
     try {
-      const found = this.named(project, line);
-      return found && 'expand' in found ? { text: found.expand(env), grants: found.grants } : undefined;
+      const call = parseLine(line);
+      const found = call && this.#findFile(project, ...call);
+      return found && { text: found.expand(env), grants: found.grants };
     } catch {
       // The Input was accepted with a text, which stands.
       return undefined;
     }
   }
 
-  #find(project: Project, name: string, args: string): Invocation | undefined {
+  async #find(project: Project, name: string, args: string): Promise<Invocation | undefined> {
+    const fromFile = this.#findFile(project, name, args);
+    if (fromFile) return fromFile;
+    const handler = findPrompt(await this.#handlers(project), name);
+    return handler && this.invoke(handler, project, args);
+  }
+
+  #findFile(project: Project, name: string, args: string): FromFile | undefined {
     const where = this.#whereabouts(project);
-    const expanding = (text: string, grants: Allowance[]): Invocation => ({
+    const expanding = (text: string, grants: Allowance[]): FromFile => ({
       expand: (env) => this.#clean(text, project, env),
       grants,
     });
@@ -122,8 +137,19 @@ export class Prompts implements Feature {
     }
     const broken = findPrompt([...commands.issues, ...skills.issues], name);
     if (broken) throw new TroupeError('invalid_params', describeIssue(broken), { file: broken.path });
-    const builtin = findPrompt(builtins, name);
-    return builtin && this.invoke(builtin, project, args);
+    return undefined;
+  }
+
+  async #handlers(project: Project): Promise<CommandHandler[]> {
+    const ofModules = (await this.host.features.hooks.commands(project)).map(
+      ({ name, description, path, run }): CommandHandler => ({
+        name,
+        description,
+        path,
+        run: (args, { sessionId }) => run(args, { sessionId }),
+      }),
+    );
+    return [...ofModules, review, leanReview];
   }
 
   #whereabouts(project: Project, isTrusted = this.host.environment.isTrusted(project)): Whereabouts {
@@ -133,8 +159,8 @@ export class Prompts implements Feature {
     return { workDir: project.workDir, isTrusted, homeDir, learnedDir, userDir: environment.hostEnv.HOME };
   }
 
-  #clean(text: string, project: Project, env: Env | undefined): string {
-    return redact(text, this.host.environment.of(project).secrets(env).values).toWellFormed();
+  #clean(text: string, project: Project, env: Env | undefined, environment: Environment = this.host.environment.of(project)): string {
+    return redact(text, environment.secrets(env).values).toWellFormed();
   }
 
   #report({ sessionId, runId }: RunFacts, issues: FileIssue[]): void {
@@ -144,6 +170,11 @@ export class Prompts implements Feature {
     if (text && text !== this.#told.get(session)) session.transcript.append({ type: 'notice', text, runId });
     this.#told.set(session, text);
   }
+}
+
+function parseLine(line: string): [name: string, args: string] | undefined {
+  const [start, name] = /^\/([^\s/]+)(?:\s|$)/.exec(line) ?? [];
+  return start && name ? [name, line.slice(start.length).trim()] : undefined;
 }
 
 function instructionsSection(files: Instructions[]): string | undefined {

@@ -13,6 +13,8 @@ export interface CommandHandler {
   name: string;
   description: string;
   argumentHint?: string;
+  /** Its extension module's file. */
+  path?: string;
   run(args: string, context: { host: HostCore; project: Project; sessionId: string }): Promise<string>;
 }
 

@@ -24,7 +24,7 @@ export const promptHandlers = handle({
   async 'commands.readPrompt'({ projectId, sessionId, name, args }, { host, client }) {
     const id = projectId ?? (sessionId && (await storedSession(host, sessionId)).session.projectId);
     if (!id) throw new TroupeError('invalid_params', 'Give a `projectId` or a `sessionId`.');
-    const found = host.features.prompts.require(await storedProject(host, id), name, args);
+    const found = await host.features.prompts.require(await storedProject(host, id), name, args);
     if ('expand' in found) return { text: found.expand(client.greeting?.env) };
     throw new TroupeError(
       'invalid_params',
@@ -49,7 +49,7 @@ function execute(
   kind: ExecutionKind,
   name: string,
   { sessionId, inputId, args, binding }: ValidParams<'review.start'>,
-  find: (project: Project) => Invocation,
+  find: (project: Project) => Promise<Invocation> | Invocation,
 ): Promise<InputReceipt> {
   const text = `/${name} ${args.trim()}`.trimEnd();
   checkTextSize(text);

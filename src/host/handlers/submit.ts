@@ -16,7 +16,7 @@ export async function submit(
   { host, client }: Call,
   kind: ExecutionKind,
   submission: Submission,
-  find: (project: Project) => Invocation | undefined,
+  find: (project: Project) => Promise<Invocation | undefined> | Invocation,
 ): Promise<InputReceipt> {
   const { sessionId, inputId, attachments = [], binding } = submission;
   const store = (session: SessionActor, expansion?: Offer['expansion']): InputReceipt => {
@@ -28,7 +28,7 @@ export async function submit(
     await checkImages(attachments);
     const repeat = await repeatOf(session, submission);
     if (repeat) return repeat;
-    const found = find(session.project);
+    const found = await find(session.project);
     if (found && 'run' in found) return found;
     return store(session, found && { text: found.expand(client.greeting?.env), isFromFile: true });
   });
