@@ -20,6 +20,7 @@ export type { ClientInfo } from './methods/host.ts';
 export type { Transition } from './methods/inspection.ts';
 export type { Note, Proposal } from './methods/memory.ts';
 export { type MethodName, methods, type Params, type Result } from './methods/table.ts';
+export type { CommandSummary, FileIssue, SkillSummary } from './prompt.ts';
 export { reduceView } from './reducer.ts';
 export type { Run, RunError, RunPhase, RunSummary } from './run.ts';
 export type { Project, Session } from './session.ts';

@@ -164,8 +164,14 @@ test("an extension's handler runs once for an id, and its failure stores nothing
   const execute = (name: string) => client.commands.execute({ sessionId, inputId: name, name, args: 'a' });
   await expect(execute('count')).rejects.toMatchObject(refusal('not_found'));
   await trust();
-  expect((await commands()).commands[0]).toMatchObject({ name: 'count', description: 'Counts', source: 'extension' });
-  await expect(client.commands.readPrompt({ sessionId, name: 'count' })).rejects.toMatchObject(refusal('invalid_params'));
+  expect((await commands()).commands[0]).toMatchObject({
+    name: 'count',
+    description: 'Counts',
+    source: 'extension',
+  });
+  await expect(client.commands.readPrompt({ sessionId, name: 'count' })).rejects.toMatchObject(
+    refusal('invalid_params'),
+  );
   const [{ runId }] = await Promise.all([execute('count'), execute('count')]);
   await client.runs.await(runId);
   expect(lastSaid()).toBe(`1 a ${sessionId}`);

@@ -159,7 +159,12 @@ export class Prompts implements Feature {
     return { workDir: project.workDir, isTrusted, homeDir, learnedDir, userDir: environment.hostEnv.HOME };
   }
 
-  #clean(text: string, project: Project, env: Env | undefined, environment: Environment = this.host.environment.of(project)): string {
+  #clean(
+    text: string,
+    project: Project,
+    env: Env | undefined,
+    environment: Environment = this.host.environment.of(project),
+  ): string {
     return redact(text, environment.secrets(env).values).toWellFormed();
   }
 
