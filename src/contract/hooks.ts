@@ -55,8 +55,7 @@ export type Hooks = {
 
 export interface CommandContext {
   workDir: string;
-  /** Absent where a client only asks for the text. */
-  sessionId?: string;
+  sessionId: string;
 }
 
 /** What an extension module exports by default. */

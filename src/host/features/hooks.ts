@@ -33,7 +33,7 @@ export interface ModuleCommand {
   /** Its module's file. */
   path: string;
   scope: Found['scope'];
-  run(args: string, context?: Pick<CommandContext, 'sessionId'>): Promise<string>;
+  run(args: string, context: Pick<CommandContext, 'sessionId'>): Promise<string>;
 }
 
 const nothing: Offer = { hooks: [], commands: [] };
@@ -80,7 +80,7 @@ export class Hooks implements Feature {
   async commands(project: Project): Promise<ModuleCommand[]> {
     const all = (await this.#find(project)).flatMap(({ path, scope, module, commands }) =>
       commands.map(({ name, description }): ModuleCommand => {
-        const run: ModuleCommand['run'] = async (args, { sessionId } = {}) => {
+        const run: ModuleCommand['run'] = async (args, { sessionId }) => {
           const context = { workDir: project.workDir, sessionId };
           const failed = (cause: string): never => {
             throw new TroupeError(
