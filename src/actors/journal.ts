@@ -66,6 +66,10 @@ export class Journal {
   /** The gate. Everything that leaves the Host first awaits this. */
   async stored(): Promise<void> {
     await this.#last?.done;
+    this.requireOpen();
+  }
+
+  requireOpen(): void {
     if (this.#closedBy) throw this.#closedBy;
   }
 

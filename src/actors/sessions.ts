@@ -68,6 +68,8 @@ export class Sessions implements Keeper {
 
   /** Brings a new agent's context to life. */
   adopt(root: SessionActor, row: SessionRow): SessionActor {
+    // Its Session may have been dropped while the caller waited, and would then never know of it.
+    root.journal.requireOpen();
     return this.#create(
       { row, entries: [], queue: [], runs: [], interactions: [], agents: [] },
       root.project,
@@ -245,7 +247,13 @@ export class Sessions implements Keeper {
   /** A failure is logged, and leaves every other Session alone. */
   async #reload(id: string, cause?: { text: string; runId: string }): Promise<void> {
     try {
-      await this.use(id, ({ transcript }) => cause && transcript.append({ type: 'error', ...cause }));
+      const session = await this.use(id, (it) => {
+        if (cause) it.transcript.append({ type: 'error', ...cause });
+        return it;
+      });
+      // An agent whose own load failed with its Session's has nobody else to try again.
+      const agents = session.root === session ? session.agents.active : [];
+      await Promise.all(agents.map(({ sessionId }) => this.#reload(sessionId)));
     } catch (error) {
       if (!this.#closedBy) this.services.log.error({ err: error, sessionId: id }, 'Could not load a Session');
     }

@@ -337,3 +337,38 @@ test("an Exit ends its own agent subtree, and no one else's", async () => {
   });
   await expect(host.spawn('c', leaver)).rejects.toMatchObject(refusal('conflict'));
 });
+
+describe('a failed commit', () => {
+  async function openFailing(scripts: Parameters<typeof openTroupe>[0]) {
+    let failures = 0;
+    const commitHook = (commit) => (failures-- > 0 ? Promise.reject(new Error('I/O error')) : commit());
+    const host = await openTroupe(scripts, { host: { commitHook, log: { info() {}, error() {} } } });
+    return { ...host, failNext: () => (failures = 1) };
+  }
+
+  test('during recovery leaves no agent at work for ever', async () => {
+    const host = await openFailing({ '/root': [held], '/root/a': [held] });
+    await Promise.all([host.submit('Go'), host.spawn('a')]);
+    await host.model.request(2);
+    await host.crash();
+    host.failNext();
+    await host.restart();
+    await expect.poll(host.phases, { timeout: 5000 }).toEqual({ '/root/a': 'unknown' });
+  });
+
+  test('starts no agent under the Session that it dropped', async () => {
+    const host = await openFailing({ '/root/b': [held] });
+    const { client, sessionId } = host;
+    await host.spawn('b');
+    await host.asked('/root/b');
+    host.failNext();
+    host.model.release();
+    // With a schema to load, it is slow enough for the fault to come between its turn and its start.
+    const steps = [{ id: 'a', prompt: 'Do a.', outputSchema: { type: 'number' } }];
+    const start = () =>
+      client.workflows.start({ sessionId, requestId: 'w', definition: { name: 'w', steps } });
+    await expect(start()).rejects.toMatchObject(refusal('store_failed'));
+    await client.runs.await((await start()).runId);
+    expect(host.requestsOf('/root/w/a')).toHaveLength(1);
+  });
+});
