@@ -247,13 +247,10 @@ export class Sessions implements Keeper {
   /** A failure is logged, and leaves every other Session alone. */
   async #reload(id: string, cause?: { text: string; runId: string }): Promise<void> {
     try {
-      const session = await this.use(id, (it) => {
-        if (cause) it.transcript.append({ type: 'error', ...cause });
-        return it;
-      });
+      await this.use(id, ({ transcript }) => cause && transcript.append({ type: 'error', ...cause }));
       // An agent whose own load failed with its Session's has nobody else to try again.
-      const agents = session.root === session ? session.agents.active : [];
-      await Promise.all(agents.map(({ sessionId }) => this.#reload(sessionId)));
+      const { root, agents } = await this.open(id);
+      if (root.id === id) await Promise.all(agents.active.map(({ sessionId }) => this.#reload(sessionId)));
     } catch (error) {
       if (!this.#closedBy) this.services.log.error({ err: error, sessionId: id }, 'Could not load a Session');
     }

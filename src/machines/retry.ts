@@ -50,3 +50,32 @@ export function finalError({ failures }: RunContext, { failure, at, maxWaitMs }:
   }
   return { kind, message: failures > 0 ? `${message} Gave up after ${failures + 1} attempts.` : message };
 }
+
+const noteFallback = {
+  type: 'noteFallback',
+  params: ({ event }: { event: FailedAttempt }) => event.failure.message,
+} as const;
+
+/** A request and a compaction's request fail alike. The Run is the only layer that retries. */
+export function onFailure(again: 'preparing' | 'compacting') {
+  return [
+    {
+      guard: 'canCompact',
+      target: 'compacting',
+      reenter: true,
+      actions: ['discardDrafts', 'countCompaction', 'noteOverflow'],
+    },
+    {
+      guard: 'canRetry',
+      target: 'backingOff',
+      actions: ['discardDrafts', { type: 'planRetry', params: again }],
+    },
+    {
+      guard: 'canFallBack',
+      target: again,
+      reenter: true,
+      actions: ['discardDrafts', 'nextRoute', noteFallback],
+    },
+    { target: '#run.failed', actions: 'giveUp' },
+  ] as const;
+}

@@ -9,9 +9,11 @@ import {
   canRetry,
   type FailedAttempt,
   finalError,
+  onFailure,
   overflowOf,
   waitMs,
 } from './retry.ts';
+import { hostLost, unconfirmed } from './run-errors.ts';
 
 export type RunInput = Pick<RunContext, 'runId' | 'sessionId' | 'kind' | 'owner' | 'startedAt'> &
   Partial<Pick<RunContext, 'pendingTools'>>;
@@ -35,16 +37,6 @@ export type RunMachineEvent =
   | { type: 'work.ended' }
   | { type: 'owner.lost'; inFlight: boolean; waiting: boolean };
 
-const hostLost: RunError = {
-  kind: 'host_lost',
-  message:
-    'The Host was lost while a request or tool was in flight. Its outcome is unknown; nothing was rerun.',
-};
-const unconfirmed: RunError = {
-  kind: 'unconfirmed',
-  message: 'A request or tool did not confirm its end, and may still be running.',
-};
-
 function attemptOf(event: RunMachineEvent): FailedAttempt {
   assertEvent(event, 'request.failed');
   return event;
@@ -61,35 +53,6 @@ const startTools = {
   type: 'startTools',
   params: ({ context }: { context: RunContext }) => context.pendingTools[0] ?? [],
 } as const;
-
-const noteFallback = {
-  type: 'noteFallback',
-  params: ({ event }: { event: FailedAttempt }) => event.failure.message,
-} as const;
-
-/** A request and a compaction's request fail alike. The Run is the only layer that retries. */
-function onFailure(again: 'preparing' | 'compacting') {
-  return [
-    {
-      guard: 'canCompact',
-      target: 'compacting',
-      reenter: true,
-      actions: ['discardDrafts', 'countCompaction', 'noteOverflow'],
-    },
-    {
-      guard: 'canRetry',
-      target: 'backingOff',
-      actions: ['discardDrafts', { type: 'planRetry', params: again }],
-    },
-    {
-      guard: 'canFallBack',
-      target: again,
-      reenter: true,
-      actions: ['discardDrafts', 'nextRoute', noteFallback],
-    },
-    { target: '#run.failed', actions: 'giveUp' },
-  ] as const;
-}
 
 export const runMachine = setup({
   types: {
