@@ -18,6 +18,7 @@ export type { Lesson, LessonState, LessonSummary } from './lesson.ts';
 export type { HistoryBoundary } from './methods/history.ts';
 export type { ClientInfo } from './methods/host.ts';
 export type { Transition } from './methods/inspection.ts';
+export type { McpServerInfo, McpStatus, McpTool } from './methods/mcp.ts';
 export type { Note, Proposal } from './methods/memory.ts';
 export { type MethodName, methods, type Params, type Result } from './methods/table.ts';
 export type { CommandSummary, FileIssue, SkillSummary } from './prompt.ts';
