@@ -35,6 +35,7 @@ const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
     'Lesson',
     'A skill that the model drafted: `statePath` in [`learning.get`](learning.md).',
   ],
+  [machines.outsideAgentMachine, 'Outside agent', 'One process of an [outside agent](outside-agents.md).'],
   [machines.connectionMachine, 'Connection', "A client's link to its Host: `client.connection`."],
 ];
 

@@ -80,5 +80,5 @@ test('`troupe acp` on a second profile is an outside agent of the first', { time
   const second = await connectClient({ homeDir: cli.homeDir, profile: 'second' });
   onTestFinished(() => second.disconnect());
   const { sessions } = await second.sessions.list();
-  expect((await second.inspect.runs({ sessionId: sessions[0].id })).runs[0].phase).toBe('interrupted');
+  expect((await second.inspect.runs(sessions[0].id)).runs[0].phase).toBe('interrupted');
 });
