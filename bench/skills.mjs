@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { inWorld, median, observed, timeMs } from './world.mjs';
+import { cpuMs, inWorld, median, observed, timeMs } from './world.mjs';
 
 const count = 200;
 
@@ -17,6 +17,16 @@ export async function measure(mock, report) {
     const added = [];
     while (added.length < 100) added.push((await timeMs(skilled.turn)) - (await timeMs(plain.turn)));
     report(`Added to a turn by ${count} skills, median of 100`, median(added), 'ms', 2);
+
+    const { pid } = world.host();
+    const cpuOf = async ({ turn }) => {
+      const before = cpuMs(pid);
+      await turn();
+      return cpuMs(pid) - before;
+    };
+    const addedCpu = [];
+    while (addedCpu.length < 100) addedCpu.push((await cpuOf(skilled)) - (await cpuOf(plain)));
+    report("  in the Host's CPU time", median(addedCpu), 'ms');
   });
 
   const bodies = [];
