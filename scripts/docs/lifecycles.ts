@@ -36,6 +36,11 @@ const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
     'A skill that the model drafted: `statePath` in [`learning.get`](learning.md).',
   ],
   [machines.outsideAgentMachine, 'Outside agent', 'One process of an [outside agent](outside-agents.md).'],
+  [
+    machines.mcpServerMachine,
+    'MCP server',
+    'One [MCP server](mcp.md) in one Project. `mcp.status()` gives its `statePath`.',
+  ],
   [machines.connectionMachine, 'Connection', "A client's link to its Host: `client.connection`."],
 ];
 

@@ -3,6 +3,7 @@ export { exitMachine } from './exit.ts';
 export { inputMachine } from './input.ts';
 export { interactionMachine } from './interaction.ts';
 export { lessonMachine } from './lesson.ts';
+export { mcpServerMachine } from './mcp-server.ts';
 export { outsideAgentMachine } from './outside-agent.ts';
 export { runMachine } from './run.ts';
 export { sessionMachine } from './session.ts';

@@ -10,6 +10,7 @@ import type { interactionMachine } from '../../machines/interaction.ts';
 import type { sessionMachine } from '../../machines/session.ts';
 import type { toolCallMachine } from '../../machines/tool-call.ts';
 import { lesson } from './lesson-samples.ts';
+import { mcpServer } from './mcp-samples.ts';
 import { outsideAgent } from './outside-agent-samples.ts';
 import { run } from './run-samples.ts';
 import { at, runId, type Samples, sessionId } from './sample.ts';
@@ -167,7 +168,18 @@ const connection: Samples<typeof connectionMachine> = {
 };
 
 const byMachineId = new Map<string, unknown>(
-  Object.entries({ session, input, run, toolCall, interaction, exit, lesson, connection, outsideAgent }),
+  Object.entries({
+    session,
+    input,
+    run,
+    toolCall,
+    interaction,
+    exit,
+    lesson,
+    connection,
+    outsideAgent,
+    mcpServer,
+  }),
 );
 
 /** The starts, events and bounds that take one of Troupe's machines through all of its transitions. */
