@@ -1,5 +1,7 @@
 import { useMemo, useSyncExternalStore } from 'react';
 
+export type ProjectSection = 'skills' | 'mcp' | 'memory' | 'lessons' | 'agents' | 'config' | 'permissions';
+
 /** Where the page is. It is all in the URL's fragment, so a reload or a bookmark comes back to it. */
 export interface Route {
   /** Empty for the Device that serves the page. */
@@ -8,6 +10,9 @@ export interface Route {
   /** The item to show first. */
   item?: string;
   inspector?: string;
+  /** The Project whose page is shown, where no Session is. */
+  project?: string;
+  section?: ProjectSection;
   /** The directory that `troupe web` was run in. */
   dir?: string;
 }
