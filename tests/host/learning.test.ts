@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import { draftOf } from '../../src/extensions/learning/draft.ts';
 import { learnedSkillsDir } from '../../src/extensions/places.ts';
 import { openHost } from '../support/host.ts';
-import { refusal, saidIn } from '../support/requests.ts';
+import { call, calling, refusal, resultsIn, saidIn } from '../support/requests.ts';
 
 const reply = '---\nname: release\ndescription: How to cut a release.\n---\nTag, then push.';
 const skill = '---\nname: release\ndescription: "How to cut a release."\n---\n\nTag, then push.\n';
@@ -190,6 +190,32 @@ test("drafting is authorized, and ended by its owner's Exit or by a rejection", 
   ]);
   expect((await learning.reject(rejected.lessonId)).state).toBe('rejected');
   expect((await client.runs.await(rejected.runId)).phase).toBe('interrupted');
+});
+
+test('at the limit an ended lesson makes room, and no other does', async () => {
+  const { lessonsPerProject } = limits;
+  Object.assign(limits, { lessonsPerProject: 2 });
+  onTestFinished(() => void Object.assign(limits, { lessonsPerProject }));
+  const { learning, draft } = await open();
+  const [kept, , newest] = [await draft(), await draft({ text: 'NOTHING' }), await draft()];
+  expect((await learning.list()).map(({ lessonId }) => lessonId)).toEqual([kept.lessonId, newest.lessonId]);
+  await expect(draft()).rejects.toMatchObject(refusal('overloaded', 'lessonsPerProject'));
+});
+
+test("the Session's model can't read a draft from its agent", async () => {
+  const { draft, model, say } = await open();
+  await draft();
+  const actorPath = '/root/lesson';
+  model.script(
+    calling(
+      call('agent_output', { actorPath }),
+      call('agent_wait', { actorPaths: [actorPath] }),
+      call('agent_tree'),
+    ),
+  );
+  await say('Look');
+  expect(resultsIn(model.requests.at(-1)!)).toHaveLength(3);
+  expect(JSON.stringify(model.requests.at(-1))).not.toContain('Tag, then push');
 });
 
 test('an empty Session is not reviewed', async () => {

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { type Agent, type AgentOutput, type AgentTurn, rootPath, taskName } from '../../contract/agent.ts';
+import {
+  type Agent,
+  type AgentOutput,
+  type AgentTurn,
+  depthOf,
+  rootPath,
+  taskName,
+} from '../../contract/agent.ts';
 import { limits } from '../../contract/limits.ts';
 import { hasEnded } from '../../contract/run.ts';
 import { defineTool } from '../../tools/define.ts';
@@ -115,6 +122,10 @@ export function agentTools(sessions: () => Sessions): Tool[] {
       { actorPath },
       async ({ actorPath }, caller) => {
         const agent = caller.session.agents.get(actorPath);
+        // Such as a lesson's draft, which no model may use before a person trusts it.
+        if (agent.spawnedBy === 'host' && depthOf(actorPath) === 1 && !agent.workflow) {
+          throw new Error(`What ${actorPath} writes is for the user to read.`);
+        }
         await caller.session.journal.stored();
         return tell(caller, [await outputOf(sessions(), agent)]);
       },

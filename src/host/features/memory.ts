@@ -91,7 +91,7 @@ export class Memory implements Feature {
 
   /** Gives what the model is told. */
   async #propose(given: string, context: ToolContext): Promise<string> {
-    const { id: sessionId, project, services, journal, transcript, clock } = this.#sessionOf(context);
+    const { id: sessionId, project, services, journal, transcript, clock, run } = this.#sessionOf(context);
     const { projectId } = project;
     const env = this.host.sessions.find(context.sessionId)?.run?.authority.env;
     const text = checkedText(reviewable(given, services.environment.secrets(env).values));
@@ -110,6 +110,7 @@ export class Memory implements Feature {
     const gist = oneLine(text, limits.noteTitleLength);
     transcript.append({
       type: 'notice',
+      runId: run?.runId,
       text: `A proposed note waits for your approval (troupe memory proposals): ${gist}`,
     });
     await journal.stored();
