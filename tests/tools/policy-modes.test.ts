@@ -107,6 +107,7 @@ describe('paths', () => {
   test.each([
     '.git',
     'a/b/.git/hooks/x',
+    '.MCP.json',
     '.GIT/config',
     '.Troupe/config.json',
     '.g\u200cit/config',

@@ -163,6 +163,8 @@ describe('writes', () => {
     'mv .git/hooks .git/moved',
     'mkdir -p .troupe && touch .troupe/config.json',
     'rmdir .troupe',
+    'mkdir -p .agents/skills',
+    'mkdir -p .claude/commands',
   ])('%j fails', async (command) => {
     const w = world();
     makeRepository(w.workDir);

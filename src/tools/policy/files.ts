@@ -72,14 +72,16 @@ function isGranted(call: Call, kind: 'read' | 'edit', path: string, policy: Poli
   );
 }
 
+const skillFolders = ['.agents/skills', '.claude/skills', '.claude/commands'];
+
 async function runsLater(path: string, workDir: string): Promise<boolean> {
   const names = fold(isInside(path, workDir) ? relative(workDir, path) : path).split(sep);
   // On a Windows drive, `.git.` and `git~1` name `.git` too.
-  if (names.some((name) => /^(\.git|\.troupe)[. ]*$|^(git|troupe)~\d$/.test(name))) return true;
+  if (names.some((name) => /^\.(git|troupe|mcp\.json)[. ]*$|^(git|troupe)~\d$/.test(name))) return true;
   // A skill or command can approve tools, with `allowed-tools`.
   if (/(^|\/)\.(agents|claude)\/(skills|commands)\//.test(names.join('/'))) return true;
   // Where one of these is a link, its real target has another name.
-  const links = ['.git', '.git/hooks', '.git/config', '.troupe'];
+  const links = ['.git', '.git/hooks', '.git/config', '.troupe', '.mcp.json', ...skillFolders];
   const targets = await Promise.all(links.map((link) => linkTarget(link, workDir)));
   return targets.some((target) => mayBeInside(path, target));
 }

@@ -33,7 +33,7 @@ export function explainDenial(output: string, confinement: Confinement): string 
     (line) => writeFailure.test(line),
     writable.length === 0
       ? 'The sandbox is read-only, but for $TMPDIR.'
-      : 'The sandbox can write only to the Project (but not .git/hooks, .git/config or .troupe), $TMPDIR and the folders in sandboxWritable.',
+      : 'The sandbox can write only to the Project (but not .git/hooks, .git/config, .troupe, .agents, .claude or .mcp.json), $TMPDIR and the folders in sandboxWritable.',
   );
   note(
     (line) => missing.test(line) && namesHiddenPath(line),

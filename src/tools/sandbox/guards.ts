@@ -15,6 +15,14 @@ export interface Hold {
 /** The empty folders that we made, and how many commands have each mounted. */
 const placeholders = new Map<string, number>();
 
+/** The paths that no mount keeps, while their commands run. */
+const exposed = new Set<{ path: string; isChanged(): boolean }>();
+
+/** Whether a command that still runs may have put what is there. The Host must not act on it. */
+export function isPlanted(path: string): boolean {
+  return [...exposed].some((it) => it.path === path && it.isChanged());
+}
+
 export function hold({ path, kind }: Guard): Hold {
   const found = lstatSync(path, { throwIfNoEntry: false });
   if (placeholders.has(path) || (!found && kind === 'folder')) return placeholder(path);
@@ -55,12 +63,14 @@ function restoreAfterwards(path: string): Hold {
     return found && { link: found.isSymbolicLink() ? readlinkSync(path) : undefined };
   };
   const link = look()?.link;
+  const watch = { path, isChanged: () => (link === undefined ? Boolean(look()) : look()?.link !== link) };
+  exposed.add(watch);
   return {
     isMountable: false,
     release() {
-      const now = look();
-      if (link === undefined ? !now : now?.link === link) return;
-      if (now) renameSync(path, `${path}.denied-${randomUUID().slice(0, 8)}`);
+      exposed.delete(watch);
+      if (!watch.isChanged()) return;
+      if (look()) renameSync(path, `${path}.denied-${randomUUID().slice(0, 8)}`);
       if (link !== undefined) symlinkSync(link, path);
     },
   };

@@ -101,7 +101,9 @@ async function writableFolders({ writable, workDir }: Confinement): Promise<stri
 function guardsOf(workDir: string, repository: Repository | undefined): Guard[] {
   const folder = (...parts: string[]): Guard => ({ path: join(...parts), kind: 'folder' });
   const file = (...parts: string[]): Guard => ({ path: join(...parts), kind: 'file' });
-  const guards = [folder(workDir, '.troupe')];
+  // Skills can approve tools, and MCP servers run outside the sandbox.
+  const guards = ['.troupe', '.agents', '.claude'].map((name) => folder(workDir, name));
+  guards.push(file(workDir, '.mcp.json'));
   if (repository?.gitDir !== join(workDir, '.git')) guards.push(folder(workDir, '.git'));
   if (!repository) return guards;
 
