@@ -17,7 +17,6 @@ import { hostLost, unconfirmed } from './run-errors.ts';
 
 export type RunInput = Pick<RunContext, 'runId' | 'sessionId' | 'kind' | 'owner' | 'startedAt'> &
   Partial<Pick<RunContext, 'pendingTools'>>;
-
 type Result = NonNullable<RunContext['result']>;
 
 export type RunMachineEvent =

@@ -20,6 +20,7 @@ const inFolder = (files: Record<string, string>) => ({
 
 test.each([
   ['clean', 'w.yaml', clean],
+  ['with empty keys', 'w.yaml', `${clean}name:\nmaxConcurrency:\n`],
   ['with a BOM and CRLF', 'w.yml', `\uFEFF${clean.replaceAll('\n', '\r\n')}`],
   ['with a BOM before a key', 'w.yaml', `\uFEFF${clean.replace(/^#.*\n/, '')}`],
   ['with markers and blank lines', 'w.YAML', `\n---\n${clean.replace('steps:', '\nsteps:  # all')}\n\n...\n`],
@@ -44,6 +45,7 @@ test('each broken file is reported with its cause, and the rest still load', asy
     'colon.yaml': ['steps:\n  - id: a\n    prompt: Note: this\n', /not valid YAML.*line 3/],
     'cycle.yaml': ['steps: [{id: a, prompt: p, needs: [a]}]', /cycle: a needs a/],
     'empty.yaml': ['', /mapping with `steps`/],
+    'loop.yaml': ['steps: [{id: a, prompt: p, outputSchema: &s {again: *s}}]', /nests deeper/],
     'schema.yaml': ['steps: [{id: a, prompt: p, outputSchema: {type: 1}}]', /outputSchema of "a"/],
     'twice.yaml': [clean, /twice\.yml has the same name/],
     'twice.yml': [clean, /twice\.yaml has the same name/],

@@ -113,6 +113,12 @@ describe('an outputSchema', () => {
     expect([stored.output, stored.attempts, stored.error]).toEqual([{ count: 3 }, 3, undefined]);
   });
 
+  test('takes no reply that is too deep to store', async () => {
+    const host = await openWorkflows({ a: ['['.repeat(20_000) + ']'.repeat(20_000), '[]'].flatMap(says) });
+    const runId = await host.start([step('a', { outputSchema: { type: 'array' } })]);
+    expect((await host.client.runs.await(runId)).result?.text).toBe('[]');
+  });
+
   test('fails its step after a bounded number of replies', async () => {
     const host = await openWorkflows({ a: Array(9).fill({ text: '{}' }) });
     const { error } = await host.client.runs.await(await host.start([step('a', { outputSchema: count })]));

@@ -4,6 +4,7 @@ import { limits } from '../../contract/limits.ts';
 import { headAndTail } from '../../contract/text.ts';
 import type { StepDefinition, WorkflowDefinition } from '../../contract/workflow.ts';
 import { compileWorkflow } from '../../machines/workflow.ts';
+import { isTooDeep } from '../../providers/legal.ts';
 import { compileSchema, type SchemaCheck } from '../../tools/json-schema.ts';
 
 /** A definition that is known to be sound, with its machine and what reads its steps' replies. */
@@ -13,7 +14,13 @@ export interface Plan {
   checks: Map<string, SchemaCheck>;
 }
 
+/** Definitions and outputs cross the wire inside other JSON. */
+const depth = limits.jsonDepth / 2;
+const tooDeep = `nests deeper than ${depth} levels`;
+
 export async function planOf(definition: WorkflowDefinition): Promise<Plan> {
+  if (isTooDeep(definition, depth))
+    throw new TroupeError('too_large', `The workflow "${definition.name}" ${tooDeep}. Flatten it.`);
   const plan: Plan = { definition, machine: compileWorkflow(definition), checks: new Map() };
   for (const { id, outputSchema } of definition.steps) {
     try {
@@ -60,6 +67,7 @@ export function readReply(reply: string, check?: SchemaCheck): { output: unknown
   try {
     // Models fence their JSON, whatever they are told.
     const output: unknown = JSON.parse(/^```.*\n([\s\S]*)^```\s*$/m.exec(reply)?.[1] ?? reply);
+    if (isTooDeep(output, depth)) return { error: `The reply ${tooDeep}.` };
     const fault = check(output);
     return fault ? { error: `The reply does not meet the schema: ${fault}.` } : { output };
   } catch (error) {

@@ -37,7 +37,9 @@ export async function readWorkflow(file: WorkflowFile, all: WorkflowFile[]): Pro
   const data = await parseYaml(await readFile(path));
   if (typeof data !== 'object' || data === null || Array.isArray(data))
     throw new Error('It must be a mapping with `steps`.');
-  const parsed = workflowDefinition.safeParse({ name, ...data });
+  // An empty key is as good as none. Not so in a step, whose empty `tools` could mean all or nothing.
+  const filled = Object.entries(data).filter(([, value]) => value !== null);
+  const parsed = workflowDefinition.safeParse({ name, ...Object.fromEntries(filled) });
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
   return parsed.data;
 }
