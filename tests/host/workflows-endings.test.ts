@@ -134,3 +134,24 @@ test("an Exit ends its own workflow with all below it, and no one else's", async
   host.model.release();
   expect((await host.client.runs.await(theirs)).result?.text).toBe('Theirs.');
 });
+
+test('a step that finishes before its workflow is loaded again keeps its output', async () => {
+  let failures = 0;
+  const commitHook = (commit) => (failures-- > 0 ? Promise.reject(new Error('I/O error')) : commit());
+  const host = await openWorkflows(
+    { a: [writing, { text: 'A' }], b: says('B') },
+    { config: { permissionMode: 'ask' }, host: { commitHook, log: { info() {}, error() {} } } },
+  );
+  const { client, sessionId } = host;
+  const runId = await host.start([step('a'), step('b', { needs: ['a'], approval: true })]);
+  const asked = await host.pending();
+  failures = 1;
+  await expect(client.sessions.appendNotice(sessionId, { content: 'Lost' })).rejects.toThrow();
+  await client.interactions.respond(asked.requestId, allowOnce);
+  await client.runs.await(asked.runId);
+
+  const next = await host.until(({ interactions }) => interactions.find((it) => it.runId === runId));
+  await client.interactions.respond(next.requestId, allowOnce);
+  expect((await client.runs.await(runId)).result?.text).toBe('B');
+  expect(saidIn(await host.asked('/root/w/b'))[0]).toContain('"a">\nA');
+});

@@ -42,8 +42,9 @@ export const ofAgents: Record<string, Invariant> = {
         yield `it is ${workflow.state}, and its Run ${run.phase}`;
       for (const { id, state, turn } of workflow.steps) {
         const phase = runOf(stored, turn?.runId)?.phase;
-        // Steps are recovered first, so their workflow may have yet to hear of a loss.
-        if ((state === 'completed') !== (phase === 'completed') && !(state === 'failed' && id === 'typed'))
+        // Steps are loaded first, so their workflow may have yet to hear of an end.
+        const mayDiffer = state === 'running' || (state === 'failed' && id === 'typed');
+        if ((state === 'completed') !== (phase === 'completed') && !mayDiffer)
           yield `${id} is ${state}, and its turn ${phase}`;
         if (!hasEnded(run)) continue;
         if (phase && !hasEnded({ phase })) yield `${id} is ${phase} after its workflow`;

@@ -122,7 +122,7 @@ export class RunActor implements RunScope {
   }
 
   get #isInFlight(): boolean {
-    return this.requests.anyInFlight || this.calls.anyExecuting || this.workflow?.hasLostStep === true;
+    return this.requests.anyInFlight || this.calls.anyExecuting;
   }
 
   get #context(): RunContext {
@@ -134,7 +134,8 @@ export class RunActor implements RunScope {
     if (!('row' in this.#from)) return;
     keepStoredDrafts(this.session, this.#from.drafts);
     for (const call of this.#from.calls) this.calls.restore(call);
-    this.send({ type: 'owner.lost', inFlight: this.#isInFlight, waiting: this.isOnlyWaiting });
+    const left = this.workflow?.recover() ?? { inFlight: this.#isInFlight, waiting: this.isOnlyWaiting };
+    this.send({ type: 'owner.lost', ...left });
   }
 
   send(event: RunMachineEvent): void {

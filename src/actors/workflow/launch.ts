@@ -1,6 +1,7 @@
 import { depthOf } from '../../contract/agent.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import type { Run } from '../../contract/run.ts';
 import type { WorkflowRow } from '../../store/workflows.ts';
 import { followUp, pastLimit, spawn } from '../agents/turns.ts';
 import type { Authority } from '../authority.ts';
@@ -56,10 +57,20 @@ export async function recall(sessions: Sessions, runId: string): Promise<Conduct
   const row = (await sessions.services.store.read.find('workflows', runId)) as WorkflowRow;
   const { definition, steps } = row.workflow;
   const plan = await planOf(definition);
-  await Promise.all(
-    steps.map(({ state, turn }) => state === 'running' && turn && sessions.open(turn.sessionId)),
-  );
-  return (run) => new WorkflowActor(sessions, run, plan, row);
+  const turns = steps.flatMap(({ state, turn }) => (state === 'running' && turn) || []);
+  await Promise.all(turns.map(({ sessionId }) => sessions.open(sessionId)));
+  // A step that waited can be answered, and finish, before its workflow is loaded again.
+  const endedUnseen: Run[] = [];
+  const nextEnded = (): (typeof turns)[number] | undefined =>
+    turns.find(
+      ({ sessionId, runId }) =>
+        sessions.find(sessionId)?.run?.runId !== runId && !endedUnseen.some((run) => run.runId === runId),
+    );
+  for (let turn = nextEnded(); turn; turn = nextEnded()) {
+    await sessions.services.store.settled();
+    endedUnseen.push(await sessions.readRun(turn.runId));
+  }
+  return (run) => new WorkflowActor(sessions, run, plan, { ...row, endedUnseen });
 }
 
 function taskOf(sessions: Sessions, plan: Plan, from: WorkflowOrigin): Task {

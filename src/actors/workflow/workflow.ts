@@ -22,8 +22,8 @@ import type { Sessions } from '../sessions.ts';
 import { noticeOf, outcomeOf } from './outcome.ts';
 import { correctionOf, objectiveOf, type Plan, readReply } from './plan.ts';
 
-/** A new one begins with the steps that an earlier Run completed. */
-export type WorkflowOrigin = { completed: WorkflowStep[] } | WorkflowRow;
+/** A new one begins with the steps that an earlier Run completed, and a loaded one with the turns that ended since. */
+export type WorkflowOrigin = { completed: WorkflowStep[] } | (WorkflowRow & { endedUnseen: Run[] });
 
 const driver = new Driver<WorkflowActor>();
 
@@ -39,6 +39,7 @@ export class WorkflowActor {
   readonly #session: SessionActor;
   readonly #turns: Map<string, WorkflowStep['turn']>;
   readonly #lease: WorkflowRow['lease'];
+  readonly #endedUnseen: Run[];
   #ofRun: Pick<Run, 'phase' | 'startedAt' | 'result' | 'error'>;
 
   constructor(
@@ -51,6 +52,7 @@ export class WorkflowActor {
     const stored = 'workflow' in from ? from.workflow : undefined;
     const steps = 'workflow' in from ? from.workflow.steps : from.completed;
     const context = contextOf(steps);
+    this.#endedUnseen = 'workflow' in from ? from.endedUnseen : [];
     this.#session = session as SessionActor;
     this.#turns = new Map(steps.map(({ id, turn }) => [id, turn]));
     this.#lease =
@@ -69,19 +71,21 @@ export class WorkflowActor {
     if (stored) this.#actor.start();
   }
 
-  /** Whether a step has ended unseen. It is asked once the steps of a lost Host have been recovered. */
-  get hasLostStep(): boolean {
-    return this.#in('unknown').length > 0 || this.#in('running').some((it) => this.#endOf(it) === 'unknown');
-  }
-
   /** Nothing is in flight or about to start, and a person's answer would let it go on. */
   get isOnlyWaiting(): boolean {
-    const running = this.#in('running');
-    return (
-      running.length + this.#in('asking').length > 0 &&
-      running.every((step) => this.#runOf(step)?.isOnlyWaiting) &&
-      !this.#in('ready').some(({ id }) => this.#can({ type: `step.${id}.started` }))
-    );
+    return this.#canGoOn && this.#in('running').every((step) => this.#runOf(step)?.isOnlyWaiting);
+  }
+
+  /** Takes in what its steps finished while it was not loaded, starts nothing, and says how it stands. */
+  recover(): { inFlight: boolean; waiting: boolean } {
+    for (const { id, turn } of this.#in('running')) {
+      const ended = this.#endedUnseen.find(({ runId }) => runId === turn?.runId);
+      if (ended?.phase === 'completed' || ended?.phase === 'failed')
+        this.#actor.send(this.#eventOf(id, ended, 'failed'));
+    }
+    const waiting = !this.#lease && this.#canGoOn;
+    const isCutOff = !waiting && this.#in('running').some((step) => this.#endOf(step) === 'unknown');
+    return { waiting, inFlight: isCutOff || this.#in('unknown').length > 0 };
   }
 
   start(): void {
@@ -144,15 +148,12 @@ export class WorkflowActor {
   }
 
   /** In the tick in which an agent's turn ends, so that the two are stored together. */
-  noteTurn({ authority }: RunActor, { runId, phase, result, error }: Run): void {
-    const id = this.#in('running').find(({ turn }) => turn?.runId === runId)?.id;
+  noteTurn({ authority }: RunActor, ended: Run): void {
+    const id = this.#in('running').find(({ turn }) => turn?.runId === ended.runId)?.id;
     if (id === undefined) return;
     // After a restart, whoever answered a step has supplied the environment.
     if (!authority.restored) this.run.authority = withEnv(this.run.authority, authority.env);
-    if (phase === 'completed') {
-      const read = readReply(result?.text ?? '', this.plan.checks.get(id));
-      this.send({ type: `step.${id}.${'output' in read ? 'completed' : 'misfit'}`, ...read });
-    } else this.send({ type: `step.${id}.${phase as 'failed'}`, error: error?.message });
+    this.send(this.#eventOf(id, ended, 'misfit'));
   }
 
   /** Follows its Run. One that ends before its steps do has lost its Host, or its patience. */
@@ -162,10 +163,7 @@ export class WorkflowActor {
     this.#ofRun = { ...this.#ofRun, phase, result, error };
     if (hasEnded(run)) {
       this.send({ type: 'stop.requested' });
-      for (const step of this.#in('running')) {
-        const isAtWork = this.#runOf(step)?.isOnlyWaiting === false;
-        this.send({ type: `step.${step.id}.${isAtWork ? 'unknown' : this.#endOf(step)}` });
-      }
+      for (const step of this.#in('running')) this.send({ type: `step.${step.id}.${this.#endOf(step)}` });
       if (phase !== 'completed') void Promise.allSettled(this.#session.stopAgentsOf(run.runId));
       this.#session.root.transcript.append({ type: 'notice', text: noticeOf(this.#workflow) });
     }
@@ -174,6 +172,16 @@ export class WorkflowActor {
 
   close(): void {
     this.#actor.stop();
+  }
+
+  /** Its questions and its steps' turns will move it on, and it has nothing to start before they do. */
+  get #canGoOn(): boolean {
+    const running = this.#in('running');
+    return (
+      running.length + this.#in('asking').length > 0 &&
+      running.every((step) => this.#runOf(step)) &&
+      !this.#in('ready').some(({ id }) => this.#can({ type: `step.${id}.started` }))
+    );
   }
 
   get #steps(): WorkflowStep[] {
@@ -223,14 +231,21 @@ export class WorkflowActor {
     return objectiveOf(this.#definitionOf(id), (need) => this.#factsOf(need).output);
   }
 
-  #runOf({ turn }: WorkflowStep): RunActor | undefined {
-    return this.sessions.find(turn?.sessionId ?? '')?.run;
+  #eventOf(id: string, { phase, result, error }: Run, ifBad: 'misfit' | 'failed'): WorkflowMachineEvent {
+    if (phase !== 'completed') return { type: `step.${id}.${phase as 'failed'}`, error: error?.message };
+    const read = readReply(result?.text ?? '', this.plan.checks.get(id));
+    return { type: `step.${id}.${'output' in read ? 'completed' : ifBad}`, ...read };
   }
 
-  /** What is known of a step whose end the machine was not told. */
-  #endOf({ turn }: WorkflowStep): 'interrupted' | 'unknown' {
-    const phase = this.#session.agents.find(turn?.actorPath ?? '')?.turn?.phase;
-    return phase === 'running' || phase === 'interrupted' ? 'interrupted' : 'unknown';
+  #runOf({ turn }: WorkflowStep): RunActor | undefined {
+    const run = this.sessions.find(turn?.sessionId ?? '')?.run;
+    return run?.runId === turn?.runId ? run : undefined;
+  }
+
+  /** What can be said of a step whose end the machine will not be told. */
+  #endOf(step: WorkflowStep): 'interrupted' | 'unknown' {
+    const ended = this.#endedUnseen.find(({ runId }) => runId === step.turn?.runId);
+    return this.#runOf(step)?.isOnlyWaiting || ended?.phase === 'interrupted' ? 'interrupted' : 'unknown';
   }
 
   #onChange(): void {
