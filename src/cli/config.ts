@@ -1,4 +1,5 @@
 import type { ProductClient } from '../client/node.ts';
+import { asText, configChange, nested, pathOf } from '../client/typed-config.ts';
 import { valueAt } from '../contract/config.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { Result } from '../contract/methods/table.ts';
@@ -20,19 +21,10 @@ export async function get(options: CommonOptions, key: string): Promise<void> {
 }
 
 export function set(options: CommonOptions, key: string, text: string): Promise<void> {
-  const path = pathOf(key);
-  const value =
-    path.some((name) => name === 'env' || name === 'headers') && path.length > 3 ? text : read(text);
-  return withClient(options, async (client) => {
-    const patch = (given: unknown) => client.config.patch(nested(path, given));
-    const file = await patch(value).catch((error) => {
-      // A model may be named 4.5.
-      if (error.code !== 'invalid_params' || typeof value === 'string' || typeof value === 'object')
-        throw error;
-      return patch(text).catch(() => Promise.reject(error));
-    });
-    await report(options, client, key, file, 'is set in');
-  });
+  const change = configChange(key, text);
+  return withClient(options, async (client) =>
+    report(options, client, key, await change(client), 'is set in'),
+  );
 }
 
 export function unset(options: CommonOptions, key: string): Promise<void> {
@@ -112,30 +104,4 @@ async function report(
 
 function noteRestart({ restartNeeded }: { restartNeeded: string[] }): void {
   for (const key of restartNeeded) note(`The new ${key} waits for \`troupe daemon restart\`.`);
-}
-
-/** A name that has a dot in it goes in double quotes: `providers."llama.cpp".model`. */
-function pathOf(key: string): string[] {
-  const name = /"[^"]+"|[^."]+/g;
-  const names = key.match(name) ?? [];
-  if (!key || names.join('.') !== key) throw usageError('Give a key such as model, or retry.maxAttempts.');
-  return names.map((it) => it.replaceAll('"', ''));
-}
-
-function nested([name = '', ...rest]: string[], value: unknown): Record<string, unknown> {
-  return { [name]: rest.length > 0 ? nested(rest, value) : value };
-}
-
-function read(text: string): unknown {
-  try {
-    return JSON.parse(text) ?? text;
-  } catch {
-    // `[::1]:8080` is an address.
-    if (!/^\s*(\[.*\]|\{.*\})\s*$/s.test(text)) return text;
-    throw usageError(`The value is not JSON. Its strings go in double quotes: '["git status"]'`);
-  }
-}
-
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { ProductClient } from '../client/node.ts';
+import { pairs } from '../client/typed-config.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { McpStatus } from '../contract/methods/mcp.ts';
@@ -87,14 +88,4 @@ function explain(all: McpStatus[]): void {
   for (const { name, error, warnings } of all) {
     for (const line of [error ?? [], warnings].flat()) note(safeLine(`${name}: ${line}`));
   }
-}
-
-function pairs(given: string[], separator: string, form: string): Record<string, string> {
-  return Object.fromEntries(
-    given.map((pair) => {
-      const at = pair.indexOf(separator);
-      if (at < 1) throw new TroupeError('invalid_params', `Write it as ${form}.`);
-      return [pair.slice(0, at).trim(), pair.slice(at + 1).trim()];
-    }),
-  );
 }
