@@ -187,6 +187,8 @@ export const limits = {
   idleUnloadMs: 60_000,
   /** A page reads its lists again at most this often, however busy the Sessions are. */
   listRefreshMs: 150,
+  /** Servers and files change unannounced, so a Project's page that is in sight reads them again this often. */
+  projectRefreshMs: 1000,
   /** The Host keeps its log and one older file, each of at most this size. */
   logFileBytes: 4 * MiB,
   ...promptLimits,

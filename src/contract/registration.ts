@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count } from './common.ts';
+import { count, id } from './common.ts';
 import { limits } from './limits.ts';
 import { launch } from './provider.ts';
 
@@ -17,3 +17,13 @@ export const registration = launch.extend({
   revision: count,
 });
 export type Registration = z.infer<typeof registration>;
+
+/** One process of an outside agent. */
+export const runningAgent = z.object({
+  actorId: id,
+  /** Its registration, or its provider. */
+  name: z.string(),
+  /** Its state in `outsideAgentMachine`, as a dotted path. */
+  statePath: z.string(),
+});
+export type RunningAgent = z.infer<typeof runningAgent>;

@@ -51,6 +51,7 @@ export class OutsideAgent {
     actions: { cancel: driver.act((agent) => agent.#link?.cancel()) },
   });
 
+  readonly actorId: string = randomUUID();
   /** The last entry that its conversation holds. */
   knownEntryId: string | undefined;
   hasChosenModel = false;
@@ -70,7 +71,7 @@ export class OutsideAgent {
     const { name } = recipe;
     this.#actor = driver.create(this, OutsideAgent.#machine, {
       supervisor,
-      actorId: randomUUID(),
+      actorId: this.actorId,
       label: name,
       parentId: employer.runId,
       origin: { input: { name } },

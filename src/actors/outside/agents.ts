@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Entry } from '../../contract/entry.ts';
 import { limits } from '../../contract/limits.ts';
+import type { RunningAgent } from '../../contract/registration.ts';
 import { configError } from '../../providers/catalog.ts';
-import type { Supervisor } from '../driver.ts';
+import { pathOf, type Supervisor } from '../driver.ts';
 import type { Sessions } from '../sessions.ts';
 import { type Employer, OutsideAgent, type Recipe } from './agent.ts';
 import { OutsideTurn, type TurnOutcome, type TurnWork } from './turn.ts';
@@ -15,6 +16,16 @@ export class OutsideAgents {
 
   takeTurn(work: TurnWork): Promise<TurnOutcome> {
     return new OutsideTurn(work, (...needs) => this.#hire(...needs)).take();
+  }
+
+  runningIn(workDir: string): RunningAgent[] {
+    return [...this.#live.values()]
+      .filter(({ recipe }) => recipe.workDir === workDir)
+      .map(({ actorId, recipe, snapshot }) => ({
+        actorId,
+        name: recipe.name,
+        statePath: pathOf(snapshot.value),
+      }));
   }
 
   /** Lets go of them all and ends none, as a crashed Host would. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { count } from '../common.ts';
-import { registration, registrationId } from '../registration.ts';
+import { count, id } from '../common.ts';
+import { registration, registrationId, runningAgent } from '../registration.ts';
 import { nothing, read, write } from './declare.ts';
 
 const args = ['registrationId'] as const;
@@ -10,6 +10,11 @@ export const registrationMethods = {
     doc: 'The outside agents that `agents.spawn` may name, by name.',
     params: {},
     result: z.array(registration),
+  }),
+  'registrations.listRunning': read({
+    doc: 'The outside agents that have a process in a Project, by a registration or as a provider.',
+    params: { projectId: id },
+    result: z.array(runningAgent),
   }),
   'registrations.upsert': write({
     doc: 'Registers an outside agent, enabled unless it says otherwise. Replacing one takes its `expectedRevision`, and is a `conflict` when that is stale.',

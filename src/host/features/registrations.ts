@@ -3,7 +3,7 @@ import type { OutsideAgents } from '../../actors/outside/agents.ts';
 import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
-import type { Registration } from '../../contract/registration.ts';
+import type { Registration, RunningAgent } from '../../contract/registration.ts';
 import { oneLine } from '../../contract/text.ts';
 import { outsideProvider, type Provider } from '../../providers/catalog.ts';
 import type { Contribution } from '../../tools/contribution.ts';
@@ -37,6 +37,10 @@ export class Registrations implements Feature {
     const { OutsideAgents } = await import('../../actors/outside/agents.ts');
     this.#live ??= new OutsideAgents(this.host.sessions);
     return this.#live;
+  }
+
+  runningIn(workDir: string): RunningAgent[] {
+    return this.#live?.runningIn(workDir) ?? [];
   }
 
   async close({ isCrash }: { isCrash: boolean }): Promise<void> {

@@ -1,7 +1,10 @@
-import { handle } from './handler.ts';
+import { handle, storedProject } from './handler.ts';
 
 export const registrationHandlers = handle({
   'registrations.list': (_, { host }) => host.features.registrations.all,
+
+  'registrations.listRunning': async ({ projectId }, { host }) =>
+    host.features.registrations.runningIn((await storedProject(host, projectId)).workDir),
 
   'registrations.upsert': ({ expectedRevision, ...facts }, { host, client }) =>
     host.features.registrations.upsert(facts, expectedRevision, client.greeting?.env),
