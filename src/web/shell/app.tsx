@@ -1,7 +1,7 @@
 import './shell.css';
 import './sidebar.css';
 import './dialogs.css';
-import { type ReactNode, useEffect, useLayoutEffect, useState } from 'react';
+import { lazy, type ReactNode, Suspense, useEffect, useLayoutEffect, useState } from 'react';
 import { IconButton } from '../ui/icon.tsx';
 import { Attention } from './attention.tsx';
 import type { Device } from './device.ts';
@@ -17,6 +17,8 @@ import { SessionScreen } from './session-screen.tsx';
 import { SettingsDialog } from './settings.tsx';
 import { ShortcutsDialog, useShortcut } from './shortcuts.tsx';
 import { Sidebar, type SidebarDialog, sidebarButtonId } from './sidebar.tsx';
+
+const ProjectScreen = lazy(() => import('../project/project-screen.tsx'));
 
 export function App({ devices }: { devices: [Device, ...Device[]] }): ReactNode {
   const route = useRoute();
@@ -71,6 +73,12 @@ function Frame({ devices }: { devices: Device[] }): ReactNode {
       <main className="shell-main" inert={isDrawer}>
         {route.session ? (
           <SessionScreen key={route.session} sessionId={route.session} menu={menu} banners={banners} />
+        ) : route.project ? (
+          <Boundary key={route.project}>
+            <Suspense fallback={<header className="shell-bar">{menu}</header>}>
+              <ProjectScreen projectId={route.project} menu={menu} banners={banners} />
+            </Suspense>
+          </Boundary>
         ) : (
           <Home menu={menu} banners={banners} />
         )}

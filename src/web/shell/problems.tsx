@@ -1,5 +1,6 @@
 import { Component, type ReactNode, useState } from 'react';
 import { messageOf } from '../../contract/errors.ts';
+import { visible } from '../session/text/visible.ts';
 import { Notice } from './notices.tsx';
 
 interface Attempt {
@@ -28,7 +29,7 @@ export function Problem({ error }: { error: unknown }): ReactNode {
   if (!error) return null;
   return (
     <p className="shell-problem" role="alert">
-      {messageOf(error)}
+      {visible(messageOf(error))}
     </p>
   );
 }

@@ -7,6 +7,7 @@ import { useDevice } from './device-context.tsx';
 import { readSessions, startSession } from './lists.ts';
 import { usePreference } from './preferences.ts';
 import { Problem, useAttempt } from './problems.tsx';
+import { hrefOf, useRoute } from './route.ts';
 import { SessionLink, StatusMark } from './session-link.tsx';
 
 const [firstCount, moreCount] = [8, 25];
@@ -19,6 +20,7 @@ interface ProjectProps {
 export function ProjectGroup({ project, archived }: ProjectProps): ReactNode {
   const { projectId, displayName, workDir } = project;
   const device = useDevice();
+  const route = useRoute();
   const [folded, setFolded] = usePreference(`folded.${projectId}`);
   const { attempt, problem } = useAttempt();
   const busy = device.busy.filter((session) => session.projectId === projectId);
@@ -37,6 +39,15 @@ export function ProjectGroup({ project, archived }: ProjectProps): ReactNode {
           <span className="shell-clip">{visible(displayName)}</span>
           {folded && foremost && <StatusMark status={foremost.status} />}
         </button>
+        <a
+          className="icon-button project-link"
+          href={hrefOf({ device: device.id, project: projectId })}
+          aria-label={`Project page of ${displayName}`}
+          aria-current={!route.session && route.project === projectId ? 'page' : undefined}
+          title="Skills, MCP, memory, lessons and config"
+        >
+          <Icon name="blocks" />
+        </a>
         <IconButton
           icon="plus"
           label={`New Session in ${displayName}`}

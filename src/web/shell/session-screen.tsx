@@ -52,9 +52,13 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
         {menu}
         {session && (
           <>
-            <span className="shell-place shell-clip" title={project?.workDir}>
+            <a
+              className="shell-place shell-clip"
+              href={hrefOf({ device: deviceId, project: session.projectId })}
+              title={project?.workDir}
+            >
               {visible(project?.displayName ?? '')}
-            </span>
+            </a>
             <h1 className="shell-clip">{titleOf(session)}</h1>
             {session.archived && <span className="shell-tag">Archived</span>}
             <div className="shell-tools">

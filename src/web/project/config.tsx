@@ -1,0 +1,109 @@
+import { type ReactNode, useState } from 'react';
+import { asText, configChange, nested, pathOf } from '../../client/typed-config.ts';
+import type { Result } from '../../contract/methods/table.ts';
+import { visible } from '../session/text/visible.ts';
+import { Act, Ask } from './actions.tsx';
+import { Field } from './field.tsx';
+import { Models } from './models.tsx';
+import { type Page, usePage, usePageRead } from './page.ts';
+import { Group, Line } from './parts.tsx';
+
+type Entry = Result<'config.readEffective'>['entries'][number];
+
+const readConfig = ({ client, projectId }: Page) => client.config.readEffective({ projectId });
+
+export function Config(): ReactNode {
+  const { value, error } = usePageRead(readConfig);
+  const [filter, setFilter] = useState('');
+  const entries = (value?.entries ?? [])
+    .filter(({ key }) => key.toLowerCase().includes(filter.trim().toLowerCase()))
+    .sort((a, b) => Number(a.source === 'default') - Number(b.source === 'default'));
+  return (
+    <>
+      <Models />
+      <Group
+        title="Config"
+        about="The values in force in this Project, and where each comes from. A change goes to your own file, for all Projects."
+        actions={
+          <>
+            <ReloadConfig />
+            <Edit />
+          </>
+        }
+        error={error}
+      >
+        {value?.restartNeeded.map((key) => (
+          <Line key={key} kind="warning" text={`The new ${key} waits for troupe daemon restart.`} />
+        ))}
+        <input
+          type="search"
+          aria-label="Filter the keys"
+          placeholder="Filter the keys"
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+        />
+        {value && entries.length === 0 && <p className="project-empty">No such key has a value.</p>}
+        <ul className="shell-list project-values">
+          {entries.map((entry) => (
+            <Value key={entry.key} entry={entry} />
+          ))}
+        </ul>
+      </Group>
+    </>
+  );
+}
+
+export function ReloadConfig(): ReactNode {
+  const { config } = usePage().client;
+  async function reload(): Promise<void> {
+    const { issues } = await config.reload();
+    if (issues.length > 0) throw new Error(issues.join('\n'));
+  }
+  return <Act label="Reload" title="Read the files again, and load the modules anew" intent={reload} />;
+}
+
+function Value({ entry }: { entry: Entry }): ReactNode {
+  const { key, value, source, from } = entry;
+  return (
+    <li aria-label={visible(key)} data-source={source}>
+      <code>{visible(key)}</code>
+      <code>{visible(asText(value))}</code>
+      <span className="shell-tag" title={from}>
+        {source}
+      </span>
+      <Edit entry={entry} />
+    </li>
+  );
+}
+
+function Edit({ entry }: { entry?: Entry }): ReactNode {
+  const { client } = usePage();
+  const isBeaten = entry && entry.source !== 'user' && entry.source !== 'default';
+  const save = (key: string, text: string): Promise<unknown> =>
+    text ? configChange(key, text)(client) : client.config.patch(nested(pathOf(key), null));
+  return (
+    <Ask
+      label={entry ? 'Edit' : 'Set a value'}
+      className={entry && 'quiet'}
+      title={entry ? visible(entry.key) : 'Set a value'}
+      verb="Save"
+      intent={async (field) => save(entry?.key ?? field('key'), field('value'))}
+    >
+      {!entry && <Field label="Key" name="key" required placeholder="retry.maxAttempts" />}
+      <Field
+        label="Value"
+        name="value"
+        defaultValue={entry && asText(entry.value)}
+        hint="Text, a number, true, false or JSON. Leave it empty to take the key out of your file."
+      />
+      {isBeaten ? (
+        <Line
+          kind="warning"
+          text={`Here its value comes from ${entry.from ?? 'the app that embeds the Host'}, which counts over your own file.`}
+        />
+      ) : (
+        <Line kind="code" text={entry?.from} />
+      )}
+    </Ask>
+  );
+}
