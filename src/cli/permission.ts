@@ -3,6 +3,7 @@ import {
   type PermissionOptions,
   trustPromptName,
 } from '../contract/interaction.ts';
+import { approvalPromptName } from '../contract/workflow.ts';
 import type { Choice } from './prompts.ts';
 
 export type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
@@ -35,8 +36,13 @@ export function decisionsOn({ toolName, plan, grantSuggestions }: PermissionOpti
   };
 }
 
-/** A call's whole command, or else its whole input. */
-export function inputOf({ input }: PermissionOptions): string {
+/** A step's whole prompt, a call's whole command, or else its whole input. */
+export function inputOf({ toolName, input }: PermissionOptions): string {
+  if (toolName === approvalPromptName) {
+    const { step, tools, prompt } = input as { step: string; tools?: string[]; prompt: string };
+    const ceiling = tools ? `, with ${tools.join(', ') || 'no tools'},` : '';
+    return `The step "${step}"${ceiling} would be told:\n\n${prompt}`;
+  }
   const { command } = (input ?? {}) as { command?: unknown };
   return typeof command === 'string' ? command : JSON.stringify(input ?? {}, null, 2);
 }

@@ -10,6 +10,7 @@ import { declareMcp } from './commands/mcp.ts';
 import { declareMemory } from './commands/memory.ts';
 import { declareRoot, joinPrompt } from './commands/root.ts';
 import { declareSessions } from './commands/sessions.ts';
+import { declareWorkflows } from './commands/workflows.ts';
 
 /** Parses the arguments and runs their command, whose code is loaded only then. */
 export async function runCommand(args: string[]): Promise<void> {
@@ -34,6 +35,7 @@ export async function runCommand(args: string[]): Promise<void> {
   declareConfig(program.command('config').description('read and change the config'));
   declareMcp(program.command('mcp').description('list, add and remove MCP servers'));
   declareAgents(program.command('agents').description('register outside ACP agents'));
+  declareWorkflows(program.command('workflows').description("list and run a Project's workflows"));
   declareMemory(program.command('memory').description("a Project's notes, and what the model proposes"));
   declareLearning(program.command('learning').description('skills that the model drafted'));
   declareDaemon(program.command('daemon').description('start, stop and inspect the Host'));

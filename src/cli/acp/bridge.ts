@@ -68,6 +68,7 @@ export class Bridge {
       // They start while the person types. The first prompt says which of them did not.
       this.client.mcp.listTools({ sessionId }).catch(() => {});
     }
+    mirror.announceCommands();
     const availableModes = permissionModes.map((id) => ({ id, name: modeNames[id] }));
     return { modes: { currentModeId: settings.permissionMode, availableModes } };
   }
@@ -102,6 +103,7 @@ export class Bridge {
       return { stopReason: await turn.end() };
     } finally {
       this.turns.delete(turn);
+      mirror.announceCommands();
     }
   }
 

@@ -4,6 +4,7 @@ import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { Interaction } from '../../contract/interaction.ts';
 import type { View } from '../../contract/view.ts';
+import { readCallables } from '../callable.ts';
 import { insist } from '../print/job.ts';
 import { Watch } from '../print/watch.ts';
 import { askEditor } from './ask.ts';
@@ -25,6 +26,7 @@ export class Mirror {
   private readonly progress = new EventEmitter();
   private readonly closing = new AbortController();
   private readonly watch = new Watch();
+  private announced = '';
   private subscription?: { close(): unknown };
 
   constructor(
@@ -51,6 +53,12 @@ export class Mirror {
   close(): void {
     this.closing.abort(new Error('The Session was loaded again. Its Run goes on.'));
     this.subscription?.close();
+  }
+
+  /** Tells the editor of the skills and commands, if they have changed. A prompt works without, so a failure is let go. */
+  announceCommands(): void {
+    // After this tick, since an editor drops what comes before it has the Session.
+    setImmediate(() => this.sendCommands().catch(() => {}));
   }
 
   notify(text: string): void {
@@ -103,6 +111,20 @@ export class Mirror {
     } catch (error) {
       if (!signal.aborted) this.notify(`That answer did not reach the Session: ${messageOf(error)}`);
     }
+  }
+
+  private async sendCommands(): Promise<void> {
+    if (!this.shown) return;
+    const callables = await readCallables(this.client, this.shown.session.projectId);
+    const availableCommands = callables.map(({ name, description, argumentHint }) => ({
+      name,
+      description,
+      ...(argumentHint && { input: { hint: argumentHint } }),
+    }));
+    const listed = JSON.stringify(availableCommands);
+    if (listed === this.announced) return;
+    this.announced = listed;
+    await this.send({ sessionUpdate: 'available_commands_update', availableCommands });
   }
 
   private send(update: SessionUpdate): Promise<void> {

@@ -10,6 +10,7 @@ import { askText, choose, chooseSome } from '../prompts.ts';
 
 /** Puts an Interaction to the person at the terminal. */
 export async function ask(interaction: Interaction, signal: AbortSignal): Promise<InteractionResponse> {
+  if (interaction.agent) note(`\n${safeLine(interaction.agent.actorPath)} asks:`);
   if (interaction.kind === 'permission') {
     return { kind: 'permission', decision: await askPermission(interaction.options, signal) };
   }

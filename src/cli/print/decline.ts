@@ -1,5 +1,6 @@
 import { type Interaction, type InteractionResponse, trustPromptName } from '../../contract/interaction.ts';
 import type { PermissionMode } from '../../contract/settings.ts';
+import { approvalPromptName } from '../../contract/workflow.ts';
 import type { Printer } from './printers.ts';
 
 /** The answer when nobody can be asked. It tells the person what would have allowed the call. */
@@ -22,6 +23,13 @@ export async function decline(
     await report({
       type: 'notice',
       text: `What ${path} sets up is ignored, with no terminal to ask at. \`troupe trust\` makes it count.`,
+    });
+    return { kind: 'cancel' };
+  }
+  if (toolName === approvalPromptName) {
+    await report({
+      type: 'notice',
+      text: `A step needs a person's approval, and there is no terminal to ask at: ${reason}`,
     });
     return { kind: 'cancel' };
   }

@@ -17,13 +17,14 @@ import { Watch } from './watch.ts';
 
 /** One Input, followed from its submission to the end of its Run. */
 export class Job {
-  private readonly watch = new Watch();
+  protected readonly watch = new Watch();
   private readonly inputId = randomUUID();
+  private readonly asked = new Set<string>();
   private submitted?: Promise<InputReceipt>;
 
   constructor(
-    private readonly client: ProductClient,
-    private readonly sessionId: string,
+    protected readonly client: ProductClient,
+    protected readonly sessionId: string,
     private readonly report: Printer,
   ) {}
 
@@ -42,7 +43,7 @@ export class Job {
     await takeBack(this.client, await this.submitted);
   }
 
-  private async follow(text: string): Promise<Run> {
+  protected async follow(text: string): Promise<Run> {
     const { client, sessionId, inputId, watch, report } = this;
     const first = await watch.next();
     // `after_run` gives the Input a Run of its own, where the default would join another client's.
@@ -54,8 +55,7 @@ export class Job {
     await report({ type: 'started', sessionId, inputId, runId });
 
     const transcript = new Transcript(client, { sessionId, inputId, runId }, first.head);
-    const handled = new Set<string | number>();
-    const isNew = (key: string | number): boolean => !handled.has(key) && Boolean(handled.add(key));
+    let retryAt: number | undefined;
     let state = '';
     for (let view = start; ; view = await watch.next()) {
       for await (const step of transcript.stepsTo(view)) await report(step);
@@ -66,12 +66,21 @@ export class Job {
         await report({ type: 'state', state });
       }
       if (run && hasEnded(run)) return run.phase === 'completed' ? ending : run;
-      if (run?.retry && isNew(run.retry.at)) {
+      if (run?.retry && run.retry.at !== retryAt) {
+        retryAt = run.retry.at;
         await report({ type: 'retry', reason: run.retry.reason, waitMs: run.retry.waitMs });
       }
-      for (const interaction of view.interactions) {
-        if (interaction.runId === runId && isNew(interaction.requestId)) await this.answer(interaction, view);
-      }
+      await this.answerAll(runId, view);
+    }
+  }
+
+  /** Answers what the Run asks, and what the agents that work for it ask, each once. */
+  protected async answerAll(runId: string, view: View): Promise<void> {
+    const turns = view.agents.flatMap(({ turn }) => (turn?.parentRunIds.includes(runId) ? turn.runId : []));
+    for (const interaction of view.interactions) {
+      if (![runId, ...turns].includes(interaction.runId) || this.asked.has(interaction.requestId)) continue;
+      this.asked.add(interaction.requestId);
+      await this.answer(interaction, view);
     }
   }
 

@@ -1,16 +1,18 @@
 import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
+import { type Callable, readCallables } from '../callable.ts';
 import type { CommonOptions } from '../connect.ts';
 import { Interrupted } from '../exit.ts';
 import { Asking } from './asking.ts';
 import { completeCommand } from './commands/table.ts';
 import { colors, type Drawing, marked } from './draw/text.ts';
-import { Completion } from './editor/completion.ts';
+import { Completion, type Suggestion } from './editor/completion.ts';
 import { Editor } from './editor/editor.ts';
 import { earlierInputs } from './editor/history.ts';
 import { Outgoing } from './outgoing.ts';
 import { type Offer, Picker } from './picker.ts';
 import { Shown } from './shown.ts';
+import { Visit } from './visit.ts';
 
 export type Way = 'detach' | 'quit';
 
@@ -19,7 +21,10 @@ const hintMs = 2500;
 /** What is on the screen. How the work stands is never kept here: it is read from `shown.view`. */
 export class App {
   shown!: Shown;
+  visit?: Visit;
   asking?: Asking;
+  /** The Project's skills and commands, as last read. */
+  callables: Callable[] = [];
   /** A command's own picker, which has all the keys while it is open. */
   menu?: Picker;
   readonly editor = new Editor();
@@ -37,11 +42,21 @@ export class App {
     private readonly invalidate: () => void,
   ) {
     const files = async (query: string): Promise<string[]> =>
-      (await client.projects.findFiles(this.shown.view.session.projectId, { query, limit: 20 })).paths;
-    this.completion = new Completion(this.editor, { commands: completeCommand, files }, invalidate);
+      (await client.projects.findFiles(this.projectId, { query, limit: 20 })).paths;
+    const commands = (prefix: string): Suggestion[] => completeCommand(prefix, this.callables);
+    const refresh = (): Promise<void> => this.readCallables();
+    this.completion = new Completion(this.editor, { commands, refresh, files }, invalidate);
     this.left = new Promise((resolve) => {
       this.leave = resolve;
     });
+  }
+
+  get projectId(): string {
+    return this.shown.view.session.projectId;
+  }
+
+  get onScreen(): Shown {
+    return this.visit ?? this.shown;
   }
 
   /** Puts a Session on the screen, in place of the one that is there. */
@@ -59,6 +74,7 @@ export class App {
       old !== undefined,
     );
     await next.watch();
+    this.endVisit();
     this.shown = next;
     if (isNew) this.made.add(sessionId);
     if (old) await this.dropIfBlank(old);
@@ -67,9 +83,33 @@ export class App {
     this.attempt(async () => this.editor.addOlder(await earlierInputs(this.client, next.view.session)));
   }
 
+  async visitAgent(agent: Pick<Visit, 'actorPath'> & { sessionId: string }): Promise<void> {
+    const listener = { changed: this.invalidate, onEvent: () => {}, onError: this.complain.bind(this) };
+    const visit = new Visit(this.client, agent, listener);
+    await visit.watch();
+    this.endVisit();
+    this.visit = visit;
+  }
+
+  /** Whether there was one. */
+  endVisit(): boolean {
+    if (!this.visit) return false;
+    this.visit.close();
+    this.visit = undefined;
+    this.shown.scrollback.redraw();
+    return true;
+  }
+
+  /** The last list stands where there is no newer. /skills says why. */
+  async readCallables(): Promise<void> {
+    if (this.shown.status !== 'live') return;
+    this.callables = await readCallables(this.client, this.projectId).catch(() => this.callables);
+  }
+
   /** Deletes a Session that we made and nobody used, which `--continue` would otherwise find. */
   async dropIfBlank({ id, status, view }: Shown): Promise<boolean> {
-    const isBlank = !view.session.title && view.head === null && view.runs.length + view.queue.length === 0;
+    const work = view.runs.length + view.queue.length + view.agents.length;
+    const isBlank = !view.session.title && view.head === null && work === 0;
     if (!this.made.has(id) || status !== 'live' || !isBlank) return false;
     return this.client.sessions.delete(id).then(
       () => true,
@@ -91,7 +131,7 @@ export class App {
 
   /** Prints for this person alone. The Session does not store it. */
   print(drawing: Drawing): void {
-    this.shown.scrollback.add((width) => ['', ...drawing(width)]);
+    this.onScreen.scrollback.add((width) => ['', ...drawing(width)]);
   }
 
   say(text: string): void {

@@ -5,6 +5,7 @@ import type {
   PermissionOptions,
   Question,
 } from '../../contract/interaction.ts';
+import { approvalPromptName } from '../../contract/workflow.ts';
 import { Interrupted } from '../exit.ts';
 import { safeLine } from '../output.ts';
 import { type Decision, decisionsOn, inputOf } from '../permission.ts';
@@ -15,7 +16,7 @@ import { colors, hang, plain, wrap } from './draw/text.ts';
 import { diffLines, hunksOf } from './draw/tool.ts';
 import { type Offer, Picker } from './picker.ts';
 
-const { bold, yellow } = colors;
+const { bold, cyan, yellow } = colors;
 
 /** One pending Interaction, put to the person. It lasts for as long as the view has it. */
 export class Asking {
@@ -48,7 +49,10 @@ export class Asking {
         interaction.kind === 'permission'
           ? callLines(interaction.options, width - 2)
           : wrap(plain(question?.question ?? ''), width - 2).map((line) => bold(line));
-      this.drawn = { width, lines: ['', ...hang(yellow('┃ '), lines, yellow('┃ '))] };
+      const asker = interaction.agent
+        ? wrap(cyan(`${safeLine(interaction.agent.actorPath)} asks`), width - 2)
+        : [];
+      this.drawn = { width, lines: ['', ...hang(yellow('┃ '), [...asker, ...lines], yellow('┃ '))] };
     }
     return this.drawn.lines;
   }
@@ -125,6 +129,7 @@ function callLines(options: PermissionOptions, width: number): string[] {
   const { toolName, path, diff, plan, reason } = options;
   const why = wrap(plain(reason), width).map((line) => yellow(line));
   if (plan !== undefined) return [bold('The plan'), '', ...markdown(plan, width), '', ...why];
+  if (toolName === approvalPromptName) return [...wrap(plain(inputOf(options)), width), '', ...why];
   const body = diff
     ? diffLines(hunksOf(diff), width)
     : code(inputOf(options), toolName === 'bash' ? 'bash' : 'json', width);

@@ -1,4 +1,6 @@
+import { safeLine } from '../output.ts';
 import type { App } from './app.ts';
+import { followUp } from './commands/agents.ts';
 import { cycleMode } from './commands/settings.ts';
 import { findCommand } from './commands/table.ts';
 import type { Key } from './keys.ts';
@@ -25,31 +27,33 @@ function complete(app: App, { name }: Key): boolean {
   else if (name === 'escape') completion.dismiss();
   else if (name === 'tab' || name === 'return') {
     completion.accept();
-    if (name === 'return' && chosen.value.startsWith('/')) submit(app);
+    if (chosen.isUnfinished) app.hint = safeLine(chosen.label);
+    else if (name === 'return' && chosen.value.startsWith('/')) submit(app);
   } else return false;
   return true;
 }
 
 function act(app: App, { name }: Key): boolean {
-  const { editor, outgoing, shown } = app;
+  const { editor, outgoing, visit, onScreen: shown } = app;
   const isEmpty = editor.draft.text === '';
   switch (name) {
     case 'return':
       if (!editor.continueLine()) submit(app);
       return true;
     case 'ctrl+s':
-      if (editor.text.trim()) app.attempt(() => outgoing.steer(editor.take()));
+      if (visit) submit(app);
+      else if (editor.text.trim()) app.attempt(() => outgoing.steer(editor.take()));
       return true;
     case 'up':
-      return isEmpty && outgoing.withdraw();
+      return isEmpty && !visit && outgoing.withdraw();
     case 'escape':
-      return outgoing.stop();
+      return app.endVisit() || outgoing.stop();
     case 'ctrl+c':
       if (!isEmpty) {
         editor.take();
         app.hint = '↑ brings that back.';
       } else if (app.hint === againToQuit) app.leave('quit');
-      else if (!outgoing.stop()) app.hint = againToQuit;
+      else if (!app.endVisit() && !outgoing.stop()) app.hint = againToQuit;
       return true;
     case 'ctrl+d':
       if (isEmpty) app.leave('detach');
@@ -76,8 +80,12 @@ function submit(app: App): void {
   const text = app.editor.take();
   const word = /^\/\S+/.exec(seen)?.[0] ?? '';
   const command = findCommand(word);
+  const isShell = /^!\s*\S/.test(seen);
   app.attempt(() => {
-    if (!command) return /^!\s*\S/.test(seen) ? app.outgoing.runCommand(text) : app.outgoing.submit(text);
+    if (app.visit && !command && !isShell) return followUp(app, app.visit.actorPath, text);
+    // Commands act on the Session, so it is what they show.
+    app.endVisit();
+    if (!command) return isShell ? app.outgoing.runCommand(text) : app.outgoing.submit(text);
     // A read would wait unseen, and open its picker whenever the Host came back.
     if (!command.offline && !app.client.connection.getSnapshot().matches('connected')) {
       throw new Error(`${word} needs the Host. /reconnect starts it again.`);

@@ -17,7 +17,7 @@ export async function leave(app: App, way: Way): Promise<void> {
   else if (shown.status === 'interrupted')
     tell('Detached. The Host is out of reach, so how its work stands is unknown.');
   else if (shown.view.interactions.length > 0) tell('Detached. The Run waits for your answer.');
-  else tell(shown.view.activity.runId ? 'Detached. The work goes on.' : 'Detached.');
+  else tell(shown.view.session.status !== 'idle' ? 'Detached. The work goes on.' : 'Detached.');
 
   if (shown.status === 'closed' || (await app.dropIfBlank(shown))) return;
   const profile = options.profile ? ` --profile ${options.profile}` : '';

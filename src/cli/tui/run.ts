@@ -34,7 +34,7 @@ export async function run(
   const onResize = (): void => {
     screen.invalidate();
     clearTimeout(resizing);
-    resizing = setTimeout(() => app.shown.scrollback.redraw(), resizeSettleMs);
+    resizing = setTimeout(() => app.onScreen.scrollback.redraw(), resizeSettleMs);
   };
   const detach = (): void => app.leave('detach');
   for (const signal of ['SIGHUP', 'SIGTERM', 'SIGINT']) process.on(signal, detach);

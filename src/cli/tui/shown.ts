@@ -9,7 +9,7 @@ import { Conversation } from './conversation.ts';
 import { clip, colors, wrap } from './draw/text.ts';
 import { Scrollback } from './scrollback.ts';
 
-interface Listener {
+export interface Listener {
   changed(): void;
   onEvent(event: SessionEvent): void;
   onError(error: unknown): void;
@@ -29,7 +29,7 @@ export class Shown {
   private reading = Promise.resolve();
 
   constructor(
-    private readonly client: ProductClient,
+    protected readonly client: ProductClient,
     readonly id: string,
     private readonly listener: Listener,
     replacesAnother: boolean,
@@ -80,7 +80,7 @@ export class Shown {
     listener.changed();
   }
 
-  private begin(view: View): Conversation {
+  protected begin(view: View): Conversation {
     const { bold, dim } = colors;
     const folder = `${this.workDir}/`.replace(`${homedir()}/`, '~/').slice(0, -1);
     const title = safeLine(view.session.title) + (view.session.forkedFrom ? ' (a fork)' : '');

@@ -1,7 +1,10 @@
 import { limits } from '../../../contract/limits.ts';
+import { oneLine } from '../../../contract/text.ts';
+import type { Callable } from '../../callable.ts';
 import type { App } from '../app.ts';
-import { colors, counted, terms } from '../draw/text.ts';
+import { colors, counted, section, terms } from '../draw/text.ts';
 import { diffLines } from '../draw/tool.ts';
+import { usageOf } from './skills.ts';
 import type { Command } from './table.ts';
 
 const { bold } = colors;
@@ -20,9 +23,12 @@ const keys: [string, string][] = [
   ['Ctrl-D', 'Detach'],
 ];
 
-export function help(app: App, commands: Command[]): void {
+export function help(app: App, commands: Command[], callables: Callable[]): void {
   const rows = commands.map(({ name, takes = '', about }): [string, string] => [`${name} ${takes}`, about]);
-  app.print((width) => [bold('Commands'), ...terms(rows, width), '', bold('Keys'), ...terms(keys, width)]);
+  const own = callables.map((it): [string, string] => [usageOf(it), oneLine(it.description, 120)]);
+  app.print((width) => section('Commands', rows, width));
+  if (own.length > 0) app.print((width) => section('Skills and prompts', own, width));
+  app.print((width) => section('Keys', keys, width));
 }
 
 export async function showDiff(app: App): Promise<void> {
@@ -60,5 +66,5 @@ export async function showStatistics(app: App): Promise<void> {
     ]),
     ...issues.map((issue): [string, string] => ['Note', issue]),
   ];
-  app.print((width) => [bold('Statistics'), ...terms(rows, width)]);
+  app.print((width) => section('Statistics', rows, width));
 }

@@ -128,7 +128,7 @@ async function readPast({ client, shown }: App): Promise<Past[]> {
 /** The newest first. */
 function inputsIn(past: Past[]): Choice<Past>[] {
   return past
-    .filter(({ type }) => type === 'user')
+    .filter(({ type, from }) => type === 'user' && !from)
     .map((item) => ({ value: item, label: oneLine(item.text, 200), hint: localTime(item.at) }))
     .reverse();
 }

@@ -1,3 +1,4 @@
+import { messageOf } from '../../../contract/errors.ts';
 import {
   efforts,
   type PermissionMode,
@@ -6,6 +7,7 @@ import {
 } from '../../../contract/settings.ts';
 import { describeKey } from '../../providers.ts';
 import type { App } from '../app.ts';
+import { counted } from '../draw/text.ts';
 
 const modeHints: Record<PermissionMode, string> = {
   plan: 'Reads and plans, and changes nothing',
@@ -23,7 +25,16 @@ export async function setModel(app: App, name: string): Promise<void> {
 
 async function pickModel(app: App): Promise<SettingsPatch> {
   const { provider, model } = app.shown.view.settings;
-  const others = (await app.client.catalog.providers()).filter(
+  const { catalog } = app.client;
+  app.hint = 'Asking the provider for its models…';
+  const [providers, { models, error }] = await Promise.all([
+    catalog.providers(),
+    // This list is also the way out of a provider that no longer works.
+    catalog.models({ provider }).catch((fault: unknown) => ({ models: [], error: messageOf(fault) })),
+  ]);
+  app.hint = '';
+  if (error) app.say(`The provider's own list is missing. ${error}`);
+  const others = providers.filter(
     (known) =>
       known.model && known.keySource !== 'missing' && !(known.name === provider && known.model === model),
   );
@@ -31,6 +42,13 @@ async function pickModel(app: App): Promise<SettingsPatch> {
     title: "Choose a model, or type another's name",
     choices: [
       ...(model ? [{ value: { model }, label: `${model} (${provider})`, hint: 'in use' }] : []),
+      ...models
+        .filter(({ id }) => id !== model)
+        .map(({ id, contextWindow }) => ({
+          value: { model: id },
+          label: `${id} (${provider})`,
+          hint: contextWindow ? counted(contextWindow, 'token') : undefined,
+        })),
       ...others.map((known) => ({
         value: { provider: known.name, model: known.model },
         label: `${known.model} (${known.name})`,

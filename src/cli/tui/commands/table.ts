@@ -1,8 +1,16 @@
-import type { Choice } from '../../prompts.ts';
+import type { Callable } from '../../callable.ts';
 import type { App } from '../app.ts';
+import type { Suggestion } from '../editor/completion.ts';
+import { agents } from './agents.ts';
+import { config } from './config.ts';
+import { learn, lessons } from './lessons.ts';
+import { mcp } from './mcp.ts';
+import { memory, remember } from './memory.ts';
 import { help, showDiff, showStatistics } from './reports.ts';
 import { compact, fork, newSession, reconnect, resume, rewind, switchSession } from './sessions.ts';
 import { setEffort, setMode, setModel } from './settings.ts';
+import { showSkills, usageOf } from './skills.ts';
+import { workflows } from './workflows.ts';
 
 export interface Command {
   name: string;
@@ -16,7 +24,7 @@ export interface Command {
 
 /** Every slash command. Completion and /help come from it. */
 const commands: Command[] = [
-  { name: '/help', about: 'List the commands and keys', offline: true, run: (app) => help(app, commands) },
+  { name: '/help', about: 'List the commands and keys', offline: true, run: showHelp },
   { name: '/model', takes: '[name]', about: 'Choose the model', run: setModel },
   { name: '/mode', takes: '[mode]', about: 'Choose what is allowed without asking', run: setMode },
   { name: '/effort', takes: '[level]', about: 'Choose how hard the model thinks', run: setEffort },
@@ -28,6 +36,24 @@ const commands: Command[] = [
   { name: '/sessions', about: 'Switch to another Session', run: switchSession },
   { name: '/new', about: 'Start a new Session', run: newSession },
   { name: '/resume', about: 'Let the parked Inputs go on', run: resume },
+  {
+    name: '/skills',
+    about: 'List skills and commands, and broken files',
+    run: (app) => showSkills(app, isTaken),
+  },
+  { name: '/agents', takes: '[task]', about: 'See and direct agents, or start one', run: agents },
+  {
+    name: '/workflows',
+    takes: '[name args]',
+    about: 'Start a workflow, or see how one stands',
+    run: workflows,
+  },
+  { name: '/mcp', about: 'See MCP servers and their tools, or reload one', run: mcp },
+  { name: '/memory', about: "Read the notes, and judge the model's proposals", run: memory },
+  { name: '/remember', takes: '[text]', about: 'Write a note for every Run in this Project', run: remember },
+  { name: '/learn', about: 'Draft a skill from this Session', run: learn },
+  { name: '/lessons', about: 'Read drafted skills, and trust or drop them', run: lessons },
+  { name: '/config', takes: '[reload]', about: 'Show the config in force, or read it again', run: config },
   { name: '/reconnect', about: 'Start the Host again, if it is gone', offline: true, run: reconnect },
   {
     name: '/detach',
@@ -48,14 +74,31 @@ export function findCommand(word: string): Command | undefined {
 }
 
 /** A whole name comes first, so that `/mode` never completes to `/model`. */
-export function completeCommand(prefix: string): Choice<string>[] {
-  const whole = findCommand(prefix);
-  const longer = commands.filter(
-    (command) => command !== whole && command.name.startsWith(prefix.toLowerCase()),
-  );
-  return [...(whole ? [whole] : []), ...longer].map(({ name, about }) => ({
-    value: name,
-    label: name,
-    hint: about,
-  }));
+export function completeCommand(prefix: string, callables: Callable[]): Suggestion[] {
+  const typed = prefix.toLowerCase();
+  const isWhole = (value: string): boolean => value.toLowerCase() === typed;
+  return [
+    ...commands.map(({ name, about }) => ({ value: name, label: name, hint: about })),
+    ...reachable(callables).map((it) => ({
+      value: `/${it.name}`,
+      label: usageOf(it),
+      hint: it.description,
+      isUnfinished: Boolean(it.argumentHint) && !isWhole(`/${it.name}`),
+    })),
+  ]
+    .filter(({ value }) => value.toLowerCase().startsWith(typed))
+    .sort((a, b) => Number(isWhole(b.value)) - Number(isWhole(a.value)));
+}
+
+async function showHelp(app: App): Promise<void> {
+  await app.readCallables();
+  help(app, commands, reachable(app.callables));
+}
+
+function isTaken(word: string): boolean {
+  return findCommand(word) !== undefined;
+}
+
+function reachable(callables: Callable[]): Callable[] {
+  return callables.filter(({ name }) => !isTaken(`/${name}`));
 }

@@ -1,5 +1,6 @@
 import type { App } from '../app.ts';
 import type { Frame, Size } from '../screen.tsx';
+import { visitFooter, workflowLines } from './agents.ts';
 import { choiceLines, field, type Part, pickerPart, stack } from './controls.ts';
 import { activityLines, footer } from './status.ts';
 import { clip, colors } from './text.ts';
@@ -8,7 +9,7 @@ const { dim, yellow } = colors;
 
 /** The next frame. It takes what is finished from the App, so each frame must be drawn. */
 export function frameOf(app: App, { columns, rows }: Size): Frame {
-  const { shown, asking } = app;
+  const { onScreen: shown, asking } = app;
   // The last column and the last row stay free, so that the terminal never wraps or scrolls by itself.
   const [width, height] = [Math.max(10, columns - 1), Math.max(1, rows - 1)];
   const { clear, lines: printed } = shown.scrollback.take(width);
@@ -27,12 +28,15 @@ export function frameOf(app: App, { columns, rows }: Size): Frame {
 }
 
 function controlsOf(app: App, width: number, height: number): Part {
-  const { shown, menu, completion, editor, hint } = app;
+  const { shown, visit, menu, completion, editor, hint } = app;
   const prompt = app.asking?.picker;
   const listHeight = Math.max(2, Math.min(10, height - 14));
   const rule = [dim('─'.repeat(width))];
-  const activity = activityLines(shown, width);
-  const foot = [hint ? yellow(clip(`  ${hint}`, width)) : footer(shown, width)];
+  const progress = shown.status === 'live' ? workflowLines(shown.view, width) : [];
+  const activity = [...activityLines(app.onScreen, width), ...progress];
+  const foot = [
+    hint ? yellow(clip(`  ${hint}`, width)) : visit ? visitFooter(visit, width) : footer(shown, width),
+  ];
   const modal = menu ?? (prompt?.offer.unbidden ? undefined : prompt);
   if (modal) return stack([''], activity, rule, pickerPart(modal, width, listHeight), rule, foot);
 

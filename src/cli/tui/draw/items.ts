@@ -27,6 +27,11 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
   if (tool) return toolLines({ ...item, tool }, width, unfolded);
   switch (type) {
     case 'user': {
+      if (item.from) {
+        const sender = item.from === 'client' ? 'A message from a client' : `A message from ${item.from}`;
+        const lines = hang('  ', markdown(text, width - 2));
+        return [...marked(cyan('»'), sender, width, cyan), ...(unfolded ? lines : fold(lines, 20))];
+      }
       const shown = unfolded ? text : head(text, 4000);
       const lines = marked(cyan(bold('›')), shown.trimEnd(), width, bold);
       if (shown.length === totalLength) return unfolded ? lines : fold(lines, 20);
@@ -52,8 +57,14 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
       ];
     case 'error':
       return marked(red('!'), text, width, red);
-    default:
-      return marked(yellow('!'), text, width, yellow);
+    default: {
+      // What follows a notice's first paragraph is a model's work, such as a workflow's result.
+      const [gist = '', ...rest] = text.split('\n\n');
+      return [
+        ...marked(yellow('!'), gist, width, yellow),
+        ...hang('  ', markdown(rest.join('\n\n'), width - 2)),
+      ];
+    }
   }
 }
 

@@ -43,7 +43,7 @@ function stateLine(view: View, width: number): string {
   const now = Date.now();
   const mark =
     view.activity.state === 'waiting' ? yellow('?') : cyan(spinner[Math.floor(now / 120) % spinner.length]);
-  const end = ` ${duration(now - run.startedAt)} · Esc stops`;
+  const end = ` ${duration(now - run.startedAt)}${view.session.agentOf ? '' : ' · Esc stops'}`;
   return `${mark} ${clip(text, width - end.length - 2)}${dim(end)}`;
 }
 

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { colorsFor, safe } from '../../output.ts';
+import { colorsFor, safe, safeLine } from '../../output.ts';
 
 /** Something that can be drawn again at another width. Its lines are safe, and fit. */
 export type Drawing = (width: number) => string[];
@@ -60,12 +60,20 @@ export function pad(text: string, width: number): string {
   return text + ' '.repeat(Math.max(0, width - stringWidth(text)));
 }
 
-/** Names beside their meanings. */
+/** Names beside their meanings. A name that would leave them too little room has a line of its own. */
 export function terms(rows: [string, string][], width: number): string[] {
-  const left = Math.max(...rows.map(([name]) => stringWidth(name))) + 2;
-  return rows.flatMap(([name, meaning]) =>
-    hang(`  ${colors.cyan(pad(name, left))}`, wrap(plain(meaning), width - left - 2)),
-  );
+  const widths = rows.map(([name]) => stringWidth(safeLine(name)) + 2);
+  const left = Math.max(2, ...widths.filter((taken) => taken <= width * 0.45));
+  return rows.flatMap(([given, meaning]) => {
+    const name = safeLine(given);
+    const lines = wrap(plain(meaning), width - left - 2);
+    if (stringWidth(name) + 2 <= left) return hang(`  ${colors.cyan(pad(name, left))}`, lines);
+    return [...hang('  ', wrap(colors.cyan(name), width - 2)), ...hang(' '.repeat(left + 2), lines)];
+  });
+}
+
+export function section(title: string, rows: [string, string][], width: number): string[] {
+  return [...wrap(colors.bold(safeLine(title)), width), ...terms(rows, width)];
 }
 
 export function duration(ms: number): string {

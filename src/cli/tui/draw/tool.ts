@@ -17,7 +17,7 @@ export function toolLines(item: ToolItem, width: number, unfolded: boolean): str
   const { tool } = item;
   const [mark, verdict] = standing(tool);
   const name = `${mark} ${bold(safeLine(tool.name))}${verdict && ` ${verdict}`} `;
-  const title = name + safeLine(tool.title);
+  const title = name + (tool.outside ? dim('(its own report) ') : '') + safeLine(tool.title);
   return [
     ...(unfolded ? wrap(title, width) : [clip(title, width)]),
     ...hang(dim('  │ '), detail(item, width - 4, unfolded), dim('  │ ')),

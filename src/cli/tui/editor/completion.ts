@@ -3,17 +3,25 @@ import type { Choice } from '../../prompts.ts';
 import { type Draft, replace } from './draft.ts';
 import type { Editor } from './editor.ts';
 
+export interface Suggestion extends Choice<string> {
+  /** Words should follow it, so Enter only completes it. */
+  isUnfinished?: boolean;
+}
+
 /** Each gives the words that could stand in place of the one being typed. */
 export interface Sources {
-  commands(prefix: string): Choice<string>[];
+  commands(prefix: string): Suggestion[];
+  /** Brings `commands` up to date. */
+  refresh(): Promise<void>;
   files(query: string): Promise<string[]>;
 }
 
 /** The list under the editor, for a `/command` or an `@file` at the cursor. */
 export class Completion {
-  choices: Choice<string>[] = [];
+  choices: Suggestion[] = [];
   at = 0;
   private word = '';
+  private dismissed?: string;
   private isSearching = false;
 
   constructor(
@@ -26,10 +34,11 @@ export class Completion {
   update(): void {
     const word = this.editor.isRecalling ? '' : wordAt(this.editor.draft);
     if (word === this.word) return;
+    if (word[0] === '/' && this.word[0] !== '/') void this.refresh();
     // The old files stay until the new come, so that the list does not blink.
     if (word[0] !== '@' || this.word[0] !== '@')
       this.choices = word[0] === '/' ? this.sources.commands(word) : [];
-    [this.word, this.at] = [word, 0];
+    [this.word, this.at, this.dismissed] = [word, 0, undefined];
     void this.search();
   }
 
@@ -45,7 +54,20 @@ export class Completion {
   }
 
   dismiss(): void {
+    this.dismissed = this.word;
     this.choices = [];
+  }
+
+  private async refresh(): Promise<void> {
+    await this.sources.refresh();
+    if (this.word[0] !== '/' || this.word === this.dismissed) return;
+    const moved = this.at > 0 && this.choices[this.at]?.value;
+    this.choices = this.sources.commands(this.word);
+    this.at = Math.max(
+      0,
+      this.choices.findIndex(({ value }) => value === moved),
+    );
+    this.changed();
   }
 
   /** One search at a time, however fast the typing. */

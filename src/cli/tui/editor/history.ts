@@ -11,7 +11,7 @@ export async function earlierInputs(client: ProductClient, { id, projectId }: Se
   const ids = [...new Set([id, ...sessions.map((session) => session.id)])].reverse();
   const texts = ids.map(async (sessionId) => {
     const { items } = await client.sessions.readHistory(sessionId, { limit: limits.pageRecords });
-    const said = items.filter(({ type, text }) => type === 'user' && text);
+    const said = items.filter(({ type, text, from }) => type === 'user' && !from && text);
     return Promise.all(said.map(async (item) => (await makeWhole(client, sessionId, item)).text));
   });
   return (await Promise.all(texts)).flat();

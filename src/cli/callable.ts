@@ -1,0 +1,16 @@
+import type { ProductClient } from '../client/node.ts';
+import type { CommandSummary } from '../contract/prompt.ts';
+
+/** A command or a skill that `/name` calls. */
+export type Callable = Pick<CommandSummary, 'name' | 'description' | 'argumentHint'>;
+
+/** By name. A command hides the skill of its name, as it does on the Host. */
+export async function readCallables({ catalog }: ProductClient, projectId: string): Promise<Callable[]> {
+  const [{ commands }, { skills }] = await Promise.all([
+    catalog.commands({ projectId }),
+    catalog.skills({ projectId }),
+  ]);
+  const all = [...skills.filter(({ userInvocable }) => userInvocable), ...commands];
+  const byName = new Map<string, Callable>(all.map((it) => [it.name.toLowerCase(), it]));
+  return [...byName.values()].sort((a, b) => a.name.localeCompare(b.name));
+}

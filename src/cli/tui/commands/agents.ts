@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { type Agent, type AgentTurn, depthOf, parentPathOf, rootPath } from '../../../contract/agent.ts';
+import type { App } from '../app.ts';
+import { progressOf } from '../draw/agents.ts';
+import { markdown } from '../draw/markdown.ts';
+import { colors, hang, marked } from '../draw/text.ts';
+import { askText, keeping, offer } from './menus.ts';
+import { manageWorkflow } from './workflows.ts';
+
+/** With an objective, it starts an agent. Without, it offers the tree. */
+export async function agents(app: App, objective: string): Promise<void> {
+  if (objective) return spawn(app, objective);
+  const { client, shown } = app;
+  const [{ agents: all }, registrations] = await Promise.all([
+    client.agents.tree(shown.id),
+    client.registrations.list(),
+  ]);
+  const start = (registrationId?: string) => async () =>
+    spawn(app, await askText(app, 'What should it do?'), registrationId);
+  await offer(app, all.length > 0 ? 'Agents' : 'This Session has no agents yet', [
+    ...inTreeOrder(all).map((agent) => ({
+      label: `${'│ '.repeat(depthOf(agent.actorPath) - 1)}${agent.taskName}`,
+      hint: standingOf(agent),
+      run: () => (agent.workflow ? manageWorkflow(app, agent.workflow.runId) : manage(app, agent)),
+    })),
+    { label: '+ Start an agent', run: start() },
+    ...registrations
+      .filter(({ enabled }) => enabled)
+      .map(({ registrationId, description }) => ({
+        label: `+ Start ${registrationId}`,
+        hint: `an outside agent, with no sandbox${description ? ` · ${description}` : ''}`,
+        run: start(registrationId),
+      })),
+  ]);
+}
+
+export async function followUp(app: App, actorPath: string, objective: string): Promise<AgentTurn> {
+  const requestId = randomUUID();
+  return keeping(
+    app,
+    objective,
+    app.client.agents.followup(app.shown.id, { requestId, actorPath, objective }),
+  );
+}
+
+function manage(app: App, agent: Agent): Promise<void> {
+  const { actorPath, status, turn } = agent;
+  const sessionId = app.shown.id;
+  return offer(app, `${actorPath}: ${standingOf(agent)}`, [
+    { label: 'See its transcript', run: () => app.visitAgent(agent) },
+    {
+      label: 'Follow up',
+      async run() {
+        const next = await followUp(app, actorPath, await askText(app, `What should ${actorPath} do next?`));
+        if (next.runId === turn?.runId) app.say(`${actorPath} gets that with its next request.`);
+        else await see(app, next);
+      },
+    },
+    status !== 'idle' && {
+      label: 'Interrupt it',
+      hint: 'with the agents that it started',
+      async run() {
+        const { accepted } = await app.client.agents.interrupt(sessionId, actorPath);
+        app.say(accepted ? `Asked ${actorPath} to stop.` : 'Its turn had ended already.');
+      },
+    },
+  ]);
+}
+
+async function spawn(app: App, objective: string, registrationId?: string): Promise<void> {
+  const taskName =
+    objective
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]{1,15}/gu)
+      ?.slice(0, 3)
+      .join('-') ?? 'agent';
+  const params = { requestId: randomUUID(), taskName, objective, registrationId };
+  await see(app, await keeping(app, `/agents ${objective}`, app.client.agents.spawn(app.shown.id, params)));
+}
+
+/** Nothing of a person's own agent enters the Session's transcript, so its end is told here. */
+async function see(app: App, { actorPath, runId }: AgentTurn): Promise<void> {
+  app.say(`${actorPath} is at work. /agents shows it.`);
+  const { phase, result, error } = await app.client.runs.await(runId);
+  const { cyan } = colors;
+  // Not on a visit, whose transcript may have just said the same.
+  app.shown.scrollback.add((width) => [
+    '',
+    ...marked(cyan('»'), `${actorPath} ended as ${phase}. ${error?.message ?? ''}`.trim(), width, cyan),
+    ...hang('  ', result ? markdown(result.text, width - 2) : []),
+  ]);
+}
+
+function standingOf({ status, turn, workflow, registrationId }: Agent): string {
+  if (workflow) return `workflow, ${progressOf(workflow)}`;
+  const state =
+    status === 'waiting' ? 'waiting for you' : status === 'idle' ? (turn?.phase ?? status) : status;
+  return registrationId ? `${state} · ${registrationId}` : state;
+}
+
+/** Each below its parent, and siblings oldest first. */
+function inTreeOrder(all: Agent[], parent = rootPath): Agent[] {
+  return all
+    .filter(({ actorPath }) => parentPathOf(actorPath) === parent)
+    .flatMap((agent) => [agent, ...inTreeOrder(all, agent.actorPath)]);
+}

@@ -1,0 +1,39 @@
+import { type CommonOptions, withClient } from './connect.ts';
+import { exitCodeOfRun } from './exit.ts';
+import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
+import { createTextPrinter } from './print/printers.ts';
+import { openSession, type SessionOptions, settingsFrom } from './print/session.ts';
+import { runStoppably } from './print/signals.ts';
+import { WorkflowJob } from './print/workflow-job.ts';
+import { areNamed, namedArgs } from './workflow-args.ts';
+
+export async function list(options: CommonOptions): Promise<void> {
+  const found = await withClient(options, async ({ catalog, projects }) =>
+    catalog.workflows({ projectId: (await projects.register(process.cwd())).projectId }),
+  );
+  if (options.json) return void (await writeJson(found));
+  const rows = found.workflows.map(({ name, requiredArgs, description = '' }) => [
+    name,
+    requiredArgs.join(', '),
+    description,
+  ]);
+  if (rows.length > 0) await writeTable([['NAME', 'NEEDS', 'ABOUT'], ...rows]);
+  else note('There are no workflows. Save one as .troupe/workflows/<name>.yaml.');
+  for (const { path, message } of found.issues) note(safeLine(`${path}: ${message}`));
+}
+
+export function run(options: CommonOptions & SessionOptions, name: string, words: string[]): Promise<void> {
+  const settings = settingsFrom(options, process.env);
+  const args = areNamed(words[0] ?? '') ? namedArgs(words) : words.join(' ');
+  const report = createTextPrinter();
+  return withClient(options, async (client) => {
+    const sessionId = await openSession(client, options, settings);
+    const ended = await runStoppably(new WorkflowJob(client, sessionId, report, args), name);
+    const { runId, phase, result, error } = ended;
+    if (options.json) await writeJson(await client.workflows.get(runId));
+    else if (result) await write(`${safe(result.text)}\n`);
+    await report({ type: 'result', sessionId, runId, phase, result, error });
+    if (phase !== 'completed') note(`To carry on, use /workflows in: troupe --session ${sessionId}`);
+    process.exitCode = exitCodeOfRun(ended);
+  });
+}
