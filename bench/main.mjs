@@ -2,7 +2,7 @@
 import { cpus } from 'node:os';
 import { startMock } from './world.mjs';
 
-const parts = ['turns', 'streams', 'trust', 'skills', 'mcp', 'history', 'heap', 'web', 'web-typing'];
+const parts = ['turns', 'streams', 'trust', 'skills', 'mcp', 'history', 'heap', 'web', 'web-typing', 'relay'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : parts;
 if (chosen.some((part) => !parts.includes(part))) {
   console.error(`The parts are: ${parts.join(', ')}.`);

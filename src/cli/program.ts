@@ -8,6 +8,7 @@ import { declare, json } from './commands/declare.ts';
 import { declareLearning } from './commands/learning.ts';
 import { declareMcp } from './commands/mcp.ts';
 import { declareMemory } from './commands/memory.ts';
+import { declareRemote } from './commands/remote.ts';
 import { declareRoot, joinPrompt } from './commands/root.ts';
 import { declareSessions } from './commands/sessions.ts';
 import { declareWorkflows } from './commands/workflows.ts';
@@ -38,6 +39,7 @@ export async function runCommand(args: string[]): Promise<void> {
   declareWorkflows(program.command('workflows').description("list and run a Project's workflows"));
   declareMemory(program.command('memory').description("a Project's notes, and what the model proposes"));
   declareLearning(program.command('learning').description('skills that the model drafted'));
+  declareRemote(program);
   declareDaemon(program.command('daemon').description('start, stop and inspect the Host'));
   declare(
     program,

@@ -4,6 +4,7 @@ import { mcpLimits } from './limits/mcp.ts';
 import { memoryLimits } from './limits/memory.ts';
 import { promptLimits } from './limits/prompts.ts';
 import { registrationLimits } from './limits/registrations.ts';
+import { relayLimits } from './limits/relay.ts';
 import { workflowLimits } from './limits/workflows.ts';
 
 const KiB = 1024;
@@ -198,4 +199,5 @@ export const limits = {
   ...registrationLimits,
   ...memoryLimits,
   ...learningLimits,
+  ...relayLimits,
 } as const;

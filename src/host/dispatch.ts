@@ -6,6 +6,7 @@ import type { Dispatch } from './client.ts';
 import type { HostCore } from './core.ts';
 import { agentHandlers } from './handlers/agents.ts';
 import { configHandlers } from './handlers/config.ts';
+import { deviceHandlers } from './handlers/devices.ts';
 import type { Call, Handlers } from './handlers/handler.ts';
 import { historyHandlers } from './handlers/history.ts';
 import { hostHandlers } from './handlers/host.ts';
@@ -42,6 +43,7 @@ const handlers: Handlers<MethodName> = {
   ...learningHandlers,
   ...historyHandlers,
   ...inspectionHandlers,
+  ...deviceHandlers,
 };
 
 /** `status` and `stop` must work across versions, where a handshake would not. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { chmod, mkdir, realpath, rm } from 'node:fs/promises';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Services } from '../actors/services.ts';
@@ -15,6 +16,7 @@ import { type ProfilePaths, profilePaths, writeDescriptor } from '../transport/p
 import type { Listener } from '../transport/ws-server.ts';
 import { Client } from './client.ts';
 import type { HostCore } from './core.ts';
+import type { Devices } from './devices/devices.ts';
 import { dispatcherOf } from './dispatch.ts';
 import { HostEnvironment } from './environment.ts';
 import { Exits } from './exits.ts';
@@ -34,6 +36,7 @@ export class HostRuntime implements HostCore {
   readonly closed: Promise<void>;
   hasCrashed = false;
   #listener: Listener | undefined;
+  #devices: Devices | undefined;
   #closing: Promise<void> | undefined;
   #onClosed = (): void => {};
 
@@ -76,6 +79,9 @@ export class HostRuntime implements HostCore {
       await host.features.each((it) => it.start?.());
       await Promise.all([host.sessions.recover(), host.exits.recover()]);
       await host.features.each((it) => it.recover?.());
+      // A damaged list must not keep the Host from its local clients.
+      if (existsSync(paths.pairings))
+        await host.devices().catch((err) => services.log.error({ err }, 'No relay'));
       if (options.listen) await host.#listen(before, fresh);
       return host;
     } catch (error) {
@@ -97,6 +103,13 @@ export class HostRuntime implements HostCore {
     this.requireOpen();
     return new Client(channel, this, dispatcherOf(this)).peer;
   };
+
+  async devices(): Promise<Devices> {
+    const { Devices } = await import('./devices/devices.ts');
+    this.requireOpen();
+    this.#devices ??= new Devices(this);
+    return this.#devices;
+  }
 
   requireOpen(): void {
     if (this.#closing) throw stopped();
@@ -128,6 +141,7 @@ export class HostRuntime implements HostCore {
       address,
       token: fresh,
       allowedOrigins,
+      relayUrls: () => [this.#devices?.relayUrl ?? []].flat(),
       accept,
     });
     this.#listener = listener;
@@ -168,6 +182,7 @@ export class HostRuntime implements HostCore {
       for (const { peer } of this.clients) peer.close();
       await Promise.all([closing, published]);
     } finally {
+      await this.#devices?.close();
       await this.unlock();
       this.#onClosed();
     }

@@ -17,13 +17,17 @@ const loopbackOf: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1'
 const socketPathBytes = 103;
 
 /** Makes a server listen on `host:port`, or on a socket's absolute path. */
-export async function bind(server: Server, address: string): Promise<Bound> {
+export async function bind(
+  server: Server,
+  address: string,
+  setBy = '"listen" in config.json',
+): Promise<Bound> {
   try {
     return await (address.startsWith('/') ? bindSocket(server, address) : bindPort(server, address));
   } catch (error) {
     throw new TroupeError(
       'invalid_params',
-      `Can't listen on ${JSON.stringify(address)}: ${messageOf(error)}. Change "listen" in config.json.`,
+      `Can't listen on ${JSON.stringify(address)}: ${messageOf(error)}. Change ${setBy}.`,
       { address },
     );
   }

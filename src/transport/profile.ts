@@ -25,6 +25,7 @@ export interface ProfilePaths {
   log: string;
   exits: string;
   keys: string;
+  pairings: string;
 }
 
 export function profilePaths(options: ProfileOptions = {}): ProfilePaths {
@@ -51,6 +52,7 @@ export function profilePaths(options: ProfileOptions = {}): ProfilePaths {
     log: join(profileDir, 'host.log'),
     exits: join(profileDir, 'exits'),
     keys: join(profileDir, 'keys.json'),
+    pairings: join(profileDir, 'relay.json'),
   };
 }
 

@@ -13,6 +13,8 @@ export interface ListenOptions {
   address: string;
   token: string;
   allowedOrigins(): string[];
+  /** Where else the page may connect. */
+  relayUrls?(): string[];
   accept: Accept;
 }
 
@@ -31,7 +33,8 @@ const replaced: Refusal = {
   ),
 };
 
-export async function listen({ address, token, allowedOrigins, accept }: ListenOptions): Promise<Listener> {
+export async function listen(options: ListenOptions): Promise<Listener> {
+  const { address, token, allowedOrigins, relayUrls = () => [], accept } = options;
   const server = createServer({ keepAlive: true, keepAliveInitialDelay: limits.keepAliveMs });
   const sockets = new WebSocketServer({
     noServer: true,
@@ -51,7 +54,7 @@ export async function listen({ address, token, allowedOrigins, accept }: ListenO
     const refusal = refusalOfSource(request, rules);
     if (refusal) return refuse(refusal);
     // Loaded only now, so that a Host that serves no page pays neither the time nor the memory.
-    http ??= import('./http-app.ts').then(({ httpListener }) => httpListener(rules));
+    http ??= import('./http-app.ts').then(({ httpListener }) => httpListener(rules, relayUrls));
     http.then(
       (serve) => serve(request, response),
       () => refuse(replaced),

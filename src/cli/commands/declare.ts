@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import type { Command, CommandOptions } from 'commander';
 
 export const profile = [
   '--profile <name>',
@@ -15,8 +15,9 @@ export function declare<Name extends string>(
   name: Name,
   description: string,
   load: () => Promise<Record<NoInfer<Name>, Handler>>,
+  options?: CommandOptions,
 ): Command {
-  const command = parent.command(name).description(description);
+  const command = parent.command(name, options).description(description);
   return command.option(...profile).action(async () => {
     const handler: Handler = (await load())[name];
     await handler(command.optsWithGlobals() as never, ...(command.processedArgs as never[]));

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentMethods } from './agents.ts';
 import { configMethods } from './config.ts';
 import type { Method } from './declare.ts';
+import { deviceMethods } from './devices.ts';
 import { historyMethods } from './history.ts';
 import { hostMethods } from './host.ts';
 import { inspectionMethods } from './inspection.ts';
@@ -35,6 +36,7 @@ export const methods = {
   ...inspectionMethods,
   ...leaseMethods,
   ...lifecycleMethods,
+  ...deviceMethods,
 } satisfies Record<`${string}.${string}`, Method>;
 
 export type Methods = typeof methods;

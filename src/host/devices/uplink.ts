@@ -1,0 +1,63 @@
+import { type Actor, createActor, fromCallback, waitFor } from 'xstate';
+import { messageOf } from '../../contract/errors.ts';
+import { type UplinkEvent, uplinkBackoffMs, uplinkMachine } from '../../machines/uplink.ts';
+import type { Bindings } from '../../transport/relay/protocol.ts';
+import type { RelayLink } from './relay-link.ts';
+
+/** `uplinkMachine`, given its effects. */
+export class Uplink {
+  link: RelayLink | undefined;
+  readonly #actor: Actor<typeof uplinkMachine>;
+
+  constructor(
+    private readonly dial: (signal: AbortSignal) => Promise<RelayLink>,
+    private readonly bindings: () => Bindings,
+  ) {
+    const link = fromCallback(({ sendBack }) => {
+      const left = new AbortController();
+      this.#carry(left.signal, sendBack).catch((error) =>
+        sendBack({ type: 'link.lost', error: messageOf(error) }),
+      );
+      return () => {
+        this.link = undefined;
+        left.abort();
+      };
+    });
+    this.#actor = createActor(
+      uplinkMachine.provide({
+        actors: { link },
+        // Jitter keeps the Hosts of a restarted relay from all coming back at once.
+        delays: { backoff: ({ context }) => uplinkBackoffMs(context.failures) * (0.5 + Math.random() / 2) },
+      }),
+    ).start();
+  }
+
+  get status(): { state: 'off' | 'dialing' | 'linked' | 'backingOff'; error?: string } {
+    const { value, context } = this.#actor.getSnapshot();
+    return { state: typeof value === 'string' ? value : value.on, error: context.error };
+  }
+
+  /** Dials now, unless it is linked, and resolves once the relay has today's bindings. It gives any failure. */
+  async tellRelay(): Promise<string | undefined> {
+    this.#actor.send({ type: 'relay.wanted' });
+    const now = await waitFor(this.#actor, (it) => !it.matches({ on: 'dialing' }));
+    if (!this.link) return now.context.error ?? 'The Host is stopping.';
+    return this.link.bind(this.bindings()).then(() => undefined, messageOf);
+  }
+
+  turn(isWanted: boolean): void {
+    this.#actor.send({ type: isWanted ? 'relay.wanted' : 'relay.unwanted' });
+  }
+
+  stop(): void {
+    this.#actor.stop();
+  }
+
+  async #carry(signal: AbortSignal, send: (event: UplinkEvent) => void): Promise<void> {
+    const link = await this.dial(signal);
+    if (!signal.aborted) this.link = link;
+    await link.bind(this.bindings());
+    send({ type: 'link.made' });
+    await link.ended;
+  }
+}

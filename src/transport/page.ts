@@ -1,0 +1,40 @@
+// The web UI's files, which a Host and a relay both serve.
+import { fileURLToPath } from 'node:url';
+import { serveStatic } from '@hono/node-server/serve-static';
+import type { MiddlewareHandler } from 'hono';
+import { compress } from 'hono/compress';
+import { secureHeaders } from 'hono/secure-headers';
+
+/** Every chunk of the build lies in `dist`, beside the page's folder. */
+const pageDir = fileURLToPath(new URL('web', import.meta.url));
+const [self, none] = ["'self'", "'none'"];
+
+export const pageFiles = [compress(), serveStatic({ root: pageDir })] as const;
+
+/** `relayUrls` are the only places, but for its own origin, that the page may connect to. */
+export function pageHeaders(relayUrls: () => string[]): MiddlewareHandler[] {
+  const strict = secureHeaders({
+    contentSecurityPolicy: {
+      defaultSrc: [none],
+      // libsodium is WebAssembly.
+      scriptSrc: [self, "'wasm-unsafe-eval'"],
+      styleSrc: [self],
+      connectSrc: [() => [self, ...relayUrls().map((url) => url.replace(/^http/, 'ws'))].join(' ')],
+      imgSrc: [self, 'data:', 'blob:'],
+      baseUri: [none],
+      formAction: [none],
+      frameAncestors: [none],
+    },
+    // Whether a name is HTTPS-only is for whoever adds the TLS to say.
+    strictTransportSecurity: false,
+    xFrameOptions: 'DENY',
+  });
+  return [strict, caching];
+}
+
+/** An asset's name has a hash of its content. All else may change with the build. */
+const caching: MiddlewareHandler = async (c, next) => {
+  await next();
+  const isLasting = c.res.ok && c.req.path.startsWith('/assets/');
+  c.header('cache-control', isLasting ? 'max-age=31536000, immutable' : 'no-store');
+};
