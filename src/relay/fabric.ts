@@ -9,7 +9,7 @@ export interface Fabric {
   /** It gives the way to end the subscription. */
   subscribe(subject: string, listener: (message: Buffer) => void): () => void;
   readBindings(device: string): Promise<Bindings | undefined>;
-  /** Once it resolves they are on disk, and this node's earlier subscriptions are in force. */
+  /** Once it resolves they are stored, and this node's earlier subscriptions are in force. */
   writeBindings(device: string, bindings: Bindings): Promise<void>;
   close(): Promise<void>;
 }
