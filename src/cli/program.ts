@@ -40,6 +40,12 @@ export async function runCommand(args: string[]): Promise<void> {
   declareMemory(program.command('memory').description("a Project's notes, and what the model proposes"));
   declareLearning(program.command('learning').description('skills that the model drafted'));
   declareRemote(program);
+  declare(
+    program,
+    'proxy',
+    "pipe the Host's frames over stdio, for --ssh",
+    () => import('./hosting/proxy.ts'),
+  ).option('--unless-stopped', 'start no Host in place of one that was stopped');
   declareDaemon(program.command('daemon').description('start, stop and inspect the Host'));
   declare(
     program,

@@ -54,7 +54,7 @@ export async function contactHost(paths: ProfilePaths): Promise<Contact | undefi
     if (status.hostId === hostId) {
       const handOver = (receiver: Receiver): Channel => {
         reader = receiver;
-        return relay;
+        return channel as Channel;
       };
       return { status: { ...status, endpoint }, peer, handOver };
     }

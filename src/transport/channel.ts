@@ -3,6 +3,8 @@ export interface Channel {
   /** Frames arrive in order, and never before `send` returns. After a close they are dropped. */
   send(frame: string): void;
   close(): void;
+  /** Bytes that were sent and have yet to leave, where that is known. */
+  backlog?(): number;
 }
 
 /** The same connection, as its user hears it. */

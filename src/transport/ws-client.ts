@@ -30,7 +30,11 @@ export class WsTransport implements Transport {
         clearTimeout(timer);
         socket.onmessage = ({ data }) => receiver.onFrame(String(data));
         socket.onclose = () => receiver.onClose();
-        resolve({ send: (frame) => socket.send(frame), close: () => socket.close() });
+        resolve({
+          send: (frame) => socket.send(frame),
+          close: () => socket.close(),
+          backlog: () => socket.bufferedAmount,
+        });
       };
     });
   }
