@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { ProductClient } from '../client/node.ts';
-import { type CommonOptions, withClient } from './connect.ts';
+import { type CommonOptions, directoryHere, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
 import { note, writeJson, writeTable } from './output.ts';
 
@@ -26,9 +26,9 @@ export async function list(options: CommonOptions): Promise<void> {
 export function add(options: AddOptions, name: string, program: string, args: string[]): Promise<void> {
   const { description, replace } = options;
   const env = options.env && Object.fromEntries(options.env.map(variableOf));
-  // It will be started in whichever Project needs it.
-  const command = program.includes('/') ? resolve(program) : program;
   return withClient(options, async (client) => {
+    // It will be started in whichever Project needs it.
+    const command = program.includes('/') ? resolve(await directoryHere(client, options), program) : program;
     const expectedRevision = await revisionOf(client, name);
     if (expectedRevision && !replace) throw usageError(`"${name}" is already registered. Add --replace.`);
     await client.registrations.upsert({

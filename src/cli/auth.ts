@@ -1,5 +1,6 @@
 import { type CommonOptions, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
+import { troupeCommand } from './hosting/ssh.ts';
 import { note, safeLine, writeJson, writeTable } from './output.ts';
 import { describeKey, findProvider, type KnownProvider, providerChoices } from './providers.ts';
 import { readStdin } from './stdin.ts';
@@ -17,7 +18,7 @@ export function login(options: CommonOptions, name?: string): Promise<void> {
     const shown = safeLine(provider.name);
     note(`The ${shown} key is saved.`);
     if (provider.keySource === 'client_env') note(`While ${provider.apiKeyEnv} is set, it is used instead.`);
-    if (!provider.chosen) note(`To use it: troupe -p "..." --provider ${shown}`);
+    if (!provider.chosen) note(`To use it: ${troupeCommand(options)} -p "..." --provider ${shown}`);
   });
 }
 

@@ -1,20 +1,27 @@
 import { realpathSync } from 'node:fs';
-import { ensureClient, type ProductClient } from '../client/node.ts';
+import { connectClient, ensureClient, type ProductClient, type SshProxyOptions } from '../client/node.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
+import { farDirectory, sshTransport } from './hosting/ssh.ts';
 
 export interface CommonOptions {
   profile?: string;
   json?: boolean;
+  ssh?: string;
+  sshTroupe?: string;
+  /** When `ssh` may ask at the terminal. No flag sets it. */
+  prompts?: SshProxyOptions['prompts'];
 }
 
-/** Does a command's work on the profile's Host, which is started if need be. Its Runs get our environment. */
+/** Does a command's work on the profile's Host, which is started if need be. Only a local one's Runs get our environment. */
 export async function withClient<Result>(
-  { profile }: CommonOptions,
+  options: CommonOptions,
   work: (client: ProductClient) => Promise<Result>,
   clientInfo: ClientInfo = { name: 'troupe-cli' },
 ): Promise<Result> {
-  const client = await ensureClient({ profile, clientInfo, env: process.env });
+  const client = await (options.ssh === undefined
+    ? ensureClient({ profile: options.profile, clientInfo, env: process.env })
+    : connectClient({ transport: sshTransport(options), clientInfo }));
   try {
     return await work(client);
   } finally {
@@ -22,8 +29,16 @@ export async function withClient<Result>(
   }
 }
 
-/** The current directory's Project, if it is one. Looking does not make it one. */
-export async function projectHere(client: ProductClient): Promise<Project | undefined> {
-  const here = realpathSync.native('.');
+/** The real path of "this directory" on the Host's machine: the current one, or the one that `--ssh` names. */
+export async function directoryHere(client: ProductClient, { ssh }: CommonOptions): Promise<string> {
+  return ssh === undefined ? realpathSync.native('.') : farDirectory(client, ssh);
+}
+
+/** This directory's Project, if it is one. Looking does not make it one. */
+export async function projectHere(
+  client: ProductClient,
+  options: CommonOptions,
+): Promise<Project | undefined> {
+  const here = await directoryHere(client, options);
   return (await client.projects.list()).find(({ workDir }) => workDir === here);
 }

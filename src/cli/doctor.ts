@@ -14,7 +14,7 @@ export async function doctor(options: CommonOptions): Promise<void> {
     return [{ name: 'host', state: 'ok', detail }, ...(await client.host.diagnose())];
   }).catch((error: unknown): Check[] => [
     { name: 'host', state: 'error', detail: messageOf(error) },
-    ...checkWithoutHost(options),
+    ...(options.ssh === undefined ? checkWithoutHost(options) : []),
   ]);
 
   const { green, yellow, red } = colorsFor(process.stdout);

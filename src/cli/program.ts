@@ -12,6 +12,7 @@ import { declareRemote } from './commands/remote.ts';
 import { declareRoot, joinPrompt } from './commands/root.ts';
 import { declareSessions } from './commands/sessions.ts';
 import { declareWorkflows } from './commands/workflows.ts';
+import { declareSsh } from './commands/ssh.ts';
 
 /** Parses the arguments and runs their command, whose code is loaded only then. */
 export async function runCommand(args: string[]): Promise<void> {
@@ -55,6 +56,7 @@ export async function runCommand(args: string[]): Promise<void> {
   ).option('--revoke', 'ignore them again');
   declare(program, 'doctor', 'check the set-up', () => import('./doctor.ts')).option(...json);
   declareRoot(program);
+  declareSsh(program);
 
   await program.parseAsync(joinPrompt(args), { from: 'user' });
 }

@@ -1,9 +1,10 @@
-import { type CommonOptions, withClient } from './connect.ts';
+import { type CommonOptions, directoryHere, withClient } from './connect.ts';
 import { note, safeLine } from './output.ts';
 
 export function trust(options: CommonOptions & { revoke?: boolean }): Promise<void> {
-  return withClient(options, async ({ projects }) => {
-    const { projectId, workDir } = await projects.register(process.cwd());
+  return withClient(options, async (client) => {
+    const { projects } = client;
+    const { projectId, workDir } = await projects.register(await directoryHere(client, options));
     await projects.setTrust(projectId, !options.revoke);
     const verdict = options.revoke
       ? 'are ignored, unless trustedProjectRoots covers it'

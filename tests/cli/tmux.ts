@@ -9,7 +9,12 @@ export const patiently = <Result>(check: () => Result) =>
 let servers = 0;
 
 /** The built `troupe` in a tmux server of its own. When it ends, the pane says with what code and in what state. */
-export function openTerminal(built, cli, args: string[] = [], { columns = 100, rows = 30, env = {} } = {}) {
+export function openTerminal(
+  built,
+  cli,
+  args: string[] = [],
+  { columns = 100, rows = 30, env = {}, first = /─\n›|\[ended/ } = {},
+) {
   const options = {
     env: { ...cli.env, LANG: 'C.UTF-8', TMUX_TMPDIR: cli.root, ...env },
     encoding: 'utf8',
@@ -56,5 +61,5 @@ export function openTerminal(built, cli, args: string[] = [], { columns = 100, r
       terminal.press(...Array(choice).fill('Down'), 'Enter');
     },
   };
-  return terminal.shows(/─\n›|\[ended/).then(() => terminal);
+  return terminal.shows(first).then(() => terminal);
 }

@@ -3,11 +3,14 @@ import { efforts, permissionModes } from '../../contract/settings.ts';
 import type { PrintOptions } from '../print/print.ts';
 import { profile } from './declare.ts';
 
+/** These may also stand before a command. */
+const shared = ['profile', 'ssh', 'sshTroupe'];
+
 /** What `troupe` does with no command. */
 export function declareRoot(program: Command): void {
   const refuseFlags = (): void => {
     const flag = program.options.find(
-      (option) => option.attributeName() !== 'profile' && option.attributeName() in program.opts(),
+      (option) => !shared.includes(option.attributeName()) && option.attributeName() in program.opts(),
     );
     if (flag) program.error(`error: ${flag.long} goes with plain troupe or -p "prompt", and no command.`);
   };

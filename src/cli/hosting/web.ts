@@ -4,20 +4,31 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TroupeError } from '../../contract/errors.ts';
 import { type ProfilePaths, profilePaths, readDescriptor } from '../../transport/profile.ts';
-import { type CommonOptions, withClient } from '../connect.ts';
+import { type CommonOptions, directoryHere, withClient } from '../connect.ts';
 import { note, write } from '../output.ts';
 
 export async function web(options: CommonOptions & { open: boolean; session?: string }): Promise<void> {
   const { profile, session } = options;
-  const paths = profilePaths({ profile });
-  const link = await withClient(options, async ({ sessions }) =>
-    linkTo(paths, session ? { session: (await sessions.read(session)).id } : { dir: process.cwd() }),
+  const route = await withClient(
+    options,
+    async (client): Promise<Record<string, string>> =>
+      session
+        ? { session: (await client.sessions.read(session)).id }
+        : { dir: await directoryHere(client, options) },
   );
-  await write(`${link}\n`);
-  if (options.open) await openBrowser(paths, link);
+  const show = async (link: string, folder: string): Promise<void> => {
+    await write(`${link}\n`);
+    if (options.open) await openBrowser(folder, link);
+  };
+  if (options.ssh !== undefined) {
+    const { serveFarHost } = await import('./web-ssh.ts');
+    return serveFarHost(options, (server, folder) => show(pageOf(server, route), folder));
+  }
+  const paths = profilePaths({ profile });
+  await show(linkTo(paths, route), paths.profileDir);
 }
 
-/** The page of a profile's running Host. The token is in the fragment, which a browser sends nowhere. */
+/** The page of a profile's running Host. */
 export function linkTo(paths: ProfilePaths, route: Record<string, string>): string {
   const host = readDescriptor(paths);
   if (!host) throw new TroupeError('host_unavailable', 'The Host has just stopped. Try again.');
@@ -27,12 +38,17 @@ export function linkTo(paths: ProfilePaths, route: Record<string, string>): stri
       `A browser can't reach a Host on a local socket. Set "listen" in ${paths.configFile} to a host:port, then run \`troupe daemon restart\`.`,
     );
   }
+  return pageOf(host, route);
+}
+
+/** The token is in the fragment, which a browser sends nowhere. */
+function pageOf(host: { endpoint: string; token: string }, route: Record<string, string>): string {
   return `${host.endpoint.replace('ws', 'http')}/#${new URLSearchParams({ ...route, token: host.token })}`;
 }
 
 /** Any user can read a process's arguments, so the browser is given a private file that leads to the link. */
-async function openBrowser({ profileDir }: ProfilePaths, link: string): Promise<void> {
-  const file = join(profileDir, 'open.html');
+async function openBrowser(folder: string, link: string): Promise<void> {
+  const file = join(folder, 'open.html');
   const refresh = `<meta http-equiv="refresh" content="0;url=${link.replaceAll('&', '&amp;')}">`;
   await writeFile(file, `<!doctype html><title>Troupe</title>${refresh}\n`, { mode: 0o600 });
   const opener = process.platform === 'darwin' ? 'open' : 'xdg-open';

@@ -8,6 +8,7 @@ export async function decline(
   interaction: Interaction,
   mode: PermissionMode,
   report: Printer,
+  troupe: string,
 ): Promise<InteractionResponse> {
   if (interaction.kind === 'question') {
     const questions = interaction.options.questions.map(({ question }) => question).join(' ');
@@ -22,7 +23,7 @@ export async function decline(
   if (toolName === trustPromptName) {
     await report({
       type: 'notice',
-      text: `What ${path} sets up is ignored, with no terminal to ask at. \`troupe trust\` makes it count.`,
+      text: `What ${path} sets up is ignored, with no terminal to ask at. \`${troupe} trust\` makes it count.`,
     });
     return { kind: 'cancel' };
   }

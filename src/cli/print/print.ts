@@ -1,6 +1,7 @@
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { type CommonOptions, withClient } from '../connect.ts';
 import { exitCodeOfRun, Interrupted, usageError } from '../exit.ts';
+import { troupeCommand } from '../hosting/ssh.ts';
 import { readStdin } from '../stdin.ts';
 import { Job } from './job.ts';
 import { createTextPrinter, jsonPrinter } from './printers.ts';
@@ -19,7 +20,10 @@ export async function print(options: PrintOptions, words: string[]): Promise<voi
     const settings = settingsFrom(options, process.env);
     const text = await readPrompt(options.prompt, words);
     const run = await withClient(options, async (client) =>
-      runStoppably(new Job(client, await openSession(client, options, settings), report), text),
+      runStoppably(
+        new Job(client, await openSession(client, options, settings), report, troupeCommand(options)),
+        text,
+      ),
     );
     const { sessionId, runId, phase, result, error } = run;
     await report({ type: 'result', sessionId, runId, phase, result, error });

@@ -3,7 +3,9 @@ import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { Session } from '../../contract/session.ts';
 import { type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
+import { type CommonOptions, directoryHere } from '../connect.ts';
 import { usageError } from '../exit.ts';
+import { troupeCommand } from '../hosting/ssh.ts';
 import { findProvider } from '../providers.ts';
 import { keyboard } from '../terminal.ts';
 
@@ -15,14 +17,15 @@ const sources = {
 } as const;
 type Setting = keyof typeof sources;
 
-export interface SessionOptions extends Partial<Record<Setting, string>> {
+export interface SessionOptions extends CommonOptions, Partial<Record<Setting, string>> {
   continue?: boolean;
   session?: string;
 }
 
-/** What the flags, or else the variables, ask of the Session. */
+/** What the flags, or else the variables, ask of the Session. This machine's variables say nothing of another's Host. */
 export function settingsFrom(flags: SessionOptions, env: Env): SettingsOverrides {
-  const variable = (key: Setting): string | undefined => env[sources[key][1]]?.trim() || undefined;
+  const variable = (key: Setting): string | undefined =>
+    (flags.ssh === undefined && env[sources[key][1]]?.trim()) || undefined;
   // A model belongs to the provider it was named for.
   const replacesProvider = flags.provider && variable('provider') && flags.provider !== variable('provider');
   const given = (Object.keys(sources) as Setting[])
@@ -41,13 +44,16 @@ export async function openSession(
   settings: SettingsOverrides,
 ): Promise<string> {
   if (options.session === undefined && !options.continue) {
-    const [projectId] = await Promise.all([registerHere(client), requireProvider(client, settings)]);
+    const [projectId] = await Promise.all([
+      registerHere(client, options),
+      requireProvider(client, settings, options),
+    ]);
     return (await client.sessions.create({ projectId, settings })).id;
   }
 
-  const sessionId = options.session ?? (await latestHere(client)).id;
+  const sessionId = options.session ?? (await latestHere(client, options)).id;
   const old = await client.sessions.getSettings(sessionId);
-  await requireProvider(client, { ...old, ...settings });
+  await requireProvider(client, { ...old, ...settings }, options);
   if (Object.keys(settings).length > 0) {
     const replacesProvider = settings.provider && settings.provider !== old.provider;
     await client.sessions.updateSettings(sessionId, {
@@ -58,12 +64,15 @@ export async function openSession(
   return sessionId;
 }
 
-async function registerHere(client: ProductClient): Promise<string> {
-  return (await client.projects.register(process.cwd())).projectId;
+async function registerHere(client: ProductClient, options: CommonOptions): Promise<string> {
+  return (await client.projects.register(await directoryHere(client, options))).projectId;
 }
 
-async function latestHere(client: ProductClient): Promise<Session> {
-  const { sessions } = await client.sessions.list({ projectId: await registerHere(client), limit: 1 });
+async function latestHere(client: ProductClient, options: CommonOptions): Promise<Session> {
+  const { sessions } = await client.sessions.list({
+    projectId: await registerHere(client, options),
+    limit: 1,
+  });
   if (sessions[0]) return sessions[0];
   throw new TroupeError(
     'not_found',
@@ -72,14 +81,19 @@ async function latestHere(client: ProductClient): Promise<Session> {
 }
 
 /** Checked before anything is stored, so that a typing slip leaves no failed Session behind. */
-async function requireProvider(client: ProductClient, settings: SettingsOverrides): Promise<void> {
+async function requireProvider(
+  client: ProductClient,
+  settings: SettingsOverrides,
+  options: CommonOptions,
+): Promise<void> {
   const known = await client.catalog.providers();
   if (settings.provider) return void findProvider(known, settings.provider);
   if (known.some(({ chosen }) => chosen)) return;
   const { path, value } = await client.config.read();
   if (typeof value.provider === 'string') return void findProvider(known, value.provider);
   if (keyboard()) return (await import('./first-run.ts')).chooseProvider(client, known, settings.model);
+  const variable = options.ssh === undefined ? ' set TROUPE_PROVIDER,' : '';
   throw usageError(
-    `No provider is chosen. Pass --provider, set TROUPE_PROVIDER, or put "provider" in ${path}. \`troupe auth list\` shows them all.`,
+    `No provider is chosen. Pass --provider,${variable} or put "provider" in ${path}. \`${troupeCommand(options)} auth list\` shows them all.`,
   );
 }

@@ -11,6 +11,8 @@ export class Watch {
   private giveUp?: NodeJS.Timeout;
   private latest?: View;
 
+  constructor(private readonly troupe = 'troupe') {}
+
   /** Aborts, with the error to report, once no more views can be expected. A Host that returns renews it. */
   get lost(): AbortSignal {
     return this.loss.signal;
@@ -66,7 +68,7 @@ export class Watch {
 
   private lose(cause: string): void {
     const sessionId = this.latest?.session.id;
-    const message = `${cause}, so how the Run ended is unknown. See what was stored with: troupe sessions show ${sessionId}`;
+    const message = `${cause}, so how the Run ended is unknown. See what was stored with: ${this.troupe} sessions show ${sessionId}`;
     this.loss.abort(new TroupeError('outcome_unknown', message, { sessionId }));
   }
 }

@@ -2,6 +2,7 @@ import { limits } from '../../contract/limits.ts';
 import type { Session } from '../../contract/session.ts';
 import { type CommonOptions, projectHere, withClient } from '../connect.ts';
 import { usageError } from '../exit.ts';
+import { troupeCommand } from '../hosting/ssh.ts';
 import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
 import { formats, localTime } from './formats.ts';
 import { wholeHistory, withImages } from './history.ts';
@@ -17,7 +18,7 @@ interface ListOptions extends CommonOptions {
 export function list(options: ListOptions & { archived?: boolean }): Promise<void> {
   const wanted = countOf(options.limit, Number.MAX_SAFE_INTEGER);
   return withClient(options, async (client) => {
-    const projectId = options.here ? (await projectHere(client))?.projectId : undefined;
+    const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const sessions: Session[] = [];
     let cursor: string | undefined;
     while ((projectId || !options.here) && sessions.length < wanted) {
@@ -29,7 +30,7 @@ export function list(options: ListOptions & { archived?: boolean }): Promise<voi
     }
     if (options.json) return void (await writeJson(sessions));
     if (sessions.length === 0)
-      return note('There are no Sessions to list. Start one with: troupe -p "prompt"');
+      return note(`There are no Sessions to list. Start one with: ${troupeCommand(options)} -p "prompt"`);
 
     const names = new Map(
       (await client.projects.list()).map((project) => [project.projectId, project.displayName]),
@@ -49,7 +50,7 @@ export function list(options: ListOptions & { archived?: boolean }): Promise<voi
 export function search(options: ListOptions & { session?: string }, words: string[]): Promise<void> {
   const query = { query: words.join(' '), limit: countOf(options.limit, limits.pageRecords) };
   return withClient(options, async (client) => {
-    const projectId = options.here ? (await projectHere(client))?.projectId : undefined;
+    const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const { hits } =
       options.session !== undefined
         ? await client.sessions.searchHistory(options.session, query)

@@ -3,6 +3,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { type Callable, readCallables } from '../callable.ts';
 import type { CommonOptions } from '../connect.ts';
 import { Interrupted } from '../exit.ts';
+import { targetOf } from '../hosting/ssh.ts';
 import { Asking } from './asking.ts';
 import { completeCommand } from './commands/table.ts';
 import { colors, type Drawing, marked } from './draw/text.ts';
@@ -72,6 +73,7 @@ export class App {
         onError: (error) => this.complain(error),
       },
       old !== undefined,
+      this.options.ssh && targetOf(this.options.ssh).destination,
     );
     await next.watch();
     this.endVisit();

@@ -3,6 +3,7 @@ import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { ExitReceipt } from '../../contract/exit.ts';
 import { exitCodes } from '../exit.ts';
+import { troupeCommand } from '../hosting/ssh.ts';
 import { note, safe } from '../output.ts';
 import type { App, Way } from './app.ts';
 import { counted } from './draw/text.ts';
@@ -13,15 +14,16 @@ export async function leave(app: App, way: Way): Promise<void> {
   const tell = (text: string): void => note(safe(text));
   if (editor.text.trim()) tell(`Your unsent draft:\n${editor.text}\n`);
 
+  // A Session is also `closed` when a reconnection is refused.
+  const isCutOff = !app.client.connection.getSnapshot().matches('connected');
   if (way === 'quit') await quit(app, tell);
-  else if (shown.status === 'interrupted')
+  else if (shown.status === 'interrupted' || isCutOff)
     tell('Detached. The Host is out of reach, so how its work stands is unknown.');
   else if (shown.view.interactions.length > 0) tell('Detached. The Run waits for your answer.');
   else tell(shown.view.session.status !== 'idle' ? 'Detached. The work goes on.' : 'Detached.');
 
-  if (shown.status === 'closed' || (await app.dropIfBlank(shown))) return;
-  const profile = options.profile ? ` --profile ${options.profile}` : '';
-  tell(`To come back:\n  troupe${profile} --session ${shown.id}`);
+  if ((shown.status === 'closed' && !isCutOff) || (await app.dropIfBlank(shown))) return;
+  tell(`To come back:\n  ${troupeCommand(options)} --session ${shown.id}`);
 }
 
 async function quit({ client, shown }: App, tell: (text: string) => void): Promise<void> {

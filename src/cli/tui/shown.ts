@@ -33,6 +33,8 @@ export class Shown {
     readonly id: string,
     private readonly listener: Listener,
     replacesAnother: boolean,
+    /** The Host's machine, where that is not this one. */
+    private readonly machine?: string,
   ) {
     this.scrollback = new Scrollback(listener.changed, replacesAnother);
   }
@@ -63,6 +65,11 @@ export class Shown {
     await this.reading;
   }
 
+  /** Why another machine's Host is out of reach, while it is. */
+  get failure(): string | undefined {
+    return this.machine && this.client.connection.getSnapshot().context.error?.message;
+  }
+
   close(): void {
     this.observation?.close();
   }
@@ -82,7 +89,9 @@ export class Shown {
 
   protected begin(view: View): Conversation {
     const { bold, dim } = colors;
-    const folder = `${this.workDir}/`.replace(`${homedir()}/`, '~/').slice(0, -1);
+    const folder = this.machine
+      ? `${this.machine}:${this.workDir}`
+      : `${this.workDir}/`.replace(`${homedir()}/`, '~/').slice(0, -1);
     const title = safeLine(view.session.title) + (view.session.forkedFrom ? ' (a fork)' : '');
     this.scrollback.add((width) => [
       clip(`${bold('Troupe')} ${dim(safeLine(folder))}`, width),

@@ -55,7 +55,7 @@ function carry(
     ssh.kill();
     if (process.listenerCount('SIGINT') === 0) process.kill(process.pid, 'SIGINT');
   };
-  if (mayPrompt) process.once('SIGINT', interrupt);
+  if (mayPrompt) process.prependOnceListener('SIGINT', interrupt);
 
   let timer: NodeJS.Timeout;
   return new Promise<Channel>((resolve, reject) => {

@@ -109,7 +109,7 @@ export async function resume(app: App): Promise<void> {
 
 /** Our own client finds a Host as soon as one runs, but never starts it. */
 export async function reconnect(app: App): Promise<void> {
-  await withClient(app.options, async () => app.say('The Host is running.'));
+  await withClient({ ...app.options, prompts: 'never' }, async () => app.say('The Host is running.'));
 }
 
 async function readPast({ client, shown }: App): Promise<Past[]> {

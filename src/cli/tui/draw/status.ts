@@ -19,11 +19,13 @@ const modeColors: Record<PermissionMode, typeof dim> = {
 };
 
 /** What the Session is doing, and what waits behind that. */
-export function activityLines({ view, status }: Shown, width: number): string[] {
+export function activityLines({ view, status, failure }: Shown, width: number): string[] {
   if (status === 'closed') {
     return marked(
       red('⊗'),
-      'This Session is deleted, or the Host refuses us. Try /sessions, /new or /quit.',
+      failure
+        ? `${safeLine(failure)} /detach says how to come back.`
+        : 'This Session is deleted, or the Host refuses us. Try /sessions, /new or /quit.',
       width,
       red,
     );
@@ -31,7 +33,7 @@ export function activityLines({ view, status }: Shown, width: number): string[] 
   if (status === 'interrupted') {
     const text =
       'The connection to the Host is lost, so the above may be out of date. Trying again; /reconnect starts the Host.';
-    return marked(red('⚠'), text, width, red);
+    return marked(red('⚠'), failure ? `${text} ${safeLine(failure)}` : text, width, red);
   }
   return [stateLine(view, width), ...todoLine(view, width), ...queueLines(view, width)];
 }
