@@ -1,9 +1,10 @@
 import { type Actor, createActor, fromPromise, waitFor } from 'xstate';
 import { TroupeError } from '../contract/errors.ts';
 import type { Anchor, SessionEvent } from '../contract/events.ts';
+import { advance, type Replica } from '../contract/replica.ts';
 import type { Call } from './connection.ts';
 import { feedMachine } from './feed-machine.ts';
-import { advance, catchUp, type Replay, type Replica, type ResyncMode, type Update } from './replica.ts';
+import { catchUp, type Replay, type ResyncMode, type Update } from './replica.ts';
 import { safely } from './safely.ts';
 
 export type FeedStatus = 'live' | 'interrupted' | 'closed';

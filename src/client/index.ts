@@ -2,6 +2,7 @@
 export { type ErrorCode, TroupeError } from '../contract/errors.ts';
 export type { ConnectionIdentity } from '../machines/connection.ts';
 export type { Channel, Receiver, Transport } from '../transport/channel.ts';
+export { HttpTransport } from '../transport/http/http-transport.ts';
 export { type Pairing, RelayTransport } from '../transport/relay/relay-transport.ts';
 export { WsTransport } from '../transport/ws-client.ts';
 export type { AuthorizeExecution, ExecutionRequest } from './authorize.ts';

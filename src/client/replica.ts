@@ -1,15 +1,8 @@
-import { type Anchor, type DurableEvent, isDurable, type SessionEvent } from '../contract/events.ts';
-import { reduceView } from '../contract/reducer.ts';
-import type { View } from '../contract/view.ts';
+import type { Anchor, DurableEvent, SessionEvent } from '../contract/events.ts';
+import { advance, type Replica, storedEvents } from '../contract/replica.ts';
 import type { Call } from './connection.ts';
 
 export type ResyncMode = 'stream_resume' | 'persistent_fallback' | 'full_reload';
-
-/** A client's copy of a Session's view, and how far it has read. */
-export interface Replica {
-  anchor: Anchor;
-  view: View;
-}
 
 /** A replica, and the events that led to it. */
 export interface Update extends Replica {
@@ -20,29 +13,6 @@ export interface Update extends Replica {
 
 /** Which durable events to fetch where the stream can't be resumed: none, those missed, or the whole log. */
 export type Replay = 'none' | 'missed' | 'all';
-
-/** Folds in the events that are new to a replica. Undefined where one is missing. */
-export function advance(replica: Replica, arrived: SessionEvent[]): Update | undefined {
-  let { view } = replica;
-  const anchor = { ...replica.anchor };
-  const events: SessionEvent[] = [];
-  for (const event of arrived) {
-    if (event.seq <= anchor.streamSeq) continue;
-    if (event.seq > anchor.streamSeq + 1) return undefined;
-    view = reduceView(view, event);
-    anchor.streamSeq = event.seq;
-    if (isDurable(event)) anchor.persistentSeq = event.seq;
-    events.push(hydrate(event, view));
-  }
-  return { anchor, view, events };
-}
-
-/** The wire leaves out text that it has already carried as deltas. Users get the event whole. */
-function hydrate(event: SessionEvent, view: View): SessionEvent {
-  if (event.type !== 'entry_added' || !event.streamed) return event;
-  const { streamed: _, ...whole } = event;
-  return { ...whole, item: view.items.findLast((item) => item.id === event.id) ?? event.item };
-}
 
 interface CatchUp {
   sessionId: string;
@@ -68,11 +38,9 @@ export async function catchUp(call: Call, request: CatchUp): Promise<Update> {
   const kept = reply.mode === 'persistent_fallback' ? replica?.anchor.persistentSeq : undefined;
   const wanted = replay === 'all' || (replay === 'missed' && kept !== undefined);
   const events: DurableEvent[] = [];
-  for (let afterSeq = kept ?? 0; wanted && afterSeq < reply.anchor.persistentSeq; ) {
-    const page = await call('sessions.readEvents', { sessionId, afterSeq }, signal);
-    // Those past the anchor come with the stream.
-    events.push(...page.events.filter(({ seq }) => seq <= reply.anchor.persistentSeq));
-    afterSeq = (page.more && page.events.at(-1)?.seq) || Number.POSITIVE_INFINITY;
-  }
+  const readPage = (afterSeq: number) => call('sessions.readEvents', { sessionId, afterSeq }, signal);
+  if (wanted)
+    for await (const event of storedEvents(readPage, kept ?? 0, reply.anchor.persistentSeq))
+      events.push(event);
   return { ...reply, events };
 }

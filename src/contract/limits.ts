@@ -1,4 +1,5 @@
 import { hookLimits } from './limits/hooks.ts';
+import { httpLimits } from './limits/http.ts';
 import { learningLimits } from './limits/learning.ts';
 import { mcpLimits } from './limits/mcp.ts';
 import { memoryLimits } from './limits/memory.ts';
@@ -200,4 +201,5 @@ export const limits = {
   ...memoryLimits,
   ...learningLimits,
   ...relayLimits,
+  ...httpLimits,
 } as const;

@@ -5,7 +5,7 @@ import type { Binding, ExecutionKind } from '../contract/authorization.ts';
 import type { Env } from '../contract/common.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { SessionEvent } from '../contract/events.ts';
-import type { Notifications } from '../contract/wire.ts';
+import { capabilities, type Notifications } from '../contract/wire.ts';
 import type { Channel } from '../transport/channel.ts';
 import { notificationFrame, Peer } from '../transport/peer.ts';
 import type { HostCore } from './core.ts';
@@ -33,6 +33,8 @@ const frames = new WeakMap<SessionEvent[], string>();
 export class Client {
   readonly peer: Peer;
   readonly leases: Leases;
+  /** What this connection can do, of all that the Host can. */
+  readonly capabilities: Record<string, number>;
   greeting: Greeting | undefined;
   readonly #anonymousId = randomUUID();
   readonly #subscriptions = new Map<string, { feed: Feed; subscriber: Subscriber }>();
@@ -42,6 +44,8 @@ export class Client {
     private readonly host: HostCore,
     dispatch: Dispatch,
   ) {
+    const { leases: _, ...withoutCalls } = capabilities;
+    this.capabilities = channel.takesNoCalls ? withoutCalls : capabilities;
     this.peer = new Peer(channel, {
       onRequest: (method, params, signal) => dispatch(this, method, params, signal),
       onClose: () => this.#onClose(),
@@ -67,11 +71,21 @@ export class Client {
       );
     }
     checkBinding(binding, kind);
+    if (binding?.credential || binding?.hostTools) this.requireLeases();
     return {
       owner: this.id,
       env: this.greeting?.env,
       bound: this.leases.bind(kind === 'compaction' ? { ...binding, hostTools: undefined } : binding),
     };
+  }
+
+  requireLeases(): Leases {
+    if (this.capabilities.leases) return this.leases;
+    throw new TroupeError(
+      'capability_missing',
+      'Leases and Host Tools call back, which HTTP does not carry. Connect by WebSocket.',
+      { missing: ['leases 1'] },
+    );
   }
 
   subscribe(sessionId: string, feed: Feed): void {

@@ -5,6 +5,8 @@ export interface Channel {
   close(): void;
   /** Bytes that were sent and have yet to leave, where that is known. */
   backlog?(): number;
+  /** The Host makes no calls back on it, so it carries no leases. */
+  readonly takesNoCalls?: boolean;
 }
 
 /** The same connection, as its user hears it. */

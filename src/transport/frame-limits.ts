@@ -11,6 +11,11 @@ export function tooLarge(frame: string): TroupeError | undefined {
   // A UTF-16 unit takes one to three bytes, so few frames need measuring.
   if (frame.length * 3 <= max) return undefined;
   if (frame.length <= max && new TextEncoder().encode(frame).length <= max) return undefined;
+  return frameTooLarge();
+}
+
+export function frameTooLarge(): TroupeError {
+  const max = limits.frameBytes;
   return new TroupeError(
     'too_large',
     `The message is larger than ${max / 2 ** 20} MiB (frameBytes). Send or ask for less at once.`,

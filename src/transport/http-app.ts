@@ -1,14 +1,37 @@
 import { createHmac } from 'node:crypto';
 import type { RequestListener } from 'node:http';
-import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
+import { except } from 'hono/combine';
+import { cors } from 'hono/cors';
 import { TroupeError } from '../contract/errors.ts';
+import type { Accept } from './channel.ts';
 import { type GateRules, refusalOfToken } from './gate.ts';
+import { serveCall } from './http/calls.ts';
+import { Connections } from './http/connections.ts';
+import { openApi } from './http/openapi.ts';
+import { bodyOf, statusOf, tunnelPath } from './http/protocol.ts';
+import type { Exchange, Http } from './http/request.ts';
+import { serveEvents } from './http/session-events.ts';
+import { tunnelRoutes } from './http/tunnel.ts';
 import { pageFiles, pageHeaders } from './page.ts';
 
+export interface HttpApp {
+  serve: RequestListener;
+  /** Answers the calls in flight, and ends the streams. */
+  close(): Promise<void>;
+}
+
+const preflightSeconds = 600;
+
 /** What the Host answers over plain HTTP, once a request's `Host` and `Origin` have passed. */
-export function httpListener(rules: GateRules, relayUrls: () => string[]): RequestListener {
-  const app = new Hono<{ Bindings: HttpBindings }>().use(...pageHeaders(relayUrls));
+export function httpApp(rules: GateRules, relayUrls: () => string[], accept: Accept): HttpApp {
+  const connections = new Connections(accept);
+  const app = new Hono<Http>().use(...pageHeaders(relayUrls));
+  // An origin that is not allowed never gets this far. A preflight brings no token.
+  app.use(
+    cors({ origin: (origin) => origin, allowMethods: ['GET', 'POST', 'DELETE'], maxAge: preflightSeconds }),
+  );
 
   // With a challenge it proves that it has the token, so that a page need not send that to a stranger.
   app.get('/healthz', (c) => {
@@ -16,19 +39,34 @@ export function httpListener(rules: GateRules, relayUrls: () => string[]): Reque
     const proof = challenge && createHmac('sha256', rules.token).update(challenge).digest('base64');
     return c.json({ ok: true, proof });
   });
-  app.get('*', ...pageFiles);
+  app.get('*', except('/v1/*', ...pageFiles));
 
   // Whatever is added below this needs the token.
   app.use(async (c, next) => {
     const refusal = refusalOfToken(c.env.incoming, rules);
-    return refusal ? c.json(bodyOf(refusal.error), 401, { 'www-authenticate': 'Bearer' }) : next();
+    return refusal ? refuse(refusal.error, c) : next();
   });
-  app.notFound((c) => c.json(bodyOf(new TroupeError('not_found', 'Nothing is served at this path.')), 404));
+  let document: object | undefined;
+  app.get('/v1/openapi.json', (c) => {
+    document ??= openApi();
+    return c.json(document);
+  });
+  app.get('/v1/sessions/:id/events', (c) => serveEvents(c, c.req.param('id'), connections));
+  app.route(tunnelPath, tunnelRoutes(connections));
+  app.all('/v1/:method', (c) => serveCall(c, c.req.param('method'), connections));
+  app.notFound((c) => refuse(new TroupeError('not_found', 'Nothing is served at this path.'), c));
+  app.onError(refuse);
 
-  // An embedder's process keeps its own `Request` and `Response`.
-  return getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  return {
+    // An embedder's process keeps its own `Request` and `Response`.
+    serve: getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+    close: () => connections.close(),
+  };
 }
 
-function bodyOf({ code, message, details }: TroupeError): object {
-  return { error: { code, message, details } };
+function refuse(thrown: Error, c: Exchange): Response {
+  const error =
+    thrown instanceof TroupeError ? thrown : new TroupeError('internal', 'The request could not be served.');
+  if (error.code === 'unauthorized') c.header('www-authenticate', 'Bearer');
+  return c.json(bodyOf(error), statusOf[error.code]);
 }

@@ -1,4 +1,4 @@
-import { createServer, type RequestListener, STATUS_CODES } from 'node:http';
+import { createServer, STATUS_CODES } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { TroupeError } from '../contract/errors.ts';
@@ -6,7 +6,10 @@ import { limits } from '../contract/limits.ts';
 import { bind } from './bind.ts';
 import type { Accept, Channel } from './channel.ts';
 import { type GateRules, type Refusal, refusalOfSource, refusalOfToken } from './gate.ts';
+import { bodyOf } from './http/protocol.ts';
+import type { HttpApp } from './http-app.ts';
 import { subprotocol } from './subprotocol.ts';
+import { capUnread } from './unread.ts';
 
 export interface ListenOptions {
   /** `host:port`, or the path of a local socket. */
@@ -45,7 +48,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const { endpoint, hostNames } = await bind(server, address);
   const rules: GateRules = { token, hostNames, allowedOrigins };
 
-  let http: Promise<RequestListener> | undefined;
+  let http: Promise<HttpApp> | undefined;
   server.on('request', (request, response) => {
     const refuse = (refusal: Refusal): void => {
       const { headers, body } = replyTo(refusal);
@@ -54,9 +57,9 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     const refusal = refusalOfSource(request, rules);
     if (refusal) return refuse(refusal);
     // Loaded only now, so that a Host that serves no page pays neither the time nor the memory.
-    http ??= import('./http-app.ts').then(({ httpListener }) => httpListener(rules, relayUrls));
+    http ??= import('./http-app.ts').then(({ httpApp }) => httpApp(rules, relayUrls, accept));
     http.then(
-      (serve) => serve(request, response),
+      ({ serve }) => serve(request, response),
       () => refuse(replaced),
     );
   });
@@ -73,8 +76,9 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       // The reply to `host.shutdown` is still on its way to its socket.
       await setImmediate();
       const closed = new Promise((done) => server.close(done));
-      server.closeAllConnections();
       for (const socket of sockets.clients) hangUp(socket);
+      await http?.then((app) => app.close()).catch(() => {});
+      server.closeAllConnections();
       await closed;
     },
   };
@@ -93,18 +97,14 @@ function attach(socket: WebSocket, accept: Accept): void {
 }
 
 function channelOf(socket: WebSocket): Channel {
-  // The largest frame in the buffer does not count, since one legal frame may be larger than the limit.
-  let largestFrame = 0;
+  const write = capUnread({
+    unread: () => socket.bufferedAmount,
+    write: (frame) => socket.send(frame),
+    cut: () => socket.terminate(),
+  });
   return {
     send(frame) {
-      if (socket.readyState !== socket.OPEN) return;
-      const unread = socket.bufferedAmount;
-      if (unread - largestFrame > limits.unreadBytes) {
-        socket.terminate();
-        return;
-      }
-      socket.send(frame);
-      largestFrame = Math.max(Math.min(largestFrame, unread), socket.bufferedAmount - unread);
+      if (socket.readyState === socket.OPEN) write(frame);
     },
     close: () => hangUp(socket),
   };
@@ -116,9 +116,7 @@ function hangUp(socket: WebSocket): void {
 }
 
 function replyTo({ status, error }: Refusal): { headers: Record<string, string>; body: string } {
-  const body = JSON.stringify({
-    error: { code: error.code, message: error.message, details: error.details },
-  });
+  const body = JSON.stringify(bodyOf(error));
   const headers = {
     'content-type': 'application/json',
     'content-length': String(Buffer.byteLength(body)),

@@ -30,7 +30,15 @@ test('troupe/client bundles for a browser, and loads with no Node global', async
   const packages = Object.keys(metafile.inputs).flatMap(
     (path) => /node_modules\/([^/]+)/.exec(path)?.[1] ?? [],
   );
-  expect([...new Set(packages)].sort()).toEqual(['idb-keyval', 'isomorphic-ws', 'xstate', 'zod']);
+  expect([...new Set(packages)].sort()).toEqual([
+    'eventsource-parser',
+    'idb-keyval',
+    'isomorphic-ws',
+    'libsodium',
+    'libsodium-wrappers',
+    'xstate',
+    'zod',
+  ]);
 
   const page = createContext({});
   runInContext(outputFiles[0].text, page);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { anchor, type DurableEvent, durableEvent } from '../../contract/events.ts';
 import { limits } from '../../contract/limits.ts';
+import type { Replica } from '../../contract/replica.ts';
 import { view } from '../../contract/view.ts';
-import type { Replica } from '../replica.ts';
 
 /** Where an attach cache keeps its texts: `fileCache` on Node, `indexedDbCache` in a browser. */
 export interface CacheStore {

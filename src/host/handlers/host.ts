@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { build } from '../../contract/build.ts';
 import { TroupeError } from '../../contract/errors.ts';
-import { capabilities, protocolVersion } from '../../contract/wire.ts';
+import { protocolVersion } from '../../contract/wire.ts';
 import { clientIdOf } from '../../transport/exit-files.ts';
 import type { Client } from '../client.ts';
 import { handle } from './handler.ts';
@@ -15,6 +15,8 @@ export const hostHandlers = handle({
         { host: protocolVersion, client: hello.protocolVersion },
       );
     }
+    if (hello.requires?.leases) client.requireLeases();
+    const { capabilities } = client;
     const offered = new Map<string, number>(Object.entries(capabilities));
     const missing = Object.entries(hello.requires ?? {})
       .filter(([name, version]) => (offered.get(name) ?? 0) < version)
@@ -69,13 +71,13 @@ export const hostHandlers = handle({
     (await import('../diagnose.ts')).diagnose(host, client.greeting?.env),
 
   'leases.registerCredential': ({ providers, expiresAt }, { client }) => ({
-    id: client.leases.lendCredential(providers, expiresAt),
+    id: client.requireLeases().lendCredential(providers, expiresAt),
   }),
   'leases.registerTools': async ({ descriptors, expiresAt }, { client }) => ({
-    id: await client.leases.lendTools(descriptors, expiresAt),
+    id: await client.requireLeases().lendTools(descriptors, expiresAt),
   }),
   'leases.revoke'({ id }, { client }) {
-    client.leases.end(id);
+    client.requireLeases().end(id);
     return {};
   },
 
@@ -90,6 +92,6 @@ function identityOf({ greeting }: Client): string {
   if (greeting?.isIdentified) return greeting.clientId;
   throw new TroupeError(
     'unauthorized',
-    'An Exit needs an identity. Connect with a `clientInfo` that has an `instanceId` and an `instanceSecret` of 32 characters or more.',
+    'An Exit needs an identity. Connect with a `clientInfo` that has an `instanceId` and an `instanceSecret` of 32 characters or more. Over plain HTTP, they are the headers Troupe-Instance-Id and Troupe-Instance-Secret.',
   );
 }

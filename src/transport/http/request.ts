@@ -1,0 +1,60 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import { type ClientInfo, clientInfo } from '../../contract/methods/host.ts';
+import { excessOf, frameTooLarge } from '../frame-limits.ts';
+import { headerNames } from './protocol.ts';
+
+export type Http = { Bindings: HttpBindings };
+export type Exchange = Context<Http>;
+
+/** A body that says it is too large is refused unread, and any other as soon as it is. */
+export async function textOf({ env: { incoming } }: Exchange, maxBytes: number): Promise<string> {
+  if (Number(incoming.headers['content-length']) > maxBytes) throw frameTooLarge();
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  // The socket must outlive a refusal, to carry it.
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) throw frameTooLarge();
+    chunks.push(chunk);
+  }
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+  } catch {
+    throw new TroupeError('invalid_params', 'The body is not UTF-8. Send it in that encoding.');
+  }
+}
+
+/** Whatever its `Content-Type`, since curl's default is a form's. */
+export async function paramsOf(c: Exchange): Promise<object> {
+  const text = (await textOf(c, limits.frameBytes)).trim() || '{}';
+  const excess = excessOf(text);
+  if (excess) throw excess;
+  if (!text.startsWith('{')) {
+    throw new TroupeError('invalid_params', 'The body is not a JSON object. Send the params as one.');
+  }
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's message may quote the body, which may hold a key.
+    const place = /at position \d+/.exec(messageOf(error))?.[0];
+    throw new TroupeError('invalid_params', `The body is not valid JSON${place ? ` ${place}` : ''}.`);
+  }
+}
+
+export function identityOf(c: Exchange): ClientInfo | undefined {
+  const names = [headerNames.instanceId, headerNames.instanceSecret];
+  // Node reads a header as Latin-1, and the same name must be the same identity on every transport.
+  const [instanceId, instanceSecret] = names.map((name) =>
+    Buffer.from(c.req.header(name) ?? '', 'latin1').toString(),
+  );
+  if (!instanceId && !instanceSecret) return undefined;
+  const { data } = clientInfo.safeParse({ instanceId, instanceSecret });
+  if (data) return data;
+  throw new TroupeError(
+    'invalid_params',
+    `An identity takes both ${names[0]}, of up to ${limits.nameLength} characters, and ${names[1]}, of 32 or more.`,
+  );
+}
