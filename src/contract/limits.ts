@@ -6,6 +6,7 @@ import { memoryLimits } from './limits/memory.ts';
 import { promptLimits } from './limits/prompts.ts';
 import { registrationLimits } from './limits/registrations.ts';
 import { relayLimits } from './limits/relay.ts';
+import { sshLimits } from './limits/ssh.ts';
 import { workflowLimits } from './limits/workflows.ts';
 
 const KiB = 1024;
@@ -201,5 +202,6 @@ export const limits = {
   ...memoryLimits,
   ...learningLimits,
   ...relayLimits,
+  ...sshLimits,
   ...httpLimits,
 } as const;

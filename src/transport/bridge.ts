@@ -1,5 +1,4 @@
 import { messageOf, TroupeError } from '../contract/errors.ts';
-import { sshLimits } from '../contract/limits/ssh.ts';
 import { limits } from '../contract/limits.ts';
 import type { Accept, Channel, Transport } from './channel.ts';
 import { envelopeOf } from './frame-limits.ts';
@@ -78,8 +77,7 @@ export function bridge(transport: Transport, onFailure: (error: TroupeError) => 
       onFrame(frame) {
         if (caller.far) return caller.far.send(frame);
         heldLength += frame.length;
-        if (heldLength > sshLimits.proxyBacklogBytes || caller.held.length >= limits.callsInFlight)
-          near.close();
+        if (heldLength > limits.proxyBacklogBytes || caller.held.length >= limits.callsInFlight) near.close();
         else caller.held.push(frame);
       },
       onClose() {

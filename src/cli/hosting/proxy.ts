@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startHost } from '../../client/daemon-control.ts';
 import { profileTransport } from '../../client/profile-transport.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
-import { sshLimits } from '../../contract/limits/ssh.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Channel, Receiver } from '../../transport/channel.ts';
 import { profilePaths, readDescriptor } from '../../transport/profile.ts';
@@ -28,7 +27,7 @@ export async function proxy(options: ProxyOptions): Promise<void> {
         stdout.on('error', close);
         stdin.on('end', close).on('close', close).on('error', close);
         readLines(stdin, (frame) =>
-          (channel.backlog?.() ?? 0) > sshLimits.proxyBacklogBytes ? close() : channel.send(frame),
+          (channel.backlog?.() ?? 0) > limits.proxyBacklogBytes ? close() : channel.send(frame),
         );
       },
       (error: unknown) => {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { TroupeError } from '../../contract/errors.ts';
-import { sshLimits } from '../../contract/limits/ssh.ts';
+import { limits } from '../../contract/limits.ts';
 
 export interface SshProxyOptions {
   /** As `ssh` takes it: `host`, `user@host`, an alias from its config, or `ssh://user@host:port`. */
@@ -25,10 +25,10 @@ const always = [
   'ClearAllForwardings=yes',
   'ForwardAgent=no',
   'ForwardX11=no',
-  `ServerAliveInterval=${sshLimits.sshProbeMs / 1000}`,
-  `ServerAliveCountMax=${sshLimits.sshSilentProbes}`,
+  `ServerAliveInterval=${limits.sshProbeMs / 1000}`,
+  `ServerAliveCountMax=${limits.sshSilentProbes}`,
 ];
-const unattended = ['BatchMode=yes', `ConnectTimeout=${sshLimits.sshConnectMs / 1000}`];
+const unattended = ['BatchMode=yes', `ConnectTimeout=${limits.sshConnectMs / 1000}`];
 
 /** `ssh` would read a leading dash as an option, and may put the name into a ProxyCommand for a shell. */
 export function checkDestination(destination: unknown): void {

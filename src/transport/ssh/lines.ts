@@ -1,7 +1,6 @@
 // The wire of `troupe proxy`: one line that says how the opening went, then one frame a line.
 import type { Readable, Writable } from 'node:stream';
 import type { TroupeError } from '../../contract/errors.ts';
-import { sshLimits } from '../../contract/limits/ssh.ts';
 import { limits } from '../../contract/limits.ts';
 import { errorFromWire, notificationFrame } from '../frames.ts';
 
@@ -45,7 +44,7 @@ export function readLines(input: Readable, onLine: (line: string) => void): void
 
 /** False, with nothing written, where the reader is too far behind. */
 export function writeLine(output: Writable, frame: string): boolean {
-  if (output.writableLength > sshLimits.proxyBacklogBytes) return false;
+  if (output.writableLength > limits.proxyBacklogBytes) return false;
   // To JSON a tab is what a newline is: space between values, and a fault in a string.
   if (output.writable) output.write(Buffer.from(`${frame.replaceAll('\n', '\t')}\n`));
   return true;

@@ -1,6 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { TroupeError } from '../../contract/errors.ts';
-import { sshLimits } from '../../contract/limits/ssh.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Channel, Receiver, Transport } from '../channel.ts';
 import { checkDestination, type SshProxyOptions, sshCommand } from './command.ts';
@@ -42,7 +41,7 @@ function carry(
   let isOpen = false;
   let output = '';
   let unshown = '';
-  const keep = (old: string, text: string): string => (old + text).slice(-sshLimits.sshOutputChars);
+  const keep = (old: string, text: string): string => (old + text).slice(-limits.sshOutputChars);
   ssh.stderr.setEncoding('utf8').on('data', (text: string) => {
     [output, unshown] = [keep(output, text), keep(unshown, text)];
   });
@@ -64,8 +63,8 @@ function carry(
       channel.close();
     };
     timer = mayPrompt
-      ? setInterval(show, sshLimits.sshNoticeMs)
-      : setTimeout(() => fail(`${destination} did not answer over SSH in time.`), sshLimits.sshOpenMs);
+      ? setInterval(show, limits.sshNoticeMs)
+      : setTimeout(() => fail(`${destination} did not answer over SSH in time.`), limits.sshOpenMs);
     readLines(ssh.stdout, (line) => {
       if (isClosed()) return;
       if (isOpen) return receiver.onFrame(line);
