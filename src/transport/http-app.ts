@@ -2,7 +2,6 @@ import { createHmac } from 'node:crypto';
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
-import { except } from 'hono/combine';
 import { cors } from 'hono/cors';
 import { TroupeError } from '../contract/errors.ts';
 import type { Accept } from './channel.ts';
@@ -39,7 +38,7 @@ export function httpApp(rules: GateRules, relayUrls: () => string[], accept: Acc
     const proof = challenge && createHmac('sha256', rules.token).update(challenge).digest('base64');
     return c.json({ ok: true, proof });
   });
-  app.get('*', except('/v1/*', ...pageFiles));
+  app.get('*', ...pageFiles);
 
   // Whatever is added below this needs the token.
   app.use(async (c, next) => {

@@ -153,6 +153,7 @@ test('openapi.json has every method, with schemas that real calls meet', async (
       path,
     ).toBeDefined();
   }
+  expect(JSON.stringify(spec).includes('\\p{')).toBe(false);
   const ajv = new Ajv2020({ strict: false }).addSchema(spec, 'spec');
   for (const [name, schema] of Object.entries(spec.components.schemas)) {
     expect([name, ajv.validateSchema(schema)]).toEqual([name, true]);

@@ -31,6 +31,8 @@ export function openApi(): object {
       $defs = {},
       ...root
     } = JSON.parse(json, (key, value) => {
+      // Python's `re` has no Unicode classes, so its tools would reject the whole document.
+      if (key === 'pattern' && /\\p\{/.test(value)) return undefined;
       // A newer Host may add fields to a result.
       if (key === 'additionalProperties' && value === false && io === 'output') return undefined;
       return key === '$ref' && typeof value === 'string'
