@@ -40,10 +40,17 @@ test('troupe/client bundles for a browser, and loads with no Node global', async
     'zod',
   ]);
 
-  const page = createContext({});
+  const page = createContext({ TextEncoder, TextDecoder });
   runInContext(outputFiles[0].text, page);
   expect(Object.keys(page.troupe)).toEqual(
-    expect.arrayContaining(['connectClient', 'DaemonClient', 'TroupeError', 'WsTransport', 'indexedDbCache']),
+    expect.arrayContaining([
+      'connectClient',
+      'DaemonClient',
+      'TroupeError',
+      'WsTransport',
+      'HttpTransport',
+      'indexedDbCache',
+    ]),
   );
 });
 

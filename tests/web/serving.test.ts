@@ -22,18 +22,20 @@ test('the page needs no token, has a strict policy, and is cached and compressed
   const link = await linkOf(createCli(built));
   const page = await fetch(link);
   expect(Object.fromEntries(page.headers)).toMatchObject({
-    'content-security-policy': expect.stringContaining("default-src 'none'; script-src 'self';"),
+    'content-security-policy': expect.stringContaining(
+      "default-src 'none'; script-src 'self' 'wasm-unsafe-eval';",
+    ),
     'x-content-type-options': 'nosniff',
     'referrer-policy': 'no-referrer',
     'cache-control': 'no-store',
   });
-  expect(page.headers.get('content-security-policy')).not.toMatch(/unsafe|http|\*/);
-  const script = await fetch(new URL((await page.text()).match(/<script[^>]*src="([^"]+)"/)[1], link));
-  expect(Object.fromEntries(script.headers)).toMatchObject({
+  expect(page.headers.get('content-security-policy')).not.toMatch(/'unsafe|http|\*/);
+  const styles = await fetch(new URL((await page.text()).match(/href="([^"]+\.css)"/)[1], link));
+  expect(Object.fromEntries(styles.headers)).toMatchObject({
     'content-encoding': 'gzip',
     'cache-control': expect.stringContaining('immutable'),
   });
-  await script.arrayBuffer();
+  await styles.arrayBuffer();
   expect(await (await fetch(new URL('/THIRD-PARTY.txt', link))).text()).toContain('react-dom');
   expect(await (await fetch(new URL('/healthz', link))).json()).toEqual({ ok: true });
 
