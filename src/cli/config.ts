@@ -8,14 +8,17 @@ import { usageError } from './exit.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
 
 export async function show(options: CommonOptions): Promise<void> {
-  const effective = await withClient(options, effectiveHere);
+  const effective = await withClient(options, (client) => effectiveHere(client, options));
   const rows = effective.entries.map(({ key, value, source, from }) => [key, from ?? source, asText(value)]);
   await (options.json ? writeJson(effective) : writeTable([['KEY', 'FROM', 'VALUE'], ...rows]));
   noteRestart(effective);
 }
 
 export async function get(options: CommonOptions, key: string): Promise<void> {
-  const value = valueAt((await withClient(options, effectiveHere)).value, pathOf(key));
+  const value = valueAt(
+    (await withClient(options, (client) => effectiveHere(client, options))).value,
+    pathOf(key),
+  );
   if (value === undefined) throw usageError(`${key} has no value. \`troupe config\` shows those that have.`);
   await (options.json ? writeJson(value) : write(`${safe(asText(value))}\n`));
 }
@@ -48,7 +51,7 @@ export async function reload(options: CommonOptions): Promise<void> {
 
 export async function extensions(options: CommonOptions): Promise<void> {
   const modules = await withClient(options, async (client) =>
-    client.hooks.list({ projectId: (await projectHere(client))?.projectId }),
+    client.hooks.list({ projectId: (await projectHere(client, options))?.projectId }),
   );
   if (options.json) return void (await writeJson(modules));
   if (modules.length === 0) return note('There are no extension modules.');
@@ -80,22 +83,25 @@ export async function probe(options: CommonOptions, provider?: string, model?: s
     );
 }
 
-async function effectiveHere(client: ProductClient): Promise<Result<'config.readEffective'>> {
-  return client.config.readEffective({ projectId: (await projectHere(client))?.projectId });
+async function effectiveHere(
+  client: ProductClient,
+  options: CommonOptions,
+): Promise<Result<'config.readEffective'>> {
+  return client.config.readEffective({ projectId: (await projectHere(client, options))?.projectId });
 }
 
 async function report(
-  { json }: CommonOptions,
+  options: CommonOptions,
   client: ProductClient,
   key: string,
   file: Result<'config.patch'>,
   what: string,
 ): Promise<void> {
-  if (json) await writeJson(file);
+  if (options.json) await writeJson(file);
   note(safeLine(`${key} ${what} ${file.path}.`));
   noteRestart(file);
   // The write stands, also where the Project's own file is broken.
-  const effective = await effectiveHere(client).catch((error) => note(safeLine(messageOf(error))));
+  const effective = await effectiveHere(client, options).catch((error) => note(safeLine(messageOf(error))));
   const entry = effective?.entries.find((it) => it.key === key);
   if (entry && entry.source !== 'user' && entry.source !== 'default') {
     note(safeLine(`Here its value comes from ${entry.from ?? 'the app that embeds the Host'}.`));

@@ -42,3 +42,7 @@ export async function projectHere(
   const here = await directoryHere(client, options);
   return (await client.projects.list()).find(({ workDir }) => workDir === here);
 }
+
+export async function registerHere(client: ProductClient, options: CommonOptions): Promise<Project> {
+  return client.projects.register(await directoryHere(client, options));
+}

@@ -7,7 +7,7 @@ import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts'
 
 export function review(options: CommonOptions, given: string | undefined): Promise<void> {
   return withClient(options, async (client) => {
-    const sessionId = given ?? (await latestHere(client));
+    const sessionId = given ?? (await latestHere(client, options));
     const { lessonId, runId } = await client.learning.review({ sessionId, requestId: randomUUID() });
     note(`Drafting ${lessonId}. It goes on if you leave.`);
     await client.runs.await(runId);
@@ -19,7 +19,7 @@ export function review(options: CommonOptions, given: string | undefined): Promi
 
 export function list(options: CommonOptions & { here?: boolean }): Promise<void> {
   return withClient(options, async (client) => {
-    const projectId = options.here ? (await projectHere(client))?.projectId : undefined;
+    const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const lessons = options.here && !projectId ? [] : await client.learning.list({ projectId });
     if (options.json) return void (await writeJson(lessons));
     if (lessons.length === 0) return note('There are no lessons. Draft one with: troupe learning review');
@@ -69,8 +69,8 @@ async function printWhole(options: CommonOptions, lesson: Lesson): Promise<void>
   }
 }
 
-async function latestHere(client: ProductClient): Promise<string> {
-  const project = await projectHere(client);
+async function latestHere(client: ProductClient, options: CommonOptions): Promise<string> {
+  const project = await projectHere(client, options);
   const page = project && (await client.sessions.list({ projectId: project.projectId, limit: 1 }));
   const latest = page?.sessions[0];
   if (!latest) throw usageError('This directory has no Session to review. Give the id of one.');

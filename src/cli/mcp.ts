@@ -16,7 +16,7 @@ interface AddOptions extends CommonOptions {
 
 export function list(options: CommonOptions): Promise<void> {
   return withClient(options, async (client) => {
-    const scope = await scopeHere(client);
+    const scope = await scopeHere(client, options);
     // One that takes longer is shown as starting.
     const signal = AbortSignal.timeout(limits.mcpListMs);
     await client.mcp.listTools({ ...scope, signal }).catch((error: unknown) => {
@@ -55,7 +55,7 @@ export function remove(options: CommonOptions, name: string): Promise<void> {
 
 export function tools(options: CommonOptions, name?: string): Promise<void> {
   return withClient(options, async (client) => {
-    const scope = await scopeHere(client);
+    const scope = await scopeHere(client, options);
     const all = await client.mcp.listTools({ ...scope, name });
     await (options.json
       ? writeJson(all)
@@ -66,13 +66,13 @@ export function tools(options: CommonOptions, name?: string): Promise<void> {
 
 export function reload(options: CommonOptions, name?: string): Promise<void> {
   return withClient(options, async (client) =>
-    show(options, await client.mcp.reloadServers({ ...(await scopeHere(client)), name })),
+    show(options, await client.mcp.reloadServers({ ...(await scopeHere(client, options)), name })),
   );
 }
 
-async function scopeHere(client: ProductClient): Promise<{ projectId?: string }> {
+async function scopeHere(client: ProductClient, options: CommonOptions): Promise<{ projectId?: string }> {
   const hasOwn = existsSync('.mcp.json') || existsSync('.troupe/config.json');
-  const project = hasOwn ? await client.projects.register(process.cwd()) : await projectHere(client);
+  const project = hasOwn ? await client.projects.register(process.cwd()) : await projectHere(client, options);
   return { projectId: project?.projectId };
 }
 

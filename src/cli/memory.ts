@@ -1,6 +1,6 @@
 import type { ProjectMemory } from '../client/node.ts';
 import type { Note } from '../contract/methods/memory.ts';
-import { type CommonOptions, withClient } from './connect.ts';
+import { type CommonOptions, registerHere, withClient } from './connect.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
 
 export function list(options: CommonOptions): Promise<void> {
@@ -63,7 +63,7 @@ function withMemory(
   options: CommonOptions,
   work: (memory: ProjectMemory) => Promise<unknown>,
 ): Promise<void> {
-  return withClient(options, async ({ projects, memory }) => {
-    await work(memory.forProject((await projects.register(process.cwd())).projectId));
+  return withClient(options, async (client) => {
+    await work(client.memory.forProject((await registerHere(client, options)).projectId));
   });
 }

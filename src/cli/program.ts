@@ -11,8 +11,8 @@ import { declareMemory } from './commands/memory.ts';
 import { declareRemote } from './commands/remote.ts';
 import { declareRoot, joinPrompt } from './commands/root.ts';
 import { declareSessions } from './commands/sessions.ts';
-import { declareWorkflows } from './commands/workflows.ts';
 import { declareSsh } from './commands/ssh.ts';
+import { declareWorkflows } from './commands/workflows.ts';
 
 /** Parses the arguments and runs their command, whose code is loaded only then. */
 export async function runCommand(args: string[]): Promise<void> {

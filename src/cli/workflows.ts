@@ -1,4 +1,4 @@
-import { type CommonOptions, withClient } from './connect.ts';
+import { type CommonOptions, registerHere, withClient } from './connect.ts';
 import { exitCodeOfRun } from './exit.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
 import { createTextPrinter } from './print/printers.ts';
@@ -8,8 +8,8 @@ import { WorkflowJob } from './print/workflow-job.ts';
 import { areNamed, namedArgs } from './workflow-args.ts';
 
 export async function list(options: CommonOptions): Promise<void> {
-  const found = await withClient(options, async ({ catalog, projects }) =>
-    catalog.workflows({ projectId: (await projects.register(process.cwd())).projectId }),
+  const found = await withClient(options, async (client) =>
+    client.catalog.workflows({ projectId: (await registerHere(client, options)).projectId }),
   );
   if (options.json) return void (await writeJson(found));
   const rows = found.workflows.map(({ name, requiredArgs, description = '' }) => [

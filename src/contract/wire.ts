@@ -13,6 +13,14 @@ export const capabilities = {
   statistics: 1,
   leases: 1,
   exits: 1,
+  config: 1,
+  commands: 1,
+  mcp: 1,
+  agents: 1,
+  workflows: 1,
+  memory: 1,
+  learning: 1,
+  devices: 1,
 } as const;
 
 /** JSON-RPC notifications from the Host. A change's events are always sent before the reply to it. */

@@ -135,7 +135,7 @@ describe('exit codes', () => {
       [['-p', 'go', '--session', 'a', '--continue'], 'cannot be used with'],
       [['-p', 'go'], '4 MiB', { stdin: 'x'.repeat(limits.inputTextBytes + 1) }],
       [['fix', 'it'], 'use -p'],
-      [['--model', 'm', 'doctor'], '--model goes with -p'],
+      [['--model', 'm', 'doctor'], '--model goes with plain troupe or -p'],
     ];
     for (const [args, cause, options] of cases) {
       expect(await cli.run(args, options)).toEqual({

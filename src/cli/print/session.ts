@@ -3,7 +3,7 @@ import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { Session } from '../../contract/session.ts';
 import { type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
-import { type CommonOptions, directoryHere } from '../connect.ts';
+import { type CommonOptions, registerHere } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { troupeCommand } from '../hosting/ssh.ts';
 import { findProvider } from '../providers.ts';
@@ -65,7 +65,7 @@ export async function openSession(
 }
 
 async function registerHere(client: ProductClient, options: CommonOptions): Promise<string> {
-  return (await client.projects.register(await directoryHere(client, options))).projectId;
+  return (await registerHere(client, options)).projectId;
 }
 
 async function latestHere(client: ProductClient, options: CommonOptions): Promise<Session> {
