@@ -64,13 +64,9 @@ export async function openSession(
   return sessionId;
 }
 
-async function registerHere(client: ProductClient, options: CommonOptions): Promise<string> {
-  return (await registerHere(client, options)).projectId;
-}
-
 async function latestHere(client: ProductClient, options: CommonOptions): Promise<Session> {
   const { sessions } = await client.sessions.list({
-    projectId: await registerHere(client, options),
+    projectId: (await registerHere(client, options)).projectId,
     limit: 1,
   });
   if (sessions[0]) return sessions[0];
