@@ -44,7 +44,7 @@ export async function openSession(
   settings: SettingsOverrides,
 ): Promise<string> {
   if (options.session === undefined && !options.continue) {
-    const [projectId] = await Promise.all([
+    const [{ projectId }] = await Promise.all([
       registerHere(client, options),
       requireProvider(client, settings, options),
     ]);
