@@ -206,3 +206,20 @@ test("the editor's MCP server serves its Session, also after a restart, and its 
   }
   expect(await cli.launch('grep', ['-r', 'hunter2', cli.homeDir]).done).toMatchObject({ code: 1 });
 }, 60_000);
+
+test('skills and commands are announced, again when they change, and a prompt calls one', async () => {
+  const { cli, model } = await createWorld();
+  cli.write('.troupe/commands/explain.md', '---\nargument-hint: <topic>\n---\nExplain $ARGUMENTS simply.');
+  cli.write('.troupe/skills/inner/SKILL.md', '---\ndescription: Hidden\nuser-invocable: false\n---\nSteps');
+  const editor = await openEditor(cli);
+  const announced = () => editor.all('available_commands_update').at(-1).availableCommands;
+  await until(() =>
+    expect(announced().map(({ name }) => name)).toEqual(['explain', 'review', 'review-lean']),
+  );
+  expect(announced()[0].input).toEqual({ hint: '<topic>' });
+
+  cli.write('.troupe/skills/deploy/SKILL.md', '---\ndescription: Ships it\n---\nSteps');
+  await editor.prompt('/explain actors');
+  expect(textOf(model.requests[0].messages.at(-1))).toContain('Explain actors simply.');
+  await until(() => expect(announced()[0]).toEqual({ name: 'deploy', description: 'Ships it' }));
+});

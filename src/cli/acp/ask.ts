@@ -40,7 +40,10 @@ export async function askEditor(
   }
 
   if (interaction.kind === 'permission') {
-    const decision = await choose(callOf(interaction.options), choicesOf(interaction.options));
+    const { options, agent } = interaction;
+    // An agent's call is in its own transcript, so the editor has no title for it.
+    const title = agent && { title: `${agent.actorPath} asks: ${options.toolName}` };
+    const decision = await choose({ ...title, ...callOf(options) }, choicesOf(options));
     return decision && { kind: 'permission', decision };
   }
 

@@ -54,6 +54,7 @@ export class Updates {
     this.done.add(messageId);
     if (type === 'summary') yield noticeOf('The context was compacted.');
     else if (type !== 'user') yield noticeOf(item.text);
+    else if (item.from) yield noticeOf(`A message from ${item.from}: ${item.text}`);
     else if (!this.ownInputs.has(item.inputId ?? '')) yield* this.ofUser(item);
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ProductClient } from '../../client/node.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
-import { Interrupted } from '../exit.ts';
+import { exitCodeOf, exitCodes, Interrupted } from '../exit.ts';
 import { note } from '../output.ts';
 import { insist, Job } from './job.ts';
 import type { Printer } from './printers.ts';
@@ -19,6 +19,17 @@ export class WorkflowJob extends Job {
     super(client, sessionId, report);
   }
 
+  override async run(name: string): Promise<Run> {
+    try {
+      return await super.run(name);
+    } catch (error) {
+      // A refused start leaves no empty Session for `--continue` to find.
+      const isRefused = exitCodeOf(error) === exitCodes.usage;
+      if (isRefused) await this.started?.catch(() => this.client.sessions.delete(this.sessionId));
+      throw error;
+    }
+  }
+
   override async stop(): Promise<void> {
     if (!this.started) throw new Interrupted();
     const { runId } = await this.started;
@@ -29,11 +40,7 @@ export class WorkflowJob extends Job {
     const { client, sessionId, args } = this;
     const requestId = randomUUID();
     this.started = insist(() => client.workflows.start({ sessionId, requestId, name, args }));
-    const { runId } = await this.started.catch(async (error: unknown) => {
-      // A typing slip leaves no empty Session for `--continue` to find.
-      await client.sessions.delete(sessionId).catch(() => {});
-      throw error;
-    });
+    const { runId } = await this.started;
     const told = new Map<string, string>();
     for (;;) {
       const view = await this.watch.next();

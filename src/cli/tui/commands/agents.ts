@@ -7,54 +7,46 @@ import { colors, hang, marked } from '../draw/text.ts';
 import { askText, keeping, offer } from './menus.ts';
 import { manageWorkflow } from './workflows.ts';
 
-/** With an objective, it starts an agent. Without, it offers the tree. */
-export async function agents(app: App, objective: string): Promise<void> {
-  if (objective) return spawn(app, objective);
+export async function agents(app: App): Promise<void> {
   const { client, shown } = app;
   const [{ agents: all }, registrations] = await Promise.all([
     client.agents.tree(shown.id),
     client.registrations.list(),
   ]);
-  const start = (registrationId?: string) => async () =>
-    spawn(app, await askText(app, 'What should it do?'), registrationId);
   await offer(app, all.length > 0 ? 'Agents' : 'This Session has no agents yet', [
     ...inTreeOrder(all).map((agent) => ({
       label: `${'│ '.repeat(depthOf(agent.actorPath) - 1)}${agent.taskName}`,
       hint: standingOf(agent),
       run: () => (agent.workflow ? manageWorkflow(app, agent.workflow.runId) : manage(app, agent)),
     })),
-    { label: '+ Start an agent', run: start() },
+    { label: '+ Start an agent', run: () => spawn(app, '') },
     ...registrations
       .filter(({ enabled }) => enabled)
       .map(({ registrationId, description }) => ({
         label: `+ Start ${registrationId}`,
         hint: `an outside agent, with no sandbox${description ? ` · ${description}` : ''}`,
-        run: start(registrationId),
+        run: () => spawn(app, '', registrationId),
       })),
   ]);
 }
 
-export async function followUp(app: App, actorPath: string, objective: string): Promise<AgentTurn> {
-  const requestId = randomUUID();
-  return keeping(
-    app,
-    objective,
-    app.client.agents.followup(app.shown.id, { requestId, actorPath, objective }),
-  );
+export async function followUp(app: App, actorPath: string, objective: string): Promise<void> {
+  const { client, shown } = app;
+  const before = shown.view.agents.find((agent) => agent.actorPath === actorPath)?.turn?.runId;
+  const params = { requestId: randomUUID(), actorPath, objective };
+  const turn = await keeping(app, objective, client.agents.followup(shown.id, params));
+  if (turn.runId !== before) await see(app, turn);
+  else if (!app.visit) app.say(`${actorPath} gets that with its next request.`);
 }
 
 function manage(app: App, agent: Agent): Promise<void> {
-  const { actorPath, status, turn } = agent;
+  const { actorPath, status } = agent;
   const sessionId = app.shown.id;
   return offer(app, `${actorPath}: ${standingOf(agent)}`, [
     { label: 'See its transcript', run: () => app.visitAgent(agent) },
     {
       label: 'Follow up',
-      async run() {
-        const next = await followUp(app, actorPath, await askText(app, `What should ${actorPath} do next?`));
-        if (next.runId === turn?.runId) app.say(`${actorPath} gets that with its next request.`);
-        else await see(app, next);
-      },
+      run: async () => followUp(app, actorPath, await askText(app, `What should ${actorPath} do next?`)),
     },
     status !== 'idle' && {
       label: 'Interrupt it',
@@ -67,7 +59,8 @@ function manage(app: App, agent: Agent): Promise<void> {
   ]);
 }
 
-async function spawn(app: App, objective: string, registrationId?: string): Promise<void> {
+export async function spawn(app: App, given: string, registrationId?: string): Promise<void> {
+  const objective = given || (await askText(app, 'What should it do?'));
   const taskName =
     objective
       .toLowerCase()
@@ -75,16 +68,23 @@ async function spawn(app: App, objective: string, registrationId?: string): Prom
       ?.slice(0, 3)
       .join('-') ?? 'agent';
   const params = { requestId: randomUUID(), taskName, objective, registrationId };
-  await see(app, await keeping(app, `/agents ${objective}`, app.client.agents.spawn(app.shown.id, params)));
+  await see(
+    app,
+    await keeping(
+      app,
+      registrationId ? objective : `/spawn ${objective}`,
+      app.client.agents.spawn(app.shown.id, params),
+    ),
+  );
 }
 
 /** Nothing of a person's own agent enters the Session's transcript, so its end is told here. */
 async function see(app: App, { actorPath, runId }: AgentTurn): Promise<void> {
-  app.say(`${actorPath} is at work. /agents shows it.`);
+  const { shown, visit } = app;
+  if (!visit) app.say(`${actorPath} is at work. /agents shows it.`);
   const { phase, result, error } = await app.client.runs.await(runId);
   const { cyan } = colors;
-  // Not on a visit, whose transcript may have just said the same.
-  app.shown.scrollback.add((width) => [
+  shown.scrollback.add((width) => [
     '',
     ...marked(cyan('»'), `${actorPath} ended as ${phase}. ${error?.message ?? ''}`.trim(), width, cyan),
     ...hang('  ', result ? markdown(result.text, width - 2) : []),

@@ -40,7 +40,7 @@ async function showTools(app: App, name: string): Promise<void> {
     );
   const rows = tools.map(({ toolName, description, readOnly }): [string, string] => [
     toolName,
-    oneLine(description, 200) + (readOnly ? ' (only reads)' : ''),
+    `${oneLine(description, 200)}${readOnly ? ' (only reads)' : ''}`.trim(),
   ]);
   app.print((width) => section(`The tools of ${name}`, rows, width));
 }

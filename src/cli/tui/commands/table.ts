@@ -1,7 +1,7 @@
 import type { Callable } from '../../callable.ts';
 import type { App } from '../app.ts';
 import type { Suggestion } from '../editor/completion.ts';
-import { agents } from './agents.ts';
+import { agents, spawn } from './agents.ts';
 import { config } from './config.ts';
 import { learn, lessons } from './lessons.ts';
 import { mcp } from './mcp.ts';
@@ -41,7 +41,8 @@ const commands: Command[] = [
     about: 'List skills and commands, and broken files',
     run: (app) => showSkills(app, isTaken),
   },
-  { name: '/agents', takes: '[task]', about: 'See and direct agents, or start one', run: agents },
+  { name: '/agents', about: 'See and direct the agents', run: agents },
+  { name: '/spawn', takes: '[task]', about: 'Start an agent, with a context of its own', run: spawn },
   {
     name: '/workflows',
     takes: '[name args]',

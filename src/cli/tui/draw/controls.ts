@@ -70,7 +70,12 @@ export function pickerPart(picker: Picker, width: number, height: number, isTypi
   );
   const list = choices.length > 0 ? choiceLines(choices, at, width, height) : hint('Nothing matches.');
   if (!offer.unbidden)
-    return stack(title, typing, list, hint('Type to filter · ↑↓ choose · Enter takes it · Esc closes'));
+    return stack(
+      title,
+      typing,
+      list,
+      hint(`${width < 58 ? '' : 'Type to filter · '}↑↓ choose · Enter takes it · Esc closes`),
+    );
   const keys = `${at >= 0 ? '↑↓ choose' : isTyping ? 'Tab chooses' : '↓ chooses'} · ${offer.multiple ? 'Space marks · ' : ''}Enter answers`;
   return stack(title, list, hint(picker.isReady ? keys : ''));
 }

@@ -41,12 +41,23 @@ export function activityLines({ view, status, failure }: Shown, width: number): 
 function stateLine(view: View, width: number): string {
   const text = safeLine(explain(view).text);
   const run = view.runs.find(({ runId }) => runId === view.activity.runId);
-  if (!run) return dim(clip(`  ${text}`, width));
   const now = Date.now();
   const mark =
-    view.activity.state === 'waiting' ? yellow('?') : cyan(spinner[Math.floor(now / 120) % spinner.length]);
+    view.session.status === 'waiting' ? yellow('?') : cyan(spinner[Math.floor(now / 120) % spinner.length]);
+  if (!run) {
+    const behind = agentsAtWork(view);
+    return behind ? `${mark} ${clip(safeLine(behind), width - 2)}` : dim(clip(`  ${text}`, width));
+  }
   const end = ` ${duration(now - run.startedAt)}${view.session.agentOf ? '' : ' · Esc stops'}`;
   return `${mark} ${clip(text, width - end.length - 2)}${dim(end)}`;
+}
+
+/** What goes on while the Session itself is idle. A workflow has a line of its own. */
+function agentsAtWork({ interactions, agents }: View): string {
+  const asker = interactions[0]?.agent?.actorPath;
+  if (asker) return `${asker} waits for your answer.`;
+  const busy = agents.filter(({ status, workflow }) => status !== 'idle' && !workflow);
+  return busy.length > 0 ? `Agents at work: ${busy.map(({ taskName }) => taskName).join(', ')}.` : '';
 }
 
 function todoLine({ items, activity }: View, width: number): string[] {
