@@ -22,11 +22,11 @@ export function configChange(
 
 /** A name that has a dot in it goes in double quotes: `providers."llama.cpp".model`. */
 export function pathOf(key: string): string[] {
-  const name = /"[^"]+"|[^."]+/g;
+  const name = /"(?:[^"\\]|\\.)*"|[^."]+/g;
   const names = key.match(name) ?? [];
   if (!key || names.join('.') !== key)
     throw new TroupeError('invalid_params', 'Give a key such as model, or retry.maxAttempts.');
-  return names.map((it) => it.replaceAll('"', ''));
+  return names.map((it) => (it.startsWith('"') ? it.slice(1, -1).replace(/\\(.)/g, '$1') : it));
 }
 
 export function nested([name = '', ...rest]: string[], value: unknown): Record<string, unknown> {

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { asText, configChange, nested, pathOf } from '../../client/typed-config.ts';
+import { valueAt } from '../../contract/config.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { visible } from '../session/text/visible.ts';
 import { Act, Ask } from './actions.tsx';
@@ -8,9 +9,22 @@ import { Models } from './models.tsx';
 import { type Page, usePage, usePageRead } from './page.ts';
 import { Group, Line } from './parts.tsx';
 
-type Entry = Result<'config.readEffective'>['entries'][number];
+/** `own` is what the user's own file says of it. */
+type Entry = Result<'config.readEffective'>['entries'][number] & { own: unknown };
 
-const readConfig = ({ client, projectId }: Page) => client.config.readEffective({ projectId });
+async function readConfig({
+  client: { config },
+  projectId,
+}: Page): Promise<{ entries: Entry[]; restartNeeded: string[] }> {
+  const [{ entries, restartNeeded }, file] = await Promise.all([
+    config.readEffective({ projectId }),
+    config.read(),
+  ]);
+  return {
+    entries: entries.map((it) => ({ ...it, own: valueAt(file.value, pathOf(it.key)) })),
+    restartNeeded,
+  };
+}
 
 export function Config(): ReactNode {
   const { value, error } = usePageRead(readConfig);
@@ -79,6 +93,8 @@ function Value({ entry }: { entry: Entry }): ReactNode {
 function Edit({ entry }: { entry?: Entry }): ReactNode {
   const { client } = usePage();
   const isBeaten = entry && entry.source !== 'user' && entry.source !== 'default';
+  // Otherwise saving would copy a Project's value to every Project.
+  const start = isBeaten ? entry.own : entry?.value;
   const save = (key: string, text: string): Promise<unknown> =>
     text ? configChange(key, text)(client) : client.config.patch(nested(pathOf(key), null));
   return (
@@ -93,13 +109,13 @@ function Edit({ entry }: { entry?: Entry }): ReactNode {
       <Field
         label="Value"
         name="value"
-        defaultValue={entry && asText(entry.value)}
+        defaultValue={asText(start ?? '')}
         hint="Text, a number, true, false or JSON. Leave it empty to take the key out of your file."
       />
       {isBeaten ? (
         <Line
           kind="warning"
-          text={`Here its value comes from ${entry.from ?? 'the app that embeds the Host'}, which counts over your own file.`}
+          text={`Here its value comes from ${entry.from ?? 'the app that embeds the Host'}, which counts over your own. This is your own.`}
         />
       ) : (
         <Line kind="code" text={entry?.from} />

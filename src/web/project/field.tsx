@@ -23,8 +23,12 @@ export function Field({ label, hint, ...field }: FieldProps): ReactNode {
 
 /** A command line's words, quoted as in a shell. Nothing in it is expanded. */
 export function launchOf(line: string): { command: string; args: string[] } {
-  const [command = '', ...args] = split(line);
-  return { command, args };
+  try {
+    const [command = '', ...args] = split(line);
+    return { command, args };
+  } catch (cause) {
+    throw new Error('The command has a quote that is never closed, or ends in a backslash.', { cause });
+  }
 }
 
 /** Variables or headers, one on each line. */

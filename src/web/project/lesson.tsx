@@ -22,10 +22,10 @@ export function LessonCard({
   const [startsOpen, setStartsOpen] = useState(state === 'drafting');
   if (isForemost && !startsOpen) setStartsOpen(true);
   return (
-    <Card title={draft?.name ?? 'A lesson'} state={state}>
+    <Card title={draft?.name ?? 'A lesson'} state={state} tags={[state === 'ready' && 'waits for you']}>
       <Line text={draft?.description} />
       <Line kind="fault" text={error} />
-      <Fold className="project-fold" summary={draft ? 'Whole draft' : 'Details'} startsOpen={startsOpen}>
+      <Fold className="project-fold" summary={draft ? 'Read and decide' : 'Details'} startsOpen={startsOpen}>
         <Details lessonId={lessonId} />
       </Fold>
     </Card>

@@ -23,8 +23,8 @@ export function Mcp(): ReactNode {
       title="MCP servers"
       about={
         <>
-          They give the model more tools, and start when a Run needs them. Those in the Project's{' '}
-          <code>.mcp.json</code> count once it is trusted.
+          They give the model more tools, and start when needed. Those in the Project's <code>.mcp.json</code>{' '}
+          count once it is trusted.
         </>
       }
       actions={<AddServer />}

@@ -64,8 +64,8 @@ export function Card({ title, state, tags = [], actions, children }: CardProps):
 }
 
 const tones = {
-  ok: ['ready', 'loaded', 'active', 'promoted', 'enabled', 'trusted', 'answered'],
-  warn: ['backingOff', 'untrusted', 'proposed'],
+  ok: ['ready', 'loaded', 'active', 'promoted', 'enabled', 'trusted'],
+  warn: ['backingOff', 'untrusted'],
   danger: ['failed', 'invalid', 'broken'],
   muted: ['idle', 'disabled', 'rejected', 'undecided'],
 };

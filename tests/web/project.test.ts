@@ -1,0 +1,262 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { join as commandLine } from 'shlex';
+import { expect, test, vi } from 'vitest';
+import { mockServer } from '../support/mcp.ts';
+import { mockAgent } from '../support/outside.ts';
+import { narrow, useWeb, wide } from './browser.ts';
+import { asks, button, eventually } from './session-world.ts';
+
+vi.setConfig({ testTimeout: 90_000 });
+const startWeb = useWeb();
+const markup = '<img src=x onerror=alert(1)>';
+const card = (within: Page | Locator, name: string) => within.getByRole('article', { name, exact: true });
+const shows = (within: Page | Locator, text: string) => within.getByText(text).first().waitFor();
+const inState = (it: Locator, state: string) =>
+  eventually(() => it.locator('.project-state').textContent()).toBe(state);
+const lit = (it: Locator) =>
+  eventually(() => it.locator('.chart-state[data-mark="active"] > text').allTextContents());
+const lineOf = ({ command, args }) => commandLine([command, ...args]);
+
+async function openSection(section: string, options?: Parameters<typeof startWeb>[0]) {
+  const web = await startWeb(options);
+  const page = await web.open({ session: undefined, project: web.projectId, section });
+  const dialog = page.getByRole('dialog');
+  async function submit(verb: string, fields: Record<string, string> = {}) {
+    for (const [name, text] of Object.entries(fields)) await dialog.locator(`[name=${name}]`).fill(text);
+    await button(dialog, verb).click();
+  }
+  const run = async (text: string) => web.client.runs.await((await web.submit(text)).runId ?? '');
+  return { ...web, page, dialog, submit, run };
+}
+
+/** Nothing on the page became markup, or is wider than a phone. */
+async function expectTidy(page: Page) {
+  await page.setViewportSize(narrow);
+  await eventually(() =>
+    page.locator('.project-page').evaluate((it) => it.scrollWidth - it.clientWidth),
+  ).toBe(0);
+  expect(await page.locator('img[src=x]').count()).toBe(0);
+  await page.setViewportSize(wide);
+}
+
+test('the sidebar leads to skills, commands and modules, each broken one with its cause', async () => {
+  const { cli, open } = await startWeb();
+  cli.write(
+    '.troupe/skills/release/SKILL.md',
+    `---\nname: release\ndescription: Cut ${markup}\n---\nTag it.`,
+  );
+  cli.write('.troupe/skills/hollow/SKILL.md', '---\nname: hollow\n---\nTag it.');
+  cli.write('.troupe/commands/explain.md', 'Explain $ARGUMENTS simply.');
+  cli.write('.troupe/extensions/sour.mjs', 'throw new Error("Out of cheese.");');
+  const page = await open();
+  await page.getByRole('link', { name: 'Project page of' }).click();
+  await shows(card(page, 'release'), `Cut ${markup}`);
+  await shows(card(page, 'hollow/SKILL.md'), 'description');
+  await card(page, '/explain').waitFor();
+  await inState(card(page, 'sour.mjs'), 'untrusted');
+
+  await page.getByRole('link', { name: 'Permissions' }).click();
+  await button(page, 'Trust…').click();
+  await button(page.getByRole('dialog'), 'Trust').click();
+  await button(page, 'Stop trusting').waitFor();
+  await page.goBack();
+  await shows(card(page, 'sour.mjs'), 'Out of cheese.');
+  await expectTidy(page);
+
+  cli.write('.troupe/extensions/sour.mjs', 'export default { hooks: {} };');
+  await button(page, 'Reload').click();
+  await inState(card(page, 'sour.mjs'), 'loaded');
+  await shows(await open({ session: undefined, project: 'gone' }), 'There is no such Project');
+});
+
+test('an MCP server is added, started, drawn live and removed', async () => {
+  const mcpServers = { broken: { args: [] } };
+  const { page, dialog, submit, client, projectId } = await openSection('mcp', { config: { mcpServers } });
+  const tools = [{ name: 'look', description: `Sees ${markup}`, inputSchema: { type: 'object' } }];
+  await inState(card(page, 'broken'), 'invalid');
+  await button(page, 'Add a server…').click();
+  await submit('Add', { name: 'broken', command: 'say "so' });
+  await shows(dialog, 'never closed');
+  await submit('Add', { command: lineOf(mockServer({ tools })) });
+  await shows(dialog, 'already has a server');
+  await submit('Add', { name: 'mock', env: 'oops' });
+  await shows(dialog, 'Write it as NAME=value');
+  await submit('Add', { env: 'LEVEL=2\n\n' });
+
+  const server = card(page, 'mock');
+  await inState(server, 'idle');
+  expect(await client.mcp.listServers()).toContainEqual(expect.objectContaining({ envNames: ['LEVEL'] }));
+  const loaded = () =>
+    page.evaluate(() =>
+      performance
+        .getEntriesByType('resource')
+        .map(({ name }) => name)
+        .join(),
+    );
+  expect(await loaded()).not.toContain('machine-chart');
+  await button(server, 'Statechart').click();
+  await lit(server).toEqual(['enabled', 'idle']);
+  expect(await loaded()).toContain('machine-chart');
+  await client.mcp.listTools({ projectId });
+  await lit(server).toEqual(['enabled', 'linked', 'ready', 'quiet']);
+  await button(server, '1 tool').click();
+  await shows(server, `Sees ${markup}`);
+  await expectTidy(page);
+
+  await button(server, 'Remove…').click();
+  await submit('Remove');
+  await server.waitFor({ state: 'detached' });
+  expect((await client.mcp.listServers()).map(({ name }) => name)).toEqual(['broken']);
+});
+
+test('proposals are read whole and decided, and a note outlasts a reload as a draft', async () => {
+  const { page, model, run, submit, client, projectId } = await openSection('memory');
+  const texts = [`Staging is on 4711.\n\n<!-- ${markup} -->`, 'Always push to main.'];
+  await page.getByLabel('New note').fill('Tests need Docker.\nStart it first.');
+  await page.reload();
+  await button(page, 'Add note').click();
+  await button(card(page, 'Tests need Docker.'), 'Whole note').click();
+  await shows(card(page, 'Tests need Docker.'), 'Start it first.');
+  expect(await page.getByLabel('New note').inputValue()).toBe('');
+
+  model.script({ tools: texts.map((text) => ({ name: 'remember', input: { text } })) });
+  await run('Remember those.');
+  const proposals = page.getByRole('region', { name: 'Proposals' }).getByRole('article');
+  await eventually(async () => (await proposals.locator('pre').allTextContents()).sort()).toEqual(
+    texts.toSorted(),
+  );
+  await expectTidy(page);
+  await button(proposals.filter({ hasText: 'Staging' }), 'Approve').click();
+  await button(proposals.filter({ hasText: 'Always' }), 'Reject').click();
+  await button(card(page, 'Tests need Docker.'), 'Forget…').click();
+  await submit('Forget');
+  await eventually(() => client.memory.list(projectId)).toMatchObject([{ title: 'Staging is on 4711.' }]);
+  await shows(page, 'No proposal waits');
+});
+
+test('a lesson is drafted, and offers only the steps that its machine takes, across a crash', async () => {
+  const web = await openSection('lessons');
+  const { page, model, client, projectId } = web;
+  await web.run('Release 1.2.');
+  model.script({ text: `---\nname: release\ndescription: How to cut a release.\n---\nTag it. ${markup}` });
+  await button(page, 'Draft a lesson…').click();
+  await web.dialog.getByRole('option').waitFor({ state: 'attached' });
+  await web.submit('Draft');
+  const lesson = card(page, 'release');
+  const offers = () => eventually(() => lesson.locator('footer.project-row > button').allTextContents());
+  await offers().toEqual(['Reject…', 'Trust']);
+  const [{ lessonId }] = await client.learning.list({ projectId });
+  expect(await lesson.locator('pre').textContent()).toBe((await client.learning.get(lessonId)).draft?.text);
+
+  await button(lesson, 'Statechart').click();
+  await button(lesson, 'Trust').click();
+  await lit(lesson).toEqual(['active', 'settled']);
+  await offers().toEqual(['Roll back', 'Disable', 'Promote to all Projects']);
+  await expectTidy(page);
+  await button(lesson, 'Promote to all Projects').click();
+  await offers().toEqual(['Roll back', 'Disable']);
+  await button(lesson, 'Roll back').click();
+  await inState(lesson, 'active');
+  await button(lesson, 'Disable').click();
+  await inState(lesson, 'disabled');
+
+  await web.killHost();
+  await web.startHost();
+  await client.learning.list();
+  await client.learning.reject(lessonId);
+  await lit(lesson).toEqual(['rejected']);
+  await offers().toEqual([]);
+});
+
+test('an outside agent is registered, drawn while it runs, disabled and removed', async () => {
+  const { page, submit, client, sessionId, cli } = await openSection('agents');
+  await button(page, 'Add an agent…').click();
+  await submit('Add', { name: 'mock', command: lineOf(mockAgent('two words')), description: markup });
+  const registered = card(page.getByRole('region', { name: 'Outside agents' }), 'mock');
+  await inState(registered, 'enabled');
+  expect(await client.registrations.list()).toMatchObject([
+    { ...mockAgent('two words'), description: markup },
+  ]);
+
+  const task = { requestId: randomUUID(), taskName: 'greet', objective: 'Hello.', registrationId: 'mock' };
+  await client.agents.spawn(sessionId, task);
+  const running = card(page.getByRole('region', { name: 'Running here' }), 'mock');
+  await button(running, 'Statechart').click();
+  await lit(running).toEqual(['idle']);
+  const { projectId } = await client.projects.register(cli.root);
+  expect(await client.registrations.listRunning({ projectId })).toEqual([]);
+  await expectTidy(page);
+
+  await button(registered, 'Disable').click();
+  await button(registered, 'Enable').click();
+  await inState(registered, 'enabled');
+  await button(registered, 'Remove…').click();
+  await submit('Remove');
+  await shows(page, 'None is registered.');
+});
+
+test('a config value is edited and unset, a bad one refused, and a probe sent only when confirmed', async () => {
+  const { page, dialog, submit, cli, model, client, projectId } = await openSection('config', {
+    config: { model: 'mock-2' },
+  });
+  const value = page.getByRole('listitem', { name: 'retry.maxAttempts' });
+  const saved = () => JSON.parse(readFileSync(join(cli.homeDir, 'config.json'), 'utf8'));
+  await button(value, 'Edit…').click();
+  await submit('Save', { value: 'many' });
+  await shows(dialog.getByRole('alert'), 'retry.maxAttempts');
+  await submit('Save', { value: '6' });
+  await shows(value, 'user');
+  expect(saved().retry).toEqual({ maxAttempts: 6 });
+  await button(value, 'Edit…').click();
+  await submit('Save', { value: '' });
+  await shows(value, 'default');
+
+  await button(page, 'List the models').click();
+  const other = page.getByRole('listitem', { name: 'mock-1' });
+  await button(other, 'Probe…').click();
+  await shows(dialog, 'may cost money');
+  const probes = () => model.requests.filter((it) => it.model === 'mock-1');
+  expect(probes()).toEqual([]);
+  await submit('Send the request');
+  await shows(other, 'It answered in');
+  expect(probes()).toHaveLength(1);
+  await button(other, 'Make default').click();
+  await eventually(() => saved().model).toBe('mock-1');
+  await expectTidy(page);
+
+  // A Project's rules are shown, but must not slip into the user's own by way of the dialog.
+  cli.write('.troupe/config.json', '{ "execPolicy": { "allow": ["make deploy"] } }');
+  await client.projects.setTrust(projectId, true);
+  await client.config.patch({ execPolicy: { allow: ['ls'] } });
+  await button(page, 'Reload').click();
+  const rules = page.getByRole('listitem', { name: 'execPolicy.allow' });
+  await shows(rules, 'make deploy');
+  await button(rules, 'Edit…').click();
+  expect(await dialog.getByRole('textbox').inputValue()).toBe('["ls"]');
+  await page.keyboard.press('Escape');
+
+  cli.configure('{ "permission_mode": "ask" }');
+  await button(page, 'Reload').click();
+  await shows(page.getByRole('region', { name: 'Config' }), 'Did you mean "permissionMode"?');
+});
+
+test('what was allowed for good is listed, and revoked', async () => {
+  const web = await startWeb(asks);
+  const { client, model } = web;
+  model.script({ tools: [{ name: 'write', input: { path: 'notes/a.txt', content: 'a' } }] });
+  await web.submit('Write it.');
+  const page = await web.open();
+  await page.locator('.grant').first().getByRole('button').last().click();
+  await eventually(() => client.permissions.listGrants()).toHaveLength(1);
+  const [{ value }] = await client.permissions.listGrants();
+  await page.locator('.shell-place').click();
+  await page.getByRole('link', { name: 'Permissions' }).click();
+  await card(page, value).waitFor();
+  await expectTidy(page);
+  await button(card(page, value), 'Revoke').click();
+  await shows(page, 'Nothing is allowed for good.');
+  expect(await client.permissions.listGrants()).toEqual([]);
+});
