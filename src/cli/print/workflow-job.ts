@@ -14,9 +14,10 @@ export class WorkflowJob extends Job {
     client: ProductClient,
     sessionId: string,
     report: Printer,
+    troupe: string,
     private readonly args: string | Record<string, string>,
   ) {
-    super(client, sessionId, report);
+    super(client, sessionId, report, troupe);
   }
 
   override async run(name: string): Promise<Run> {
