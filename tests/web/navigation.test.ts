@@ -8,7 +8,7 @@ const startWeb = useWeb();
 const titled = (page, name: string) => page.getByRole('heading', { name, level: 1 }).waitFor();
 const press = (within, name: string) => within.getByRole('button', { name, exact: true }).click();
 const sidebar = (page) => page.getByRole('navigation', { name: 'Sessions' });
-const listed = (page, name: string) => sidebar(page).getByRole('link', { name });
+const listed = (page, name: string) => sidebar(page).getByRole('list').getByRole('link', { name });
 const eventually = (probe) => expect.poll(probe, { timeout: 15_000 });
 const markup = '<img src=x onerror=alert(1)>';
 

@@ -200,7 +200,7 @@ test('an outside agent is registered, drawn while it runs, disabled and removed'
 
 test('a config value is edited and unset, a bad one refused, and a probe sent only when confirmed', async () => {
   const { page, dialog, submit, cli, model, client, projectId } = await openSection('config', {
-    config: { model: 'mock-2' },
+    config: { model: 'mock-2', mcpServers: { 'an "odd" name': { disabled: true } } },
   });
   const value = page.getByRole('listitem', { name: 'retry.maxAttempts' });
   const saved = () => JSON.parse(readFileSync(join(cli.homeDir, 'config.json'), 'utf8'));

@@ -1,6 +1,6 @@
 import type { Tour } from '../tour.ts';
 
-export const tour: Tour = async ({ ask, projectId }) => {
+export const tour: Tour = async ({ host: { projectId }, ask }) => {
   const registrationId = 'gemini';
   const added = await ask('registrations.upsert', { registrationId, command: 'gemini', args: ['--acp'] });
   const change = { registrationId, enabled: false, expectedRevision: added.revision };
