@@ -16,6 +16,8 @@ export const item = z.object({
   from: z.string().optional(),
   /** On a `user` item that names a skill or command. `readItem` has what the model got as the part `input`. */
   expanded: z.boolean().optional(),
+  /** On a `notice` that a person can act on: where. */
+  about: z.enum(['memory', 'lesson', 'workflow']).optional(),
   streaming: z.boolean().optional(),
   /** The model did not get to finish it. */
   partial: z.boolean().optional(),

@@ -9,6 +9,8 @@ export interface Trace {
 export interface ActorNode extends TracedActor {
   /** A dotted path. */
   state: string;
+  /** Where its state alone would mislead: a tool call that completed with an error. */
+  outcome?: 'failed';
   children: ActorNode[];
 }
 
@@ -39,6 +41,7 @@ const spanned: Record<string, { kind: Span['kind']; label?: string }> = {
 const outcomes: Record<string, string> = {
   'request.failed': 'failed',
   'step.failed': 'failed',
+  'tool.failed': 'failed',
   'stop.requested': 'stopped',
   'call.cancelled': 'stopped',
   'owner.lost': 'host lost',
@@ -73,6 +76,10 @@ export function treeOf(
   const nodes = actors
     .map((actor): ActorNode => ({ ...actor, state: states.get(actorKey(actor)) ?? '', children: [] }))
     .filter((node) => node.state !== '' && actorKey(node) !== actorKey(root));
+  const failed = new Set(
+    transitions.slice(0, count).flatMap((it) => (it.event === 'tool.failed' ? it.actorId : [])),
+  );
+  for (const node of nodes) if (failed.has(node.actorId)) node.outcome = 'failed';
   const parents = new Map(nodes.toReversed().map((node) => [node.actorId, node]));
   for (const node of nodes) (parents.get(node.parentId ?? '') ?? root).children.push(node);
   return root;
@@ -83,6 +90,20 @@ export function flatten(node: ActorNode, depth = 0): { node: ActorNode; depth: n
   return [{ node, depth }, ...node.children.flatMap((child) => flatten(child, depth + 1))];
 }
 
+/** A transition in each parallel region, by the region's name. A machine with none has one, with no name. */
+export function regionsOf({
+  from,
+  to,
+}: Pick<Transition, 'from' | 'to'>): { region: string; from: string; to: string }[] {
+  const [before, after] = [from.split(','), to.split(',')];
+  if (after.length === 1) return [{ region: '', from, to }];
+  return after.map((path, at) => ({
+    region: path.split('.').at(-2) ?? '',
+    from: before[at] ?? '',
+    to: path,
+  }));
+}
+
 /** Requests, waits and tools, in the order that they began. */
 export function spansOf({ transitions, actors }: Trace): Span[] {
   const labels = new Map(actors.map((actor) => [actorKey(actor), actor.label]));
@@ -90,6 +111,7 @@ export function spansOf({ transitions, actors }: Trace): Span[] {
   const spans: Span[] = [];
   for (const [step, transition] of transitions.entries()) {
     const { machine, actorId, event, from, to, at } = transition;
+    if (machine === 'workflow') spans.push(...stepSpans(transition, step, open));
     // A state that is kept goes on with its span, unless a new attempt begins in it.
     if (from === to && event !== 'request.failed') continue;
     const key = actorKey(transition);
@@ -105,6 +127,20 @@ export function spansOf({ transitions, actors }: Trace): Span[] {
     spans.push(span);
   }
   return spans;
+}
+
+/** Begins and ends the spans of a workflow's steps, of which one transition may move several. */
+function stepSpans(transition: Transition, step: number, open: Map<string, Span>): Span[] {
+  const { machine, actorId, at } = transition;
+  return regionsOf(transition).flatMap(({ region, from, to }) => {
+    if (from === to || !to.startsWith('steps.')) return [];
+    const [key, state] = [`${actorKey(transition)}/${region}`, to.split('.').at(-1)];
+    Object.assign(open.get(key) ?? {}, { endedAt: at }, state !== 'completed' && { outcome: state });
+    if (state !== 'running') return [];
+    const span: Span = { kind: 'tool', label: `Step ${region}`, machine, actorId, step, startedAt: at };
+    open.set(key, span);
+    return span;
+  });
 }
 
 export function duration(ms: number): string {

@@ -1,4 +1,4 @@
-import { planOf } from '../actors/workflow/plan.ts';
+import { planOf, textOf } from '../actors/workflow/plan.ts';
 import { messageOf, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Result } from '../contract/methods/table.ts';
@@ -32,7 +32,12 @@ export async function listWorkflows(workDir: string): Promise<Result<'catalog.wo
     else {
       const { description, steps } = found.definition;
       const [stepIds, requiredArgs] = [steps.map(({ id }) => id), missingArgs(found.definition)];
-      listing.workflows.push({ ...file, description, stepIds, requiredArgs });
+      const defaults = Object.entries(found.definition.args ?? {}).map(([name, value]) => ({
+        name,
+        default: head(textOf(value), limits.previewLength),
+      }));
+      const args = [...requiredArgs.map((name) => ({ name })), ...defaults];
+      listing.workflows.push({ ...file, description, stepIds, args, requiredArgs });
     }
   }
   if (files.length > limits.workflowFiles) {

@@ -165,7 +165,11 @@ export class WorkflowActor {
       this.send({ type: 'stop.requested' });
       for (const step of this.#in('running')) this.send({ type: `step.${step.id}.${this.#endOf(step)}` });
       if (phase !== 'completed') void Promise.allSettled(this.#session.stopAgentsOf(run.runId));
-      this.#session.root.transcript.append({ type: 'notice', text: noticeOf(this.#workflow) });
+      this.#session.root.transcript.append({
+        type: 'notice',
+        about: 'workflow',
+        text: noticeOf(this.#workflow),
+      });
     }
     this.#stage();
   }

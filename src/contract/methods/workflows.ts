@@ -61,6 +61,8 @@ export const workflowMethods = {
           path: z.string(),
           description: z.string().optional(),
           stepIds: z.array(z.string()),
+          /** The args that it takes by name, each with the start of its default, as text. */
+          args: z.array(z.object({ name: z.string(), default: z.string().optional() })),
           /** The args that its prompts name, and that have no default. */
           requiredArgs: z.array(z.string()),
         }),

@@ -110,6 +110,7 @@ export class Memory implements Feature {
     const gist = oneLine(text, limits.noteTitleLength);
     transcript.append({
       type: 'notice',
+      about: 'memory',
       runId: run?.runId,
       text: `A proposed note waits for your approval (troupe memory proposals): ${gist}`,
     });

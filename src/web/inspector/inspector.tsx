@@ -1,6 +1,7 @@
 import { useMachine } from '@xstate/react';
 import { type ReactNode, useMemo, useState } from 'react';
 import type { ProductClient } from '../../client/product-client.ts';
+import type { Agent } from '../../contract/agent.ts';
 import type { TracedActor } from '../../contract/methods/inspection.ts';
 import {
   type ActorNode,
@@ -12,13 +13,16 @@ import {
   treeOf,
 } from '../../contract/trace.ts';
 import { dotted } from '../../machines/chart.ts';
+import { useAgents } from '../session/agents/use-agents.ts';
 import { Statechart } from './chart/statechart.tsx';
-import { machines, toneOf } from './machines.ts';
+import { familyOf } from './family.ts';
 import { replayMachine } from './replay.ts';
 import { Scrubber } from './scrubber.tsx';
+import { toneOf } from './tones.ts';
 import { Tree } from './tree.tsx';
 import { type Live, useLive, useNow, useRemoteState } from './use-live.ts';
 import { useRuns, useTrace } from './use-log.ts';
+import { useMachineOf } from './use-machine.ts';
 import { Waterfall } from './waterfall.tsx';
 import './inspector.css';
 
@@ -34,11 +38,19 @@ export default function Inspector(props: Props): ReactNode {
 }
 
 function OfSession({ client, sessionId }: Props): ReactNode {
-  const { live, isCurrent, fault } = useLive(client, sessionId);
+  // The Session's own context, or that of the agent which was chosen in the tree.
+  const [contextId, setContextId] = useState<string>();
+  const { live, isCurrent, fault } = useLive(client, contextId ?? sessionId);
   return (
     <div className="inspector">
       {live ? (
-        <Panels client={client} live={live} isCurrent={isCurrent} />
+        <WithAgents
+          client={client}
+          live={live}
+          isCurrent={isCurrent}
+          wasEntered={contextId !== undefined}
+          onEnter={setContextId}
+        />
       ) : (
         <p className="inspector-empty">{fault ?? 'Loading…'}</p>
       )}
@@ -46,15 +58,30 @@ function OfSession({ client, sessionId }: Props): ReactNode {
   );
 }
 
+interface PanelsProps {
+  client: ProductClient;
+  live: Live;
+  isCurrent: boolean;
+  wasEntered: boolean;
+  onEnter(sessionId: string): void;
+}
+
+function WithAgents({ live, ...props }: PanelsProps): ReactNode {
+  const rootId = live.session.agentOf?.sessionId ?? live.session.id;
+  const agents = useAgents(props.client, rootId);
+  // A workflow's log grows with no event in its own context. Its agent's row changes, though.
+  const own = agents?.find(({ sessionId }) => sessionId === live.session.id);
+  const latest = useMemo(() => ({ ...live }), [live, own]);
+  return <Panels key={live.session.id} live={latest} agents={agents ?? []} {...props} />;
+}
+
 function Panels({
   client,
   live,
   isCurrent,
-}: {
-  client: ProductClient;
-  live: Live;
-  isCurrent: boolean;
-}): ReactNode {
+  agents,
+  ...entering
+}: PanelsProps & { agents: Agent[] }): ReactNode {
   const sessionId = live.session.id;
   const [replay, send] = useMachine(replayMachine);
   const isLive = replay.matches('live');
@@ -67,14 +94,19 @@ function Panels({
     return isLive ? asOfNow(logged, live) : logged;
   }, [trace, sessionId, step, isLive, live]);
 
-  // A choice holds while its actor is in sight. Otherwise the chart is the Run's.
+  // A choice holds while its actor is in sight. Otherwise the chart is the Run's, or its workflow's.
   const [choice, setChoice] = useState<TracedActor>();
   const nodes = flatten(tree).map(({ node }) => node);
   const find = <Actor extends TracedActor>(among: Actor[], wanted?: TracedActor): Actor | undefined =>
     wanted && among.find((it) => actorKey(it) === actorKey(wanted));
   const run = runId === undefined ? undefined : { machine: 'run', actorId: runId };
   const known = [...nodes, ...trace.actors];
-  const chosen: TracedActor = find(known, choice) ?? find(known, run) ?? run ?? tree;
+  const chosen: TracedActor =
+    find(known, choice) ??
+    known.find(({ machine }) => machine === 'workflow') ??
+    find(known, run) ??
+    run ??
+    tree;
   const value =
     useRemoteState(client, sessionId, isLive ? chosen : undefined) ?? find(nodes, chosen)?.state ?? '';
   const chosenKey = actorKey(chosen);
@@ -82,7 +114,7 @@ function Panels({
     () => trace.transitions.slice(0, step).filter((it) => actorKey(it) === chosenKey),
     [trace, step, chosenKey],
   );
-  const machine = machines[chosen.machine]?.machine;
+  const { machine, absence } = useMachineOf(client, chosen, isCurrent);
 
   function choose(actor: TracedActor): void {
     setChoice(actor);
@@ -102,7 +134,9 @@ function Panels({
         {machine ? (
           <Statechart machine={machine} value={value} steps={steps} />
         ) : (
-          <p className="inspector-empty">This page has no chart for it. Its state is {value}.</p>
+          <p className="inspector-empty">
+            {absence ?? `This page has no chart for it. Its state is ${value}.`}
+          </p>
         )}
       </section>
       {runId && (
@@ -111,6 +145,8 @@ function Panels({
       <div className="inspector-lists">
         <Tree
           tree={tree}
+          family={familyOf(live.session, agents)}
+          {...entering}
           runs={runs}
           openRunId={runId}
           chosen={chosen}

@@ -29,20 +29,3 @@ export const machines: Record<string, Inspectable> = {
   lesson: { machine: lessonMachine },
   interaction: { machine: interactionMachine, follow: ({ actors }, id) => actors.interaction(id) },
 };
-
-const tones = {
-  ok: ['completed', 'submitted', 'answered'],
-  warn: ['waiting', 'asking', 'pending', 'parked', 'backingOff', 'stopping', 'interrupted', 'stopped'],
-  danger: ['failed', 'expired'],
-  unknown: ['unknown', 'host lost'],
-  muted: ['idle', 'queued', 'not_executed', 'withdrawn', 'dropped', 'cancelled', 'abandoned', 'deleted'],
-};
-
-export function leafOf(state: string): string {
-  return state.replace(/[^,]*\.(?=[^,])/g, '');
-}
-
-/** The theme's colour for a state or an outcome. Work in progress has the accent. */
-export function toneOf(state: string): string {
-  return Object.entries(tones).find(([, names]) => names.includes(leafOf(state)))?.[0] ?? 'accent';
-}

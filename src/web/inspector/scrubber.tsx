@@ -1,9 +1,9 @@
 import type { KeyboardEvent, ReactNode } from 'react';
 import type { Transition } from '../../contract/methods/inspection.ts';
-import { duration, titleOfMachine } from '../../contract/trace.ts';
+import { duration, regionsOf, titleOfMachine } from '../../contract/trace.ts';
 import { eventName } from '../../machines/chart.ts';
-import { leafOf } from './machines.ts';
 import type { ReplayEvent } from './replay.ts';
+import { leafOf } from './tones.ts';
 
 interface Props {
   runId: string;
@@ -89,6 +89,8 @@ function Key({ name, icon, onClick }: { name: string; icon: string; onClick(): v
 function inWords({ machine, event, from, to }: Transition): string {
   const title = titleOfMachine(machine);
   if (from === '') return `${title} starts in ${leafOf(to)}`;
-  const move = from === to ? `stays in ${leafOf(to)}` : `${leafOf(from)} → ${leafOf(to)}`;
-  return `${title}: ${move} (${eventName(event)})`;
+  const moves = regionsOf({ from, to })
+    .filter((it) => it.from !== it.to)
+    .map((it) => `${it.region} ${leafOf(it.from)} → ${leafOf(it.to)}`.trim());
+  return `${title}: ${moves.join(', ') || `stays in ${leafOf(to)}`} (${eventName(event)})`;
 }

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { duration, type Span, spansOf, type Trace } from '../../contract/trace.ts';
-import { toneOf } from './machines.ts';
 import { moveFocus, showRow } from './rows.ts';
+import { toneOf } from './tones.ts';
 import { useNow } from './use-live.ts';
 
 interface Props {
@@ -42,7 +42,7 @@ export function Waterfall({ trace, step, isCurrent, onChoose }: Props): ReactNod
           const { kind, label, outcome, startedAt, endedAt = now } = span;
           return (
             <button
-              key={span.step}
+              key={`${span.step} ${label}`}
               type="button"
               className="inspector-row inspector-span"
               tabIndex={index === latest ? 0 : -1}

@@ -10,6 +10,8 @@ export interface Pane {
   branch: Branch;
   draft: Draft;
   openSession(sessionId: string): void;
+  /** Opens a panel by its title, or with none closes the open one. */
+  openPanel(title?: string): void;
   focusEditor(): void;
   /** Shows a message above the editor, until it is dismissed or the next action begins. */
   tell(text: string): void;

@@ -1,16 +1,9 @@
 import { useSelector } from '@xstate/react';
-import {
-  type DragEvent,
-  type ReactNode,
-  useCallback,
-  useEffect,
-  useRef,
-  useState,
-  useSyncExternalStore,
-} from 'react';
+import { type DragEvent, type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import type { ProductClient } from '../../client/index.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { oneLine } from '../../contract/text.ts';
+import { AgentBar, WorkflowAbsence } from './agents/agent-bar.tsx';
 import { draftOf } from './editor/draft.ts';
 import { Editor } from './editor/editor.tsx';
 import { attach } from './editor/images.ts';
@@ -57,6 +50,10 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
       branch: new Branch(client, sessionId),
       draft: draftOf(sessionId),
       openSession: (id) => opener.current(id),
+      openPanel(title) {
+        setOpenPanel(title);
+        if (!title) pane.focusEditor();
+      },
       // On a phone that would raise the keyboard over the conversation.
       focusEditor: () => matchMedia('(pointer: coarse)').matches || editor.current?.focus(),
       tell,
@@ -84,14 +81,6 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
     if (hasView && !document.activeElement?.matches('input, textarea')) pane.focusEditor();
   }, [pane, hasView]);
 
-  const onOpen = useCallback(
-    (title: string | undefined): void => {
-      setOpenPanel(title);
-      if (!title) pane.focusEditor();
-    },
-    [pane],
-  );
-
   if (!view)
     return (
       <p className="session-pane session-absent" role="status">
@@ -107,22 +96,32 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
   }
 
   const { runId, state } = view.activity;
+  const { projectId, agentOf } = view.session;
   const lastRun = view.runs.at(-1);
+  const atWork = view.agents.filter((agent) => agent.status !== 'idle');
   const step = `${lastRun?.runId} ${lastRun?.iterations} ${state} ${runId ? '' : view.head}`;
   const panel = {
-    projectId: view.session.projectId,
+    projectId,
+    rootId: agentOf?.sessionId ?? sessionId,
+    agentsAtWork: atWork.filter(({ workflow }) => !workflow).length,
+    workflowsAtWork: atWork.filter(({ workflow }) => workflow).length,
     isBusy: runId !== undefined,
     step,
     open: openPanel,
-    onOpen,
   };
+  const isWorkflow = lastRun?.kind === 'workflow';
   const reply = items.findLast(({ type, streaming }) => type === 'assistant' && !streaming);
   return (
     <PaneContext value={pane}>
       {/* biome-ignore lint/a11y/noStaticElementInteractions: the editor has a button that does the same */}
       <div className="session-pane" data-live={isLive} onDragOver={onDrag} onDrop={onDrag}>
         <div className="conversation">
-          <Transcript items={items} runs={runs} hasOlder={hasOlder} focusItemId={focusItemId} />
+          {agentOf && <AgentBar {...agentOf} />}
+          {isWorkflow ? (
+            <WorkflowAbsence />
+          ) : (
+            <Transcript items={items} runs={runs} hasOlder={hasOlder} focusItemId={focusItemId} />
+          )}
           <div className="visually-hidden" aria-live="polite">
             {reply && `Reply: ${visible(oneLine(reply.text, 500))}`}
           </div>
@@ -146,7 +145,15 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
             {view.interactions.map((interaction) => (
               <Prompt key={interaction.requestId} interaction={interaction} />
             ))}
-            <Editor ref={editor} runId={runId} isStopping={state === 'stopping'} settings={view.settings} />
+            {!isWorkflow && (
+              <Editor
+                ref={editor}
+                projectId={projectId}
+                runId={runId}
+                isStopping={state === 'stopping'}
+                settings={agentOf ? undefined : view.settings}
+              />
+            )}
           </div>
         </div>
         <SidePanel {...panel} />

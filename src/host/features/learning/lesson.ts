@@ -32,7 +32,11 @@ const driver = new Driver<LessonActor>();
 export class LessonActor implements Supervisor {
   static readonly #machine = lessonMachine.provide({
     actors: {
-      awaitDraft: driver.work((it, signal) => it.#awaitDraft(signal)),
+      awaitDraft: driver.work(async (it, signal) => {
+        const event = await it.#awaitDraft(signal);
+        if (!signal.aborted) it.#tellSession(event);
+        return event;
+      }),
       settleFile: driver.work((it) => it.#settleFile()),
     },
     actions: { stopDrafting: driver.act((it) => it.#drafter?.send({ type: 'stop.requested', park: true })) },
@@ -171,6 +175,18 @@ export class LessonActor implements Supervisor {
     } catch (error) {
       return { type: 'draft.failed', error: messageOf(error) };
     }
+  }
+
+  /** The Session is loaded, since its agent has only just ended, unless it was deleted. */
+  #tellSession(event: LessonMachineEvent): void {
+    const text =
+      'draft' in event
+        ? `The drafted lesson "${event.draft.name}" waits for your review (troupe learning list).`
+        : `No lesson was drafted. ${'error' in event ? event.error : ''}`;
+    const about = 'draft' in event ? { about: 'lesson' as const } : {};
+    this.host.sessions
+      .find(this.row.context.sessionId)
+      ?.transcript.append({ type: 'notice', text, ...about });
   }
 
   async #settleFile(): Promise<LessonMachineEvent> {

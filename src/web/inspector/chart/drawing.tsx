@@ -1,6 +1,7 @@
 import type { ElkPoint } from 'elkjs/lib/elk-api.js';
 import { memo, type ReactNode } from 'react';
 import type { AnyStateNode } from 'xstate';
+import { toneOf } from '../tones.ts';
 import { type Edge, isIn } from './graph.ts';
 import { type Box, type Layout, metrics } from './layout.ts';
 import { type Marks, tookOn } from './marks.ts';
@@ -90,6 +91,7 @@ function State({
       aria-current={mark === 'active'}
       data-state={state.path.join('.')}
       data-mark={mark}
+      data-tone={isInRegion(state) ? toneOf(isParent ? '' : state.key) : undefined}
       data-kind={isParent ? 'parent' : state.type}
       data-region={state.parent?.type === 'parallel' || undefined}
       transform={`translate(${box.x} ${box.y})`}
@@ -105,6 +107,11 @@ function State({
       </text>
     </g>
   );
+}
+
+/** Regions are in several states at once, so each has a colour of its own. */
+function isInRegion({ parent }: AnyStateNode): boolean {
+  return parent !== undefined && (parent.type === 'parallel' || isInRegion(parent));
 }
 
 function rounded(points: ElkPoint[]): string {

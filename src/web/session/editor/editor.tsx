@@ -12,27 +12,32 @@ import type { Settings } from '../../../contract/index.ts';
 import { ActionButton } from '../action-button.tsx';
 import { newId, surely, usePane } from '../pane.ts';
 import { Picture } from '../transcript/attachments.tsx';
+import { useCompletion } from './completion.tsx';
 import { attach } from './images.ts';
 import { commandOf, sendDraft } from './sending.ts';
 import { SettingsBar } from './settings-bar.tsx';
+import { isOwn } from './slash.ts';
 
 interface Props {
+  projectId: string;
   /** The active Run. */
   runId?: string;
   isStopping: boolean;
-  settings: Settings;
+  /** An agent has none of its own. */
+  settings?: Settings;
   ref: Ref<HTMLTextAreaElement>;
 }
 
 /** Its props never change with a delta, and typing renders nothing outside it. */
-export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactNode => {
+export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Props): ReactNode => {
   const pane = usePane();
   const { client, sessionId, draft, attempt, focusEditor } = pane;
   const { text, imageIds, isUnsaved } = useSyncExternalStore(draft.subscribe, draft.getSnapshot);
   const picker = useRef<HTMLInputElement>(null);
+  const completion = useCompletion(text, projectId);
   const isEmpty = !/\S/.test(text) && imageIds.length === 0;
   const isCommand = commandOf({ text, imageIds }) !== undefined;
-  const steerable = isStopping || isCommand ? undefined : runId;
+  const steerable = isStopping || isCommand || isOwn(text) ? undefined : runId;
 
   function send(steers?: string): void {
     void attempt(() => sendDraft(pane, steers));
@@ -40,6 +45,10 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    if (completion.takes(event)) {
+      event.preventDefault();
+      return;
+    }
     // Enter also confirms an input method's choice, which Safari tells only by the key code.
     if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229)
       return;
@@ -71,6 +80,7 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
 
   return (
     <div className={isCommand ? 'editor editor-command' : 'editor'}>
+      {completion.list}
       {imageIds.length > 0 && (
         <div className="images">
           {imageIds.map((id) => (
@@ -86,7 +96,10 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
       <textarea
         ref={ref}
         aria-label="Message"
-        placeholder={runId ? 'Queue a message, or steer with Ctrl+Enter' : 'Message, or !command'}
+        {...completion.aria}
+        placeholder={
+          runId ? 'Queue a message, or steer with Ctrl+Enter' : 'Message, / for commands, or ! for the shell'
+        }
         rows={2}
         value={text}
         onChange={(event) => draft.change({ text: event.target.value })}
@@ -116,7 +129,7 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
         >
           + Image
         </button>
-        <SettingsBar settings={settings} />
+        {settings && <SettingsBar settings={settings} />}
         <div className="editor-send">
           {runId && (
             <ActionButton disabled={isStopping} action={() => stop(runId)}>
@@ -134,7 +147,7 @@ export const Editor = memo(({ runId, isStopping, settings, ref }: Props): ReactN
             </button>
           )}
           <button type="button" className="primary" disabled={isEmpty} onClick={() => send()}>
-            {isCommand ? 'Run' : runId ? 'Queue' : 'Send'}
+            {isCommand || isOwn(text) ? 'Run' : runId ? 'Queue' : 'Send'}
           </button>
         </div>
       </div>

@@ -2,6 +2,7 @@ import { messageOf } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
 import { hasCode, newId, type Pane } from '../pane.ts';
 import type { Message } from './draft.ts';
+import { isOwn, runSlash, slashOf } from './slash.ts';
 
 /** The command, if that is what the message is. */
 export function commandOf({ text, imageIds }: Pick<Message, 'text' | 'imageIds'>): string | undefined {
@@ -65,16 +66,17 @@ async function seeThrough(
   if (take()) await draft.dropImages(message.imageIds);
 }
 
-async function submit(
-  { client, sessionId, draft }: Pane,
-  message: Message,
-): Promise<InputReceipt | undefined> {
+async function submit(pane: Pane, message: Message): Promise<InputReceipt | undefined> {
+  const { client, sessionId, draft } = pane;
   const { inputId, text, imageIds, steers } = message;
   const command = commandOf(message);
   if (command) {
     await client.runs.startTool({ sessionId, inputId, name: 'bash', input: { command } });
     return undefined;
   }
+  // With images or as a steer it is a plain Input, whose `/name` the Host expands all the same.
+  const slash = imageIds.length === 0 && !steers && slashOf(text);
+  if (slash) return runSlash(pane, inputId, slash);
   const attachments = await Promise.all(imageIds.map((id) => draft.readImage(id)));
   const aim = steers ? { delivery: 'steer' as const, targetRunId: steers } : {};
   return client.inputs.submit({ sessionId, inputId, text, attachments, ...aim });
@@ -85,7 +87,7 @@ async function ask({ client, sessionId }: Pane, message: Message): Promise<Input
   const receipt = await client.inputs.read(sessionId, message.inputId);
   if (receipt) return receipt;
   throw new Error(
-    commandOf(message)
+    commandOf(message) || isOwn(message.text)
       ? 'The connection was lost, and the command may have started. Sent again unchanged, it runs only if it did not.'
       : 'The connection was lost before the Host had stored it.',
   );

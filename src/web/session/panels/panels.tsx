@@ -1,4 +1,6 @@
 import { type ComponentType, memo, type ReactNode } from 'react';
+import { useRead } from '../../ui/use-read.ts';
+import { usePane } from '../pane.ts';
 import { Changes } from './changes.tsx';
 import { ContextGauge, ContextPanel } from './context.tsx';
 import type { PanelProps } from './props.ts';
@@ -10,16 +12,46 @@ interface Panel {
   Badge?: ComponentType<PanelProps>;
 }
 
+/** A panel whose code is fetched when it is first opened. Without the Host, the conversation stays. */
+function onDemand(load: () => Promise<{ default: Panel['Body'] }>): Panel['Body'] {
+  return function OnDemand(props) {
+    const { value, error } = useRead(load);
+    if (value) return <value.default {...props} />;
+    return error && <p role="alert">This panel did not load. Reload the page once the Host is back.</p>;
+  };
+}
+
+function count(atWork: number): ReactNode {
+  return (
+    atWork > 0 && (
+      <span className="tag at-work" title="At work">
+        {atWork}
+      </span>
+    )
+  );
+}
+
 /** Each has a button by the status line, and opens beside the conversation. */
 const panels: Panel[] = [
+  {
+    title: 'Agents',
+    Body: onDemand(() => import('../agents/agents.tsx')),
+    Badge: ({ agentsAtWork }) => count(agentsAtWork),
+  },
+  {
+    title: 'Workflows',
+    Body: onDemand(() => import('../agents/workflows.tsx')),
+    Badge: ({ workflowsAtWork }) => count(workflowsAtWork),
+  },
   { title: 'Changes', Body: Changes },
   { title: 'Context', Body: ContextPanel, Badge: ContextGauge },
 ];
 
-type Props = PanelProps & { open?: string; onOpen(title: string | undefined): void };
+type Props = PanelProps & { open?: string };
 
-export const PanelButtons = memo(
-  ({ open, onOpen, ...props }: Props): ReactNode => (
+export const PanelButtons = memo(({ open, ...props }: Props): ReactNode => {
+  const { openPanel } = usePane();
+  return (
     <div className="panel-buttons">
       {panels.map(({ title, Badge }) => (
         <button
@@ -27,26 +59,27 @@ export const PanelButtons = memo(
           type="button"
           className="quiet"
           aria-expanded={open === title}
-          onClick={() => onOpen(open === title ? undefined : title)}
+          onClick={() => openPanel(open === title ? undefined : title)}
         >
           {title}
           {Badge && <Badge {...props} />}
         </button>
       ))}
     </div>
-  ),
-);
+  );
+});
 
 const focus = (button: HTMLElement | null): void => button?.focus();
 
-export const SidePanel = memo(({ open, onOpen, ...props }: Props): ReactNode => {
+export const SidePanel = memo(({ open, ...props }: Props): ReactNode => {
+  const { openPanel } = usePane();
   const panel = panels.find(({ title }) => title === open);
   if (!panel) return null;
   return (
     <aside
       className="side-panel"
       aria-label={panel.title}
-      onKeyDown={({ key }) => key === 'Escape' && onOpen(undefined)}
+      onKeyDown={({ key }) => key === 'Escape' && openPanel()}
     >
       <header>
         <h2>{panel.title}</h2>
@@ -55,7 +88,7 @@ export const SidePanel = memo(({ open, onOpen, ...props }: Props): ReactNode => 
           type="button"
           className="quiet"
           aria-label="Close panel"
-          onClick={() => onOpen(undefined)}
+          onClick={() => openPanel()}
         >
           ✕
         </button>

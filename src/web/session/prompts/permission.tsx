@@ -4,6 +4,7 @@ import {
   type PermissionOptions,
   trustPromptName,
 } from '../../../contract/interaction.ts';
+import { approvalPromptName } from '../../../contract/workflow.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 import { Diff } from '../text/diff.tsx';
@@ -15,10 +16,23 @@ type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision']
 
 interface Props {
   options: PermissionOptions;
+  asker: ReactNode;
   respond(response: InteractionResponse): Promise<void>;
 }
 
-function wordsFor({ toolName, plan }: PermissionOptions): Record<'title' | 'yes' | 'no' | 'why', string> {
+/** Where a workflow asks before a step: that step, and all that its agent would be told. */
+export function approvalOf({
+  toolName,
+  input,
+}: PermissionOptions): { step: string; prompt: string; tools?: string[] } | undefined {
+  return toolName === approvalPromptName ? Object(input) : undefined;
+}
+
+function wordsFor(options: PermissionOptions): Record<'title' | 'yes' | 'no' | 'why', string> {
+  const { toolName, plan } = options;
+  const step = approvalOf(options)?.step;
+  if (step)
+    return { title: `Start the step ${step}?`, yes: 'Approve', no: 'Reject', why: 'Why not? (optional)' };
   if (toolName === trustPromptName)
     return { title: 'Trust this Project?', yes: 'Trust', no: "Don't trust", why: '' };
   if (plan !== undefined)
@@ -36,15 +50,17 @@ function wordsFor({ toolName, plan }: PermissionOptions): Record<'title' | 'yes'
   };
 }
 
-export function Permission({ options, respond }: Props): ReactNode {
+export function Permission({ options, asker, respond }: Props): ReactNode {
   const { toolName, input, path, diff, plan, grantSuggestions } = options;
   const { attempt } = usePane();
   const [reason, setReason] = useState('');
   const { title, yes, no, why } = wordsFor(options);
+  const approval = approvalOf(options);
   const decide = (decision: Decision): Promise<void> => respond({ kind: 'permission', decision });
   const reject = (): Promise<void> => decide({ type: 'reject', reason: reason.trim() || undefined });
   return (
     <section className="prompt" aria-label={title}>
+      {asker}
       <h2>{title}</h2>
       {plan === undefined && <p className="prompt-reason">{visible(options.reason)}</p>}
       {path && <code className="prompt-path">{visible(path)}</code>}
@@ -55,9 +71,12 @@ export function Permission({ options, respond }: Props): ReactNode {
         ) : diff ? (
           <Diff text={diff} />
         ) : (
-          <pre>{inputText(toolName, input)}</pre>
+          <pre>{approval ? visible(approval.prompt) : inputText(toolName, input)}</pre>
         )}
       </div>
+      {approval?.tools && (
+        <span className="hint">Its tools: {visible(approval.tools.join(', ')) || 'none'}</span>
+      )}
       {grantSuggestions.map(({ id: suggestionId, label }) => (
         <fieldset key={suggestionId} className="grant" aria-label={visible(label)}>
           <span>{visible(label)}</span>

@@ -11,10 +11,11 @@ interface Answer {
 
 interface Props {
   questions: Question[];
+  asker: ReactNode;
   respond(response: InteractionResponse): Promise<void>;
 }
 
-export function Questions({ questions, respond }: Props): ReactNode {
+export function Questions({ questions, asker, respond }: Props): ReactNode {
   const { attempt } = usePane();
   const [given, setGiven] = useState(
     questions.map((question) => ({ question, picked: [] as string[], own: '' })),
@@ -32,6 +33,7 @@ export function Questions({ questions, respond }: Props): ReactNode {
         void attempt(() => respond({ kind: 'question', answers }));
       }}
     >
+      {asker}
       <div className="questions">
         {given.map((each, key) =>
           createElement(Field, {

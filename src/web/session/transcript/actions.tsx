@@ -3,17 +3,19 @@ import type { Item } from '../../../contract/index.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 import { CopyButton } from '../text/code.tsx';
-import { fork, retry } from './moves.ts';
+import { fork, hasMoves, retry } from './moves.ts';
 import { wholeText } from './paged.tsx';
 import { RewindDialog } from './rewind-dialog.tsx';
 
 export function Actions({ item }: { item: Item }): ReactNode {
   const pane = usePane();
   const [isRewinding, setRewinding] = useState(false);
+  const copy = <CopyButton label="Copy message" read={() => wholeText(pane, item)} />;
+  if (!hasMoves(pane, item)) return <div className="item-actions">{copy}</div>;
   return (
     <>
       <div className="item-actions">
-        <CopyButton label="Copy message" read={() => wholeText(pane, item)} />
+        {copy}
         {item.type === 'user' ? (
           <RetryButton item={item} className="quiet" />
         ) : (

@@ -2,6 +2,11 @@ import type { HistoryBoundary, Image, Item, Result } from '../../../contract/ind
 import { newId, type Pane, surely } from '../pane.ts';
 import { wholeText } from './paged.tsx';
 
+/** Fork, Retry and rewind are for a person's own conversation, and not for what agents say or are told. */
+export function hasMoves({ branch }: Pane, { from }: Item): boolean {
+  return !from && !branch.getSnapshot().view?.session.agentOf;
+}
+
 /** A view's items have no boundary. The Host still refuses one whose item has left the active branch. */
 async function boundaryOf({ client, sessionId }: Pane, item: Item): Promise<HistoryBoundary> {
   const { sourceRevision } = await client.sessions.readHistory(sessionId, { limit: 1 });

@@ -8,6 +8,7 @@ import { Actions } from './actions.tsx';
 import { Attachments } from './attachments.tsx';
 import { Paged } from './paged.tsx';
 import { RunEnd } from './run-end.tsx';
+import { Said } from './said.tsx';
 import { ToolCard } from './tool-card.tsx';
 
 interface Props {
@@ -33,8 +34,8 @@ const labels: Record<Item['type'], string> = {
 export const Row = memo(
   ({ item, end, isByHand, isFound }: Props): ReactNode => (
     <article
-      className={`item item-${item.type}`}
-      aria-label={labels[item.type]}
+      className={`item item-${item.from ? 'message' : item.type}`}
+      aria-label={item.from ? 'Message' : labels[item.type]}
       aria-busy={item.streaming}
       aria-current={isFound || undefined}
       data-item={item.id}
@@ -72,5 +73,5 @@ function Body({ item }: { item: Item }): ReactNode {
       </Fold>
     );
   }
-  return <Paged item={item}>{(text) => text && <p className="verbatim said">{visible(text)}</p>}</Paged>;
+  return <Said item={item} />;
 }

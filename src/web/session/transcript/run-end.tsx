@@ -3,6 +3,7 @@ import type { RunPhase, RunSummary } from '../../../contract/index.ts';
 import { usePane } from '../pane.ts';
 import { duration, visible } from '../text/visible.ts';
 import { RetryButton } from './actions.tsx';
+import { hasMoves } from './moves.ts';
 
 const ends: Partial<Record<RunPhase, { sign: string; title: string; advice?: string }>> = {
   completed: { sign: '✓', title: 'Completed' },
@@ -17,12 +18,14 @@ const ends: Partial<Record<RunPhase, { sign: string; title: string; advice?: str
 
 /** Each end has its own sign, words and frame, so that none is told by colour alone. */
 export function RunEnd({ run }: { run: RunSummary }): ReactNode {
-  const { branch } = usePane();
+  const pane = usePane();
   const end = ends[run.phase];
   if (!end) return null;
   const asked =
     run.phase === 'failed' &&
-    branch.getSnapshot().items.findLast(({ type, runId }) => type === 'user' && runId === run.runId);
+    pane.branch
+      .getSnapshot()
+      .items.findLast((it) => it.type === 'user' && it.runId === run.runId && hasMoves(pane, it));
   return (
     <div className={`run-end run-${run.phase}`}>
       <span className="sign" aria-hidden>

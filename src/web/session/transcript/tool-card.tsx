@@ -30,6 +30,7 @@ export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isB
       </span>
       <b>{visible(tool.name)}</b>
       <code className="clipped">{visible(tool.title || oneLine(item.text, 160))}</code>
+      {tool.outside && <span className="tag">outside</span>}
       {tool.diff && !isDiffCut && <DiffCount text={tool.diff} />}
       <span className={state === 'completed' ? 'visually-hidden' : 'tool-state'}>{looks[state].words}</span>
     </>
@@ -41,6 +42,9 @@ export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isB
       summary={summary}
       startsOpen={isByHand || state === 'failed' || Boolean(progress || (tool.diff && state === 'completed'))}
     >
+      {tool.outside && (
+        <p className="hint tool-note">The outside agent's own report. Troupe did not run it.</p>
+      )}
       {tool.diff ? (
         <Paged item={item} part={{ name: 'diff', start: tool.diff, isCut: isDiffCut }}>
           {(text) => <Diff text={text} />}
@@ -70,6 +74,8 @@ function ToolInput({ item, tool }: { item: Item; tool: Tool }): ReactNode {
       </Paged>
     );
   }
+  // An outside agent need not say what it gave a call.
+  if (tool.outside && JSON.stringify(tool.input) === '{}') return null;
   const { plan } = Object(tool.input);
   if (tool.name === 'exit_plan_mode' && typeof plan === 'string') return <Markdown text={plan} />;
   return <pre className="input">{inputText(tool.name, tool.input)}</pre>;

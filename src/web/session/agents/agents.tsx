@@ -1,0 +1,135 @@
+import { type ReactNode, useCallback, useState } from 'react';
+import { depthOf } from '../../../contract/agent.ts';
+import type { Agent } from '../../../contract/index.ts';
+import { useRead } from '../../ui/use-read.ts';
+import { ActionButton } from '../action-button.tsx';
+import { usePane } from '../pane.ts';
+import type { PanelProps } from '../panels/props.ts';
+import { visible } from '../text/visible.ts';
+import { RequestForm } from './request-form.tsx';
+import { State } from './state.tsx';
+import { stateOf, useAgents } from './use-agents.ts';
+import './agents.css';
+
+export default function Agents({ rootId }: PanelProps): ReactNode {
+  const agents = useAgents(usePane().client, rootId);
+  const [isSpawning, setSpawning] = useState(false);
+  return (
+    <>
+      <p className="panel-line">
+        Each works in a context of its own.
+        <button type="button" onClick={() => setSpawning(true)}>
+          New agent
+        </button>
+      </p>
+      {agents?.length === 0 && <p className="hint">None yet. The model can start them too.</p>}
+      <ul className="agent-tree" aria-label="Agent tree">
+        {agents?.map((agent) => (
+          <AgentRow key={agent.actorPath} agent={agent} rootId={rootId} />
+        ))}
+      </ul>
+      {isSpawning && <SpawnForm rootId={rootId} onClose={() => setSpawning(false)} />}
+    </>
+  );
+}
+
+function AgentRow({ agent, rootId }: { agent: Agent; rootId: string }): ReactNode {
+  const { client, sessionId, openSession } = usePane();
+  const { actorPath, taskName, registrationId, workflow, turn } = agent;
+  const [isFollowing, setFollowing] = useState(false);
+  return (
+    <li aria-label={actorPath} style={{ marginLeft: (depthOf(actorPath) - 1) * 18 }}>
+      <button
+        type="button"
+        className="agent-name clipped"
+        title={`Open ${actorPath}`}
+        aria-current={agent.sessionId === sessionId}
+        onClick={() => openSession(agent.sessionId)}
+      >
+        {actorPath.split('/').at(-1)}
+      </button>
+      {workflow && <span className="tag">workflow</span>}
+      {registrationId && <span className="tag">outside: {registrationId}</span>}
+      <State state={stateOf(agent)} />
+      <span className="work-actions">
+        {turn?.phase === 'running' && (
+          <ActionButton className="quiet" action={() => client.agents.interrupt(rootId, actorPath)}>
+            Interrupt
+          </ActionButton>
+        )}
+        {!workflow && (
+          <button type="button" className="quiet" onClick={() => setFollowing(true)}>
+            Follow up
+          </button>
+        )}
+      </span>
+      {isFollowing && (
+        <RequestForm
+          title={`Follow up on ${taskName}`}
+          verb="Send"
+          request={({ objective = '' }, requestId) =>
+            client.agents.followup(rootId, { requestId, actorPath, objective })
+          }
+          onClose={() => setFollowing(false)}
+        >
+          <Objective />
+          <p className="hint">It starts another turn, or steers the one that is running.</p>
+        </RequestForm>
+      )}
+    </li>
+  );
+}
+
+function SpawnForm({ rootId, onClose }: { rootId: string; onClose(): void }): ReactNode {
+  const { client } = usePane();
+  const { value = [] } = useRead(useCallback(() => client.registrations.list(), [client]));
+  const registrations = value.filter(({ enabled }) => enabled);
+  const [registrationId, choose] = useState('');
+  return (
+    <RequestForm
+      title="New agent"
+      verb="Start"
+      request={({ name = '', objective = '', by }, requestId) =>
+        client.agents.spawn(rootId, {
+          requestId,
+          taskName: name.trim().replace(/\s+/g, '-'),
+          objective,
+          registrationId: by || undefined,
+        })
+      }
+      onClose={onClose}
+    >
+      <label className="field">
+        Name
+        <input name="name" required spellCheck={false} placeholder="audit" />
+      </label>
+      <Objective />
+      {registrations.length > 0 && (
+        <label className="field">
+          Done by
+          <select name="by" onChange={({ target }) => choose(target.value)}>
+            <option value="">This Session's model</option>
+            {registrations.map(({ registrationId: id, description }) => (
+              <option key={id} value={id}>
+                {description ? `${id}: ${visible(description)}` : id}
+              </option>
+            ))}
+          </select>
+        </label>
+      )}
+      <p className="hint">
+        It sees nothing of this conversation.
+        {registrationId && ' An outside agent runs outside the sandbox, with your rights.'}
+      </p>
+    </RequestForm>
+  );
+}
+
+function Objective(): ReactNode {
+  return (
+    <label className="field">
+      Objective
+      <textarea name="objective" required rows={4} />
+    </label>
+  );
+}

@@ -1,0 +1,93 @@
+import { memo, type ReactNode, useCallback, useState } from 'react';
+import type { Agent, Workflow, WorkflowSummary } from '../../../contract/index.ts';
+import { useRead } from '../../ui/use-read.ts';
+import { ActionButton } from '../action-button.tsx';
+import { usePane } from '../pane.ts';
+import { Fold } from '../text/fold.tsx';
+import { visible } from '../text/visible.ts';
+import { RequestForm } from './request-form.tsx';
+import { State } from './state.tsx';
+import { stateOf } from './use-agents.ts';
+import { WorkflowStepRow } from './workflow-step.tsx';
+
+export const WorkflowCard = memo(({ agent, isNewest }: { agent: Agent; isNewest: boolean }): ReactNode => {
+  const summary = agent.workflow as WorkflowSummary;
+  const done = summary.steps.filter(({ state }) => state === 'completed').length;
+  const name = agent.actorPath.split('/').at(-1);
+  const head = (
+    <>
+      <b>{name}</b>
+      <span className="clipped hint">
+        {done} of {summary.steps.length} done
+      </span>
+      <State state={stateOf(agent)} />
+    </>
+  );
+  return (
+    <section aria-label={`Workflow ${name}`}>
+      <Fold className="workflow" summary={head} startsOpen={isNewest || agent.status !== 'idle'}>
+        <Details summary={summary} />
+      </Fold>
+    </section>
+  );
+});
+
+function Details({ summary }: { summary: WorkflowSummary }): ReactNode {
+  const { client } = usePane();
+  const { value, error } = useRead(useCallback(() => client.workflows.get(summary.runId), [client, summary]));
+  if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
+  return (
+    <>
+      <ol>
+        {value.steps.map((step) => (
+          <WorkflowStepRow key={step.id} workflow={value} step={step} />
+        ))}
+      </ol>
+      {/* A step's own fault is with the step. */}
+      {value.error && value.error.kind !== 'step' && (
+        <p className="verbatim work-fault">{visible(value.error.message)}</p>
+      )}
+      {value.state !== 'completed' && value.state !== 'stopping' && <Controls workflow={value} />}
+    </>
+  );
+}
+
+function Controls({ workflow: { runId, state, steps } }: { workflow: Workflow }): ReactNode {
+  const { workflows } = usePane().client;
+  const [isAsking, setAsking] = useState(false);
+  const unknown = steps.filter((step) => step.state === 'unknown').map(({ id }) => id);
+  if (state === 'running' || state === 'paused')
+    return (
+      <footer>
+        <span className="hint">{state === 'paused' && 'No step starts. Those at work go on.'}</span>
+        <ActionButton action={() => workflows[state === 'paused' ? 'resume' : 'pause'](runId)}>
+          {state === 'paused' ? 'Resume' : 'Pause'}
+        </ActionButton>
+        <ActionButton action={() => workflows.stop(runId)}>Stop</ActionButton>
+      </footer>
+    );
+  return (
+    <footer>
+      <span className="hint">Completed steps will not run again.</span>
+      <ActionButton action={async () => (unknown.length > 0 ? setAsking(true) : workflows.resume(runId))}>
+        {unknown.length > 0 ? 'Carry on…' : 'Carry on'}
+      </ActionButton>
+      {isAsking && (
+        <RequestForm
+          title="Run these steps again?"
+          verb="Run again"
+          request={() => workflows.resume(runId, { rerunUnknown: true })}
+          onClose={() => setAsking(false)}
+        >
+          <p>
+            These were at work, and their ends were not seen: <b>{unknown.join(', ')}</b>.
+          </p>
+          <p>
+            Each may have done all, part or none of its work. Look at its transcript and at the Changes first,
+            since it will start afresh.
+          </p>
+        </RequestForm>
+      )}
+    </footer>
+  );
+}

@@ -1,0 +1,56 @@
+// What a message that starts with `/name` means.
+import type { InputReceipt } from '../../../contract/index.ts';
+import { hasCode, type Pane } from '../pane.ts';
+
+interface Slash {
+  name: string;
+  args: string;
+}
+
+/** As the Host reads a line: `/usr/bin` names nothing. */
+export function slashOf(text: string): Slash | undefined {
+  const [, name, args = ''] = /^\/([^\s/]+)(?:\s(.*))?$/s.exec(text) ?? [];
+  return name ? { name, args: args.trim() } : undefined;
+}
+
+/** These are no Inputs, so the Host has no command for them. */
+const ownCommands = new Map<string, (pane: Pane, requestId: string, args: string) => Promise<unknown>>([
+  ['learn', learn],
+  ['workflow', startWorkflow],
+]);
+
+export function isOwn(text: string): boolean {
+  return ownCommands.has(slashOf(text)?.name.toLowerCase() ?? '');
+}
+
+/** The Host is asked first, so that a Project's own command of the same name wins. */
+export async function runSlash(pane: Pane, inputId: string, slash: Slash): Promise<InputReceipt | undefined> {
+  try {
+    return await pane.client.commands.execute({ sessionId: pane.sessionId, inputId, ...slash });
+  } catch (error) {
+    if (!hasCode(error, 'not_found') || Object(error).details?.name !== slash.name) throw error;
+  }
+  const own = ownCommands.get(slash.name.toLowerCase());
+  if (!own) throw new Error(`There is no /${slash.name}. To send it as text, put a space before it.`);
+  await own(pane, inputId, slash.args);
+  return undefined;
+}
+
+function learn({ client, sessionId }: Pane, requestId: string, args: string): Promise<unknown> {
+  if (args) throw new Error('/learn reads the whole Session, and takes no arguments.');
+  return client.learning.review({ sessionId, requestId });
+}
+
+async function startWorkflow(pane: Pane, requestId: string, line: string): Promise<void> {
+  const [start = '', quoted, name = quoted] = /^(?:"([^"]+)"|(\S+))\s*/.exec(line) ?? [];
+  const args = workflowArgsOf(line.slice(start.length));
+  if (name) await pane.client.workflows.start({ sessionId: pane.sessionId, requestId, name, args });
+  pane.openPanel('Workflows');
+}
+
+/** Named args where all is `name=value` or `name="two words"`, and otherwise the text as it is. */
+function workflowArgsOf(text: string): string | Record<string, string> {
+  const pair = /([\p{L}\p{N}_-]+)=(?:"([^"]*)"|(\S+))(?:\s+|$)/guy;
+  if (text === '' || text.replace(pair, '') !== '') return text;
+  return Object.fromEntries([...text.matchAll(pair)].map(([, name, quoted, word]) => [name, quoted ?? word]));
+}

@@ -1,0 +1,50 @@
+import { type ReactNode, useCallback } from 'react';
+import type { Item } from '../../../contract/index.ts';
+import { useRead } from '../../ui/use-read.ts';
+import { AgentLink } from '../agents/agent-bar.tsx';
+import { usePane } from '../pane.ts';
+import { Fold } from '../text/fold.tsx';
+import { visible } from '../text/visible.ts';
+import { Paged } from './paged.tsx';
+
+/** Plain text: an Input, a message from an agent or to one, a notice or an error. */
+export function Said({ item }: { item: Item }): ReactNode {
+  const { openPanel } = usePane();
+  const { from, expanded, about } = item;
+  return (
+    <>
+      {from && (
+        <p className="hint sender">
+          Message from {from.startsWith('/') ? <AgentLink actorPath={from} /> : 'a client'}
+        </p>
+      )}
+      <Paged item={item}>{(text) => text && <p className="verbatim said">{visible(text)}</p>}</Paged>
+      {expanded && (
+        <Fold className="aside expansion" summary="What the model got">
+          <Expansion item={item} />
+        </Fold>
+      )}
+      {about === 'workflow' && (
+        <button type="button" className="link notice-link" onClick={() => openPanel('Workflows')}>
+          Show its steps
+        </button>
+      )}
+    </>
+  );
+}
+
+function Expansion({ item }: { item: Item }): ReactNode {
+  const { client, sessionId } = usePane();
+  const { value, error } = useRead(
+    useCallback(
+      () => client.sessions.readItem(sessionId, item.id, { part: 'input' }),
+      [client, sessionId, item.id],
+    ),
+  );
+  if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
+  return (
+    <Paged item={item} part={{ name: 'input', start: value.text, isCut: value.nextOffset !== undefined }}>
+      {(text) => <pre className="verbatim">{visible(text)}</pre>}
+    </Paged>
+  );
+}
