@@ -31,6 +31,8 @@ export type ToolCallMachineEvent =
   // Stopped in the moment between storing its start and starting.
   | { type: 'call.cancelled'; reason: string }
   | { type: 'tool.returned'; outcome: Outcome; confirmed: boolean }
+  // It ran to its end, and its result is an error. The log keeps only an event's name.
+  | { type: 'tool.failed'; outcome: Outcome }
   | { type: 'owner.lost' };
 
 const lost: Outcome = {
@@ -92,6 +94,7 @@ export const toolCallMachine = setup({
           { guard: 'confirmed', target: 'completed', actions: 'keepOutcome' },
           { target: 'unknown', actions: 'keepOutcome' },
         ],
+        'tool.failed': { target: 'completed', actions: 'keepOutcome' },
         'call.cancelled': { target: 'not_executed', actions: 'keepReason' },
         'owner.lost': { target: 'unknown', actions: 'keepOutcome' },
       },

@@ -62,7 +62,13 @@ test("an outside agent's calls are shown as its own report", slow, async () => {
   const web = await startWeb();
   await web.client.registrations.upsert({ registrationId: 'mock', ...mockAgent() });
   const page = await web.open();
-  const call = { toolCallId: 'a', kind: 'execute', title: 'make check', status: 'failed', rawOutput: 'No rule' };
+  const call = {
+    toolCallId: 'a',
+    kind: 'execute',
+    title: 'make check',
+    status: 'failed',
+    rawOutput: 'No rule',
+  };
   await button(page, 'Agents').click();
   await button(page, 'New agent').click();
   await page.getByLabel('Name', { exact: true }).fill('other');

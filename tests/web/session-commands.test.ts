@@ -60,7 +60,7 @@ test('`/` offers commands and skills, and the model gets what they stand for', s
 test('a drafted lesson and a proposed note each lead to where they are decided', slow, async () => {
   const web = await startWeb();
   web.model.script(
-    { tools: [{ name: 'memory_propose', input: { text: 'Tests run with make check.' } }] },
+    { tools: [{ name: 'remember', input: { text: 'Tests run with make check.' } }] },
     { text: 'Noted.' },
     { text: '---\nname: run-tests\ndescription: How to run the tests\n---\nUse make check.' },
   );

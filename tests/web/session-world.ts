@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 
@@ -14,6 +16,11 @@ export const button = (within: Page | Locator, name: string) =>
 export const row = (page: Page, text: string) => page.getByRole('article').filter({ hasText: text });
 export const eventually = <Value>(read: () => Value) => expect.poll(read, { timeout: 15_000 });
 export const typed = (page: Page) => eventually(() => editor(page).inputValue());
+
+export function save(workDir: string, path: string, text: string) {
+  mkdirSync(dirname(join(workDir, path)), { recursive: true });
+  writeFileSync(join(workDir, path), text);
+}
 
 export async function say(page: Page, text: string, key = 'Enter') {
   await editor(page).fill(text);

@@ -139,6 +139,7 @@ export class ToolCallActor {
     this.#entry = { ...this.#entry, attachments, tool: { ...tool, diff, outputLength: output?.length } };
     if (sandbox) this.#record = { ...this.#record, sandbox: [sandbox] };
     // Sent from here, so that a Stop that waits for this work finds the call ended.
+    if (isError && !unconfirmed) return void this.send({ type: 'tool.failed', outcome: { text, isError } });
     return void this.send({ type: 'tool.returned', outcome: { text, isError }, confirmed: !unconfirmed });
   }
 

@@ -106,6 +106,7 @@ const toolCall: Samples<typeof toolCallMachine> = {
     { type: 'call.refused', reason: 'Not run: the user rejected this call.' },
     { type: 'call.cancelled', reason: 'Not run: the Run was stopped first.' },
     { type: 'tool.returned', outcome: { text: '12 tests passed.', isError: false }, confirmed: true },
+    { type: 'tool.failed', outcome: { text: '2 tests failed.', isError: true } },
     { type: 'tool.returned', outcome: { text: 'It was not seen to end.', isError: true }, confirmed: false },
     { type: 'owner.lost' },
   ],

@@ -21,7 +21,10 @@ export const toolCall: Play = {
     const isCutOff = events.some(({ confirmed }) => confirmed === false);
     const isCancelled = events.some(({ type }) => type === 'call.cancelled');
     const lender = await stage.lender();
-    writeFileSync(join(workDir, 'wait.sh'), 'touch started; until [ -e go ]; do sleep 0.02; done');
+    writeFileSync(
+      join(workDir, 'wait.sh'),
+      'touch started; until [ -e go ]; do sleep 0.02; done; [ ! -e fail ]',
+    );
     await stage.set({ permissionMode: 'auto' });
     const runId = await stage.work(isCutOff ? lender : client);
     await model.end(calls(holdTool, isCutOff ? lentTool : command));
@@ -67,6 +70,9 @@ export const toolCall: Play = {
           if (confirmed) return writeFileSync(join(workDir, 'go'), '');
           await tool.begun();
           await lender.disconnect();
+        },
+        'tool.failed'() {
+          for (const name of ['fail', 'go']) writeFileSync(join(workDir, name), '');
         },
         async 'owner.lost'(_, { from }) {
           if (from.matches('executing'))
