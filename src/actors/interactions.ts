@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Actor, EventObject } from 'xstate';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction, InteractionResponse, Prompt } from '../contract/interaction.ts';
+import { approvalPromptName } from '../contract/workflow.ts';
 import { faultIn, interactionMachine } from '../machines/interaction.ts';
 import { Driver, type Origin, type SessionSupervisor } from './driver.ts';
 import type { Feed } from './feed.ts';
@@ -25,6 +26,12 @@ const machine = interactionMachine.provide({
     ),
   },
 });
+
+function labelOf({ kind, options }: Prompt): string | undefined {
+  if (kind === 'question') return options.questions[0]?.question;
+  const { toolName, input } = options;
+  return toolName === approvalPromptName ? `Start the step ${Object(input).step}?` : `Allow ${toolName}?`;
+}
 
 /** A Session's pending Interactions. */
 export class Interactions {
@@ -105,8 +112,7 @@ export class Interactions {
     const actor = driver.create(supervisor, machine, {
       supervisor,
       actorId: requestId,
-      label:
-        asked.kind === 'question' ? asked.options.questions[0]?.question : `Allow ${asked.options.toolName}?`,
+      label: labelOf(asked),
       parentId: asked.toolCallId ?? asked.runId,
       origin,
       onChange: ({ context, value }) => this.#stage({ ...context, state: value }),

@@ -93,9 +93,9 @@ test('after a crash a person chooses to run an unknown step again, and can stop 
   await states(page).toBe('unknown completed unknown skipped');
   await button(page, 'Close panel').click();
   await button(row(page, 'ended as unknown'), 'Show its steps').click();
-  await button(page, 'Carry on…').waitFor();
+  await button(page, 'Resume…').waitFor();
   await shot(page, 'crash');
-  await button(page, 'Carry on…').click();
+  await button(page, 'Resume…').click();
   await page.getByRole('dialog').getByText('their ends were not seen: fix').waitFor();
   await button(page, 'Run again').click();
   await states(page).toBe('running completed running pending');

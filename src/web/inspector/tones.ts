@@ -34,5 +34,7 @@ export function leafOf(state: string): string {
 
 /** The theme's colour for a state or an outcome. Work in progress has the accent. */
 export function toneOf(state: string): string {
+  // A pending step waits for other steps, and not for a person.
+  if (/^steps\..*\.pending$/.test(state)) return 'muted';
   return Object.entries(tones).find(([, names]) => names.includes(leafOf(state)))?.[0] ?? 'accent';
 }

@@ -8,9 +8,11 @@ export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): R
   const retryAt = state === 'backingOff' ? view.runs.at(-1)?.retry?.at : undefined;
   const when = retryAt === undefined ? undefined : new Date(retryAt);
   const words = when ? text.replace(when.toISOString(), when.toLocaleTimeString()) : text;
-  const sign = isLive ? { idle: '●', waiting: '◆', backingOff: '↻' }[state as string] : '⚠';
+  // An idle Session's agents may be at work, or asking.
+  const look = state === 'idle' ? view.session.status : state;
+  const sign = isLive ? { idle: '●', waiting: '◆', backingOff: '↻' }[look as string] : '⚠';
   return (
-    <div className={`status status-${isLive ? state : 'lost'}`}>
+    <div className={`status status-${isLive ? look : 'lost'}`}>
       <span className={sign ? 'sign' : 'spinner'} aria-hidden>
         {sign}
       </span>

@@ -91,7 +91,7 @@ function State({
       aria-current={mark === 'active'}
       data-state={state.path.join('.')}
       data-mark={mark}
-      data-tone={isInRegion(state) ? toneOf(isParent ? '' : state.key) : undefined}
+      data-tone={isInRegion(state) ? toneOf(isParent ? '' : state.path.join('.')) : undefined}
       data-kind={isParent ? 'parent' : state.type}
       data-region={state.parent?.type === 'parallel' || undefined}
       transform={`translate(${box.x} ${box.y})`}

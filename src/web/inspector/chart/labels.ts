@@ -26,7 +26,10 @@ export function labelsOf(edges: Edge[]): Label[] {
   return [...groups].map(([id, group]) => {
     const events = [...new Set(group.edges.flatMap((edge) => edge.events))];
     const lines = events.flatMap((event) => {
-      const name = eventName(event);
+      // Within the region `find`, the end of `step.find.started` says all.
+      const { parent } = group.target;
+      const region = parent?.parent?.type === 'parallel' && `.${parent.key}.`;
+      const name = region && event.includes(region) ? event.slice(event.lastIndexOf('.')) : eventName(event);
       const parts = events.length === 1 && name.length > lineLength ? name.split(/(?=\.)| /) : [name];
       return parts.map((text) => ({ event, text }));
     });

@@ -37,13 +37,33 @@ const options = {
   'elk.layered.nodePlacement.strategy': 'NETWORK_SIMPLEX',
 };
 
+/** Regions that no edge joins are laid out one by one, and set in rows in their order. */
+const inRows = {
+  'elk.algorithm': 'rectpacking',
+  'elk.hierarchyHandling': 'SEPARATE_CHILDREN',
+  'elk.aspectRatio': String(room.width / room.height),
+  'elk.spacing.nodeNode': '12',
+};
+
+const inLayers = {
+  'elk.algorithm': 'layered',
+  'elk.direction': 'DOWN',
+  'elk.hierarchyHandling': 'INCLUDE_CHILDREN',
+};
+
+function isInRows(state: AnyStateNode | undefined, edges: Edge[]): boolean {
+  if (state?.type !== 'parallel' || (state.parent && !isInRows(state.parent, edges))) return false;
+  const regionOf = ({ path }: AnyStateNode): string => path.slice(0, state.path.length + 1).join('.');
+  return edges.every(({ source, target }) => source !== state && regionOf(source) === regionOf(target));
+}
+
 export async function layOut(elk: ELK, graph: Graph): Promise<Layout> {
   const labels = labelsOf(graph.edges);
   const extent = ({ width = 0, height = 0 }: ElkNode): number =>
     Math.max(width / room.width, height / room.height);
   let laid: ElkNode = await elk.layout(toElk(graph, labels, inReadingOrder));
   for (const variant of shuffled) {
-    if (extent(laid) <= 1) break;
+    if (extent(laid) <= 1 || isInRows(graph.root, graph.edges)) break;
     const next = await elk.layout(toElk(graph, labels, variant));
     if (extent(next) < extent(laid)) laid = next;
   }
@@ -84,6 +104,8 @@ function toElk({ root, states, edges }: Graph, labels: Label[], variant: LayoutO
     if (children.length === 0) return { id: state.id, width, height: metrics.stateHeight };
     const layoutOptions = {
       ...own,
+      ...(isInRows(state.parent, edges) && inLayers),
+      ...(isInRows(state, edges) && inRows),
       'elk.padding': '[top=28,left=12,bottom=10,right=12]',
       // As wide as its name. ELK takes this pair turned, when it lays out downwards.
       'elk.nodeSize.constraints': 'MINIMUM_SIZE',
@@ -110,9 +132,7 @@ function toElk({ root, states, edges }: Graph, labels: Label[], variant: LayoutO
     ],
     layoutOptions: {
       ...own,
-      'elk.algorithm': 'layered',
-      'elk.direction': 'DOWN',
-      'elk.hierarchyHandling': 'INCLUDE_CHILDREN',
+      ...(isInRows(root, edges) ? inRows : inLayers),
       'elk.json.shapeCoords': 'ROOT',
       'elk.json.edgeCoords': 'ROOT',
       'elk.padding': '[top=4,left=10,bottom=6,right=10]',

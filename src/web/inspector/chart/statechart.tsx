@@ -29,7 +29,13 @@ function Canvas({ chart: { graph, layout }, value, steps }: Props & { chart: Cha
   const frame = useRef<SVGSVGElement>(null);
   const [pointed, setPointed] = useState<AnyStateNode>();
   const marks = useMemo(() => marksOf(graph, steps), [graph, steps]);
-  const innermost = layout.states.findLast(({ state }) => isIn(value, state));
+  const active = layout.states.filter(({ state }) => isIn(value, state));
+  // Of parallel regions, the one that moved last.
+  const entered = new Set([...marks.last.keys()].map(({ target }) => target));
+  const innermost =
+    (value.includes(',') &&
+      active.findLast(({ state }) => entered.has(state) && state.parent?.initial.target[0] !== state)) ||
+    active.at(-1);
   const camera = useCamera(frame, layout, innermost?.box);
   const described = pointed ?? innermost?.state;
   const stays = pointed ? staysOn(pointed) : [];

@@ -70,7 +70,7 @@ function Controls({ workflow: { runId, state, steps } }: { workflow: Workflow })
     <footer>
       <span className="hint">Completed steps will not run again.</span>
       <ActionButton action={async () => (unknown.length > 0 ? setAsking(true) : workflows.resume(runId))}>
-        {unknown.length > 0 ? 'Carry on…' : 'Carry on'}
+        {unknown.length > 0 ? 'Resume…' : 'Resume'}
       </ActionButton>
       {isAsking && (
         <RequestForm

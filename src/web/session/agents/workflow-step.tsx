@@ -50,9 +50,9 @@ export function WorkflowStepRow({ workflow, step }: { workflow: Workflow; step: 
   );
 }
 
-/** The prompt that is also above the editor, which on a phone this panel covers. */
+/** The step's prompt, unless it is in sight above the editor. On a phone this panel covers that. */
 function Approval({ workflow, stepId }: { workflow: Workflow; stepId: string }): ReactNode {
-  const { client } = usePane();
+  const { client, sessionId } = usePane();
   const { value } = useRead(
     useCallback(() => client.interactions.list({ sessionId: workflow.sessionId }), [client, workflow]),
   );
@@ -60,5 +60,12 @@ function Approval({ workflow, stepId }: { workflow: Workflow; stepId: string }):
     (it) =>
       it.runId === workflow.runId && it.kind === 'permission' && approvalOf(it.options)?.step === stepId,
   );
-  return asked && <Prompt key={asked.requestId} interaction={asked} />;
+  if (!asked) return null;
+  const isInDock = [asked.sessionId, asked.agent?.sessionId].includes(sessionId);
+  return (
+    <>
+      {isInDock && <p className="hint in-dock">It waits for your answer, under the conversation.</p>}
+      <Prompt key={asked.requestId} interaction={asked} />
+    </>
+  );
 }

@@ -4,10 +4,11 @@ import { useRead } from '../../ui/use-read.ts';
 import { AgentLink } from '../agents/agent-bar.tsx';
 import { usePane } from '../pane.ts';
 import { Fold } from '../text/fold.tsx';
+import { Markdown } from '../text/markdown.tsx';
 import { visible } from '../text/visible.ts';
 import { Paged } from './paged.tsx';
 
-/** Plain text: an Input, a message from an agent or to one, a notice or an error. */
+/** An Input, a message from an agent or to one, a notice or an error. */
 export function Said({ item }: { item: Item }): ReactNode {
   const { openPanel } = usePane();
   const { from, expanded, about } = item;
@@ -18,7 +19,17 @@ export function Said({ item }: { item: Item }): ReactNode {
           Message from {from.startsWith('/') ? <AgentLink actorPath={from} /> : 'a client'}
         </p>
       )}
-      <Paged item={item}>{(text) => text && <p className="verbatim said">{visible(text)}</p>}</Paged>
+      <Paged item={item}>
+        {(text) =>
+          about === 'workflow' ? (
+            <div className="said workflow-end">
+              <Markdown text={text} />
+            </div>
+          ) : (
+            text && <p className="verbatim said">{visible(text)}</p>
+          )
+        }
+      </Paged>
       {expanded && (
         <Fold className="aside expansion" summary="What the model got">
           <Expansion item={item} />
