@@ -53,8 +53,9 @@ const inLayers = {
 
 function isInRows(state: AnyStateNode | undefined, edges: Edge[]): boolean {
   if (state?.type !== 'parallel' || (state.parent && !isInRows(state.parent, edges))) return false;
-  const regionOf = ({ path }: AnyStateNode): string => path.slice(0, state.path.length + 1).join('.');
-  return edges.every(({ source, target }) => source !== state && regionOf(source) === regionOf(target));
+  const regionOf = (node?: AnyStateNode): AnyStateNode | undefined =>
+    !node || node === state || node.parent === state ? node : regionOf(node.parent);
+  return edges.every(({ source, target }) => regionOf(source) === regionOf(target));
 }
 
 export async function layOut(elk: ELK, graph: Graph): Promise<Layout> {

@@ -81,6 +81,15 @@ function wayOf({ root, edges }: Graph, { event, from, to }: Step): Edge[] {
     if (found) sources.push(edge.source);
     way.push(...(found ?? []));
   }
+  // What one region does may let another move by itself, as a step's end lets the next begin.
+  for (const edge of edges) {
+    const { source, events } = edge;
+    if (!events.includes('') || !isIn(from, source) || isIn(to, source)) continue;
+    if (sources.some((it) => isIn(source.path.join('.'), it))) continue;
+    const found = along([edge], []);
+    if (found) sources.push(source);
+    way.push(...(found ?? []));
+  }
   return way;
 }
 

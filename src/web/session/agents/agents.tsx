@@ -1,5 +1,5 @@
 import { type ReactNode, useCallback, useState } from 'react';
-import { depthOf } from '../../../contract/agent.ts';
+import { depthOf, taskName as validName } from '../../../contract/agent.ts';
 import type { Agent } from '../../../contract/index.ts';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
@@ -85,20 +85,18 @@ function SpawnForm({ rootId, onClose }: { rootId: string; onClose(): void }): Re
   const { value = [] } = useRead(useCallback(() => client.registrations.list(), [client]));
   const registrations = value.filter(({ enabled }) => enabled);
   const [registrationId, choose] = useState('');
+  function spawn({ name = '', objective = '', by }: Record<string, string>, requestId: string) {
+    const { data, error } = validName.safeParse(name.trim().replace(/\s+/g, '-'));
+    if (error) throw new Error(error.issues[0]?.message.replace('taskName', 'name'));
+    return client.agents.spawn(rootId, {
+      requestId,
+      taskName: data,
+      objective,
+      registrationId: by || undefined,
+    });
+  }
   return (
-    <RequestForm
-      title="New agent"
-      verb="Start"
-      request={({ name = '', objective = '', by }, requestId) =>
-        client.agents.spawn(rootId, {
-          requestId,
-          taskName: name.trim().replace(/\s+/g, '-'),
-          objective,
-          registrationId: by || undefined,
-        })
-      }
-      onClose={onClose}
-    >
+    <RequestForm title="New agent" verb="Start" request={spawn} onClose={onClose}>
       <label className="field">
         Name
         <input name="name" required spellCheck={false} placeholder="audit" />
