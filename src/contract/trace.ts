@@ -95,11 +95,13 @@ export function regionsOf({
   from,
   to,
 }: Pick<Transition, 'from' | 'to'>): { region: string; from: string; to: string }[] {
-  const [before, after] = [from.split(','), to.split(',')];
-  if (after.length === 1) return [{ region: '', from, to }];
-  return after.map((path, at) => ({
+  if (!to.includes(',')) return [{ region: '', from, to }];
+  // Their order in a state is not fixed.
+  const parentOf = (path: string): string => path.slice(0, path.lastIndexOf('.'));
+  const before = new Map(from.split(',').map((path) => [parentOf(path), path]));
+  return to.split(',').map((path) => ({
     region: path.split('.').at(-2) ?? '',
-    from: before[at] ?? '',
+    from: before.get(parentOf(path)) ?? '',
     to: path,
   }));
 }
@@ -136,6 +138,7 @@ function stepSpans(transition: Transition, step: number, open: Map<string, Span>
     if (from === to || !to.startsWith('steps.')) return [];
     const [key, state] = [`${actorKey(transition)}/${region}`, to.split('.').at(-1)];
     Object.assign(open.get(key) ?? {}, { endedAt: at }, state !== 'completed' && { outcome: state });
+    open.delete(key);
     if (state !== 'running') return [];
     const span: Span = { kind: 'tool', label: `Step ${region}`, machine, actorId, step, startedAt: at };
     open.set(key, span);

@@ -28,8 +28,9 @@ test.each([
   const host = await openWorkflows({ a: [{ text: 'Hello.' }] }, inFolder({ [name]: text }));
   const { client, projectId, workDir } = host;
   const path = join(workDir, '.troupe/workflows', name);
+  const args = [{ name: 'who' }, { name: 'tone', default: 'warmly' }];
   expect(await client.catalog.workflows({ projectId })).toEqual({
-    workflows: [{ name: 'w', path, description: 'Say hello', stepIds: ['a'], requiredArgs: ['who'] }],
+    workflows: [{ name: 'w', path, description: 'Say hello', stepIds: ['a'], args, requiredArgs: ['who'] }],
     issues: [],
   });
   const start = () => host.begin({ requestId: 'r', name: 'w', args: { who: '$& {{args.tone}}' } });

@@ -24,14 +24,12 @@ test('an agent is spawned, asks in its own name, is followed up, interrupted and
   await dialog.getByLabel('Objective').fill('Audit the dates');
   await button(dialog, 'Start').click();
   await dialog.getByRole('alert').getByText('up to 48 letters').waitFor();
-  await shot(page, 'spawn');
   await dialog.getByLabel('Name').fill('date audit');
   await button(dialog, 'Start').click();
 
   const prompt = page.getByRole('region', { name: 'Allow write?' });
   await prompt.getByText('Asked by /root/date-audit').waitFor();
   await agent.getByText('waiting').waitFor();
-  await shot(page, 'agents');
   await button(prompt, 'Allow once').click();
   await agent.getByText('completed').waitFor();
 
@@ -43,17 +41,14 @@ test('an agent is spawned, asks in its own name, is followed up, interrupted and
   await agent.getByText('interrupted').waitFor();
 
   await page.setViewportSize(narrow);
-  await shot(page, 'agents-narrow');
   await button(agent, 'date-audit').click();
   await row(page, 'And the times').waitFor();
-  await shot(page, 'agent-narrow');
-  expect(await page.getByRole('button', { name: /^(Fork|Retry|Rewind)$/ }).count()).toBe(0);
+  expect(await page.getByRole('button', { name: /^(Fork|Retry|Rewind|Delete)$/ }).count()).toBe(0);
   await button(page, 'Back to the Session').click();
   await page.getByText('What shall we work on?').waitFor();
   await say(page, 'Any news?');
   const message = page.getByRole('article', { name: 'Message' });
   await message.getByText('Found <b>three</b>.').waitFor();
-  await shot(page, 'message-narrow');
   await button(message, '/root/date-audit').click();
   await row(page, 'Audited.').waitFor();
 });
@@ -78,7 +73,6 @@ test("an outside agent's calls are shown as its own report", slow, async () => {
   await page.getByRole('listitem', { name: '/root/other' }).getByText('outside: mock').waitFor();
   await button(page, 'other').click();
   await page.getByRole('article', { name: 'Tool call' }).getByText('Troupe did not run it.').waitFor();
-  await shot(page, 'outside');
 });
 
 test("the inspector has a Session's agents, and shows a failed command as failed", slow, async () => {
@@ -97,11 +91,9 @@ test("the inspector has a Session's agents, and shows a failed command as failed
   await tree().toContain('Tool call bash exit 3 failed');
   const span = page.locator('.inspector-span', { hasText: 'exit 3' });
   expect(await span.getAttribute('data-tone')).toBe('danger');
-  await shot(page, 'inspect-agent');
 
   hold.open();
   await page.keyboard.press('Home');
   await page.keyboard.press('Enter');
   await tree().toContain('Agent tests completed');
 });
-const shot = (p, n) => p.screenshot({ path: `/tmp/ws-shots/${n}.png` });

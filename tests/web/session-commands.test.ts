@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { textOf } from '../support/mock-model.ts';
 import { narrow, useWeb } from './browser.ts';
-import { button, editor, eventually, row, save, say, typed } from './session-world.ts';
+import { button, editor, eventually, pane, row, save, say, typed } from './session-world.ts';
 
 const startWeb = useWeb();
 const slow = { timeout: 90_000 };
@@ -28,7 +28,6 @@ test('`/` offers commands and skills, and the model gets what they stand for', s
     '/review',
     '/review-lean',
   ]);
-  await shot(page, 'slash');
   await editor(page).press('ArrowDown');
   await editor(page).press('Enter');
   await typed(page).toBe('/explain ');
@@ -52,7 +51,6 @@ test('`/` offers commands and skills, and the model gets what they stand for', s
   await page.setViewportSize(narrow);
   await editor(page).fill('/rev');
   await eventually(() => options.count()).toBe(2);
-  await shot(page, 'slash-narrow');
   await editor(page).press('Escape');
   await eventually(() => options.count()).toBe(0);
 });
@@ -68,8 +66,14 @@ test('a drafted lesson and a proposed note each lead to where they are decided',
   await say(page, 'Run the tests');
   await row(page, 'Noted.').getByText('Completed').waitFor();
   await say(page, '/learn');
-  await row(page, 'The drafted lesson "run-tests" waits').waitFor();
-  expect(await web.client.learning.list({})).toMatchObject([{ state: 'ready' }]);
-  await shot(page, 'learn');
+  for (const [notice, subject] of [
+    ['The drafted lesson "run-tests" waits', 'How to run the tests'],
+    ['A proposed note waits', 'Tests run with make check.'],
+  ]) {
+    await row(page, notice).waitFor();
+    await row(page, notice).getByRole('link', { name: 'Review it' }).click();
+    await pane(page).waitFor({ state: 'detached' });
+    await page.getByText(subject).first().waitFor();
+    await page.goBack();
+  }
 });
-const shot = (p, n) => p.screenshot({ path: `/tmp/ws-shots/${n}.png` });

@@ -33,7 +33,6 @@ test('a workflow is started with args, paused, approved and read, and its chart 
   await page.getByRole('listitem').filter({ hasText: 'loop.yaml' }).getByText('form a cycle').waitFor();
   await button(page, 'Start…').click();
   await page.getByLabel('folder').fill('lib');
-  await shot(page, 'start');
   await page.keyboard.press('Enter');
   await states(page).toBe('running running pending pending');
   await eventually(() => web.model.requests.length).toBe(1);
@@ -52,28 +51,22 @@ test('a workflow is started with args, paused, approved and read, and its chart 
   await lit().toBe('flow.paused find.running fix.pending report.pending');
   hold.open();
   await lit().toBe('flow.paused find.completed fix.asking report.pending');
-  await shot(inspector, 'chart');
   await states(page).toBe('paused completed asking pending');
   await stepOf(page, 'find').getByRole('button').click();
   await stepOf(page, 'find').getByText('"<i>one</i>"').waitFor();
-  await shot(page, 'workflows');
 
   await page.setViewportSize(narrow);
   await stepOf(page, 'fix').getByText('May I change the code?').waitFor();
-  await shot(page, 'workflows-narrow');
   await button(stepOf(page, 'fix'), 'Approve').click();
   await states(page).toBe('paused completed ready pending');
   await button(page, 'Resume').click();
   await states(page).toBe('completed completed completed completed');
   await lit().toBe('flow.ended find.completed fix.completed report.completed');
+  await inspector.getByRole('treeitem', { name: 'Workflow audit ended' }).waitFor();
 
   await inspector.getByRole('button', { name: /^Step fix/ }).click();
   await lit().toBe('flow.running find.completed fix.running report.pending');
   await inspector.getByText('Workflow: fix ready → running').waitFor();
-  await inspector.emulateMedia({ colorScheme: 'dark' });
-  await shot(inspector, 'chart-replay');
-  await inspector.setViewportSize(narrow);
-  await shot(inspector, 'chart-narrow');
 });
 
 test('after a crash a person chooses to run an unknown step again, and can stop it', slow, async () => {
@@ -94,7 +87,6 @@ test('after a crash a person chooses to run an unknown step again, and can stop 
   await button(page, 'Close panel').click();
   await button(row(page, 'ended as unknown'), 'Show its steps').click();
   await button(page, 'Resume…').waitFor();
-  await shot(page, 'crash');
   await button(page, 'Resume…').click();
   await page.getByRole('dialog').getByText('their ends were not seen: fix').waitFor();
   await button(page, 'Run again').click();
@@ -104,9 +96,6 @@ test('after a crash a person chooses to run an unknown step again, and can stop 
   await states(page).toBe('interrupted completed interrupted skipped');
 
   await button(page, 'Agents').click();
-  await shot(page, 'tree');
   await button(page, 'audit').click();
   await button(page, 'Show its steps').waitFor();
-  await shot(page, 'workflow-page');
 });
-const shot = (p, n) => p.screenshot({ path: `/tmp/ws-shots/${n}.png` });

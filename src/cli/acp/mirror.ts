@@ -1,10 +1,10 @@
 import { EventEmitter, once } from 'node:events';
 import { type AgentContext, methods, type SessionUpdate } from '@agentclientprotocol/sdk';
+import { readCallables } from '../../client/callable.ts';
 import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { Interaction } from '../../contract/interaction.ts';
 import type { View } from '../../contract/view.ts';
-import { readCallables } from '../callable.ts';
 import { insist } from '../print/job.ts';
 import { Watch } from '../print/watch.ts';
 import { askEditor } from './ask.ts';

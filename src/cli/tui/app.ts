@@ -1,6 +1,6 @@
+import { type Callable, readCallables } from '../../client/callable.ts';
 import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
-import { type Callable, readCallables } from '../callable.ts';
 import type { CommonOptions } from '../connect.ts';
 import { Interrupted } from '../exit.ts';
 import { targetOf } from '../hosting/ssh.ts';

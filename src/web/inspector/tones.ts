@@ -27,9 +27,9 @@ const tones = {
   ],
 };
 
-/** Of parallel regions the first speaks for all, as a workflow's `flow` does. */
+/** A workflow's `flow` speaks for all its regions. */
 export function leafOf(state: string): string {
-  return state.split(',', 1).join('').replace(/.*\./, '');
+  return (/(?<=^|,)flow\.\w+/.exec(state)?.[0] ?? state).replace(/[^,]*\.(?=[^,])/g, '');
 }
 
 /** The theme's colour for a state or an outcome. Work in progress has the accent. */

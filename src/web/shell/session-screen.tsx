@@ -62,15 +62,19 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
             <h1 className="shell-clip">{titleOf(session)}</h1>
             {session.archived && <span className="shell-tag">Archived</span>}
             <div className="shell-tools">
-              <IconButton icon="pencil" label="Rename" onClick={() => setDialog('rename')} />
-              <IconButton
-                icon="archive"
-                label={session.archived ? 'Unarchive' : 'Archive'}
-                onClick={() =>
-                  attempt(() => client.sessions[session.archived ? 'unarchive' : 'archive'](sessionId))
-                }
-              />
-              <IconButton icon="trash" label="Delete" onClick={() => setDialog('delete')} />
+              {!session.agentOf && (
+                <>
+                  <IconButton icon="pencil" label="Rename" onClick={() => setDialog('rename')} />
+                  <IconButton
+                    icon="archive"
+                    label={session.archived ? 'Unarchive' : 'Archive'}
+                    onClick={() =>
+                      attempt(() => client.sessions[session.archived ? 'unarchive' : 'archive'](sessionId))
+                    }
+                  />
+                  <IconButton icon="trash" label="Delete" onClick={() => setDialog('delete')} />
+                </>
+              )}
               <button
                 type="button"
                 className="quiet"

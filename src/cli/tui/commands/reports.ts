@@ -1,6 +1,6 @@
+import type { Callable } from '../../../client/callable.ts';
 import { limits } from '../../../contract/limits.ts';
 import { oneLine } from '../../../contract/text.ts';
-import type { Callable } from '../../callable.ts';
 import type { App } from '../app.ts';
 import { colors, counted, section, terms } from '../draw/text.ts';
 import { diffLines } from '../draw/tool.ts';

@@ -1,5 +1,5 @@
+import type { Callable } from '../../../client/callable.ts';
 import type { CommandSummary, SkillSummary } from '../../../contract/prompt.ts';
-import type { Callable } from '../../callable.ts';
 import type { App } from '../app.ts';
 import { section } from '../draw/text.ts';
 import { printIssues } from './menus.ts';

@@ -1,4 +1,4 @@
-import type { Callable } from '../../callable.ts';
+import type { Callable } from '../../../client/callable.ts';
 import type { App } from '../app.ts';
 import type { Suggestion } from '../editor/completion.ts';
 import { agents, spawn } from './agents.ts';

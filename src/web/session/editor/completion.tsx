@@ -1,41 +1,27 @@
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useCallback, useId, useState } from 'react';
+import { type Callable, readCallables } from '../../../client/callable.ts';
 import type { ProductClient } from '../../../client/index.ts';
 import { useRead } from '../../ui/use-read.ts';
 import { usePane } from '../pane.ts';
 import { visible } from '../text/visible.ts';
 
-interface Choice {
-  /** What follows the slash. */
-  name: string;
-  description?: string;
-  argumentHint?: string;
-  kind: 'command' | 'skill' | 'workflow';
-}
+const learn: Callable = { name: 'learn', description: 'Draft a skill from this Session' };
 
-const learn: Choice = { name: 'learn', kind: 'command', description: 'Draft a skill from this Session' };
-
-/** In the order in which a name is looked up, so that each is listed as what it would call. */
-async function readChoices({ catalog }: ProductClient, projectId: string): Promise<Choice[]> {
-  const [{ commands }, { skills }, { workflows }] = await Promise.all([
-    catalog.commands({ projectId }),
-    catalog.skills({ projectId }),
-    catalog.workflows({ projectId }),
+async function readChoices(client: ProductClient, projectId: string): Promise<Callable[]> {
+  const [callables, { workflows }] = await Promise.all([
+    readCallables(client, projectId),
+    client.catalog.workflows({ projectId }),
   ]);
-  const all: Choice[] = [
-    ...commands.map((it) => ({ ...it, kind: 'command' as const })),
-    ...skills.filter((it) => it.userInvocable).map((it) => ({ ...it, kind: 'skill' as const })),
-    learn,
-    ...workflows.map(({ name, description, args }) => ({
-      name: `workflow ${/\s/.test(name) ? `"${name}"` : name}`,
-      description,
-      argumentHint: args
-        .map((it) => (it.default === undefined ? `${it.name}=…` : `[${it.name}=…]`))
-        .join(' '),
-      kind: 'workflow' as const,
-    })),
-  ];
-  const firsts = new Map(all.toReversed().map((it) => [it.name.toLowerCase(), it]));
-  return [...firsts.values()].sort((a, b) => a.name.localeCompare(b.name));
+  const starts = workflows.map(({ name, description = '', args }) => ({
+    name: `workflow ${/\s/.test(name) ? `"${name}"` : name}`,
+    description,
+    argumentHint: args.map((it) => (it.default === undefined ? `${it.name}=…` : `[${it.name}=…]`)).join(' '),
+  }));
+  // A Project's own command of the same name wins.
+  const own = [learn, ...starts].filter(
+    ({ name }) => !callables.some((it) => it.name.toLowerCase() === name.split(' ')[0]),
+  );
+  return [...callables, ...own].sort((a, b) => a.name.localeCompare(b.name));
 }
 
 interface Completion {
@@ -60,12 +46,12 @@ export function useCompletion(text: string, projectId: string): Completion {
   const { index, isClosed } = moved;
 
   const typed = text.slice(1).toLowerCase();
-  const place = ({ name }: Choice): number => (isSlash ? name.toLowerCase().indexOf(typed) : -1);
+  const place = ({ name }: Callable): number => (isSlash ? name.toLowerCase().indexOf(typed) : -1);
   const matches = isClosed ? [] : choices.filter((it) => place(it) >= 0).sort((a, b) => place(a) - place(b));
   const current = matches[index];
   const named = isSlash && choices.findLast(({ name }) => typed.startsWith(`${name.toLowerCase()} `));
 
-  function pick({ name }: Choice): void {
+  function pick({ name }: Callable): void {
     draft.change({ text: `/${name} ` });
     focusEditor();
   }
@@ -115,14 +101,13 @@ function reveal(option: HTMLElement | null): void {
   option?.scrollIntoView({ block: 'nearest' });
 }
 
-function Words({ name, argumentHint, description = '', kind }: Choice): ReactNode {
+function Words({ name, argumentHint, description }: Callable): ReactNode {
   return (
     <>
       <code className="clipped">
         <b>/{visible(name)}</b> {argumentHint && visible(argumentHint)}
       </code>
       <span className="clipped">{visible(description)}</span>
-      {kind === 'skill' && <span className="tag">skill</span>}
     </>
   );
 }

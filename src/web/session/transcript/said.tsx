@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback } from 'react';
 import type { Item } from '../../../contract/index.ts';
+import { hrefOf, useRoute } from '../../shell/route.ts';
 import { useRead } from '../../ui/use-read.ts';
 import { AgentLink } from '../agents/agent-bar.tsx';
 import { usePane } from '../pane.ts';
@@ -35,12 +36,27 @@ export function Said({ item }: { item: Item }): ReactNode {
           <Expansion item={item} />
         </Fold>
       )}
+      {(about === 'memory' || about === 'lesson') && <ReviewLink about={about} />}
       {about === 'workflow' && (
         <button type="button" className="link notice-link" onClick={() => openPanel('Workflows')}>
           Show its steps
         </button>
       )}
     </>
+  );
+}
+
+/** To the Project's page, where a person decides. */
+function ReviewLink({ about }: { about: 'memory' | 'lesson' }): ReactNode {
+  const project = usePane().branch.getSnapshot().view?.session.projectId;
+  const { device } = useRoute();
+  return (
+    <a
+      className="notice-link"
+      href={hrefOf({ device, project, section: about === 'lesson' ? 'lessons' : about })}
+    >
+      Review it
+    </a>
   );
 }
 

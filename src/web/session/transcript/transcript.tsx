@@ -105,7 +105,7 @@ function Welcome(): ReactNode {
     <div className="welcome">
       <h2>What shall we work on?</h2>
       <p>
-        Describe a task, paste an image, or run a command with <kbd>!</kbd>.
+        Describe a task, call a skill with <kbd>/</kbd>, or run a command with <kbd>!</kbd>.
         <br />
         The work goes on if you close this page.
       </p>

@@ -1,5 +1,5 @@
-import type { ProductClient } from '../client/node.ts';
 import type { CommandSummary } from '../contract/prompt.ts';
+import type { ProductClient } from './product-client.ts';
 
 /** A command or a skill that `/name` calls. */
 export type Callable = Pick<CommandSummary, 'name' | 'description' | 'argumentHint'>;
