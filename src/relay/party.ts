@@ -15,7 +15,11 @@ export class Party {
   constructor(readonly socket: WebSocket) {
     // ws answers a broken or oversized message with a close code, and `close` follows.
     socket.on('error', () => {});
-    socket.on('ping', () => this.charge(0));
+    socket.on('ping', () => {
+      this.charge(0);
+      // ws has sent a pong by itself.
+      if (this.unreadBytes > 2 * limits.relayUnreadBytes) socket.terminate();
+    });
     socket.on('pong', () => this.charge(0));
     socket.on('message', (data: Buffer, isBinary) => {
       if (!this.isOpen) return;

@@ -144,3 +144,13 @@ test('a Host takes no more than its relayed connections, until one ends', async 
   for (const channel of channels) channel.close();
   await soon(() => connectThrough(pairing));
 });
+
+test('a party that pings and reads no pong is put out', async () => {
+  const { socket } = await dial((await openRelay()).url);
+  new Party(socket);
+  socket.emit('ping');
+  expect(socket.readyState).toBe(WebSocket.OPEN);
+  vi.spyOn(socket, 'bufferedAmount', 'get').mockReturnValue(2 * limits.relayUnreadBytes + 1);
+  socket.emit('ping');
+  expect(socket.readyState).toBe(WebSocket.CLOSING);
+});

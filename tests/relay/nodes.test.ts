@@ -79,3 +79,39 @@ test('a NATS that lacks JetStream, or wants another password, is said in words',
   expect(message).toMatch(/Authorization/);
   expect(message).not.toContain('hunter2');
 });
+
+test('a NATS that comes back with nothing stored gets the bindings again', async () => {
+  const nats = await startNats();
+  const h = await openHost();
+  const phone = await connectThrough(
+    await pair(h.client, (await openRelay({ store: { nats: nats.url } })).url),
+  );
+  await nats.kill();
+  await soon(() => expect(phone.connection.getSnapshot().matches('reconnecting')).toBe(true));
+  await startNats({ port: nats.port });
+  await soon(async () => expect(await phone.projects.list()).toHaveLength(1));
+});
+
+test('a node outlasts a NATS that turns it away for a while', async () => {
+  const nats = await startNats();
+  const { url } = await openRelay({ store: { nats: nats.url } });
+  await nats.kill();
+  const strict = await startNats({ port: nats.port, flags: ['--auth', 'other'] });
+  await soon(() => expect(strict.log().match(/authentication error/g)?.length).toBeGreaterThan(2));
+  await strict.kill();
+  await startNats(nats);
+  await soon(async () => expect((await fetch(`${url}/healthz`)).status).toBe(200));
+});
+
+test.each(['%', '/', '?', '#'])(
+  'a NATS password with a bare %s is refused, and not repeated',
+  async (mark) => {
+    // What comes before the mark would pass for an address.
+    const { host } = new URL((await startNats({ flags: [] })).url);
+    const nats = `nats://${host}${mark}hush@${host}`;
+    const { code, message } = await openRelay({ store: { nats } }).catch((error) => error);
+    expect(code).toBe('invalid_params');
+    expect(message).toContain('Percent-encode');
+    expect(message).not.toMatch(/127|hush/);
+  },
+);

@@ -87,5 +87,5 @@ export async function startNats({ folder = scratch(), port = -1, flags = ['-js',
   child.stderr.on('data', (text) => (log += text));
   await soon(() => expect(log).toContain('Server is ready'));
   const bound = Number(/client connections on [\d.]+:(\d+)/.exec(log)![1]);
-  return { url: `nats://127.0.0.1:${bound}`, port: bound, folder, kill };
+  return { url: `nats://127.0.0.1:${bound}`, port: bound, folder, kill, log: () => log };
 }
