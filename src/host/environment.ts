@@ -13,10 +13,12 @@ import { Trust } from './trust.ts';
 /** A shorter "key" is a placeholder for a local server, and may well be a word in somebody's code. */
 const shortestSecret = 12;
 
+const relayVariables = ['TROUPE_RELAY_TOKEN', 'TROUPE_NATS_URL'];
+
 /** What a Host's environment shares with those of its Projects. */
 interface Sources {
   options: HostOptions;
-  tokens: string[];
+  tokens: Set<string>;
   file: ConfigFile;
   keys: Keys;
   trust: Trust;
@@ -57,7 +59,7 @@ export class HostEnvironment implements Environment {
     const trust = new Trust(paths.configFile, trustedProjectRoots !== undefined);
     const startedWith = file.current();
     return new HostEnvironment(
-      { options, tokens, file, keys: new Keys(paths.keys, env), trust, startedWith },
+      { options, tokens: new Set(tokens), file, keys: new Keys(paths.keys, env), trust, startedWith },
       startedWith,
     );
   }
@@ -137,8 +139,13 @@ export class HostEnvironment implements Environment {
     return this.keys.find(provider, env);
   }
 
+  /** From now on it is one of the `secrets`. */
+  hide(secret: string): void {
+    this.sources.tokens.add(secret);
+  }
+
   secrets(env: Env | undefined): Secrets {
-    const names = keyVariables(this.config(), this.#custom);
+    const names = new Set([...keyVariables(this.config(), this.#custom), ...relayVariables]);
     const inVariables = [...names].flatMap((name) => [env?.[name], this.hostEnv[name]]);
     const all = [...this.sources.tokens, ...this.keys.stored(), ...inVariables].map(
       (value) => value?.trim() ?? '',

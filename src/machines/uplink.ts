@@ -3,7 +3,7 @@ import { limits } from '../contract/limits.ts';
 import { work } from './effects.ts';
 
 export interface UplinkContext {
-  /** Failed tries since it was last linked. */
+  /** Failed tries since a link last lasted. */
   failures: number;
   /** Why the latest try failed, or the link ended. */
   error?: string;
@@ -28,9 +28,10 @@ export const uplinkMachine = setup({
   },
   actions: {
     forgetFailures: assign({ failures: 0, error: undefined }),
+    forgetError: assign({ error: undefined }),
     noteFailure: assign(({ context }, error: string) => ({ failures: context.failures + 1, error })),
   },
-  delays: { backoff: ({ context }) => uplinkBackoffMs(context.failures) },
+  delays: { backoff: ({ context }) => uplinkBackoffMs(context.failures), steady: limits.heartbeatMs },
 }).createMachine({
   id: 'uplink',
   context: { failures: 0 },
@@ -57,7 +58,12 @@ export const uplinkMachine = setup({
           description: 'Proves its key to the relay, and tells it whom to let through.',
           on: { 'link.made': 'linked' },
         },
-        linked: { description: 'Paired clients can reach the Host.', entry: 'forgetFailures' },
+        linked: {
+          description: 'Paired clients can reach the Host.',
+          entry: 'forgetError',
+          // Not at once, or two copies of one profile would put each other out ten times a second.
+          after: { steady: { actions: 'forgetFailures' } },
+        },
       },
     },
     backingOff: {

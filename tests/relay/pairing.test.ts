@@ -1,7 +1,9 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { copyFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { RelayTransport } from '../../src/client/index.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { connectClient, RelayTransport } from '../../src/client/index.ts';
 import { limits } from '../../src/contract/limits.ts';
 import { openLocalFabric } from '../../src/relay/local-fabric.ts';
 import { digestsOf, identityOf, loadSodium, newSeed } from '../../src/transport/relay/keys.ts';
@@ -149,4 +151,70 @@ test('a damaged list keeps nobody local out, and is not overwritten', async () =
   expect(await h.client.projects.list()).toHaveLength(1);
   await expect(invite()).rejects.toThrow(/relay.json is damaged/);
   expect(readFileSync(fileOf(h), 'utf8')).toBe('{"privateKey": "hush');
+});
+
+test('a revoked client does not come back by a link that it made', async () => {
+  const { relay, h } = await open();
+  await pair(h.client, relay.url, 'tablet');
+  const thief = await connectThrough(await pair(h.client, relay.url, 'lost'));
+  const { link } = await thief.devices.pair({});
+  await h.client.devices.revoke((await h.client.devices.list()).clients[1].clientId);
+  await expect(RelayTransport.pair(link)).rejects.toMatchObject(unauthorized);
+});
+
+test('a wrong token does not replace the one that works', async () => {
+  const { url: relayUrl } = await openRelay({ token: 'let-me-in' });
+  const h = await openHost();
+  const { link } = await h.client.devices.pair({ relayUrl, relayToken: 'let-me-in' });
+  const phone = await connectThrough(await RelayTransport.pair(link));
+  await expect(h.client.devices.pair({ relayToken: 'wrong' })).rejects.toThrow('TROUPE_RELAY_TOKEN');
+  expect(readFileSync(fileOf(h), 'utf8')).toContain('let-me-in');
+  await soon(async () => expect(await phone.projects.list()).toHaveLength(1));
+});
+
+test('a Host closes while several links wait for a relay that does not answer', async () => {
+  const mute = createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
+  onTestFinished(() => void mute.close());
+  await once(mute, 'listening');
+  const h = await openHost();
+  const relayUrl = `http://127.0.0.1:${(mute.address() as AddressInfo).port}`;
+  const tries = Promise.allSettled([1, 2, 3].map(() => h.client.devices.pair({ relayUrl })));
+  await once(mute, 'connection');
+  await h.restart();
+  expect((await tries).map(({ status }) => status)).toEqual(['rejected', 'rejected', 'rejected']);
+  expect(await h.client.devices.list()).toEqual({ clients: [] });
+});
+
+test("the Host's key and the relay's secrets reach no command, and no model", async () => {
+  const [token, nats] = ['the-token-of-the-relay', 'nats://me:hush@127.0.0.1'];
+  const { url: relayUrl } = await openRelay({ token });
+  const look = { tools: [{ name: 'bash', input: { command: 'env; cat copy.json' } }] };
+  const h = await openHost({
+    config: { permissionMode: 'full-access' },
+    script: [look, { text: 'Seen.' }, look, { text: 'Seen.' }],
+  });
+  await h.client.devices.pair({ relayUrl, relayToken: token });
+  copyFileSync(fileOf(h), join(h.workDir, 'copy.json'));
+  const env = { PATH: process.env.PATH, TROUPE_RELAY_TOKEN: 'other', TROUPE_NATS_URL: nats, KEPT: 'yes' };
+  for (const _ of ['as paired', 'as loaded']) {
+    const client = await connectClient({ transport: h.transport, env });
+    await h.say('Look', {}, client);
+    await client.disconnect();
+    await h.restart();
+  }
+  const sent = JSON.stringify(h.model.requests);
+  for (const shown of ['KEPT=yes', relayUrl]) expect(sent).toContain(shown);
+  const { privateKey } = JSON.parse(readFileSync(fileOf(h), 'utf8'));
+  for (const secret of [privateKey, token, nats, 'TROUPE_RELAY_TOKEN']) expect(sent).not.toContain(secret);
+});
+
+test('an Exit that ends the Host is answered through the relay', async () => {
+  const { relay, h } = await open();
+  const transport = new RelayTransport(await pair(h.client, relay.url));
+  const clientInfo = { instanceId: 'phone', instanceSecret: 's'.repeat(32) };
+  const phone = await connectClient({ transport, clientInfo });
+  onTestFinished(() => phone.disconnect());
+  expect(await phone.lifecycle.requestExit({ requestId: 'bye', shutdownHost: true })).toMatchObject({
+    requestId: 'bye',
+  });
 });

@@ -31,7 +31,7 @@ export const deviceMethods = {
     }),
   }),
   'devices.revoke': write({
-    doc: 'Cuts a paired client off at once, and for good. Its Runs go on.',
+    doc: 'Cuts a paired client off at once, and for good, and ends every unused link. Its Runs go on.',
     args: ['clientId'],
     params: { clientId: id },
     result: nothing,

@@ -20,6 +20,7 @@ export class Devices {
 
   constructor(private readonly host: HostCore) {
     this.#pairings = readPairings(host.paths.pairings);
+    this.#hideSecrets();
     const doorkeeper = { accept: host.accept, admits: this.#admits.bind(this) };
     const dial = async (signal: AbortSignal): Promise<RelayLink> =>
       RelayLink.open(await loadSodium(), host.deviceId, this.#pairings as Pairings, doorkeeper, signal);
@@ -48,16 +49,18 @@ export class Devices {
       const secret = sodium.randombytes_buf(16, 'base64');
       const expiresAt = this.host.services.clock.now() + limits.pairingMs;
       const invitations = [...now.invitations, { ...digestsOf(sodium, secret), expiresAt }];
+      const needsNewDial = now.relayUrl !== before?.relayUrl || now.relayToken !== before.relayToken;
       try {
-        // It is saved only once it is known to work, so that a mistyped address is not dialled for ever.
-        if (now.relayUrl !== before?.relayUrl) this.#uplink.turn(false);
+        // It is saved only once it is known to work, so that a mistyped address or token is not used for ever.
+        if (needsNewDial) this.#uplink.turn(false);
         this.#pairings = { ...now, invitations };
         const failure = await this.#uplink.tellRelay();
         if (failure) throw new TroupeError('host_unavailable', failure);
+        this.#hideSecrets();
         await writePairings(this.host.paths.pairings, this.#pairings);
       } catch (error) {
         this.#pairings = before;
-        if (now.relayUrl !== before?.relayUrl) this.#uplink.turn(false);
+        if (needsNewDial) this.#uplink.turn(false);
         throw error;
       } finally {
         this.#settle();
@@ -75,7 +78,8 @@ export class Devices {
       const before = this.#pairings;
       const clients = before?.clients.filter((it) => it.clientId !== clientId) ?? [];
       if (!before || clients.length === before.clients.length) throw notFound('paired client', clientId);
-      await this.#save({ ...before, clients });
+      // It may have made a link, or seen one.
+      await this.#save({ ...before, clients, invitations: [] });
       for (const pipe of this.#uplink.link?.pipesOf(clientId) ?? []) pipe.close();
       await this.#announce();
     });
@@ -101,6 +105,12 @@ export class Devices {
       await this.#announce();
       return true;
     });
+  }
+
+  #hideSecrets(): void {
+    for (const secret of [this.#pairings?.privateKey, this.#pairings?.relayToken]) {
+      if (secret) this.host.environment.hide(secret);
+    }
   }
 
   async #save(pairings: Pairings): Promise<void> {

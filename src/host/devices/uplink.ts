@@ -50,6 +50,8 @@ export class Uplink {
   }
 
   stop(): void {
+    // Off first, or whoever waits for the end of a dial would wait for ever.
+    this.turn(false);
     this.#actor.stop();
   }
 

@@ -41,7 +41,7 @@ function connect(url: string): RelayPipe {
   socket.binaryType = 'arraybuffer';
   socket.onmessage = ({ data }) =>
     pipe.receive(typeof data === 'string' ? data : new Uint8Array(data as ArrayBuffer));
-  socket.onerror = ({ message }) => pipe.close(unreachable(url, message ?? 'it is down, or the network is'));
+  socket.onerror = ({ message }) => pipe.close(unreachable(url, message || 'it is down, or the network is'));
   socket.onclose = ({ code }) => pipe.close(refusalOf(code, url));
   return pipe;
 }
