@@ -21,10 +21,21 @@ export interface HttpApp {
   close(): Promise<void>;
 }
 
+export interface Serving {
+  accept: Accept;
+  /** Where else the page may connect. */
+  relayUrls?(): string[];
+  /** Gets a throw that the caller is told nothing of. */
+  onInternalError?(error: unknown): void;
+}
+
 const preflightSeconds = 600;
 
 /** What the Host answers over plain HTTP, once a request's `Host` and `Origin` have passed. */
-export function httpApp(rules: GateRules, relayUrls: () => string[], accept: Accept): HttpApp {
+export function httpApp(
+  rules: GateRules,
+  { accept, relayUrls = () => [], onInternalError }: Serving,
+): HttpApp {
   const connections = new Connections(accept);
   const app = new Hono<Http>().use(...pageHeaders(relayUrls));
   // An origin that is not allowed never gets this far. A preflight brings no token.
@@ -54,7 +65,11 @@ export function httpApp(rules: GateRules, relayUrls: () => string[], accept: Acc
   app.route(tunnelPath, tunnelRoutes(connections));
   app.all('/v1/:method', (c) => serveCall(c, c.req.param('method'), connections));
   app.notFound((c) => refuse(new TroupeError('not_found', 'Nothing is served at this path.'), c));
-  app.onError(refuse);
+  app.onError((thrown, c) => {
+    // A caller that hangs up in mid-body is no fault of ours.
+    if (!(thrown instanceof TroupeError) && thrown !== c.env.incoming.errored) onInternalError?.(thrown);
+    return refuse(thrown, c);
+  });
 
   return {
     // An embedder's process keeps its own `Request` and `Response`.

@@ -7,18 +7,15 @@ import { bind } from './bind.ts';
 import type { Accept, Channel } from './channel.ts';
 import { type GateRules, type Refusal, refusalOfSource, refusalOfToken } from './gate.ts';
 import { bodyOf } from './http/protocol.ts';
-import type { HttpApp } from './http-app.ts';
+import type { HttpApp, Serving } from './http-app.ts';
 import { subprotocol } from './subprotocol.ts';
 import { capUnread } from './unread.ts';
 
-export interface ListenOptions {
+export interface ListenOptions extends Serving {
   /** `host:port`, or the path of a local socket. */
   address: string;
   token: string;
   allowedOrigins(): string[];
-  /** Where else the page may connect. */
-  relayUrls?(): string[];
-  accept: Accept;
 }
 
 export interface Listener {
@@ -37,7 +34,7 @@ const replaced: Refusal = {
 };
 
 export async function listen(options: ListenOptions): Promise<Listener> {
-  const { address, token, allowedOrigins, relayUrls = () => [], accept } = options;
+  const { address, token, allowedOrigins, accept } = options;
   const server = createServer({ keepAlive: true, keepAliveInitialDelay: limits.keepAliveMs });
   const sockets = new WebSocketServer({
     noServer: true,
@@ -57,7 +54,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     const refusal = refusalOfSource(request, rules);
     if (refusal) return refuse(refusal);
     // Loaded only now, so that a Host that serves no page pays neither the time nor the memory.
-    http ??= import('./http-app.ts').then(({ httpApp }) => httpApp(rules, relayUrls, accept));
+    http ??= import('./http-app.ts').then(({ httpApp }) => httpApp(rules, options));
     http.then(
       ({ serve }) => serve(request, response),
       () => refuse(replaced),

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { messageOf } from '../../contract/errors.ts';
 import { newToken } from '../../transport/access.ts';
 import { bridge } from '../../transport/bridge.ts';
 import { listen } from '../../transport/ws-server.ts';
@@ -22,7 +23,13 @@ export async function serveFarHost(
     lastFailure = message;
   });
   const token = newToken();
-  const listener = await listen({ address: '127.0.0.1:0', token, allowedOrigins: () => [], accept });
+  const listener = await listen({
+    address: '127.0.0.1:0',
+    token,
+    allowedOrigins: () => [],
+    accept,
+    onInternalError: (error) => noteError(messageOf(error)),
+  });
   const folder = await mkdtemp(join(tmpdir(), 'troupe-web-'));
   try {
     await show({ endpoint: listener.endpoint, token }, folder);
