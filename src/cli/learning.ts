@@ -3,6 +3,7 @@ import type { ProductClient } from '../client/node.ts';
 import type { Lesson } from '../contract/lesson.ts';
 import { type CommonOptions, projectHere, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
+import { hint } from './hosting/hint.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
 
 export function review(options: CommonOptions, given: string | undefined): Promise<void> {
@@ -22,7 +23,8 @@ export function list(options: CommonOptions & { here?: boolean }): Promise<void>
     const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const lessons = options.here && !projectId ? [] : await client.learning.list({ projectId });
     if (options.json) return void (await writeJson(lessons));
-    if (lessons.length === 0) return note('There are no lessons. Draft one with: troupe learning review');
+    if (lessons.length === 0)
+      return note(`There are no lessons. Draft one with: ${hint('learning review', options)}`);
     const rows = lessons.map(({ lessonId, state, draft, error }) => [
       lessonId,
       state,
@@ -65,7 +67,7 @@ async function printWhole(options: CommonOptions, lesson: Lesson): Promise<void>
   if (draft && !options.json) await write(safe(draft.text));
   await printState(options, lesson);
   if (draft && !options.json && (state === 'ready' || state === 'disabled')) {
-    note(`To use it: troupe learning trust ${lessonId} ${draft.fingerprint}`);
+    note(`To use it: ${hint(`learning trust ${lessonId} ${draft.fingerprint}`, options)}`);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { ProjectMemory } from '../client/node.ts';
 import type { Note } from '../contract/methods/memory.ts';
 import { type CommonOptions, registerHere, withClient } from './connect.ts';
+import { hint } from './hosting/hint.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
 
 export function list(options: CommonOptions): Promise<void> {
@@ -12,8 +13,9 @@ export function list(options: CommonOptions): Promise<void> {
       problem ? `(left out) ${problem}` : title,
     ]);
     if (rows.length > 0) await writeTable([['ID', 'FIRST LINE'], ...rows]);
-    else note('There are no notes. Write one with: troupe memory remember "text"');
-    if (proposals.length > 0) note(`Proposals that wait: ${proposals.length}. See: troupe memory proposals`);
+    else note(`There are no notes. Write one with: ${hint('memory remember "text"', options)}`);
+    if (proposals.length > 0)
+      note(`Proposals that wait: ${proposals.length}. See: ${hint('memory proposals', options)}`);
   });
 }
 
@@ -43,7 +45,7 @@ export function proposals(options: CommonOptions): Promise<void> {
     await write(
       waiting.map((it) => `${it.fingerprint}\n${safe(it.text).replace(/^/gm, '    ')}\n\n`).join(''),
     );
-    note('Answer with: troupe memory approve|reject <fingerprint>');
+    note(`Answer with: ${hint('memory approve|reject <fingerprint>', options)}`);
   });
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { hint } from '../../src/cli/hosting/hint.ts';
 import { RelayTransport } from '../../src/client/index.ts';
 import { connectThrough } from '../relay/world.ts';
 import { useBuild } from '../support/built.ts';
@@ -29,6 +30,9 @@ test('relay, pair, devices and revoke', async () => {
   expect(await cli.run(['devices', 'revoke', ''])).toMatchObject({
     stderr: expect.stringContaining('No paired'),
   });
+  expect(await cli.run(['devices', 'revoke', '-hq_7Zk'])).toMatchObject({
+    stderr: expect.stringContaining('No paired client goes by "-hq_7Zk"'),
+  });
   const id = listed.stdout.split('\n')[1].slice(0, 8);
   expect(await cli.run(['devices', 'revoke', id])).toMatchObject({ code: 0 });
   await expect(phone.host.status()).rejects.toMatchObject({ code: 'unauthorized' });
@@ -36,6 +40,13 @@ test('relay, pair, devices and revoke', async () => {
   relay.child.kill('SIGTERM');
   expect(await relay.done).toMatchObject({ code: 0, stderr: '' });
   expect(existsSync(join(cli.homeDir, 'relay.db'))).toBe(true);
+});
+
+test('a hint leads to the same Host', () => {
+  expect(hint('pair', {})).toBe('troupe pair');
+  expect(hint('pair', { ssh: 'me@box:my app', profile: 'work' })).toBe(
+    "troupe pair --ssh 'me@box:my app' --profile work",
+  );
 });
 
 test.each([

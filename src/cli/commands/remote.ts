@@ -17,8 +17,8 @@ export function declareRemote(program: Command): void {
     .option(...json);
   const devices = program.command('devices').description('list and revoke paired clients');
   declare(devices, 'list', 'the paired clients, and the relay', load, { isDefault: true }).option(...json);
-  declare(devices, 'revoke', 'cut a client off at once', load).argument(
-    '<client>',
-    'its name, or the start of its id',
-  );
+  declare(devices, 'revoke', 'cut a client off at once', load)
+    .argument('<client>', 'its name, or the start of its id')
+    // One id in 64 starts with a dash.
+    .allowUnknownOption();
 }
