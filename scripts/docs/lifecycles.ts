@@ -41,6 +41,11 @@ const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
     'MCP server',
     'One [MCP server](mcp.md) in one Project. `mcp.status()` gives its `statePath`.',
   ],
+  [
+    machines.uplinkMachine,
+    'Uplink',
+    "A Host's connection to its [relay](relay.md): `relay.state` in `devices.list()`.",
+  ],
   [machines.connectionMachine, 'Connection', "A client's link to its Host: `client.connection`."],
 ];
 

@@ -8,4 +8,5 @@ export { outsideAgentMachine } from './outside-agent.ts';
 export { runMachine } from './run.ts';
 export { sessionMachine } from './session.ts';
 export { toolCallMachine } from './tool-call.ts';
+export { uplinkMachine } from './uplink.ts';
 export { compileWorkflow } from './workflow.ts';

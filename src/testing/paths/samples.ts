@@ -14,6 +14,7 @@ import { mcpServer } from './mcp-samples.ts';
 import { outsideAgent } from './outside-agent-samples.ts';
 import { run } from './run-samples.ts';
 import { at, runId, type Samples, sessionId } from './sample.ts';
+import { uplink } from './uplink-samples.ts';
 import { workflowSamples } from './workflow-samples.ts';
 
 const inputId = 'input-1';
@@ -180,6 +181,7 @@ const byMachineId = new Map<string, unknown>(
     connection,
     outsideAgent,
     mcpServer,
+    uplink,
   }),
 );
 
