@@ -14,19 +14,24 @@ import { type MockReply, startMockModel, textOf } from '../support/mock-model.ts
 import { startDaemon } from './daemon.ts';
 import { Evidence, marksIn } from './evidence.ts';
 import { checkInvariants } from './invariants.ts';
-import { perform, proofSize, Tally, userCount, userStep, weighted } from './schedule.ts';
+import { agentStep, direct, perform, proofSize, Tally, userCount, userStep, weighted } from './schedule.ts';
 import { settle } from './settle.ts';
+import { readStored } from './stored.ts';
 import { User, type World } from './user.ts';
 
 const built = useBuild();
 
+const step = fc.oneof({ arbitrary: userStep, weight: 7 }, { arbitrary: agentStep, weight: 3 });
 const round = fc.record({
   killAfterMs: fc.integer({ min: 20, max: 900 }),
-  steps: fc.array(fc.tuple(userStep, fc.nat(20)), { minLength: 100, maxLength: 100 }),
-  replies: fc.array(weighted({ text: 2, stall: 1, outage: 1, cut: 1, command: 5, long: 2, job: 2 }), {
-    minLength: 60,
-    maxLength: 60,
-  }),
+  steps: fc.array(fc.tuple(step, fc.nat(20)), { minLength: 100, maxLength: 100 }),
+  replies: fc.array(
+    weighted({ text: 2, stall: 1, outage: 1, cut: 1, command: 5, long: 2, job: 2, agent: 2 }),
+    {
+      minLength: 60,
+      maxLength: 60,
+    },
+  ),
 });
 type Round = typeof round extends fc.Arbitrary<infer Value> ? Value : never;
 
@@ -43,18 +48,29 @@ function replyOf(kind: Round['replies'][number], evidence: Evidence): MockReply 
     command: bash({ command: effect }, { command: `echo ${evidence.mark('effect')} >> effects; sleep 0.05` }),
     long: bash({ command: lasting }),
     job: bash({ command: lasting, background: true }),
+    agent: { tools: [{ name: 'agent_spawn', input: { taskName: 'own', objective: 'Help.' } }] },
   }[kind];
 }
 
 /** One profile, killed again and again. Each round has new Sessions, and the invariants cover them all. */
 async function killRepeatedly(seeds: number[], tally: Tally) {
   let replies: Round['replies'] = [];
-  const model = await startMockModel(({ model: sessionId, messages }) => {
+  /** An agent asks under its Session's model, and is stored before it does. */
+  async function contextOf(rootId: string, actorPath: string) {
+    const { agents } = await readStored(homeDir);
+    const row = agents.find((it) => it.sessionId === rootId && it.agent.actorPath === actorPath);
+    if (!row) evidence.faults.push(`${actorPath} asked before it was stored`);
+    return row?.agent.sessionId ?? rootId;
+  }
+  const model = await startMockModel(({ model: rootId, messages }) => {
     const said = messages.filter(({ role }) => role === 'user').flatMap((it) => marksIn(textOf(it), 'input'));
-    evidence.requests.push({ sessionId, inputIds: said });
+    const actorPath = /You are the agent (\S+),/.exec(textOf(messages[0]))?.[1];
+    const asker = actorPath ? contextOf(rootId, actorPath) : Promise.resolve(rootId);
+    const noted = asker.then((sessionId) => evidence.requests.push({ sessionId, inputIds: said }));
     const reply = { text: evidence.mark('reply'), ...replyOf(replies.shift() ?? 'text', evidence) };
-    const finish = () => reply.status ?? reply.cut ?? evidence.replies.push({ sessionId, text: reply.text });
-    return { ...reply, hold: Promise.resolve(reply.hold).then(finish) };
+    const finish = ([sessionId]: [string, ...unknown[]]) =>
+      reply.status ?? reply.cut ?? evidence.replies.push({ sessionId, text: reply.text });
+    return { ...reply, hold: Promise.all([asker, noted, reply.hold]).then(finish) };
   });
   onTestFinished(() => model.close());
   const local = { protocol: 'openai-chat', baseUrl: model.url };
@@ -64,7 +80,7 @@ async function killRepeatedly(seeds: number[], tally: Tally) {
   cli.write('effects', '');
   const evidence = new Evidence(() => cli.read('effects'));
   evidence.faults = model.faults;
-  const direct = profileTransport(profilePaths({ homeDir, profile: 'default' }));
+  const socket = profileTransport(profilePaths({ homeDir, profile: 'default' }));
   let daemon = await startDaemon(cli, built);
 
   async function play({ killAfterMs, steps, ...plan }: Round, seed: number) {
@@ -73,11 +89,11 @@ async function killRepeatedly(seeds: number[], tally: Tally) {
       homeDir,
       evidence,
       sessionIds: [`free-${seed}`, `asking-${seed}`],
-      transport: { open: (receiver) => Promise.resolve(down).then(() => direct.open(receiver)) },
+      transport: { open: (receiver) => Promise.resolve(down).then(() => socket.open(receiver)) },
       executing: () => [],
       skipWait: async () => {},
     };
-    const owner = await connectClient({ transport: direct });
+    const owner = await connectClient({ transport: socket });
     const { projectId } = await owner.projects.register(workDir);
     for (const [index, sessionId] of world.sessionIds.entries()) {
       // The model's name tells the mock which Session is asking.
@@ -91,10 +107,12 @@ async function killRepeatedly(seeds: number[], tally: Tally) {
       rmSync(join(workDir, 'calm'), { force: true });
       replies = [...plan.replies];
       await Promise.all(world.sessionIds.map((sessionId, index) => users[index].submit(sessionId)));
+      await users[2].startWorkflow(world.sessionIds[seed % 2]);
       const killAt = performance.now() + killAfterMs;
       for (const [step, pauseMs] of steps) {
         if (performance.now() > killAt) break;
-        perform(step, users, world.sessionIds);
+        if ('directs' in step) direct(step, users, world.sessionIds);
+        else perform(step, users, world.sessionIds);
         await sleep(pauseMs);
       }
       down = gate();
@@ -149,4 +167,5 @@ test(`${count} kills of a daemon under load break no invariant`, {
   }
   if (isSoak) process.stdout.write(`${count} kills from seed ${firstSeed}\n${tally}\n`);
   expect(tally.counts.kills).toBe(count);
+  expect(tally.counts['workflow steps completed']).toBeGreaterThan(0);
 });
