@@ -4,6 +4,7 @@ import type { Entry, Origin } from '../../contract/entry.ts';
 import type { ModelFailure, ModelOutcome } from '../../contract/model.ts';
 import type { Launch } from '../../contract/provider.ts';
 import type { RunError } from '../../contract/run.ts';
+import { secretsIn } from '../../extensions/secret-values.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
 import { configError, ownModel } from '../../providers/catalog.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
@@ -44,6 +45,8 @@ const cancelled: RunError = { kind: 'provider', message: 'stopped before it had 
 export class OutsideTurn {
   readonly #origin: Origin;
   readonly #secrets: Secrets;
+  /** Our keys, and its own. */
+  readonly #unspoken: string[];
   readonly #employer: Employer;
   readonly #report: Report;
   #agent: OutsideAgent | undefined;
@@ -61,9 +64,11 @@ export class OutsideTurn {
       );
     }
     this.#origin = { requestId: randomUUID(), provider: provider.name, model };
+    const { command: target, args = [], env = {} } = provider.launch as Launch;
     this.#secrets = session.services.environment.secrets(authority.env);
+    this.#unspoken = [...this.#secrets.values, ...secretsIn({ target, args, env })];
     this.#employer = { sessionId: session.id, runId, owner: authority.owner };
-    this.#report = new Report(work, this.#origin, this.#secrets.values, (fault) =>
+    this.#report = new Report(work, this.#origin, this.#unspoken, (fault) =>
       this.#agent?.send({ type: 'end.requested', fault }),
     );
   }
@@ -108,7 +113,7 @@ export class OutsideTurn {
     const short = stopReason && (shortEnds[stopReason] ?? cancelled);
     const { kind, message } = short
       ? { ...short, message: `The outside agent "${agent.recipe.name}" ${short.message}.` }
-      : agent.explain(this.#secrets.values);
+      : agent.explain(this.#unspoken);
     const warning = this.#wasPrompted
       ? '\nIt may have done a part of the work, so nothing was tried again.'
       : '';

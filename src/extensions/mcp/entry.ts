@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
+import { secretsIn } from '../secret-values.ts';
 
 const text = z.string().refine((it) => !it.includes('\0'), 'It cannot hold a NUL character');
 /** People write a port, or a switch, without quotes. */
@@ -88,9 +89,6 @@ export function readEntry(given: unknown): Entry {
 
 /** `${VAR}`, `${VAR:-default}`, and the `${env:VAR}` of some editors. */
 const variable = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-const secretName = /key|token|secret|passw|credential|auth|cookie/i;
-/** A shorter one may well be a word in a tool's answer. */
-const shortestSecret = 8;
 
 /** An entry that can be started, and the values in it that nothing may show. */
 export interface Spec extends Entry {
@@ -134,24 +132,4 @@ function checkAddress({ target, headers }: Entry): void {
       );
     }
   }
-}
-
-/** By where they stand, since a path or a host name among the values must stay readable in a tool's answer. */
-function secretsIn({ target, args, env, headers }: Entry, used: [string, string][]): string[] {
-  const flags = args.map((arg, at): [string, string] => {
-    const [, name, value] = /^([\w-]+)[=:](.*)$/s.exec(arg) ?? [];
-    return [name ?? (args[at - 1]?.startsWith('-') ? (args[at - 1] as string) : ''), value ?? arg];
-  });
-  const urls = [target, ...args, ...Object.values(env)].flatMap((it) => URL.parse(it) ?? []);
-  const named = [
-    ...used,
-    ...flags,
-    ...Object.entries({ ...env, ...headers }),
-    ...urls.flatMap((url) => [...url.searchParams]),
-  ];
-  const values = named.filter(([name]) => secretName.test(name)).map(([, value]) => value.trim());
-  const all = [...values, ...urls.map((url) => url.password)].map((it) =>
-    it.replace(/^(Bearer|Basic|token) +/i, ''),
-  );
-  return [...new Set(all)].filter((it) => it.length >= shortestSecret).sort((a, b) => b.length - a.length);
 }

@@ -1,11 +1,12 @@
 import { limits } from '../../contract/limits.ts';
 import { redact } from '../../contract/text.ts';
+import { secretName } from '../../extensions/secret-values.ts';
 import { isObject } from './validate.ts';
 
 /** What stands in for a value that may be a secret. */
 export const hidden = redact('secret', ['secret']);
 
-const secretName = /key|token|secret|passw|credential|authoriz|header/i;
+const isSecretName = (name: string): boolean => secretName.test(name) || /header/i.test(name);
 /** Only such a word is hidden in an argument, so that nothing a shell would run can be. */
 const plainWord = /^[\w.~+/=:@%?&-]+$/;
 
@@ -27,8 +28,10 @@ function hide(value: unknown, path: string[], known: readonly string[], depth = 
       Object.entries(value).map(([key, it]) => [key, hide(it, [...path, key], known, depth + 1)]),
     );
   }
-  const inServer = path[0] === 'mcpServers' ? path.slice(2) : [];
-  if (inServer.some((key) => key === 'env' || secretName.test(key))) return hidden;
+  // A provider's `env` and `args` are an outside agent's, which is started as a server is.
+  const isLaunch = path[0] === 'providers' && (path[2] === 'env' || path[2] === 'args');
+  const inServer = path[0] === 'mcpServers' || isLaunch ? path.slice(2) : [];
+  if (inServer.some((key) => key === 'env' || isSecretName(key))) return hidden;
   if (typeof value !== 'string') return value;
   const isAddress = /url$/i.test(path.at(-1) ?? '');
   return redact(
@@ -39,7 +42,7 @@ function hide(value: unknown, path: string[], known: readonly string[], depth = 
 
 /** As in `--api-key abc` and `--header "Authorization: Bearer abc"`. */
 function isSecretAfter(flag: unknown, value: unknown): boolean {
-  if (typeof flag !== 'string' || !/^--[\w-]+$/.test(flag) || !secretName.test(flag)) return false;
+  if (typeof flag !== 'string' || !/^--[\w-]+$/.test(flag) || !isSecretName(flag)) return false;
   return typeof value === 'string' && !value.startsWith('-') && plainWord.test(value.replaceAll(' ', ''));
 }
 
@@ -50,7 +53,7 @@ function hideInWord(word: string): string {
     .split(/(?=[?&])/)
     .map((pair) => {
       const [name = '', value] = pair.split('=', 2);
-      return value && secretName.test(name) ? `${name}=${hidden}` : pair;
+      return value && isSecretName(name) ? `${name}=${hidden}` : pair;
     })
     .join('');
 }
