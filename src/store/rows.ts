@@ -51,6 +51,8 @@ export interface AgentRow {
   agent: Agent;
   /** Its turn has ended, and the model that started it has yet to hear. */
   isNews?: boolean;
+  /** What a workflow came to, until the Session's model has heard. */
+  outcome?: string;
 }
 
 export interface InputRow {

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Agent, parentPathOf } from '../../contract/agent.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
-import type { Run } from '../../contract/run.ts';
+import { hasEnded, type Run } from '../../contract/run.ts';
+import { headAndTail } from '../../contract/text.ts';
 import type { AgentRow } from '../../store/rows.ts';
 import type { Feed } from '../feed.ts';
 import type { Journal } from '../journal.ts';
@@ -56,14 +57,22 @@ export class AgentTree {
     if (!isDeepStrictEqual(agent, row.agent)) this.#keep({ ...row, agent });
   }
 
-  /** Follows an agent's Run. The end of one that works for a model is news for that model. */
-  noteRun(actorPath: string, { runId, owner, phase }: Run, parentRunIds: string[]): void {
+  /** Follows an agent's Run. The end of one that works for a model is news for that model, and a workflow's for the Session's. */
+  noteRun(actorPath: string, run: Run, parentRunIds: string[]): void {
+    const { runId, owner, phase, kind, result, error } = run;
     const row = this.#rows.get(actorPath) as AgentRow;
     const { turn, spawnedBy } = row.agent;
     if (turn?.runId === runId && turn.phase === phase) return;
-    const isNews =
-      spawnedBy === 'model' && parentRunIds.length > 0 && phase !== 'running' && phase !== 'stopping';
-    this.#keep({ ...row, isNews, agent: { ...row.agent, turn: { runId, owner, phase, parentRunIds } } });
+    const isWorkflow = kind === 'workflow';
+    const isNews = hasEnded(run) && (isWorkflow || (spawnedBy === 'model' && parentRunIds.length > 0));
+    const text = isNews && isWorkflow && (result?.text ?? error?.message);
+    const outcome = text ? headAndTail(text, limits.messageLength) : undefined;
+    this.#keep({
+      ...row,
+      isNews,
+      outcome,
+      agent: { ...row.agent, turn: { runId, owner, phase, parentRunIds } },
+    });
   }
 
   /** The model has read how that turn ended. */
@@ -71,6 +80,7 @@ export class AgentTree {
     const row = this.#rows.get(actorPath);
     if (!row?.isNews || row.agent.turn?.runId !== runId) return;
     row.isNews = false;
+    row.outcome = undefined;
     this.journal.put('agents', row);
   }
 
@@ -94,13 +104,20 @@ export class AgentTree {
     const { row } = this.journal;
     const told: { from: string; text: string }[] = row.mail?.filter(({ to }) => to === actorPath) ?? [];
     row.mail &&= row.mail.filter(({ to }) => to !== actorPath);
-    for (const { isNews, agent } of this.#rows.values()) {
-      if (!isNews || !agent.turn || parentPathOf(agent.actorPath) !== actorPath) continue;
-      this.noteRead(agent.actorPath, agent.turn.runId);
-      told.push({
-        from: agent.actorPath,
-        text: `My turn ended as ${agent.turn.phase}. agent_output has the result.`,
-      });
+    const news = [...this.#rows.values()].filter(
+      ({ isNews, agent }) => isNews && parentPathOf(agent.actorPath) === actorPath,
+    );
+    // A long run of workflows must not fill the context with their results.
+    const quoted = news.filter(({ outcome }) => outcome).slice(-limits.activeWorkflows);
+    for (const row of news) {
+      const { actorPath: from, turn, workflow } = row.agent;
+      if (!turn) continue;
+      const subject = workflow ? `The user's workflow "${workflow.name}"` : 'My turn';
+      const rest = quoted.includes(row)
+        ? `agent_output has all of its result, and each step's.\n\n${row.outcome}`
+        : 'agent_output has the result.';
+      told.push({ from, text: `${subject} ended as ${turn.phase}. ${rest}` });
+      this.noteRead(from, turn.runId);
     }
     return told;
   }
