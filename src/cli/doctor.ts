@@ -1,17 +1,28 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { messageOf } from '../contract/errors.ts';
 import type { Result } from '../contract/methods/table.ts';
-import { type CommonOptions, withClient } from './connect.ts';
+import { type CommonOptions, projectHere, registerHere, withClient } from './connect.ts';
 import { exitCodes } from './exit.ts';
 import { checkWithoutHost } from './hosting/offline-checks.ts';
 import { colorsFor, safe, write, writeJson } from './output.ts';
 
 type Check = Result<'host.diagnose'>[number];
 
+/** A directory with one of these is made a Project, so that the Host can check them. */
+const ownFiles = ['.troupe', '.agents', '.claude', '.mcp.json', 'AGENTS.md', 'CLAUDE.md'];
+
 export async function doctor(options: CommonOptions): Promise<void> {
   const checks = await withClient(options, async (client): Promise<Check[]> => {
     const { version, pid } = await client.host.status();
     const detail = `Troupe ${version} is running, as process ${pid}.`;
-    return [{ name: 'host', state: 'ok', detail }, ...(await client.host.diagnose())];
+    const hasOwn =
+      options.ssh === undefined && ownFiles.some((name) => existsSync(name)) && process.cwd() !== homedir();
+    const project = await (hasOwn ? registerHere : projectHere)(client, options);
+    return [
+      { name: 'host', state: 'ok', detail },
+      ...(await client.host.diagnose({ projectId: project?.projectId })),
+    ];
   }).catch((error: unknown): Check[] => [
     { name: 'host', state: 'error', detail: messageOf(error) },
     ...(options.ssh === undefined ? checkWithoutHost(options) : []),
@@ -20,8 +31,8 @@ export async function doctor(options: CommonOptions): Promise<void> {
   const { green, yellow, red } = colorsFor(process.stdout);
   const marks = { ok: green('ok     '), warning: yellow('warning'), error: red('error  ') };
   const width = Math.max(...checks.map(({ name }) => name.length));
-  const lines = checks.map(
-    ({ name, state, detail }) => `${marks[state]}  ${safe(`${name.padEnd(width)}  ${detail}`)}\n`,
+  const lines = checks.flatMap(({ name, state, detail }) =>
+    detail.split('\n').map((line) => `${marks[state]}  ${safe(`${name.padEnd(width)}  ${line}`)}\n`),
   );
   await (options.json ? writeJson(checks) : write(lines.join('')));
   if (checks.some(({ state }) => state === 'error')) process.exitCode = exitCodes.failed;

@@ -1,10 +1,19 @@
 import { execFile } from 'node:child_process';
+import { access, constants } from 'node:fs/promises';
+import { delimiter, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { Env } from '../contract/common.ts';
 import { messageOf } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
 import type { Result } from '../contract/methods/table.ts';
+import type { FileIssue } from '../contract/prompt.ts';
+import type { Launch } from '../contract/provider.ts';
+import type { Project } from '../contract/session.ts';
+import { head } from '../contract/text.ts';
+import { statOf } from '../extensions/prompts/file-cache.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
 import type { HostCore } from './core.ts';
+import { listWorkflows } from './workflow-catalog.ts';
 
 type Finding = Result<'host.diagnose'>[number];
 /** What is well, or a warning. A throw is an error. */
@@ -12,25 +21,31 @@ type Check = () => Promise<string | { warning: string }>;
 
 /** Tries each thing that a Run needs, but for the provider itself, which could cost money. */
 export function diagnose(
-  { services, environment, features, paths }: HostCore,
+  host: HostCore,
   clientEnv: Env | undefined,
+  project: Project | undefined,
 ): Promise<Finding[]> {
+  const { services, environment, features, paths } = host;
   const run = async (program: string, ...args: string[]): Promise<string> => {
     const env = { PATH: clientEnv?.PATH ?? environment.hostEnv.PATH };
     return (await promisify(execFile)(program, args, { env, timeout: 5000 })).stdout.split('\n')[0] ?? '';
   };
+  /** It is looked for as a turn would, and not started. */
+  const locate = ({ command, env }: Launch): Promise<string> => {
+    const PATH = env?.PATH ?? clientEnv?.PATH ?? environment.hostEnv.PATH;
+    return requireProgram(command, PATH, project?.workDir ?? '/');
+  };
   const checks: Record<string, Check> = {
     async config() {
-      const errors = (await features.mcp.everywhere(clientEnv)).flatMap(({ status: { name, error } }) =>
-        error ? [`The MCP server "${name}" is not available. ${error}`] : [],
-      );
-      return errors.length > 0 ? { warning: errors.join(' ') } : paths.configFile;
+      (project ? environment.of(project) : environment).config();
+      return paths.configFile;
     },
     async provider() {
       const { provider: name, model } = environment.settingsOf({});
       if (!name)
         throw new Error('None is chosen. Run `troupe auth login`, or set "provider" in config.json.');
       const provider = environment.provider(name);
+      if (provider.launch) return `${name}, an outside agent at ${await locate(provider.launch)}`;
       if (!model) throw new Error(`No model is chosen for "${name}". Set "model" in config.json.`);
       const { source } = environment.findKey(provider, clientEnv);
       const keys = {
@@ -43,6 +58,26 @@ export function diagnose(
       throw new Error(
         `There is no key for "${name}". Set ${provider.apiKeyEnv}, or run \`troupe auth login ${name}\`.`,
       );
+    },
+    async extensions() {
+      const servers = await (project
+        ? features.mcp.servers({ project }, clientEnv)
+        : features.mcp.everywhere(clientEnv));
+      const agents = features.registrations.all.filter(({ enabled }) => enabled);
+      const faults = await Promise.all([
+        brokenFiles(host, project),
+        servers.flatMap(({ status: { name, error } }) =>
+          error ? `The MCP server "${name}" is not available. ${error}` : [],
+        ),
+        ...agents.map((it) =>
+          locate(it).then(
+            () => [],
+            (error) => `The outside agent "${it.registrationId}": ${messageOf(error)}`,
+          ),
+        ),
+      ]);
+      const warning = head(faults.flat().join('\n'), limits.itemLength);
+      return warning ? { warning } : 'No file or entry is broken. `troupe mcp list` tries the servers.';
     },
     async store() {
       const reader = await services.store.read.slow();
@@ -68,6 +103,43 @@ export function diagnose(
     },
   };
   return Promise.all(Object.entries(checks).map(([name, check]) => findingOf(name, check)));
+}
+
+/** What a Run would leave out. */
+async function brokenFiles({ features }: HostCore, project: Project | undefined): Promise<string[]> {
+  const { prompts, hooks, memory } = features;
+  // With no Project, one in the root folder has only the user's own files.
+  const place = project ?? { projectId: 'none', displayName: '/', workDir: '/', createdAt: 0, updatedAt: 0 };
+  const listings = [
+    prompts.instructions(place),
+    prompts.listSkills(place),
+    await prompts.listCommands(place),
+    await listWorkflows(place.workDir),
+  ];
+  return [
+    ...listings.flatMap(({ issues }): FileIssue[] => issues),
+    ...(await hooks.list(project)).map(({ path, error }) => ({ path, message: error })),
+    ...memory
+      .notebook(place.projectId)
+      .all()
+      .map(({ path, problem }) => ({ path, message: problem })),
+  ].flatMap(({ path, message }) => (message ? `${path} is left out. ${message}` : []));
+}
+
+async function requireProgram(command: string, PATH = '', workDir: string): Promise<string> {
+  for (const folder of command.includes('/') ? [''] : PATH.split(delimiter)) {
+    const path = resolve(workDir, folder, command);
+    if (
+      await access(path, constants.X_OK).then(
+        () => statOf(path)?.isFile(),
+        () => false,
+      )
+    )
+      return path;
+  }
+  throw new Error(
+    `\`${command}\` was not found, or is not executable. Install it, or give its path as the command.`,
+  );
 }
 
 async function findingOf(name: string, check: Check): Promise<Finding> {

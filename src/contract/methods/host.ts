@@ -47,8 +47,8 @@ export const hostMethods = {
     result: nothing,
   }),
   'host.diagnose': read({
-    doc: 'Checks the config, the key, the store, the shell, search and the sandbox. It calls no provider.',
-    params: {},
+    doc: 'Checks the config, the key, the store, the shell, search, the sandbox and what extends the agent, also in that Project. It calls no provider.',
+    params: { projectId: id.optional() },
     result: z.array(
       z.object({ name: z.string(), state: z.enum(['ok', 'warning', 'error']), detail: z.string() }),
     ),

@@ -4,7 +4,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import { protocolVersion } from '../../contract/wire.ts';
 import { clientIdOf } from '../../transport/exit-files.ts';
 import type { Client } from '../client.ts';
-import { handle } from './handler.ts';
+import { handle, storedProject } from './handler.ts';
 
 export const hostHandlers = handle({
   'host.hello'(hello, { host, client }) {
@@ -67,8 +67,12 @@ export const hostHandlers = handle({
     return {};
   },
 
-  'host.diagnose': async (_, { host, client }) =>
-    (await import('../diagnose.ts')).diagnose(host, client.greeting?.env),
+  'host.diagnose': async ({ projectId }, { host, client }) =>
+    (await import('../diagnose.ts')).diagnose(
+      host,
+      client.greeting?.env,
+      projectId === undefined ? undefined : await storedProject(host, projectId),
+    ),
 
   'leases.registerCredential': ({ providers, expiresAt }, { client }) => ({
     id: client.requireLeases().lendCredential(providers, expiresAt),
