@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, realpath, rm } from 'node:fs/promises';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Services } from '../actors/services.ts';
 import { Sessions } from '../actors/sessions.ts';
 import { build } from '../contract/build.ts';
@@ -10,6 +10,7 @@ import { limits } from '../contract/limits.ts';
 import { lockProfile } from '../store/lock.ts';
 import { Store } from '../store/store.ts';
 import { thisProcess } from '../system/process-identity.ts';
+import { within } from '../tools/processes/within.ts';
 import { type Access, newToken, readAccess } from '../transport/access.ts';
 import type { Accept } from '../transport/channel.ts';
 import { type ProfilePaths, profilePaths, writeDescriptor } from '../transport/profile.ts';
@@ -167,7 +168,7 @@ export class HostRuntime implements HostCore {
       () => false,
     );
     // In real time too, since the Host's own clock may be one that nobody moves.
-    return Promise.race([verified, sleep(limits.stopConfirmMs + 1000, false, { ref: false })]);
+    return (await within(limits.stopConfirmMs + 1000, verified)) && verified;
   }
 
   async #release({ isClean = false, discard = false }): Promise<void> {

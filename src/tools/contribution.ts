@@ -14,8 +14,14 @@ export interface RunFacts {
   isTrusted: boolean;
   /** What the Run's owner declared. It may hold keys. */
   env: Env | undefined;
+  /** In an agent's Run, the only tools that it may have. It is told of nothing that needs another. */
+  ceiling: readonly string[] | undefined;
   /** Aborts when the Run stops. */
   signal: AbortSignal;
+}
+
+export function mayUse({ ceiling }: RunFacts, toolName: string): boolean {
+  return ceiling?.includes(toolName) ?? true;
 }
 
 /** What an extension adds to a Run. It is part of every request's prefix, so equal files must give equal bytes. */

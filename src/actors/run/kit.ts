@@ -72,6 +72,7 @@ export class Kit {
       config,
       isTrusted,
       env: authority.env,
+      ceiling: session.agents.find(session.actorPath)?.tools,
       signal,
     };
     for (const given of await Promise.allSettled(services.contributors().map(async (ask) => ask(facts)))) {

@@ -23,11 +23,12 @@ export interface Prepared {
 export async function prepare(run: RunScope, routeIndex: number): Promise<Prepared> {
   const { session: scope, kit } = run;
   const { services, journal, project } = scope;
-  await kit.load();
-  const { entries, images } = await scope.transcript.context();
   const settings = scope.settings.current();
   const route = routeOf(run, routeIndex);
   const { provider, model } = route;
+  // An outside agent is sent neither our prompt nor our tools, so no extension is started for it.
+  if (!provider.launch) await kit.load();
+  const { entries, images } = await scope.transcript.context();
   const planMode = settings.permissionMode === 'plan';
   const request: ModelRequest = {
     sessionId: scope.id,
@@ -50,11 +51,13 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
     ),
     tools: kit.tools.map((tool) => tool.descriptor),
   };
-  request.system = await beforeProvider(
-    run,
-    { provider: provider.name, model, systemPrompt: request.system },
-    kit.signal,
-  );
+  if (!provider.launch) {
+    request.system = await beforeProvider(
+      run,
+      { provider: provider.name, model, systemPrompt: request.system },
+      kit.signal,
+    );
+  }
   const breakdown = estimateTokens(request);
   const tokens = sum(breakdown) + journal.row.estimateShortfall;
   const underPressure = tokens > provider.contextWindow * settings.compactionThreshold;

@@ -45,6 +45,15 @@ export function routeOf(run: Asker, index: number): Route {
   return route;
 }
 
+/** Whether an outside agent takes that route. What is wrong with a route is said when it is taken. */
+export function isOutside(run: Asker, index: number): boolean {
+  try {
+    return routeOf(run, index).provider.launch !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 function chosenRoute(run: Asker, index: number): Route {
   const { services } = run.session;
   const settings = run.session.settings.current();

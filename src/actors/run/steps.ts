@@ -8,7 +8,7 @@ import { Drafts } from '../drafts.ts';
 import type { ToolCalls } from '../tool-call/tool-calls.ts';
 import { Compaction } from './compaction.ts';
 import { notePressure, type Prepared, prepare } from './prepare.ts';
-import { fallbacksOf } from './route.ts';
+import { fallbacksOf, isOutside } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 import { trustPrompt } from './trust.ts';
 
@@ -34,7 +34,7 @@ export class Steps {
     const prompt = iterations === 0 && trustPrompt(session);
     if (prompt) return { type: 'trust.needed', prompt };
     // First, so that what arrives during a wait for an extension still joins this request.
-    await this.run.kit.load();
+    if (!isOutside(this.run, route)) await this.run.kit.load();
     signal.throwIfAborted();
     for (const { from, text } of session.agents.collect(session.actorPath)) {
       session.transcript.append({ type: 'user', from, text, runId });

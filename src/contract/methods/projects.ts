@@ -29,7 +29,7 @@ export const projectMethods = {
     result: project,
   }),
   'projects.remove': write({
-    doc: 'Forgets a Project, and leaves its files. A `conflict` while it has Sessions.',
+    doc: 'Forgets a Project, and leaves its files and its notes. A `conflict` while it has Sessions.',
     args: ['projectId'],
     params: { projectId: id },
     result: nothing,

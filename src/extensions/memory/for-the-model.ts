@@ -3,11 +3,12 @@ import { defineTool } from '../../tools/define.ts';
 import type { Tool, ToolContext } from '../../tools/tool.ts';
 import type { WholeNote } from './notebook.ts';
 
-export function promptOf(notes: WholeNote[]): string {
+export function promptOf(notes: WholeNote[], canRecall: boolean): string {
   const lines = notes.map(({ noteId, title, text }) =>
-    title === text ? `- ${title}` : `- ${title} (recall ${JSON.stringify(noteId)})`,
+    title === text || !canRecall ? `- ${title}` : `- ${title} (recall ${JSON.stringify(noteId)})`,
   );
-  return `# Memory\n\nNotes that the user keeps for this project. Where a line names a note, \`recall\` gives all of it.\n\n${lines.join('\n')}`;
+  const more = canRecall ? ' Where a line names a note, `recall` gives all of it.' : '';
+  return `# Memory\n\nNotes that the user keeps for this project.${more}\n\n${lines.join('\n')}`;
 }
 
 export function rememberTool(propose: (text: string, context: ToolContext) => Promise<string>): Tool {

@@ -6,6 +6,7 @@ import type { Note } from '../../contract/methods/memory.ts';
 import { oneLine } from '../../contract/text.ts';
 import { removeLasting, writeLasting } from '../../system/lasting-file.ts';
 import { FileCache, readEntries, readPromptText } from '../prompts/file-cache.ts';
+import { partsOf } from '../prompts/front-matter.ts';
 import { textFingerprint } from '../proposed-text.ts';
 
 export type WholeNote = Note & { text: string };
@@ -98,7 +99,7 @@ function contentOf(path: string, stats: Stats): Pick<WholeNote, 'title' | 'text'
 
 /** The first line that says something, after any front matter and without a heading's or a list's mark. */
 function titleOf(text: string): string {
-  const body = text.replace(/^---[ \t]*\n(?:.*?\n)?---[ \t]*\n/s, '').trimStart();
+  const body = partsOf(text)?.body || text;
   const [line = ''] = body.split('\n', 1);
   return oneLine(line.replace(/^(#{1,6}|[-*+])\s+/, ''), limits.noteTitleLength);
 }

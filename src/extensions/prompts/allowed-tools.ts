@@ -26,7 +26,7 @@ export function allowanceOf(entry: string, workDir: string): Allowance[] {
 }
 
 /** Other agents write `WebFetch` for `web_fetch`. */
-function toolNamed(name: string): string {
+export function toolNamed(name: string): string {
   if (name.includes('_')) return name;
   return name === 'MultiEdit' ? 'edit' : name.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase();
 }

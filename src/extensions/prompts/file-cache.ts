@@ -62,7 +62,10 @@ export function readPromptText(real: string, stats: Stats): string {
   if (stats.size > limits.promptFileBytes) {
     throw new Error(`It is larger than ${limits.promptFileBytes / 1024} KiB (promptFileBytes). Shorten it.`);
   }
-  const bytes = readFileSync(real);
+  return plainText(readFileSync(real));
+}
+
+export function plainText(bytes: Uint8Array): string {
   try {
     return utf8.decode(bytes).replace(/\r\n?/g, '\n');
   } catch {

@@ -12,13 +12,20 @@ let yaml: typeof Yaml | undefined;
 
 /** Takes text with plain line ends. Each field is read apart, so one that is no valid YAML spoils no other. */
 export function parseDocument(text: string): Document {
+  const parts = partsOf(text);
+  if (!parts) throw new Error('Its front matter never ends. Put a line of `---` after it.');
+  return { fields: fieldsOf(parts.front.split('\n')), body: parts.body };
+}
+
+/** `undefined` where the front matter never ends. */
+export function partsOf(text: string): { front: string; body: string } | undefined {
   const opening = /^\s*---+[ \t]*\n/.exec(text)?.[0];
-  if (!opening) return { fields: new Map(), body: text.trim() };
+  if (!opening) return { front: '', body: text.trim() };
   const rest = text.slice(opening.length);
   const closing = /^(?:---+|\.\.\.)[ \t]*$/m.exec(rest);
-  if (!closing) throw new Error('Its front matter never ends. Put a line of `---` after it.');
+  if (!closing) return undefined;
   return {
-    fields: fieldsOf(rest.slice(0, closing.index).split('\n')),
+    front: rest.slice(0, closing.index),
     body: rest.slice(closing.index + closing[0].length).trim(),
   };
 }

@@ -4,6 +4,8 @@ import { z } from 'zod';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { type WorkflowDefinition, workflowDefinition } from '../../contract/workflow.ts';
+import { toolNamed } from '../prompts/allowed-tools.ts';
+import { plainText } from '../prompts/file-cache.ts';
 
 /** A workflow is known by its file's name, so a broken file can't be mistaken for a missing one. */
 export interface WorkflowFile {
@@ -34,24 +36,21 @@ export async function readWorkflow(file: WorkflowFile, all: WorkflowFile[]): Pro
   if (!stats.isFile()) throw new Error('It is not a file.');
   if (stats.size > limits.workflowLength)
     throw new Error(`It is larger than ${limits.workflowLength} bytes (workflowLength).`);
-  const data = await parseYaml(await readFile(path));
+  const data = await parseYaml(plainText(await readFile(path)));
   if (typeof data !== 'object' || data === null || Array.isArray(data))
     throw new Error('It must be a mapping with `steps`.');
   // An empty key is as good as none. Not so in a step, whose empty `tools` could mean all or nothing.
   const filled = Object.entries(data).filter(([, value]) => value !== null);
   const parsed = workflowDefinition.safeParse({ name, ...Object.fromEntries(filled) });
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  // `Read` would otherwise leave its step with no tool. The name as written stays, since a Host Tool may have it.
+  for (const step of parsed.data.steps)
+    step.tools &&= [...new Set(step.tools.flatMap((it) => [it, toolNamed(it)]))];
   return parsed.data;
 }
 
-async function parseYaml(bytes: Buffer): Promise<unknown> {
+async function parseYaml(text: string): Promise<unknown> {
   const { parse: parseText } = await import('yaml');
-  let text: string;
-  try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error('It is not UTF-8 text. Save it as that.');
-  }
   try {
     return parseText(text, { logLevel: 'error', merge: true });
   } catch (error) {

@@ -57,7 +57,14 @@ export class Mcp implements Feature {
     );
   }
 
-  async contribute({ project, sessionId, env, signal }: RunFacts): Promise<Contribution | undefined> {
+  async contribute({
+    project,
+    sessionId,
+    env,
+    ceiling,
+    signal,
+  }: RunFacts): Promise<Contribution | undefined> {
+    if (ceiling && !ceiling.some((name) => name.startsWith('mcp__'))) return undefined;
     const servers = await this.servers({ project, sessionId }, env);
     if (servers.length === 0) return undefined;
     await within(limits.mcpWaitMs, Promise.all(servers.map((it) => it.need())), signal);
@@ -76,6 +83,10 @@ export class Mcp implements Feature {
   forget(client: Client): void {
     for (const [sessionId, own] of this.#own)
       if (own.client === client) void this.setOwn(sessionId, {}, client);
+  }
+
+  async dropProject(projectId: string): Promise<void> {
+    await this.#pool?.drop(({ placement }) => placement.project?.projectId === projectId);
   }
 
   reload(): Promise<void> {

@@ -9,7 +9,7 @@ import { checkedText, Notebook, type WholeNote } from '../../extensions/memory/n
 import { notesDir } from '../../extensions/places.ts';
 import { reviewable, textFingerprint } from '../../extensions/proposed-text.ts';
 import { proposalsOf } from '../../store/memory.ts';
-import type { Contribution, RunFacts } from '../../tools/contribution.ts';
+import { type Contribution, mayUse, type RunFacts } from '../../tools/contribution.ts';
 import type { ToolContext } from '../../tools/tool.ts';
 import type { HostCore } from '../core.ts';
 import type { Feature } from './feature.ts';
@@ -26,12 +26,12 @@ export class Memory implements Feature {
 
   constructor(private readonly host: HostCore) {}
 
-  contribute({ project }: RunFacts): Contribution {
-    const notes = this.notebook(project.projectId)
+  contribute(run: RunFacts): Contribution {
+    const notes = this.notebook(run.project.projectId)
       .all()
       .filter(({ problem }) => !problem);
     if (notes.length === 0) return { tools: () => [this.#remember] };
-    return { prompt: promptOf(notes), tools: () => [this.#remember, this.#recall] };
+    return { prompt: promptOf(notes, mayUse(run, 'recall')), tools: () => [this.#remember, this.#recall] };
   }
 
   notebook(projectId: string): Notebook {

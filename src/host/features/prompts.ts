@@ -13,7 +13,7 @@ import { type Found, type Instructions, Library, type Prompt } from '../../exten
 import { commandText, skillText } from '../../extensions/prompts/prompt-file.ts';
 import type { Whereabouts } from '../../extensions/prompts/shelves.ts';
 import { findPrompt, grantsOf, skillList, skillTool } from '../../extensions/prompts/skill-tool.ts';
-import type { Contribution, RunFacts } from '../../tools/contribution.ts';
+import { type Contribution, mayUse, type RunFacts } from '../../tools/contribution.ts';
 import type { Allowance } from '../../tools/tool.ts';
 import type { HostCore } from '../core.ts';
 import type { Feature } from './feature.ts';
@@ -40,7 +40,7 @@ export class Prompts implements Feature {
     const where = this.#whereabouts(run.project, run.isTrusted);
     const [instructions, skills] = [this.#library.instructions(where), this.#library.skills(where)];
     this.#report(run, [...instructions.issues, ...skills.issues]);
-    const prompt = [instructionsSection(instructions.items), skillList(skills.items)]
+    const prompt = [instructionsSection(instructions.items), mayUse(run, 'skill') && skillList(skills.items)]
       .filter(Boolean)
       .join('\n\n');
     const tools = skills.items.length > 0 ? [skillTool(skills.items, where)] : [];

@@ -6,7 +6,7 @@ import { limits } from '../../contract/limits.ts';
 import type { Registration, RunningAgent } from '../../contract/registration.ts';
 import { oneLine } from '../../contract/text.ts';
 import { outsideProvider, type Provider } from '../../providers/catalog.ts';
-import type { Contribution } from '../../tools/contribution.ts';
+import { type Contribution, mayUse, type RunFacts } from '../../tools/contribution.ts';
 import type { HostCore } from '../core.ts';
 import type { Feature } from './feature.ts';
 
@@ -48,7 +48,8 @@ export class Registrations implements Feature {
     if (isCrash) this.#live?.abandon();
   }
 
-  contribute(): Contribution | undefined {
+  contribute(run: RunFacts): Contribution | undefined {
+    if (!mayUse(run, 'agent_spawn')) return undefined;
     const lines = this.all
       .filter(({ enabled }) => enabled)
       .map(({ registrationId, description }) =>

@@ -29,7 +29,13 @@ export const learningHandlers = handle({
           );
         }
         const authority = client.authorize(binding, 'review');
-        const { contextWindow } = routeOf({ session, authority }, 0).provider;
+        const { name, launch, contextWindow } = routeOf({ session, authority }, 0).provider;
+        if (launch) {
+          throw new TroupeError(
+            'conflict',
+            `A lesson is drafted with no tools, and "${name}" is an outside agent with its own. Give the Session another provider first.`,
+          );
+        }
         const work = draftingTask(conversationOf(entries, contextWindow * windowShare));
         return spawn(
           host.sessions,

@@ -65,7 +65,9 @@ export const projectHandlers = handle({
           'The Project still has Sessions, perhaps archived ones. Delete them first.',
         );
       }
+      // Its notes and learned skills stay on disk: a person may have written in them.
       await store.batch.delete('projects', projectId).done;
+      await host.features.mcp.dropProject(projectId);
       return {};
     }),
 
