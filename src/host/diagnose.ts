@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -102,6 +103,7 @@ export function diagnose(
       return { warning: `${probe.reason} Until then, commands ask.` };
     },
   };
+  if (existsSync(host.paths.pairings)) checks.relay = () => checkRelay(host);
   return Promise.all(Object.entries(checks).map(([name, check]) => findingOf(name, check)));
 }
 
@@ -140,6 +142,14 @@ async function requireProgram(command: string, PATH = '', workDir: string): Prom
   throw new Error(
     `\`${command}\` was not found, or is not executable. Install it, or give its path as the command.`,
   );
+}
+
+async function checkRelay(host: HostCore): ReturnType<Check> {
+  const devices = await host.devices();
+  await devices.dialled();
+  const { relay } = devices.list();
+  if (relay?.error) return { warning: `Paired clients can't reach this Host. ${relay.error}` };
+  return relay?.state === 'linked' ? relay.url : 'Nobody is paired or invited, so none is dialled.';
 }
 
 async function findingOf(name: string, check: Check): Promise<Finding> {

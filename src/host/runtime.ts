@@ -142,6 +142,7 @@ export class HostRuntime implements HostCore {
       address,
       token: fresh,
       allowedOrigins,
+      onInternalError: (err) => this.services.log.error({ err }, 'An HTTP route threw'),
       relayUrls: () => [this.#devices?.relayUrl ?? []].flat(),
       accept,
     });

@@ -162,6 +162,21 @@ test('a revoked client does not come back by a link that it made', async () => {
   await expect(RelayTransport.pair(link)).rejects.toMatchObject(unauthorized);
 });
 
+test('a diagnosis has the relay only where one is used, and says what is wrong with it', async () => {
+  const { relay, h } = await open();
+  const finding = async () => (await h.client.host.diagnose()).find(({ name }) => name === 'relay');
+  expect(await finding()).toBeUndefined();
+  await pair(h.client, relay.url);
+  await h.restart();
+  expect(await finding()).toMatchObject({ state: 'ok', detail: relay.url });
+  await relay.close();
+  await h.restart();
+  expect(await finding()).toMatchObject({ state: 'warning', detail: expect.stringContaining(relay.url) });
+  writeFileSync(fileOf(h), '{');
+  await h.restart();
+  expect(await finding()).toMatchObject({ state: 'error', detail: expect.stringContaining('is damaged') });
+});
+
 test('a wrong token does not replace the one that works', async () => {
   const { url: relayUrl } = await openRelay({ token: 'let-me-in' });
   const h = await openHost();

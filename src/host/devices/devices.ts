@@ -32,6 +32,10 @@ export class Devices {
     return this.#pairings?.relayUrl;
   }
 
+  dialled(): Promise<void> {
+    return this.#uplink.dialled();
+  }
+
   list(): Result<'devices.list'> {
     const { relayUrl: url } = this;
     const clients = (this.#pairings?.clients ?? []).map((client) => ({

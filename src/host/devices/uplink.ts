@@ -37,11 +37,16 @@ export class Uplink {
     return { state: typeof value === 'string' ? value : value.on, error: context.error };
   }
 
+  /** Resolves once any dial that is under way has worked or failed. */
+  async dialled(): Promise<void> {
+    await waitFor(this.#actor, (it) => !it.matches({ on: 'dialing' }));
+  }
+
   /** Dials now, unless it is linked, and resolves once the relay has today's bindings. It gives any failure. */
   async tellRelay(): Promise<string | undefined> {
     this.#actor.send({ type: 'relay.wanted' });
-    const now = await waitFor(this.#actor, (it) => !it.matches({ on: 'dialing' }));
-    if (!this.link) return now.context.error ?? 'The Host is stopping.';
+    await this.dialled();
+    if (!this.link) return this.status.error ?? 'The Host is stopping.';
     return this.link.bind(this.bindings()).then(() => undefined, messageOf);
   }
 
