@@ -148,6 +148,14 @@ test('removing a Project ends its MCP servers, and leaves its notes', async () =
   expect(readFileSync(path, 'utf8')).toBe('Mine.\n');
 });
 
+test("a deleted Session's own MCP servers are forgotten", async () => {
+  const { client, sessionId, mcp, look } = await openMcp({});
+  await mcp.setSessionServers(sessionId, { mock: mockServer() });
+  await look('mock');
+  await client.sessions.delete(sessionId);
+  expect(await mcp.status()).toEqual([]);
+});
+
 describe('diagnose', () => {
   test("names each broken file and entry, and the user's own with no Project", async () => {
     const files = {

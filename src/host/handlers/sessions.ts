@@ -64,8 +64,9 @@ export const sessionHandlers = handle({
   'sessions.unarchive': ({ sessionId }, { host }) =>
     host.sessions.use(sessionId, (it) => it.update({ archived: false })),
 
-  async 'sessions.delete'({ sessionId }, { host }) {
+  async 'sessions.delete'({ sessionId }, { host, client }) {
     await host.sessions.delete(sessionId);
+    await host.features.mcp.setOwn(sessionId, {}, client);
     return {};
   },
 
