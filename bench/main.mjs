@@ -1,6 +1,10 @@
 // `npm run bench` measures everything; `npm run bench -- turns streams` only those parts. It needs Linux.
-import { cpus } from 'node:os';
+// `npm run bench -- --peers` runs Troupe, OpenCode and pi side by side.
+import { comparePeers } from './peers/launch.mjs';
+import { machine, report } from './report.mjs';
 import { startMock } from './world.mjs';
+
+if (process.argv[2] === '--peers') process.exit(comparePeers(process.argv.slice(3)));
 
 const parts = ['turns', 'streams', 'trust', 'skills', 'mcp', 'history', 'heap', 'web', 'web-typing', 'relay'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : parts;
@@ -9,14 +13,7 @@ if (chosen.some((part) => !parts.includes(part))) {
   process.exit(2);
 }
 
-/** One line of the report. `atMost` is the target, where there is one. */
-function report(name, value, unit, atMost) {
-  const figure = `${value >= 100 ? Math.round(value) : Number(value.toPrecision(3))} ${unit}`;
-  const verdict = atMost === undefined ? '' : `${value <= atMost ? 'ok' : 'MISSED'} (at most ${atMost})`;
-  console.log(`  ${name.padEnd(64)}${figure.padEnd(16)}${verdict}`.trimEnd());
-}
-
-console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
+console.log(machine);
 const mock = await startMock();
 try {
   for (const part of chosen) {

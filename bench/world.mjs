@@ -27,19 +27,27 @@ export async function startMock() {
   return { url, close: () => child.kill() };
 }
 
+/** A scratch folder that holds a one-file git repository. */
+export async function makePlace() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'troupe-bench-')));
+  const workDir = join(root, 'project');
+  mkdirSync(workDir);
+  writeFileSync(join(workDir, 'README.md'), 'A project.\n');
+  await run('git', ['init', '--quiet'], { cwd: workDir, env: { PATH: process.env.PATH, HOME: root } });
+  return { root, workDir };
+}
+
 /** Runs `body` in a fresh world, whose Host is not started yet, and then ends all of it. */
 export async function inWorld(mock, config, body) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'troupe-bench-')));
-  const [homeDir, workDir] = [join(root, 'home'), join(root, 'project')];
+  const { root, workDir } = await makePlace();
+  const homeDir = join(root, 'home');
   const env = { PATH: process.env.PATH, HOME: root, TROUPE_HOME: homeDir };
-  for (const folder of [homeDir, workDir]) mkdirSync(folder);
+  mkdirSync(homeDir);
   const providers = { mock: { protocol: 'openai-chat', baseUrl: mock.url, contextWindow: 1e9 } };
   writeFileSync(
     join(homeDir, 'config.json'),
     JSON.stringify({ provider: 'mock', model: 'm', providers, ...config }),
   );
-  writeFileSync(join(workDir, 'README.md'), 'A project.\n');
-  await run('git', ['init', '--quiet'], { cwd: workDir, env });
 
   const clients = [];
   const world = {
@@ -99,7 +107,7 @@ export async function observed(client, sessionId) {
     if (type !== 'assistant' || from !== runId) throw new Error(`The turn gave no reply: ${said}`);
     return runId;
   }
-  return { id: sessionId, turn, ended };
+  return { id: sessionId, turn, ended, lastText: () => view.items.at(-1).text };
 }
 
 export async function timeMs(task) {
