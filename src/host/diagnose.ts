@@ -11,7 +11,7 @@ import type { FileIssue } from '../contract/prompt.ts';
 import type { Launch } from '../contract/provider.ts';
 import type { Project } from '../contract/session.ts';
 import { head } from '../contract/text.ts';
-import { statOf } from '../extensions/prompts/file-cache.ts';
+import { statOf } from '../system/stat.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
 import type { HostCore } from './core.ts';
 import { listWorkflows } from './workflow-catalog.ts';

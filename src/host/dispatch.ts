@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { TroupeError } from '../contract/errors.ts';
 import { type MethodName, methods } from '../contract/methods/table.ts';
 import { head } from '../contract/text.ts';
+import { forgetStats } from '../system/stat.ts';
 import type { Dispatch } from './client.ts';
 import type { HostCore } from './core.ts';
 import { agentHandlers } from './handlers/agents.ts';
@@ -63,6 +64,7 @@ export function dispatcherOf(host: HostCore): Dispatch {
       const issues = head(z.prettifyError(parsed.error), 2000);
       throw new TroupeError('invalid_params', `Wrong params for ${method}:\n${issues}`);
     }
+    forgetStats();
     const handler = handlers[method as MethodName] as (params: unknown, call: Call) => unknown;
     return handler(parsed.data, { host, client, signal });
   };

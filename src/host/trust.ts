@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { parse } from 'jsonc-parser';
@@ -6,6 +6,7 @@ import { messageOf } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Project } from '../contract/session.ts';
 import { modulesIn } from '../extensions/hooks/find.ts';
+import { exists } from '../system/stat.ts';
 import { isInside } from '../tools/real-path.ts';
 import { readText } from './config/files.ts';
 import { hideSecrets } from './config/hide.ts';
@@ -40,7 +41,7 @@ export class Trust {
     const parts = {
       '.troupe/config.json':
         config && show(config, (text) => hideSecrets(parseConfig(config, text), secrets())),
-      '.mcp.json': existsSync(servers) && show(servers, (text) => hideSecrets(serversIn(text), secrets())),
+      '.mcp.json': exists(servers) && show(servers, (text) => hideSecrets(serversIn(text), secrets())),
       '.troupe/extensions': extensions && modulesShown(extensions),
     };
     return Object.fromEntries(Object.entries(parts).filter(([, shown]) => shown));
@@ -62,9 +63,7 @@ export class Trust {
 
   #own({ workDir }: Project, name: string): string | undefined {
     const path = join(workDir, '.troupe', name);
-    return existsSync(path) && real(path) !== real(join(dirname(this.homeConfigFile), name))
-      ? path
-      : undefined;
+    return exists(path) && real(path) !== real(join(dirname(this.homeConfigFile), name)) ? path : undefined;
   }
 }
 
@@ -96,5 +95,5 @@ function modulesShown(folder: string): unknown {
 }
 
 function real(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path;
+  return exists(path) ? realpathSync.native(path) : path;
 }

@@ -1,4 +1,5 @@
 import { createServer, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { TroupeError } from '../contract/errors.ts';
@@ -64,7 +65,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     socket.on('error', () => socket.destroy());
     const refusal = refusalOfSource(request, rules) ?? refusalOfToken(request, rules);
     if (refusal) socket.end(rawReplyTo(refusal), () => socket.destroy());
-    else sockets.handleUpgrade(request, socket, head, (webSocket) => attach(webSocket, accept));
+    else sockets.handleUpgrade(request, socket, head, (webSocket) => attach(webSocket, socket, accept));
   });
 
   return {
@@ -81,11 +82,11 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   };
 }
 
-function attach(socket: WebSocket, accept: Accept): void {
+function attach(socket: WebSocket, wire: Duplex, accept: Accept): void {
   // ws answers a broken frame with a close code, and `close` follows.
   socket.on('error', () => {});
   try {
-    const receiver = accept(channelOf(socket));
+    const receiver = accept(channelOf(socket, wire));
     socket.on('message', (data) => receiver.onFrame(data.toString()));
     socket.on('close', () => receiver.onClose());
   } catch {
@@ -93,10 +94,17 @@ function attach(socket: WebSocket, accept: Accept): void {
   }
 }
 
-function channelOf(socket: WebSocket): Channel {
+function channelOf(socket: WebSocket, wire: Duplex): Channel {
   const write = capUnread({
     unread: () => socket.bufferedAmount,
-    write: (frame) => socket.send(frame),
+    write(frame) {
+      // All that one commit releases goes in one system call.
+      if (!wire.writableCorked) {
+        wire.cork();
+        process.nextTick(() => wire.uncork());
+      }
+      socket.send(frame);
+    },
     cut: () => socket.terminate(),
   });
   return {

@@ -13,6 +13,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { ConfigFile } from '../../src/host/config/config-file.ts';
+import { forgetStats } from '../../src/system/stat.ts';
 
 let folder: string;
 let path: string;
@@ -56,9 +57,11 @@ describe('loading', () => {
     expect(file.current()).toBe(file.current());
     for (let n = 1; n < 10; n++) {
       writeFileSync(path, `{"model": "${n}"}`);
+      forgetStats();
       expect(file.current().model).toBe(`${n}`);
     }
     rmSync(path);
+    forgetStats();
     expect(file.current().model).toBeUndefined();
   });
 
@@ -99,6 +102,7 @@ describe('loading', () => {
   test('a file that is not UTF-8, or no file at all, says so', () => {
     expect(faultOf(open(Buffer.from('\uFEFF{}', 'utf16le'))).message).toContain('UTF-8');
     rmSync(path);
+    forgetStats();
     mkdirSync(path);
     expect(faultOf(new ConfigFile(path, {})).message).toContain('EISDIR');
   });

@@ -1,24 +1,12 @@
-// Every Run asks for these files anew, so that an edit needs no restart. A synchronous stat costs
-// microseconds, and a trip to the thread pool far more.
-import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats } from 'node:fs';
 import { limits } from '../../contract/limits.ts';
-import { codeOf } from '../../system/system-error.ts';
+import { statOf } from '../../system/stat.ts';
 
 /** File times tick coarsely, so a file this fresh can change again and keep its time. */
 const settleMs = 50;
 /** About what an entry takes, beyond its file's text. */
 const entryBytes = 1024;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-/** `undefined` where nothing is there. */
-export function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (codeOf(error) === 'ENOTDIR') return undefined;
-    throw error;
-  }
-}
 
 /** Keeps what `make` gives for a path, until what is at that path changes. */
 export class FileCache<Value> {

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
+import { statOf } from '../../system/stat.ts';
 import { isInside } from '../../tools/real-path.ts';
-import { statOf } from './file-cache.ts';
 
 /** Where a Project's prompt files may be. */
 export interface Whereabouts {

@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'jsonc-parser';
 import PQueue from 'p-queue';
 import type { Env } from '../../contract/common.ts';
 import type { Config, ConfigInput } from '../../contract/config.ts';
+import { statOf } from '../../system/stat.ts';
 import { readText, writeText } from './files.ts';
 import { fromEnvironment, resolveLayers, withProject } from './layers.ts';
 import { parseConfig } from './parse.ts';
@@ -90,7 +90,7 @@ export class ConfigFile {
 /** Differs whenever the file does. There is none where only reading the file can tell. */
 function stampOf(file: string): string | undefined {
   try {
-    const stats = statSync(file, { throwIfNoEntry: false });
+    const stats = statOf(file);
     if (!stats) return 'missing';
     return Date.now() - stats.ctimeMs < settleMs ? undefined : `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
   } catch {

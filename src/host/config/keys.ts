@@ -2,6 +2,7 @@ import PQueue from 'p-queue';
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
+import { exists } from '../../system/stat.ts';
 import { readText, writeText } from './files.ts';
 import { configError } from './validate.ts';
 
@@ -56,6 +57,7 @@ export class Keys {
   }
 
   private load(): Map<string, string> {
+    if (!exists(this.path)) return new Map();
     const { text } = readText(this.path);
     try {
       return new Map(Object.entries(keysFile.parse(JSON.parse(text.trim() || '{}'))));

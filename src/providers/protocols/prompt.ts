@@ -1,4 +1,4 @@
-// A request in the AI SDK's form, as far as the four protocols share it.
+// A request in the AI SDK's form, as far as the protocols share it.
 import type {
   LanguageModelV3CallOptions,
   LanguageModelV3FunctionTool,
@@ -15,20 +15,28 @@ type ToolMessage = Extract<ModelMessage, { role: 'tool' }>;
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
 export function callOptions(
-  { images = true, protocol, maxOutputTokens }: Endpoint,
-  { system, messages, tools }: ModelRequest,
+  endpoint: Endpoint,
+  request: ModelRequest,
 ): Pick<LanguageModelV3CallOptions, 'prompt' | 'maxOutputTokens'> & {
   tools?: LanguageModelV3FunctionTool[];
 } {
+  const { system, tools } = request;
+  return {
+    prompt: toPrompt(system, messagesFor(endpoint, request)),
+    tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', ...tool })) : undefined,
+    maxOutputTokens: endpoint.maxOutputTokens,
+  };
+}
+
+/** The history, in a form that this endpoint takes. */
+export function messagesFor(
+  { images = true, protocol }: Endpoint,
+  { messages }: ModelRequest,
+): ModelMessage[] {
   let told = images ? messages : messages.map(withoutImages);
   if (protocol === 'openai-chat') told = liftToolImages(told);
   // A history that ends with the assistant asks for that message to go on, which many models refuse.
-  if (told.at(-1)?.role === 'assistant') told = [...told, nudge];
-  return {
-    prompt: toPrompt(system, told),
-    tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', ...tool })) : undefined,
-    maxOutputTokens,
-  };
+  return told.at(-1)?.role === 'assistant' ? [...told, nudge] : told;
 }
 
 function toPrompt(system: string, messages: ModelMessage[]): LanguageModelV3Message[] {

@@ -1,0 +1,74 @@
+// The AI SDK can write this too, but loading and running its adapter costs a tenth of a turn and of a cold start.
+import type { JSONObject } from '@ai-sdk/provider';
+import type { ModelMessage, ModelRequest, ReplyPart, ToolDescriptor } from '../../contract/model.ts';
+import { isBlank } from '../messages.ts';
+import type { Endpoint } from './adapter.ts';
+import { messagesFor } from './prompt.ts';
+
+/** The same tools go with every request, and are most of a short one. */
+const writtenTools = new WeakMap<ToolDescriptor, string>();
+
+/** A streamed Chat Completions request. `fields` go over its own. */
+export function chatBody(endpoint: Endpoint, request: ModelRequest, fields: JSONObject): string {
+  const { model, system, tools } = request;
+  const messages = messagesFor(endpoint, request).map((message) => toMessage(message, endpoint));
+  if (!isBlank(system)) messages.unshift({ role: 'system', content: system.toWellFormed() });
+  const body = JSON.stringify({
+    model,
+    max_tokens: endpoint.maxOutputTokens,
+    ...fields,
+    messages,
+    stream: true,
+    stream_options: { include_usage: true },
+  });
+  return tools.length === 0 ? body : `${body.slice(0, -1)},"tools":[${tools.map(writeTool).join()}]}`;
+}
+
+function toMessage(message: ModelMessage, endpoint: Endpoint): object {
+  if (message.role === 'assistant') return toReply(message.parts, endpoint);
+  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.toolId, content: message.text };
+  const { text, images = [] } = message;
+  if (images.length === 0) return { role: 'user', content: text };
+  const pictures = images.map(({ mediaType, data }) => ({
+    type: 'image_url',
+    image_url: { url: `data:${mediaType};base64,${data}` },
+  }));
+  return { role: 'user', content: isBlank(text) ? pictures : [{ type: 'text', text }, ...pictures] };
+}
+
+function toReply(parts: ReplyPart[], { dialect }: Endpoint): object {
+  const said = { assistant: '', thinking: '' };
+  const calls: object[] = [];
+  for (const part of parts) {
+    if (part.type === 'tool') calls.push(toCall(part));
+    else said[part.type] += part.text;
+  }
+  const reasoning = said.thinking || undefined;
+  if (calls.length === 0) return { role: 'assistant', content: said.assistant, reasoning_content: reasoning };
+  return {
+    role: 'assistant',
+    content: said.assistant || null,
+    // These vendors refuse a tool call that comes without reasoning, as another model's does.
+    reasoning_content: reasoning ?? (dialect === 'moonshot' ? ' ' : undefined),
+    tool_calls: calls,
+  };
+}
+
+function toCall({ toolId, name, input, providerData }: Extract<ReplyPart, { type: 'tool' }>): object {
+  const signature = (providerData as { google?: { thoughtSignature?: string } })?.google?.thoughtSignature;
+  return {
+    id: toolId,
+    type: 'function',
+    function: { name, arguments: JSON.stringify(input) },
+    extra_content: signature && { google: { thought_signature: signature } },
+  };
+}
+
+function writeTool(tool: ToolDescriptor): string {
+  const { name, description, inputSchema: parameters } = tool;
+  const text =
+    writtenTools.get(tool) ??
+    JSON.stringify({ type: 'function', function: { name, description, parameters } });
+  writtenTools.set(tool, text);
+  return text;
+}
