@@ -14,7 +14,7 @@ import { head } from '../contract/text.ts';
 import { statOf } from '../system/stat.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
 import type { HostCore } from './core.ts';
-import { listWorkflows } from './workflow-catalog.ts';
+import { listWorkflows } from './projects/workflows.ts';
 
 type Finding = Result<'host.diagnose'>[number];
 /** What is well, or a warning. A throw is an error. */

@@ -8,7 +8,7 @@ import type { ProfilePaths } from '../transport/profile.ts';
 import { ConfigFile } from './config/config-file.ts';
 import { type FoundKey, Keys } from './config/keys.ts';
 import type { HostOptions } from './options.ts';
-import { Trust } from './trust.ts';
+import { Trust } from './projects/trust.ts';
 
 /** A shorter "key" is a placeholder for a local server, and may well be a word in somebody's code. */
 const shortestSecret = 12;

@@ -2,12 +2,12 @@ import { agentTools } from '../actors/agents/tools.ts';
 import type { Clock, Services } from '../actors/services.ts';
 import type { Store } from '../store/store.ts';
 import { builtinTools } from '../tools/builtin.ts';
+import { reload } from './config/reload.ts';
 import type { HostCore } from './core.ts';
 import type { HostEnvironment } from './environment.ts';
 import { foreignTools } from './foreign-tool.ts';
 import type { InternalOptions } from './options.ts';
 import { createProcesses } from './processes.ts';
-import { reload } from './reload.ts';
 
 const realClock: Clock = {
   now: Date.now,

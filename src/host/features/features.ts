@@ -2,10 +2,10 @@ import type { HostCore } from '../core.ts';
 import type { HostOptions } from '../options.ts';
 import type { Feature } from './feature.ts';
 import { Hooks } from './hooks.ts';
-import { Learning } from './learning.ts';
-import { Mcp } from './mcp.ts';
+import { Learning } from './learning/learning.ts';
+import { Mcp } from './mcp/mcp.ts';
 import { Memory } from './memory.ts';
-import { Prompts } from './prompts.ts';
+import { Prompts } from './prompts/prompts.ts';
 import { Registrations } from './registrations.ts';
 
 /** A Host's features. They contribute to a request in this order. */

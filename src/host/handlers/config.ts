@@ -1,7 +1,7 @@
 import { hidden, hideSecrets } from '../config/hide.ts';
+import { reload } from '../config/reload.ts';
 import { entriesOf } from '../config/sources.ts';
 import { configError } from '../config/validate.ts';
-import { reload } from '../reload.ts';
 import { type Call, handle, storedProject } from './handler.ts';
 
 export const configHandlers = handle({
@@ -40,10 +40,10 @@ export const configHandlers = handle({
     host.features.hooks.list(projectId ? await storedProject(host, projectId) : undefined),
 
   'catalog.models': async (params, { host, client }) =>
-    (await import('../catalog.ts')).models(host, params, client.greeting?.env),
+    (await import('../config/catalog.ts')).models(host, params, client.greeting?.env),
 
   'catalog.probe': async (params, { host, client }) =>
-    (await import('../catalog.ts')).probe(host, params, client.greeting?.env),
+    (await import('../config/catalog.ts')).probe(host, params, client.greeting?.env),
 
   'catalog.providers'(_, { host: { environment }, client }) {
     const chosen = environment.config().provider;

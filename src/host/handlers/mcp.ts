@@ -3,9 +3,9 @@ import { messageOf, TroupeError } from '../../contract/errors.ts';
 import type { McpServerInfo } from '../../contract/methods/mcp.ts';
 import { isObject, type Json } from '../config/validate.ts';
 import type { HostCore } from '../core.ts';
-import type { Declared } from '../mcp/declared.ts';
-import type { Scope } from '../mcp/launch.ts';
-import type { Server } from '../mcp/server.ts';
+import type { Declared } from '../features/mcp/declared.ts';
+import type { Scope } from '../features/mcp/launch.ts';
+import type { Server } from '../features/mcp/server.ts';
 import { type Call, handle, storedProject, storedSession } from './handler.ts';
 
 interface Which {

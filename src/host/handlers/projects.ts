@@ -73,12 +73,12 @@ export const projectHandlers = handle({
 
   async 'projects.findFiles'({ projectId, query, limit = defaultPageSize }, { host }) {
     const { workDir } = await storedProject(host, projectId);
-    return (await import('../find-files.ts')).findFiles(workDir, query, limit);
+    return (await import('../projects/find-files.ts')).findFiles(workDir, query, limit);
   },
 
   async 'projects.diff'({ projectId }, { host }) {
     const { workDir } = await storedProject(host, projectId);
-    return (await import('../history/project-diff.ts')).projectDiff(workDir, host.services);
+    return (await import('../projects/diff.ts')).projectDiff(workDir, host.services);
   },
 });
 

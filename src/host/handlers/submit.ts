@@ -5,7 +5,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import type { Project } from '../../contract/session.ts';
 import type { InputRow } from '../../store/rows.ts';
-import type { Invocation } from '../features/prompts.ts';
+import type { Invocation } from '../features/prompts/prompts.ts';
 import type { Call } from './handler.ts';
 import { checkImages, checkTextSize, reusedId } from './input-content.ts';
 

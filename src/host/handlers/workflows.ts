@@ -5,7 +5,7 @@ import { notFound, TroupeError } from '../../contract/errors.ts';
 import { withArgs } from '../../extensions/workflows/args.ts';
 import type { WorkflowRow } from '../../store/workflows.ts';
 import type { HostCore } from '../core.ts';
-import { findWorkflow, listWorkflows } from '../workflow-catalog.ts';
+import { findWorkflow, listWorkflows } from '../projects/workflows.ts';
 import { handle, storedProject } from './handler.ts';
 import { once } from './once.ts';
 import { runHandlers } from './runs.ts';

@@ -2,15 +2,15 @@ import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { parse } from 'jsonc-parser';
-import { messageOf } from '../contract/errors.ts';
-import { limits } from '../contract/limits.ts';
-import type { Project } from '../contract/session.ts';
-import { modulesIn } from '../extensions/hooks/find.ts';
-import { exists } from '../system/stat.ts';
-import { isInside } from '../tools/real-path.ts';
-import { readText } from './config/files.ts';
-import { hideSecrets } from './config/hide.ts';
-import { parseConfig } from './config/parse.ts';
+import { messageOf } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Project } from '../../contract/session.ts';
+import { modulesIn } from '../../extensions/hooks/find.ts';
+import { exists } from '../../system/stat.ts';
+import { isInside } from '../../tools/real-path.ts';
+import { readText } from '../config/files.ts';
+import { hideSecrets } from '../config/hide.ts';
+import { parseConfig } from '../config/parse.ts';
 
 /** Which Projects' own files count. Anyone can put a config, an MCP server or an extension in a repository. */
 export class Trust {

@@ -1,12 +1,12 @@
 // The two commands that the Host has of its own.
-import { TroupeError } from '../../contract/errors.ts';
-import { limits } from '../../contract/limits.ts';
-import type { Project } from '../../contract/session.ts';
-import { head } from '../../contract/text.ts';
-import type { Instructions } from '../../extensions/prompts/library.ts';
-import type { HostCore } from '../core.ts';
-import type { Git } from '../history/git.ts';
-import { projectDiff, projectGit, type Span } from '../history/project-diff.ts';
+import { TroupeError } from '../../../contract/errors.ts';
+import { limits } from '../../../contract/limits.ts';
+import type { Project } from '../../../contract/session.ts';
+import { head } from '../../../contract/text.ts';
+import type { Instructions } from '../../../extensions/prompts/library.ts';
+import type { HostCore } from '../../core.ts';
+import { projectDiff, projectGit, type Span } from '../../projects/diff.ts';
+import type { Git } from '../../projects/git.ts';
 
 /** A command that is code. `run` gives its prompt. */
 export interface CommandHandler {

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { Env } from '../../contract/common.ts';
-import { limits } from '../../contract/limits.ts';
-import type { Project } from '../../contract/session.ts';
-import { redact, tail } from '../../contract/text.ts';
-import type { Spec } from '../../extensions/mcp/entry.ts';
-import { shellEnvironment } from '../../tools/environment.ts';
-import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
-import type { HostCore } from '../core.ts';
+import type { Env } from '../../../contract/common.ts';
+import { limits } from '../../../contract/limits.ts';
+import type { Project } from '../../../contract/session.ts';
+import { redact, tail } from '../../../contract/text.ts';
+import type { Spec } from '../../../extensions/mcp/entry.ts';
+import { shellEnvironment } from '../../../tools/environment.ts';
+import type { ManagedProcess } from '../../../tools/processes/managed-process.ts';
+import type { HostCore } from '../../core.ts';
 
 /** Where servers are asked for. */
 export interface Scope {

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Actor, createActor, type EventObject, fromCallback, waitFor } from 'xstate';
 import { z } from 'zod';
-import { messageOf } from '../../contract/errors.ts';
-import { limits } from '../../contract/limits.ts';
-import type { McpStatus, McpTool } from '../../contract/methods/mcp.ts';
-import { oneLine, redact } from '../../contract/text.ts';
-import { isEnabled, type Spec } from '../../extensions/mcp/entry.ts';
-import type { Callee, Link } from '../../extensions/mcp/link.ts';
-import { offeredTools, prefixOf } from '../../extensions/mcp/tools.ts';
-import { dotted } from '../../machines/chart.ts';
-import { type McpServerEvent, mcpServerMachine } from '../../machines/mcp-server.ts';
-import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
-import { within } from '../../tools/processes/within.ts';
-import type { Tool, ToolContext, ToolResult } from '../../tools/tool.ts';
-import type { HostCore } from '../core.ts';
+import { messageOf } from '../../../contract/errors.ts';
+import { limits } from '../../../contract/limits.ts';
+import type { McpStatus, McpTool } from '../../../contract/methods/mcp.ts';
+import { oneLine, redact } from '../../../contract/text.ts';
+import { isEnabled, type Spec } from '../../../extensions/mcp/entry.ts';
+import type { Callee, Link } from '../../../extensions/mcp/link.ts';
+import { offeredTools, prefixOf } from '../../../extensions/mcp/tools.ts';
+import { dotted } from '../../../machines/chart.ts';
+import { type McpServerEvent, mcpServerMachine } from '../../../machines/mcp-server.ts';
+import type { ManagedProcess } from '../../../tools/processes/managed-process.ts';
+import { within } from '../../../tools/processes/within.ts';
+import type { Tool, ToolContext, ToolResult } from '../../../tools/tool.ts';
+import type { HostCore } from '../../core.ts';
 import type { Declared } from './declared.ts';
 import { deathOf, launch, type Placement } from './launch.ts';
 
@@ -114,7 +114,7 @@ export class Server {
       // The process starts up while the SDK loads.
       if (spec.type === 'stdio')
         process = await launch(this.host, this.declared.name, spec, this.placement, signal);
-      const { Link, causeOf } = await import('../../extensions/mcp/link.ts');
+      const { Link, causeOf } = await import('../../../extensions/mcp/link.ts');
       signal.throwIfAborted();
       const fail = (error: unknown): void => onLost(causeOf(error));
       let onToolsChanged: (() => void) | undefined;

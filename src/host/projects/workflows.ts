@@ -1,16 +1,16 @@
-import { planOf, textOf } from '../actors/workflow/plan.ts';
-import { messageOf, TroupeError } from '../contract/errors.ts';
-import { limits } from '../contract/limits.ts';
-import type { Result } from '../contract/methods/table.ts';
-import { head } from '../contract/text.ts';
-import type { WorkflowDefinition } from '../contract/workflow.ts';
-import { missingArgs } from '../extensions/workflows/args.ts';
+import { planOf, textOf } from '../../actors/workflow/plan.ts';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Result } from '../../contract/methods/table.ts';
+import { head } from '../../contract/text.ts';
+import type { WorkflowDefinition } from '../../contract/workflow.ts';
+import { missingArgs } from '../../extensions/workflows/args.ts';
 import {
   readWorkflow,
   type WorkflowFile,
   workflowFiles,
   workflowsDir,
-} from '../extensions/workflows/files.ts';
+} from '../../extensions/workflows/files.ts';
 
 async function check(
   file: WorkflowFile,

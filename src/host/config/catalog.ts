@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { unlessAborted } from '../contract/abort.ts';
-import type { Env } from '../contract/common.ts';
-import { messageOf, TroupeError } from '../contract/errors.ts';
-import { limits } from '../contract/limits.ts';
-import type { Result, ValidParams } from '../contract/methods/table.ts';
-import type { ModelFailure, ModelRequest } from '../contract/model.ts';
-import { redact } from '../contract/text.ts';
-import type { Provider } from '../providers/catalog.ts';
-import { listModels } from '../providers/models.ts';
-import { configError } from './config/validate.ts';
-import type { HostCore } from './core.ts';
+import { unlessAborted } from '../../contract/abort.ts';
+import type { Env } from '../../contract/common.ts';
+import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Result, ValidParams } from '../../contract/methods/table.ts';
+import type { ModelFailure, ModelRequest } from '../../contract/model.ts';
+import { redact } from '../../contract/text.ts';
+import type { Provider } from '../../providers/catalog.ts';
+import { listModels } from '../../providers/models.ts';
+import type { HostCore } from '../core.ts';
+import { configError } from './validate.ts';
 
 type Probe = Result<'catalog.probe'>;
 

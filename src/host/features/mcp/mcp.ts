@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Env } from '../../contract/common.ts';
-import { limits } from '../../contract/limits.ts';
-import type { Contribution, RunFacts } from '../../tools/contribution.ts';
-import { within } from '../../tools/processes/within.ts';
-import type { Client } from '../client.ts';
-import type { Json } from '../config/validate.ts';
-import type { HostCore } from '../core.ts';
-import { type Declared, declaredServers } from '../mcp/declared.ts';
-import type { Scope } from '../mcp/launch.ts';
-import type { Pool } from '../mcp/pool.ts';
-import type { Server } from '../mcp/server.ts';
-import type { Feature } from './feature.ts';
+import type { Env } from '../../../contract/common.ts';
+import { limits } from '../../../contract/limits.ts';
+import type { Contribution, RunFacts } from '../../../tools/contribution.ts';
+import { within } from '../../../tools/processes/within.ts';
+import type { Client } from '../../client.ts';
+import type { Json } from '../../config/validate.ts';
+import type { HostCore } from '../../core.ts';
+import type { Feature } from '../feature.ts';
+import { type Declared, declaredServers } from './declared.ts';
+import type { Scope } from './launch.ts';
+import type { Pool } from './pool.ts';
+import type { Server } from './server.ts';
 
 export class Mcp implements Feature {
   /** Made for the first server that is declared. */
@@ -35,7 +35,7 @@ export class Mcp implements Feature {
   async servers(scope: Scope, env: Env | undefined): Promise<Server[]> {
     if (!this.#pool) {
       if (this.declared(scope).length === 0) return [];
-      const { Pool } = await import('../mcp/pool.ts');
+      const { Pool } = await import('./pool.ts');
       this.#pool ??= new Pool(this.host);
     }
     this.host.requireOpen();

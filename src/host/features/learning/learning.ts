@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import PQueue from 'p-queue';
-import { ListChanges } from '../../actors/list-changes.ts';
-import type { SessionActor } from '../../actors/session.ts';
-import { notFound, TroupeError } from '../../contract/errors.ts';
-import { limits } from '../../contract/limits.ts';
-import { type LessonRow, lessonsOf, unfinishedLessons } from '../../store/learning.ts';
-import type { HostCore } from '../core.ts';
-import type { Feature } from './feature.ts';
-import { type Decision, LessonActor } from './learning/lesson.ts';
+import { ListChanges } from '../../../actors/list-changes.ts';
+import type { SessionActor } from '../../../actors/session.ts';
+import { notFound, TroupeError } from '../../../contract/errors.ts';
+import { limits } from '../../../contract/limits.ts';
+import { type LessonRow, lessonsOf, unfinishedLessons } from '../../../store/learning.ts';
+import type { HostCore } from '../../core.ts';
+import type { Feature } from '../feature.ts';
+import { type Decision, LessonActor } from './lesson.ts';
 
 /** Keeps the lessons. One is a live actor only while it is being drafted or decided on. */
 export class Learning implements Feature {

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { rgPath } from '@vscode/ripgrep';
 import fuzzysort from 'fuzzysort';
-import { TroupeError } from '../contract/errors.ts';
-import { limits } from '../contract/limits.ts';
-import type { Result } from '../contract/methods/table.ts';
-import { visibleFiles } from '../tools/search/ripgrep.ts';
+import { TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Result } from '../../contract/methods/table.ts';
+import { visibleFiles } from '../../tools/search/ripgrep.ts';
 
 type Found = Result<'projects.findFiles'>;
 

@@ -1,5 +1,5 @@
-import { messageOf } from '../contract/errors.ts';
-import type { HostCore } from './core.ts';
+import { messageOf } from '../../contract/errors.ts';
+import type { HostCore } from '../core.ts';
 
 /** Tells every Session and feature that the config, or a Project's trust, may have changed. Gives what failed. */
 export async function reload({ sessions, features, services }: HostCore): Promise<string[]> {

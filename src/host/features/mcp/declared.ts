@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../contract/errors.ts';
-import { limits } from '../../contract/limits.ts';
-import type { McpStatus } from '../../contract/methods/mcp.ts';
-import type { Project } from '../../contract/session.ts';
-import { isPlanted } from '../../tools/sandbox/guards.ts';
-import { readText } from '../config/files.ts';
-import { parseConfig } from '../config/parse.ts';
-import { isObject, type Json } from '../config/validate.ts';
-import type { HostCore } from '../core.ts';
+import { messageOf } from '../../../contract/errors.ts';
+import { limits } from '../../../contract/limits.ts';
+import type { McpStatus } from '../../../contract/methods/mcp.ts';
+import type { Project } from '../../../contract/session.ts';
+import { isPlanted } from '../../../tools/sandbox/guards.ts';
+import { readText } from '../../config/files.ts';
+import { parseConfig } from '../../config/parse.ts';
+import { isObject, type Json } from '../../config/validate.ts';
+import type { HostCore } from '../../core.ts';
 
 /** An entry as it was written, and where. */
 export interface Declared extends Pick<McpStatus, 'name' | 'source' | 'file'> {
