@@ -1,5 +1,6 @@
 import { promisify } from 'node:util';
 import PQueue from 'p-queue';
+// biome-ignore lint/style/noRestrictedImports: this file alone, so that the driver can be swapped here.
 import sqlite3 from 'sqlite3';
 
 /** sqlite3 binds a BigInt as NULL and an object as "[object Object]", so only these are taken. */
