@@ -3,6 +3,8 @@ import './theme.css';
 import './ui/base.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './shell/app.tsx';
-import { ownDevice } from './shell/own-device.ts';
+import { acceptLinks } from './shell/devices/invitation.ts';
+import { startDevices } from './shell/devices/registry.ts';
 
-createRoot(document.getElementById('root') as HTMLElement).render(<App devices={[ownDevice()]} />);
+acceptLinks();
+void startDevices().then(() => createRoot(document.getElementById('root') as HTMLElement).render(<App />));

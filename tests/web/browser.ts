@@ -82,5 +82,7 @@ export function useWeb() {
 
 function launch() {
   const executablePath = execFileSync('/bin/sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  return chromium.launch({ executablePath, env: { PATH: process.env.PATH ?? '' } });
+  // A name for loopback that a browser does not count as secure, as it would not a LAN's.
+  const args = ['--host-resolver-rules=MAP lan.test 127.0.0.1'];
+  return chromium.launch({ executablePath, args, env: { PATH: process.env.PATH ?? '' } });
 }

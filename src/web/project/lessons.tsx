@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import { limits } from '../../contract/limits.ts';
+import { newId } from '../session/pane.ts';
 import { useDevice } from '../shell/device-context.tsx';
 import { readSessions, titleOf } from '../shell/lists.ts';
 import { Problem } from '../shell/problems.tsx';
@@ -27,9 +28,7 @@ export function Lessons(): ReactNode {
       label="Draft a lesson"
       title="Draft a lesson from a Session"
       verb="Draft"
-      intent={(field) =>
-        client.learning.review({ sessionId: field('session'), requestId: crypto.randomUUID() })
-      }
+      intent={(field) => client.learning.review({ sessionId: field('session'), requestId: newId() })}
     >
       <SessionChoice />
     </Ask>

@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Result } from '../../contract/methods/table.ts';
+import { newId } from '../session/pane.ts';
 import { Fold } from '../session/text/fold.tsx';
 import { shortNumber, visible } from '../session/text/visible.ts';
 import { Problem } from '../shell/problems.tsx';
@@ -82,9 +83,7 @@ function Model({ provider, id: model, contextWindow, isChosen }: ModelProps): Re
           label="Probe"
           title={`Probe ${visible(model)}?`}
           verb="Send the request"
-          intent={() =>
-            client.catalog.probe({ provider, model, requestId: crypto.randomUUID() }).then(setProbe)
-          }
+          intent={() => client.catalog.probe({ provider, model, requestId: newId() }).then(setProbe)}
         >
           <p>It is sent one small request, which may cost money.</p>
         </Ask>

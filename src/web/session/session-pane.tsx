@@ -48,7 +48,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
       client,
       sessionId,
       branch: new Branch(client, sessionId),
-      draft: draftOf(sessionId),
+      draft: draftOf(client.connectionIdentity.deviceId, sessionId),
       openSession: (id) => opener.current(id),
       openPanel(title) {
         setOpenPanel(title);

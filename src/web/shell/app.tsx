@@ -1,13 +1,19 @@
 import './shell.css';
 import './sidebar.css';
 import './dialogs.css';
+import './devices/devices.css';
+import { useSelector } from '@xstate/react';
 import { lazy, type ReactNode, Suspense, useEffect, useLayoutEffect, useState } from 'react';
 import { IconButton } from '../ui/icon.tsx';
 import { Attention } from './attention.tsx';
-import type { Device } from './device.ts';
 import { WithDevice } from './device-context.tsx';
+import { DevicesDialog } from './devices/devices-dialog.tsx';
+import { invitation } from './devices/invitation.ts';
+import { type Device, useDevices } from './devices/registry.ts';
+import { ClosedDevice, Invited, NothingPaired } from './devices/screens.tsx';
+import { DeviceTabs } from './devices/status.tsx';
 import { Home } from './home.tsx';
-import { ClosedDevice, ConnectionBanner } from './notices.tsx';
+import { ConnectionBanner, PlainHttpBanner } from './notices.tsx';
 import { useIsNarrow, usePreference } from './preferences.ts';
 import { Boundary } from './problems.tsx';
 import { ProviderBanner } from './provider-setup.tsx';
@@ -20,9 +26,7 @@ import { Sidebar, type SidebarDialog, sidebarButtonId } from './sidebar.tsx';
 
 const ProjectScreen = lazy(() => import('../project/project-screen.tsx'));
 
-export function App({ devices }: { devices: [Device, ...Device[]] }): ReactNode {
-  const route = useRoute();
-  const device = devices.find(({ id }) => id === route.device) ?? devices[0];
+export function App(): ReactNode {
   const [theme] = usePreference('theme');
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
@@ -30,15 +34,25 @@ export function App({ devices }: { devices: [Device, ...Device[]] }): ReactNode 
 
   return (
     <Boundary>
-      <WithDevice device={device} fallback={<ClosedDevice device={device} />}>
-        <Frame devices={devices} />
-      </WithDevice>
+      <Page />
     </Boundary>
   );
 }
 
+function Page(): ReactNode {
+  const route = useRoute();
+  const devices = useDevices();
+  const isInvited = useSelector(invitation, (now) => !now.matches('none'));
+  const device = devices.find(({ deviceId }) => deviceId === route.device) ?? devices[0];
+  if (isInvited) return <Invited />;
+  if (!device) return <NothingPaired />;
+  // With nothing to list and nothing to forget, a sidebar would only be in the way.
+  if (devices.length === 1 && !device.pairing && !device.listing) return <ClosedDevice device={device} />;
+  return <Frame device={device} />;
+}
+
 /** The sidebar with every Device, beside the screen of the one that the route names. */
-function Frame({ devices }: { devices: Device[] }): ReactNode {
+function Frame({ device }: { device: Device }): ReactNode {
   const route = useRoute();
   const [dialog, setDialog] = useState<SidebarDialog>();
   const { isShown, isDrawer, toggle } = useSidebar();
@@ -59,32 +73,40 @@ function Frame({ devices }: { devices: Device[] }): ReactNode {
   const banners = (
     <>
       <ConnectionBanner />
+      <PlainHttpBanner />
       <ProviderBanner />
+    </>
+  );
+  const closed = (
+    <>
+      <header className="shell-bar">
+        {menu}
+        <DeviceTabs current={device.id} />
+      </header>
+      <ClosedDevice device={device} />
     </>
   );
   return (
     <div className="shell">
-      <Sidebar
-        devices={devices}
-        isShown={isShown}
-        onDialog={setDialog}
-        onDismiss={isDrawer ? toggle : undefined}
-      />
+      <Sidebar isShown={isShown} onDialog={setDialog} onDismiss={isDrawer ? toggle : undefined} />
       <main className="shell-main" inert={isDrawer}>
-        {route.session ? (
-          <SessionScreen key={route.session} sessionId={route.session} menu={menu} banners={banners} />
-        ) : route.project ? (
-          <Boundary key={route.project}>
-            <Suspense fallback={<header className="shell-bar">{menu}</header>}>
-              <ProjectScreen projectId={route.project} menu={menu} banners={banners} />
-            </Suspense>
-          </Boundary>
-        ) : (
-          <Home menu={menu} banners={banners} />
-        )}
+        <WithDevice key={device.id} device={device} fallback={closed}>
+          {route.session ? (
+            <SessionScreen key={route.session} sessionId={route.session} menu={menu} banners={banners} />
+          ) : route.project ? (
+            <Boundary key={route.project}>
+              <Suspense fallback={<header className="shell-bar">{menu}</header>}>
+                <ProjectScreen projectId={route.project} menu={menu} banners={banners} />
+              </Suspense>
+            </Boundary>
+          ) : (
+            <Home menu={menu} banners={banners} />
+          )}
+        </WithDevice>
       </main>
-      <Attention devices={devices} />
+      <Attention />
       {dialog === 'search' && <SearchDialog onClose={close} />}
+      {dialog === 'devices' && <DevicesDialog onClose={close} />}
       {dialog === 'settings' && <SettingsDialog onClose={close} />}
       {dialog === 'help' && <ShortcutsDialog onClose={close} />}
     </div>

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { RunPhase } from '../../contract/run.ts';
 import type { Session } from '../../contract/session.ts';
-import type { Device } from './device.ts';
 import { type OpenDevice, useDevice, useIsConnected, WithDevice } from './device-context.tsx';
+import { useDevices } from './devices/registry.ts';
 import { titleOf } from './lists.ts';
 import { usePreference } from './preferences.ts';
 import { openSession } from './route.ts';
@@ -14,9 +14,9 @@ const endings: Partial<Record<RunPhase, string>> = {
   unknown: 'The Run ended, and its outcome is unknown.',
 };
 
-/** Names the tab, after a mark: how many Sessions wait for a person, else whether any works. */
+/** Names the tab, after a mark: how many Sessions of any Device wait for a person, else whether any works. */
 export function useTitle(name: string | undefined): void {
-  const { busy } = useDevice();
+  const busy = useDevices().flatMap(({ listing }) => listing?.busy ?? []);
   const isConnected = useIsConnected();
   const waiting = busy.filter(({ status }) => status === 'waiting').length;
   const activity = waiting > 0 ? `(${waiting}) ` : busy.length > 0 ? '● ' : '';
@@ -30,7 +30,8 @@ export function useTitle(name: string | undefined): void {
 }
 
 /** Notifies a person who is looking elsewhere, if they asked for that. */
-export function Attention({ devices }: { devices: Device[] }): ReactNode {
+export function Attention(): ReactNode {
+  const devices = useDevices();
   const [notify] = usePreference('notify');
   if (!notify) return null;
   return devices.map((device) => (

@@ -1,11 +1,13 @@
 import { useSelector } from '@xstate/react';
 import { createContext, type ReactNode, use, useMemo } from 'react';
 import type { ProductClient } from '../../client/index.ts';
-import type { Device, Listing } from './device.ts';
+import type { Listing } from './devices/device-machine.ts';
+import type { Device } from './devices/registry.ts';
 
 /** A Device that has a client. It is a new object whenever the Device's lists change. */
 export interface OpenDevice extends Listing {
   id: string;
+  name: string;
   client: ProductClient;
 }
 
@@ -18,9 +20,15 @@ interface WithDeviceProps {
   children: ReactNode;
 }
 
-export function WithDevice({ device: { id, actor }, fallback, children }: WithDeviceProps): ReactNode {
-  const { client, listing } = useSelector(actor, ({ context }) => context);
-  const open = useMemo(() => client && listing && { id, client, ...listing }, [id, client, listing]);
+export function WithDevice({
+  device: { id, name, client, listing },
+  fallback,
+  children,
+}: WithDeviceProps): ReactNode {
+  const open = useMemo(
+    () => client && listing && { id, name, client, ...listing },
+    [id, name, client, listing],
+  );
   return open ? <Context value={open}>{children}</Context> : fallback;
 }
 

@@ -36,7 +36,7 @@ export function DirectoryPicker({ onClose }: { onClose(): void }): ReactNode {
 
   return (
     <FormDialog
-      title={`Choose a directory on ${client.connectionIdentity.deviceDisplayName}`}
+      title={`Choose a directory on ${device.name}`}
       verb="Start a Session here"
       onSubmit={() => startSessionIn(device, path)}
       onClose={onClose}

@@ -4,9 +4,11 @@ import { visible } from '../session/text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
-import { useDevice } from './device-context.tsx';
+import { useDevice, WithDevice } from './device-context.tsx';
+import { useDevices } from './devices/registry.ts';
+import { DeviceTabs } from './devices/status.tsx';
 import { DirectoryPicker } from './directory-picker.tsx';
-import { readProjects, readSessions, startSessionIn } from './lists.ts';
+import { readSessions, startSessionIn } from './lists.ts';
 import { Problem, useAttempt } from './problems.tsx';
 import { useRoute } from './route.ts';
 import { SessionLink } from './session-link.tsx';
@@ -18,28 +20,41 @@ const [recentCount, placeCount] = [8, 3];
 /** The screen with no Session open: where to start one, and which ones want a look. */
 export function Home({ menu, banners }: ScreenProps): ReactNode {
   const device = useDevice();
+  const devices = useDevices();
   const { dir } = useRoute();
   const [isPicking, setPicking] = useState(false);
   const { attempt, problem } = useAttempt();
-  const { value, error } = useRead(
-    useCallback(() => Promise.all([readProjects(device), readSessions(device, {}, recentCount)]), [device]),
-  );
+  const { value, error } = useRead(useCallback(() => readSessions(device, {}, recentCount), [device]));
   useShortcut('create', () => setPicking(true));
   useTitle(undefined);
 
-  const [projects = [], { sessions = [] } = {}] = value ?? [];
-  const projectOf = (session: Session): Project | undefined =>
-    projects.find(({ projectId }) => projectId === session.projectId);
-  const known = [...sessions.map(projectOf), ...projects].map((project) => project?.workDir);
+  const { projects } = device;
+  const sessions = value?.sessions ?? [];
+  const known = [...sessions.map((session) => projectOf(session, projects)), ...projects].map(
+    (project) => project?.workDir,
+  );
   const places = [...new Set([dir, ...known])].filter((place) => place !== undefined).slice(0, placeCount);
   const groups = {
-    'Waiting for you': device.busy.filter(({ status }) => status === 'waiting'),
-    Recent: sessions.filter(({ status }) => status !== 'waiting'),
+    'Waiting for you': devices.flatMap((each) =>
+      (each.listing?.busy ?? [])
+        .filter(({ status }) => status === 'waiting')
+        .map((session) => (
+          <WithDevice key={`${each.id} ${session.id}`} device={each}>
+            <Row session={session} isElsewhere={each.id !== device.id} />
+          </WithDevice>
+        )),
+    ),
+    Recent: sessions
+      .filter(({ status }) => status !== 'waiting')
+      .map((session) => <Row key={session.id} session={session} />),
   };
 
   return (
     <>
-      <header className="shell-bar">{menu}</header>
+      <header className="shell-bar">
+        {menu}
+        <DeviceTabs current={device.id} />
+      </header>
       {banners}
       <div className="home" hidden={!value && !error}>
         <h1>Start a Session</h1>
@@ -60,7 +75,7 @@ export function Home({ menu, banners }: ScreenProps): ReactNode {
           <button type="button" onClick={() => setPicking(true)}>
             <Icon name="addFolder" />
             <strong>Choose a directory…</strong>
-            <small className="shell-clip">on {device.client.connectionIdentity.deviceDisplayName}</small>
+            <small className="shell-clip">on {device.name}</small>
           </button>
         </div>
         {problem}
@@ -68,17 +83,27 @@ export function Home({ menu, banners }: ScreenProps): ReactNode {
         {Object.entries(groups).map(([heading, members]) => (
           <section key={heading} aria-label={heading} hidden={members.length === 0}>
             <h2>{heading}</h2>
-            <ul className="shell-list">
-              {members.map((session) => (
-                <li key={session.id}>
-                  <SessionLink session={session} place={projectOf(session)?.displayName} />
-                </li>
-              ))}
-            </ul>
+            <ul className="shell-list">{members}</ul>
           </section>
         ))}
       </div>
       {isPicking && <DirectoryPicker onClose={() => setPicking(false)} />}
     </>
   );
+}
+
+function Row({ session, isElsewhere }: { session: Session; isElsewhere?: boolean }): ReactNode {
+  const { name, projects } = useDevice();
+  return (
+    <li>
+      <SessionLink
+        session={session}
+        place={isElsewhere ? `on ${name}` : projectOf(session, projects)?.displayName}
+      />
+    </li>
+  );
+}
+
+function projectOf(session: Session, projects: Project[]): Project | undefined {
+  return projects.find(({ projectId }) => projectId === session.projectId);
 }

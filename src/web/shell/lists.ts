@@ -6,7 +6,7 @@ import type { OpenDevice } from './device-context.tsx';
 import { go } from './route.ts';
 
 /** By name, so that a Project stays where the hand expects it. */
-export async function readProjects({ client }: OpenDevice): Promise<Project[]> {
+export async function readProjects({ client }: Pick<OpenDevice, 'client'>): Promise<Project[]> {
   return (await client.projects.list()).sort((a, b) => a.displayName.localeCompare(b.displayName));
 }
 

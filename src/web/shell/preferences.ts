@@ -5,16 +5,22 @@ function subscribe(onChange: () => void): () => void {
   return () => removeEventListener('storage', onChange);
 }
 
-/** A choice that this browser keeps, the same in every tab. Empty until it is made. */
-export function usePreference(name: string): [string, (value: string) => void] {
+/** What this browser keeps, the same in every tab. Empty until it is set. */
+export function preferenceOf(name: string): string {
+  return localStorage.getItem(`troupe.${name}`) ?? '';
+}
+
+export function setPreference(name: string, value: string): void {
+  if (value === preferenceOf(name)) return;
   const key = `troupe.${name}`;
-  const choose = (value: string): void => {
-    if (value) localStorage.setItem(key, value);
-    else localStorage.removeItem(key);
-    // A browser tells only the other tabs.
-    dispatchEvent(new StorageEvent('storage', { key }));
-  };
-  return [useSyncExternalStore(subscribe, () => localStorage.getItem(key) ?? ''), choose];
+  if (value) localStorage.setItem(key, value);
+  else localStorage.removeItem(key);
+  // A browser tells only the other tabs.
+  dispatchEvent(new StorageEvent('storage', { key }));
+}
+
+export function usePreference(name: string): [string, (value: string) => void] {
+  return [useSyncExternalStore(subscribe, () => preferenceOf(name)), (value) => setPreference(name, value)];
 }
 
 /** Below this the sidebar is a drawer. `shell.css` has the same width. */

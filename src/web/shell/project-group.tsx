@@ -17,7 +17,12 @@ interface ProjectProps {
   archived: boolean;
 }
 
-export function ProjectGroup({ project, archived }: ProjectProps): ReactNode {
+/** Under a heading that names the Project already, it `isNamedByDevice`. */
+export function ProjectGroup({
+  project,
+  archived,
+  isNamedByDevice,
+}: ProjectProps & { isNamedByDevice?: boolean }): ReactNode {
   const { projectId, displayName, workDir } = project;
   const device = useDevice();
   const route = useRoute();
@@ -25,8 +30,9 @@ export function ProjectGroup({ project, archived }: ProjectProps): ReactNode {
   const { attempt, problem } = useAttempt();
   const busy = device.busy.filter((session) => session.projectId === projectId);
   const foremost = busy.find(({ status }) => status === 'waiting') ?? busy[0];
+  const fullName = isNamedByDevice ? `${displayName} on ${device.name}` : displayName;
   return (
-    <section className="project" aria-label={displayName}>
+    <section className="project" aria-label={fullName}>
       <header className="project-header">
         <button
           type="button"
@@ -36,13 +42,13 @@ export function ProjectGroup({ project, archived }: ProjectProps): ReactNode {
           onClick={() => setFolded(folded ? '' : 'yes')}
         >
           <Icon name="chevron" />
-          <span className="shell-clip">{visible(displayName)}</span>
+          <span className="shell-clip">{isNamedByDevice ? `on ${device.name}` : visible(displayName)}</span>
           {folded && foremost && <StatusMark status={foremost.status} />}
         </button>
         <a
           className="icon-button project-link"
           href={hrefOf({ device: device.id, project: projectId })}
-          aria-label={`Project page of ${displayName}`}
+          aria-label={`Project page of ${fullName}`}
           aria-current={!route.session && route.project === projectId ? 'page' : undefined}
           title="Skills, MCP, memory, lessons and config"
         >
@@ -50,7 +56,7 @@ export function ProjectGroup({ project, archived }: ProjectProps): ReactNode {
         </a>
         <IconButton
           icon="plus"
-          label={`New Session in ${displayName}`}
+          label={`New Session in ${fullName}`}
           onClick={() => attempt(() => startSession(device, projectId))}
         />
       </header>

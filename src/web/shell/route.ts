@@ -4,7 +4,7 @@ export type ProjectSection = 'skills' | 'mcp' | 'memory' | 'lessons' | 'agents' 
 
 /** Where the page is. It is all in the URL's fragment, so a reload or a bookmark comes back to it. */
 export interface Route {
-  /** Empty for the Device that serves the page. */
+  /** A `deviceId`, or empty for the Device that serves the page. */
   device?: string;
   session?: string;
   /** The item to show first. */
@@ -22,7 +22,7 @@ function subscribe(onChange: () => void): () => void {
   return () => removeEventListener('hashchange', onChange);
 }
 
-function routeOf(hash: string): Route & { token?: string } {
+function routeOf(hash: string): Route & { token?: string; pair?: string } {
   return Object.fromEntries(new URLSearchParams(hash.slice(1)));
 }
 
@@ -49,4 +49,12 @@ export function takeToken(): string | undefined {
   const { token, ...route } = routeOf(location.hash);
   if (token !== undefined) history.replaceState(null, '', hrefOf(route));
   return token;
+}
+
+/** The same for a pairing link, which it gives whole. */
+export function takeLink(): string | undefined {
+  const { href, hash } = location;
+  if (routeOf(hash).pair === undefined) return undefined;
+  history.replaceState(null, '', hrefOf({}));
+  return href;
 }

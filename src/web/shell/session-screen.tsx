@@ -6,6 +6,7 @@ import { Icon, IconButton } from '../ui/icon.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
+import { useDevices } from './devices/registry.ts';
 import { startSession, titleOf } from './lists.ts';
 import { Notice } from './notices.tsx';
 import { Boundary, useAttempt } from './problems.tsx';
@@ -27,6 +28,7 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
   const route = useRoute();
   const device = useDevice();
   const { id: deviceId, client } = device;
+  const hasCompany = useDevices().length > 1;
   const [dialog, setDialog] = useState<'rename' | 'delete'>();
   const { attempt, problem } = useAttempt();
   const { value, error } = useRead(
@@ -60,6 +62,7 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
               {visible(project?.displayName ?? '')}
             </a>
             <h1 className="shell-clip">{titleOf(session)}</h1>
+            {hasCompany && <span className="shell-tag shell-clip">{device.name}</span>}
             {session.archived && <span className="shell-tag">Archived</span>}
             <div className="shell-tools">
               {!session.agentOf && (

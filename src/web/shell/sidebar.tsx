@@ -1,29 +1,27 @@
-import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Icon, IconButton } from '../ui/icon.tsx';
-import { useRead } from '../ui/use-read.ts';
-import type { Device } from './device.ts';
-import { useDevice, useIsConnected, WithDevice } from './device-context.tsx';
-import { DirectoryPicker } from './directory-picker.tsx';
-import { readProjects } from './lists.ts';
-import { Problem } from './problems.tsx';
-import { ProjectGroup } from './project-group.tsx';
+import { useDevices } from './devices/registry.ts';
+import { usePreference } from './preferences.ts';
 import { hrefOf } from './route.ts';
 import { keysOf, neighbour, useShortcut } from './shortcuts.tsx';
+import { ByDevice, ByProject } from './sidebar-groups.tsx';
 
 /** The drawer gives the focus back to it. */
 export const sidebarButtonId = 'sidebar-button';
 
-export type SidebarDialog = 'search' | 'settings' | 'help';
+export type SidebarDialog = 'search' | 'devices' | 'settings' | 'help';
 
 interface SidebarProps {
-  devices: Device[];
   isShown: boolean;
   onDialog(dialog: SidebarDialog): void;
   /** Given while it is a drawer over the page. */
   onDismiss?(): void;
 }
 
-export function Sidebar({ devices, isShown, onDialog, onDismiss }: SidebarProps): ReactNode {
+export function Sidebar({ isShown, onDialog, onDismiss }: SidebarProps): ReactNode {
+  const devices = useDevices();
+  const [grouping, setGrouping] = usePreference('grouping');
+  const Groups = grouping && devices.length > 1 ? ByProject : ByDevice;
   const nav = useRef<HTMLElement>(null);
   const [archived, setArchived] = useState(false);
   const isDrawer = onDismiss !== undefined;
@@ -62,12 +60,24 @@ export function Sidebar({ devices, isShown, onDialog, onDismiss }: SidebarProps)
           Search
           <kbd>{keysOf('search')}</kbd>
         </button>
+        {devices.length > 1 && (
+          <div className="sidebar-grouping">
+            <button type="button" className="quiet" aria-pressed={!grouping} onClick={() => setGrouping('')}>
+              By Device
+            </button>
+            <button
+              type="button"
+              className="quiet"
+              aria-pressed={Boolean(grouping)}
+              onClick={() => setGrouping('project')}
+            >
+              By Project
+            </button>
+          </div>
+        )}
         <div className="sidebar-devices">
-          {devices.map((device) => (
-            <WithDevice key={device.id} device={device}>
-              <DeviceGroup archived={archived} />
-            </WithDevice>
-          ))}
+          {archived && <p className="sidebar-empty">Archived Sessions</p>}
+          <Groups devices={devices} archived={archived} />
         </div>
         <footer className="sidebar-footer">
           <button
@@ -79,6 +89,7 @@ export function Sidebar({ devices, isShown, onDialog, onDismiss }: SidebarProps)
             <Icon name="archive" />
             Archived
           </button>
+          <IconButton icon="devices" label="Devices" onClick={() => onDialog('devices')} />
           <IconButton icon="keyboard" label="Keyboard shortcuts" onClick={() => onDialog('help')} />
           <IconButton icon="sliders" label="Preferences" onClick={() => onDialog('settings')} />
         </footer>
@@ -87,28 +98,5 @@ export function Sidebar({ devices, isShown, onDialog, onDismiss }: SidebarProps)
         <button type="button" className="sidebar-scrim" aria-label="Close the sidebar" onClick={onDismiss} />
       )}
     </>
-  );
-}
-
-function DeviceGroup({ archived }: { archived: boolean }): ReactNode {
-  const device = useDevice();
-  const isConnected = useIsConnected();
-  const [isPicking, setPicking] = useState(false);
-  const { value: projects, error } = useRead(useCallback(() => readProjects(device), [device]));
-  const name = device.client.connectionIdentity.deviceDisplayName;
-  return (
-    <section className="device" aria-label={name} data-lost={!isConnected}>
-      <header className="device-header">
-        <span className="device-light" role="img" aria-label={isConnected ? 'Connected' : 'Not connected'} />
-        <h2 className="shell-clip">{archived ? `Archived on ${name}` : name}</h2>
-        <IconButton icon="addFolder" label="Add a Project" onClick={() => setPicking(true)} />
-      </header>
-      <Problem error={error} />
-      {projects?.length === 0 && <p className="sidebar-empty">No Projects yet</p>}
-      {projects?.map((project) => (
-        <ProjectGroup key={`${project.projectId} ${archived}`} project={project} archived={archived} />
-      ))}
-      {isPicking && <DirectoryPicker onClose={() => setPicking(false)} />}
-    </section>
   );
 }

@@ -13,6 +13,7 @@ const paths = {
   trash: 'M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.5 9h7l.5-9',
   chart: 'M2 2.5h5v4H2zM9 9.5h5v4H9zM4.5 6.5v5H9M7 4.5h4.5v5',
   blocks: 'M2.5 2.5h4.5v4.5H2.5zM9 2.5h4.5v4.5H9zM2.5 9h4.5v4.5H2.5zM9 9h4.5v4.5H9z',
+  devices: 'M12.5 5V3h-11v7.5H8M4.5 13H8M10.5 7h4v6.5h-4z',
   sliders: 'M2 5h12M2 11h12M6 3v4M10 9v4',
   keyboard: 'M1.5 4h13v8h-13zM5 9.5h6M4.5 6.5h.1M8 6.5h.1M11.5 6.5h.1',
 };

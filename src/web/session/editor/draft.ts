@@ -19,10 +19,11 @@ const empty: DraftSnapshot = { text: '', imageIds: [], sent: [] };
 const imageStore = createStore('troupe-drafts', 'images');
 const drafts = new Map<string, Draft>();
 
-/** One for each Session, which outlives its pane as a submit may. */
-export function draftOf(sessionId: string): Draft {
-  const draft = drafts.get(sessionId) ?? new Draft(`troupe.draft.${sessionId}`);
-  drafts.set(sessionId, draft);
+/** One for each Session, by whichever way its Device is reached. It outlives its pane, as a submit may. */
+export function draftOf(deviceId: string, sessionId: string): Draft {
+  const key = `troupe.draft.${deviceId}.${sessionId}`;
+  const draft = drafts.get(key) ?? new Draft(key);
+  drafts.set(key, draft);
   return draft;
 }
 

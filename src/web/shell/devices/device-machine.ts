@@ -1,13 +1,18 @@
-import { type ActorRefFrom, assign, fromCallback, fromPromise, setup } from 'xstate';
-import { connectClient, type ProductClient, type Transport, TroupeError } from '../../client/index.ts';
-import { limits } from '../../contract/limits.ts';
-import type { Result } from '../../contract/methods/table.ts';
+import { assign, fromCallback, fromPromise, setup } from 'xstate';
+import { connectClient, type ProductClient, type Transport, TroupeError } from '../../../client/index.ts';
+import { limits } from '../../../contract/limits.ts';
+import type { Result } from '../../../contract/methods/table.ts';
+import type { Project } from '../../../contract/session.ts';
+import { readProjects } from '../lists.ts';
+import { eitherWay, type Way, type Ways } from './ways.ts';
 
-/** Which version of a Device's lists is current, and its Sessions that work or wait. */
-export type Listing = Result<'sessions.awaitChange'>;
+/** Which version of a Device's lists is current, its Projects, and its Sessions that work or wait. */
+export type Listing = Result<'sessions.awaitChange'> & { projects: Project[] };
 
-interface DeviceContext {
-  transport: Transport;
+export interface DeviceContext {
+  ways: Ways;
+  /** The one that was last taken. */
+  way?: Way;
   client?: ProductClient;
   listing?: Listing;
   /** Why there is no client. */
@@ -15,41 +20,50 @@ interface DeviceContext {
 }
 
 type DeviceEvent =
-  | { type: 'token.changed' }
+  | { type: 'ways.changed' }
+  | { type: 'way.taken'; way: Way }
   | { type: 'lists.changed'; listing: Listing }
+  | { type: 'connection.lost' }
+  | { type: 'connection.restored' }
   | { type: 'connection.refused'; error?: Error };
-
-/** One Host that the page shows. Its `id` is what routes call it. */
-export interface Device {
-  id: string;
-  actor: ActorRefFrom<typeof deviceMachine>;
-}
 
 const thrown = ({ event }: { event: { error?: unknown } }): unknown => event.error;
 
 /** Gets a client and keeps it. From then on the client's own connection machine does the reconnecting. */
 export const deviceMachine = setup({
-  types: { context: {} as DeviceContext, events: {} as DeviceEvent, input: {} as Transport },
+  types: { context: {} as DeviceContext, events: {} as DeviceEvent, input: {} as Ways },
   actors: {
-    connect: fromPromise<ProductClient, Transport>(({ input: transport }) =>
-      connectClient({ transport, clientInfo: { name: 'troupe-web' } }),
-    ),
+    connect: fromPromise<ProductClient, Transport>(async ({ input: transport, signal }) => {
+      const client = await connectClient({ transport, clientInfo: { name: 'troupe-web' } });
+      if (signal.aborted) await client.disconnect();
+      return client;
+    }),
     watch: fromCallback<DeviceEvent, ProductClient>(({ input, sendBack }) => watch(input, sendBack)),
   },
-  actions: { noteError: assign((_, error: unknown) => ({ error: error as Error, client: undefined })) },
+  actions: {
+    noteError: assign((_, error: unknown) => ({
+      error: error as Error,
+      client: undefined,
+      listing: undefined,
+    })),
+  },
   guards: {
     isRefusal: (_, error: unknown) => error instanceof TroupeError && error.code !== 'host_unavailable',
   },
 }).createMachine({
   id: 'device',
-  context: ({ input }) => ({ transport: input }),
+  context: ({ input }) => ({ ways: input }),
   initial: 'connecting',
+  on: {
+    'way.taken': { actions: assign({ way: ({ event }) => event.way }) },
+    'ways.changed': { target: '.connecting', actions: assign({ error: undefined }) },
+  },
   states: {
     connecting: {
       description: 'Seeks a first connection.',
       invoke: {
         src: 'connect',
-        input: ({ context }) => context.transport,
+        input: ({ context, self }) => eitherWay(context.ways, (way) => self.send({ type: 'way.taken', way })),
         onDone: {
           target: 'open',
           actions: assign(({ event }) => ({ client: event.output, error: undefined })),
@@ -69,13 +83,22 @@ export const deviceMachine = setup({
       after: { [limits.backoffMaxMs]: 'connecting' },
     },
     refused: {
-      description: 'The Host said no, so only another token is worth a try.',
-      on: { 'token.changed': 'connecting' },
+      description: 'The Host said no, so only another token or pairing is worth a try.',
     },
     open: {
       description: 'Has a client, and follows the lists of Projects and Sessions.',
       invoke: { src: 'watch', input: ({ context }) => context.client as ProductClient },
+      initial: 'connected',
+      states: {
+        connected: { description: 'Its lists are current.', on: { 'connection.lost': 'lost' } },
+        lost: {
+          description: 'Its client is reconnecting. Its lists are the last that were heard.',
+          on: { 'connection.restored': 'connected' },
+        },
+      },
       on: {
+        // The client finds the new way when it next needs one.
+        'ways.changed': {},
         'lists.changed': { actions: assign({ listing: ({ event }) => event.listing }) },
         'connection.refused': {
           target: 'refused',
@@ -91,10 +114,14 @@ function watch(client: ProductClient, sendBack: (event: DeviceEvent) => void): (
   const { signal } = ended;
   const connection = client.connection.subscribe((now) => {
     if (now.matches('disconnected')) sendBack({ type: 'connection.refused', error: now.context.error });
+    else sendBack({ type: now.matches('connected') ? 'connection.restored' : 'connection.lost' });
   });
   void (async () => {
     for (let after: string | undefined; !signal.aborted; ) {
-      const listing = await client.sessions.awaitChange({ after, signal }).catch(() => undefined);
+      const listing = await client.sessions
+        .awaitChange({ after, signal })
+        .then(async (lists) => ({ ...lists, projects: await readProjects({ client }) }))
+        .catch(() => undefined);
       if (listing) sendBack({ type: 'lists.changed', listing });
       after = listing?.version;
       await new Promise((resolve) =>
@@ -105,5 +132,6 @@ function watch(client: ProductClient, sendBack: (event: DeviceEvent) => void): (
   return () => {
     ended.abort();
     connection.unsubscribe();
+    void client.disconnect();
   };
 }

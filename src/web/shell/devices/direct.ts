@@ -1,31 +1,27 @@
-import { createActor } from 'xstate';
-import { type Transport, TroupeError, WsTransport } from '../../client/index.ts';
-import { limits } from '../../contract/limits.ts';
-import { type Device, deviceMachine } from './device.ts';
-import { takeToken } from './route.ts';
+import { type Transport, TroupeError, WsTransport } from '../../../client/index.ts';
+import { limits } from '../../../contract/limits.ts';
+import { takeToken } from '../route.ts';
 
 const tokenKey = 'troupe.token';
 
-/** The Device that served this page. Its token comes in a link, and is kept once it has proved right. */
-export function ownDevice(): Device {
+/** The way to the Host that served this page. Its token comes in a link, and is kept once it has proved right. */
+export function directWay(onNewToken: () => void): Transport {
   let offered = takeToken();
-  const transport: Transport = {
+  // A new link may be pasted into this tab, or opened in another.
+  addEventListener('hashchange', () => {
+    const token = takeToken();
+    if (!token) return;
+    offered = token;
+    onNewToken();
+  });
+  addEventListener('storage', ({ key }) => key === tokenKey && onNewToken());
+  return {
     async open(receiver) {
       const token = await provenToken([offered, localStorage.getItem(tokenKey)]);
       localStorage.setItem(tokenKey, token);
       return new WsTransport({ url: location.origin.replace('http', 'ws'), token }).open(receiver);
     },
   };
-  const actor = createActor(deviceMachine, { input: transport }).start();
-  // A new link may be pasted into this tab, or opened in another.
-  addEventListener('hashchange', () => {
-    const token = takeToken();
-    if (!token) return;
-    offered = token;
-    actor.send({ type: 'token.changed' });
-  });
-  addEventListener('storage', ({ key }) => key === tokenKey && actor.send({ type: 'token.changed' }));
-  return { id: '', actor };
 }
 
 /**
