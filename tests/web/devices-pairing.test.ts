@@ -63,11 +63,9 @@ test('the page pairs and revokes a client, whose draft is there when it is paire
   const web = await startWeb();
   const relayUrl = await startRelay(web);
   const desk = await web.open();
-  const sodium: string[] = [];
-  desk.on('request', (request) => /sodium/.test(request.url()) && sodium.push(request.url()));
   await button(desk, 'Devices').click();
   await button(desk, 'Pair another client').click();
-  await desk.getByRole('textbox', { name: 'Relay' }).fill(relayUrl);
+  await desk.getByRole('textbox', { name: 'Relay', exact: true }).fill(relayUrl);
   await button(desk, 'Make a link').click();
   const link = await desk.getByLabel('Link', { exact: true }).inputValue();
   const { data } = encode(link, { border: 4 });
@@ -89,7 +87,9 @@ test('the page pairs and revokes a client, whose draft is there when it is paire
   await button(desk, 'Revoke').click();
   await button(desk.getByRole('dialog', { name: 'Revoke Chrome' }), 'Revoke').click();
   await titled(phone, 'This browser is no longer paired');
-  expect([await clientsOf(web), sodium]).toEqual([[], []]);
+  expect(await clientsOf(web)).toEqual([]);
+  const loads = "performance.getEntriesByType('resource').some(({ name }) => name.includes('libsodium'))";
+  expect([await desk.evaluate(loads), await phone.evaluate(loads)]).toEqual([false, true]);
 
   await paste(phone, await invite(web, relayUrl));
   await titled(phone, 'Start a Session');

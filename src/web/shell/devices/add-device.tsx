@@ -10,7 +10,7 @@ export function AddDevice({ onAdded }: { onAdded?(): void }): ReactNode {
   async function add(form: HTMLFormElement): Promise<void> {
     const device = await pairBy(String(new FormData(form).get('link'))).catch((error) => {
       if (!hasCode(error, 'unauthorized')) throw error;
-      throw new Error('This link was used, or has expired. `troupe pair`, on the Device, gives a new one.');
+      throw new Error('This link was used, or has expired. Make a new one on the Device.');
     });
     form.reset();
     go({ device });

@@ -59,7 +59,7 @@ export function PairDialog({ name, client, relayUrl, onClose }: PairDialogProps)
             />
           </label>
           <label>
-            Its token, if it has one that the Device was not yet given
+            The relay's token, if it has one. The Device remembers it
             <input name="token" type="password" autoComplete="off" />
           </label>
           <p className="muted">

@@ -89,7 +89,7 @@ export function ClosedDevice({ device }: { device: Device }): ReactNode {
     return id ? (
       <Notice title={`${name} is offline`}>
         <Offline />
-        <p className="muted">This page keeps trying, and carries on once it is back.</p>
+        <p className="muted">This page carries on once it is back.</p>
       </Notice>
     ) : (
       <Notice title="The Host can't be reached">
@@ -112,7 +112,7 @@ export function ClosedDevice({ device }: { device: Device }): ReactNode {
 function Offline(): ReactNode {
   return (
     <>
-      <p>It may be asleep, or it or the relay may be out of reach. If its Host has stopped, run there:</p>
+      <p>It may be asleep, or the network may be down. If its Host has stopped, run this on it:</p>
       <pre>troupe daemon start</pre>
     </>
   );

@@ -27,10 +27,10 @@ export function DeviceLabel({ device }: { device: Device }): ReactNode {
   );
 }
 
-/** Leads to each Device's start screen, also where the sidebar is out of sight. */
+/** Leads to each Device's start screen, also where the sidebar is out of sight. The page's own needs none. */
 export function DeviceTabs({ current }: { current: string }): ReactNode {
   const devices = useDevices();
-  if (devices.length < 2) return null;
+  if (devices.every(({ id }) => !id)) return null;
   return (
     <nav className="device-tabs" aria-label="Devices">
       {devices.map((device) => (
