@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fold } from '../../src/store/search-text.ts';
-import { openHistory, png } from './history-world.ts';
+import { openHistory, png } from '../support/history.ts';
 
 const said = 'zebrafinch 斑胸草雀';
 const replaced = 'the replaced bytes of a file';

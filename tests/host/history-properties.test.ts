@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { openHistory } from '../support/history.ts';
 import { watch } from '../support/host.ts';
 import { startMockModel, textOf } from '../support/mock-model.ts';
-import { openHistory } from './history-world.ts';
 
 const kinds = [
   'say',

@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DaemonClient } from '../../src/client/index.ts';
 import { limits } from '../../src/contract/limits.ts';
+import { openHistory, png } from '../support/history.ts';
 import { watch } from '../support/host.ts';
-import { openHistory, png } from './history-world.ts';
 
 const refusal = (code) => expect.objectContaining({ code });
 

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { openHistory } from './history-world.ts';
+import { openHistory } from '../support/history.ts';
 
 const write = (path, content) => ({ name: 'write', input: { path, content } });
 const edit = (path, oldText, newText) => ({ name: 'edit', input: { path, oldText, newText } });

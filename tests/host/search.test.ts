@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { openHistory } from '../support/history.ts';
 import { allowOnce } from '../support/host.ts';
-import { openHistory } from './history-world.ts';
 
 async function openSearch(options = {}) {
   const h = await openHistory(options);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { openHistory } from '../support/history.ts';
 import { chunk, startMockModel } from '../support/mock-model.ts';
-import { openHistory } from './history-world.ts';
 
 const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, thought: 0, total: 0 };
 const down = { error: { message: 'Down.', retryable: true, retryAfterMs: 0 } };

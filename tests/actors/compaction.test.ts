@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
-import { echo, openHistory } from './history-world.ts';
+import { echo, openHistory } from '../support/history.ts';
 
 const window = 40_000;
 const overflow = { error: { kind: 'context_overflow', message: 'The prompt is too long.' } };

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Store } from '../../src/store/store.ts';
-import { openHost } from '../support/host.ts';
+import { openHost } from './host.ts';
 
 export const png = {
   mediaType: 'image/png',
