@@ -106,6 +106,10 @@ async function report(
   if (entry && entry.source !== 'user' && entry.source !== 'default') {
     note(safeLine(`Here its value comes from ${entry.from ?? 'the app that embeds the Host'}.`));
   }
+  const { provider, model } = file.value;
+  if (key === 'provider' && provider && model) {
+    note(safeLine(`It will be asked for the model ${asText(model)}. For its own default, unset model.`));
+  }
 }
 
 function noteRestart({ restartNeeded }: { restartNeeded: string[] }): void {

@@ -25,9 +25,10 @@ export function describeKey({ keySource, apiKeyEnv }: KnownProvider): string {
   }[keySource];
 }
 
-/** An ACP agent brings its own model and key, so it is not among them. */
+/** Those with a saved key come first. An ACP agent brings its own model and key, so it is not among them. */
 export function providerChoices(known: KnownProvider[]): Choice<KnownProvider>[] {
   return known
     .filter(({ protocol }) => protocol !== 'acp')
+    .sort((a, b) => Number(b.keySource === 'login') - Number(a.keySource === 'login'))
     .map((provider) => ({ value: provider, label: provider.name, hint: describeKey(provider) }));
 }

@@ -31,7 +31,8 @@ function sentenceOf({ activity, interactions, items, runs }: View): string {
         ? 'Waiting for the model to finish its reply.'
         : 'Waiting for the model to answer.';
     case 'backingOff':
-      return `Waiting until ${new Date(run?.retry?.at ?? 0).toISOString()} to try again. ${run?.retry?.reason}`;
+      // The cause comes before the time, since a status line shows only the start.
+      return `Waiting to try again. ${run?.retry?.reason} The next attempt is at ${new Date(run?.retry?.at ?? 0).toISOString()}.`;
     case 'compacting':
       return 'Waiting for the model to sum up the older context.';
     case 'conducting':

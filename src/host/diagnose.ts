@@ -44,7 +44,7 @@ export function diagnose(
     async provider() {
       const { provider: name, model } = environment.settingsOf({});
       if (!name)
-        throw new Error('None is chosen. Run `troupe auth login`, or set "provider" in config.json.');
+        throw new Error('None is chosen. Run `troupe` to be asked, or `troupe config set provider NAME`.');
       const provider = environment.provider(name);
       if (provider.launch) return `${name}, an outside agent at ${await locate(provider.launch)}`;
       if (!model) throw new Error(`No model is chosen for "${name}". Set "model" in config.json.`);

@@ -15,6 +15,7 @@ test('values are set, read with their sources and unset', { timeout: 90_000 }, a
   expect(await config('path')).toEqual({ code: 0, stdout: `${path}\n`, stderr: '' });
   cli.configure('// mine\n{}');
   await config('set', 'model', '4.5');
+  expect((await config('set', 'provider', 'ollama')).stderr).toContain('asked for the model 4.5');
   await config('set', 'execPolicy.allow', '["git status"]');
   await config('set', 'providers."a.b".contextWindow', '8000');
   expect((await config('set', 'listen', '[::1]:8080')).stderr).toContain('troupe daemon restart');
