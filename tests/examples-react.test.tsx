@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { Window } from 'happy-dom';
+import { StrictMode } from 'react';
 import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { RunStatus } from '../examples/run-status.tsx';
+import { useView } from '../examples/use-view.ts';
 import { runMachine } from '../src/machines/index.ts';
 import { standIn, statePaths } from '../src/testing/paths/index.ts';
 import { openHost } from './support/host.ts';
@@ -39,6 +42,26 @@ test('it follows a real Run, and its button stops it', async () => {
   screen.button()!.click();
   await shows('Stopped.');
   expect(screen.button()).toBeNull();
+});
+
+test('the hook in the docs follows a Session, and says why it cannot', async () => {
+  const { client, sessionId, submit } = await openHost({ script: [{ text: 'Hi.' }] });
+  function Texts({ id }) {
+    const { view, status, error } = useView(client, id);
+    return <output>{error?.message ?? `${status}: ${view?.items.map(({ text }) => text).join(' ')}`}</output>;
+  }
+  // Strict mode drops the first observation before it has resolved.
+  const [real, missing] = [sessionId, 'nowhere'].map((id) =>
+    render(
+      <StrictMode>
+        <Texts id={id} />
+      </StrictMode>,
+    ),
+  );
+  await submit('Hello.');
+  await expect.poll(real.label, { timeout: 10_000 }).toBe('live: Hello. Hi.');
+  await expect.poll(missing.label).toContain('nowhere');
+  expect(readFileSync('docs/ui-adapters.md', 'utf8')).toContain(readFileSync('examples/use-view.ts', 'utf8'));
 });
 
 test.each(statePaths(runMachine))('it has words for each step to $name', ({ steps }) => {
