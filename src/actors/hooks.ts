@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { unlessAborted } from '../contract/abort.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { HookAnswers, HookDetails, HookName } from '../contract/hooks.ts';
 import { limits } from '../contract/limits.ts';
 import { oneLine, redact } from '../contract/text.ts';
+import { unlessAborted } from '../contract/waits.ts';
 import type { RunScope } from './run/run-scope.ts';
 import type { Scope } from './scope.ts';
 import type { Hook } from './services.ts';

@@ -1,4 +1,3 @@
-import { unlessAborted } from '../contract/abort.ts';
 import type { Binding } from '../contract/authorization.ts';
 import type { Method } from '../contract/methods/declare.ts';
 import {
@@ -8,6 +7,7 @@ import {
   type Params,
   type Result,
 } from '../contract/methods/table.ts';
+import { unlessAborted } from '../contract/waits.ts';
 import { requestFrame } from '../transport/frames.ts';
 import type { Call } from './connection.ts';
 import type { AuthorizationServices } from './leases.ts';

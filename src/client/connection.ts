@@ -2,6 +2,7 @@ import { type Actor, createActor, fromCallback, fromPromise, type SnapshotFrom, 
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { MethodName, Params, Result } from '../contract/methods/table.ts';
+import { within } from '../contract/waits.ts';
 import {
   backoffMs,
   type ConnectionEvent,
@@ -80,11 +81,7 @@ export class Connection {
     // First, so that observers hear `closed` with no `interrupted` before it.
     this.handlers.onDisconnected();
     this.#actor.send({ type: 'disconnect.requested' });
-    if (!link) return;
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, limits.closeFlushMs);
-      void link.released.then(() => resolve(clearTimeout(timer)));
-    });
+    if (link) await within(limits.closeFlushMs, link.released);
   }
 
   #dial(signal: AbortSignal): Promise<ConnectionIdentity> {

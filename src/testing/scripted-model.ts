@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unlessAborted } from '../contract/abort.ts';
 import type { ModelCall, ModelFailure, ModelOutcome, ModelRequest, ReplyPart } from '../contract/model.ts';
 import type { Usage } from '../contract/statistics.ts';
+import { unlessAborted } from '../contract/waits.ts';
 
 export interface Reply {
   text?: string;

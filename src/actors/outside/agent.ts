@@ -7,11 +7,11 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { RunError } from '../../contract/run.ts';
 import { oneLine, redact, tail } from '../../contract/text.ts';
+import { within } from '../../contract/waits.ts';
 import { type OutsideAgentMachineEvent, outsideAgentMachine } from '../../machines/outside-agent.ts';
 import { AcpLink, type Listener } from '../../providers/protocols/acp.ts';
 import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
 import type { Processes } from '../../tools/processes/processes.ts';
-import { within } from '../../tools/processes/within.ts';
 import { Driver, type Supervisor } from '../driver.ts';
 
 /** All that a process depends on. A turn that needs another gets a new process. */

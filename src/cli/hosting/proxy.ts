@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { startHost } from '../../client/daemon-control.ts';
 import { profileTransport } from '../../client/profile-transport.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import { within } from '../../contract/waits.ts';
 import type { Channel, Receiver } from '../../transport/channel.ts';
 import { profilePaths, readDescriptor } from '../../transport/profile.ts';
 import { openingLine, readLines, writeLine } from '../../transport/ssh/lines.ts';
@@ -39,7 +39,7 @@ export async function proxy(options: ProxyOptions): Promise<void> {
     );
   });
   // A reader that has stalled would hold the usual way out for ever.
-  await Promise.race([flush(), sleep(limits.closeFlushMs)]);
+  await within(limits.closeFlushMs, flush());
   process.exit();
 }
 

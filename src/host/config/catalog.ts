@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { unlessAborted } from '../../contract/abort.ts';
 import type { Env } from '../../contract/common.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result, ValidParams } from '../../contract/methods/table.ts';
 import type { ModelFailure, ModelRequest } from '../../contract/model.ts';
 import { redact } from '../../contract/text.ts';
+import { unlessAborted } from '../../contract/waits.ts';
 import type { Provider } from '../../providers/catalog.ts';
 import { listModels } from '../../providers/models.ts';
 import type { HostCore } from '../core.ts';

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Hook, Secrets } from '../../actors/services.ts';
-import { unlessAborted } from '../../contract/abort.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import {
   type CommandContext,
@@ -13,6 +12,7 @@ import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import type { Project } from '../../contract/session.ts';
 import { oneLine, redact } from '../../contract/text.ts';
+import { unlessAborted } from '../../contract/waits.ts';
 import { modulesIn } from '../../extensions/hooks/find.ts';
 import type { ExtensionModule, InTime, Offer } from '../../extensions/hooks/module.ts';
 import { shellEnvironment } from '../../tools/environment.ts';

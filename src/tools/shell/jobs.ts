@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
+import { within } from '../../contract/waits.ts';
 import { defineTool } from '../define.ts';
 import type { ManagedProcess } from '../processes/managed-process.ts';
 import type { Job } from '../processes/processes.ts';
-import { within } from '../processes/within.ts';
 import type { ToolContext } from '../tool.ts';
 import { report } from './report.ts';
 

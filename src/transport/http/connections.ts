@@ -1,8 +1,9 @@
 import type { ServerResponse } from 'node:http';
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { MethodName, Params, Result } from '../../contract/methods/table.ts';
+import { within } from '../../contract/waits.ts';
 import type { Accept, Channel, Receiver, Transport } from '../channel.ts';
 import { inProcessTransport } from '../in-process.ts';
 import { Peer, type PeerHandlers } from '../peer.ts';
@@ -51,6 +52,6 @@ export class Connections {
   /** Ends them all, and gives their responses a while to leave. */
   async close(): Promise<void> {
     for (const channel of this.#open.keys()) channel.close();
-    await Promise.race([Promise.all(this.#open.values()), sleep(limits.closeFlushMs, {}, { ref: false })]);
+    await within(limits.closeFlushMs, Promise.all(this.#open.values()));
   }
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Env } from '../../../contract/common.ts';
 import { limits } from '../../../contract/limits.ts';
+import { within } from '../../../contract/waits.ts';
 import type { Contribution, RunFacts } from '../../../tools/contribution.ts';
-import { within } from '../../../tools/processes/within.ts';
 import type { Client } from '../../client.ts';
 import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';

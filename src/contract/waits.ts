@@ -1,3 +1,15 @@
+/** Waits for `value`, or rejects with the signal's reason. It ends only the wait. */
+export function unlessAborted<Value>(value: Value | Promise<Value>, signal?: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    Promise.resolve(value)
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
 /** Waits for `event`, but no longer than `ms` or than `signal` allows. Says whether it came. */
 export function within(ms: number, event: Promise<unknown>, signal?: AbortSignal): Promise<boolean> {
   return new Promise((resolve) => {
