@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Build, build } from '../contract/build.ts';
-import { TroupeError } from '../contract/errors.ts';
+import { hasCode, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { backoffMs } from '../machines/connection.ts';
 import {
@@ -76,7 +76,7 @@ async function retire(contact: Contact, paths: ProfilePaths): Promise<boolean> {
     return true;
   } catch (error) {
     // Only the Host can judge whether it is idle by now.
-    if (error instanceof TroupeError && error.code === 'host_busy') return false;
+    if (hasCode(error, 'host_busy')) return false;
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { assign, fromPromise, setup } from 'xstate';
-import { TroupeError } from '../contract/errors.ts';
+import { hasCode } from '../contract/errors.ts';
 import type { Anchor } from '../contract/events.ts';
 import { backoffMs } from '../machines/connection.ts';
 
@@ -14,7 +14,7 @@ export const feedMachine = setup({
   types: { context: {} as { failures: number; error?: unknown }, events: {} as FeedEvent },
   actors: { sync: fromPromise<void, { anchor?: Anchor }>(async () => {}) },
   guards: {
-    isGone: (_, error: unknown) => error instanceof TroupeError && error.code === 'not_found',
+    isGone: (_, error: unknown) => hasCode(error, 'not_found'),
     /** With no view yet, the failure is the answer to whoever asked for one. */
     isFirstSync: () => false,
   },

@@ -1,5 +1,5 @@
 import type { AnyMachineSnapshot } from 'xstate';
-import { TroupeError } from '../contract/errors.ts';
+import { hasCode } from '../contract/errors.ts';
 import type { SessionEvent } from '../contract/events.ts';
 import { backoffMs } from '../machines/connection.ts';
 import type { ClientCore } from './core.ts';
@@ -52,7 +52,7 @@ export async function follow<Stored, Snapshot extends AnyMachineSnapshot>(
       if (mine === turn) show(record);
     } catch (error) {
       if (mine !== turn) return;
-      if (error instanceof TroupeError && error.code === 'not_found') close();
+      if (hasCode(error, 'not_found')) close();
       else retry = setTimeout(() => void reread(failures + 1), backoffMs(failures));
     }
   }

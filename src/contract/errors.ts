@@ -39,3 +39,7 @@ export function notFound(what: string, id: string): TroupeError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
+  return error instanceof TroupeError && codes.includes(error.code);
+}

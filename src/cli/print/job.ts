@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProductClient } from '../../client/node.ts';
 import type { StateValue } from '../../contract/common.ts';
-import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
+import { hasCode, TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import type { Interaction, InteractionResponse } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
@@ -177,8 +177,4 @@ function pathOf(state: StateValue = ''): string {
     : Object.entries(state)
         .map(([name, inner]) => `${name}.${pathOf(inner)}`)
         .join(' ');
-}
-
-function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
-  return error instanceof TroupeError && codes.includes(error.code);
 }

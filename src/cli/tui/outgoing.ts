@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { hasCode, messageOf } from '../../contract/errors.ts';
 import type { SessionEvent } from '../../contract/events.ts';
 import type { App } from './app.ts';
 
@@ -83,7 +83,7 @@ export class Outgoing {
       this.doubtful = undefined;
     } catch (error) {
       editor.restore(text);
-      if (!(error instanceof TroupeError && error.code === 'outcome_unknown')) {
+      if (!hasCode(error, 'outcome_unknown')) {
         throw new Error(`Not sent. ${messageOf(error)} Your text is back in the editor.`);
       }
       this.doubtful = { text, inputId };

@@ -1,5 +1,6 @@
 import { createContext, use } from 'react';
-import { type ProductClient, TroupeError } from '../../client/index.ts';
+import type { ProductClient } from '../../client/index.ts';
+import { hasCode } from '../../contract/errors.ts';
 import type { Draft } from './editor/draft.ts';
 import type { Branch } from './transcript/branch.ts';
 
@@ -28,10 +29,6 @@ export function usePane(): Pane {
 /** `crypto.randomUUID` is missing from a page that another machine serves over plain HTTP. */
 export function newId(): string {
   return [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(16).padStart(8, '0')).join('');
-}
-
-export function hasCode(error: unknown, code: TroupeError['code']): boolean {
-  return error instanceof TroupeError && error.code === code;
 }
 
 /** For a write that is harmless to repeat: if its answer was lost, asks again once the Host is back. */

@@ -1,6 +1,6 @@
-import { messageOf } from '../../../contract/errors.ts';
+import { hasCode, messageOf } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
-import { hasCode, newId, type Pane } from '../pane.ts';
+import { newId, type Pane } from '../pane.ts';
 import type { Message } from './draft.ts';
 import { isOwn, runSlash, slashOf } from './slash.ts';
 

@@ -1,6 +1,7 @@
 // What a message that starts with `/name` means.
+import { hasCode } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
-import { hasCode, type Pane } from '../pane.ts';
+import type { Pane } from '../pane.ts';
 
 interface Slash {
   name: string;

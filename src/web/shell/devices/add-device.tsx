@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { hasCode } from '../../session/pane.ts';
+import { hasCode } from '../../../contract/errors.ts';
 import { useAttempt } from '../problems.tsx';
 import { go } from '../route.ts';
 import { pairBy } from './pairings.ts';

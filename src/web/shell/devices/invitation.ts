@@ -1,6 +1,6 @@
 import { assign, createActor, fromPromise, setup } from 'xstate';
+import { hasCode } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
-import { hasCode } from '../../session/pane.ts';
 import { hrefOf, takeLink } from '../route.ts';
 import { pairBy } from './pairings.ts';
 

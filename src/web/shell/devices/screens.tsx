@@ -1,9 +1,8 @@
 // What the page shows in place of a Device: why there is none, and what to do.
 import { useSelector } from '@xstate/react';
 import type { ReactNode } from 'react';
-import { messageOf } from '../../../contract/errors.ts';
+import { hasCode, messageOf } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
-import { hasCode } from '../../session/pane.ts';
 import { visible } from '../../session/text/visible.ts';
 import { Notice } from '../notices.tsx';
 import { AddDevice } from './add-device.tsx';

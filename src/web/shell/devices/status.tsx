@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { hasCode } from '../../session/pane.ts';
+import { hasCode } from '../../../contract/errors.ts';
 import { hrefOf } from '../route.ts';
 import { StatusMark } from '../session-link.tsx';
 import { type Device, useDevices } from './registry.ts';

@@ -5,8 +5,8 @@ import {
   RelayTransport,
   type Transport,
 } from '../../../client/index.ts';
+import { hasCode } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
-import { hasCode } from '../../session/pane.ts';
 import { checkPolicyAllows } from './server.ts';
 
 export type Way = 'direct' | 'relay';
