@@ -43,3 +43,7 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
   return error instanceof TroupeError && codes.includes(error.code);
 }
+
+export function configError(message: string, details?: { file: string; line?: number }): TroupeError {
+  return new TroupeError('invalid_params', message, { reason: 'config', ...details });
+}

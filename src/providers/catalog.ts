@@ -1,5 +1,5 @@
 import type { Config } from '../contract/config.ts';
-import { TroupeError } from '../contract/errors.ts';
+import { configError, type TroupeError } from '../contract/errors.ts';
 import type { SendRequest } from '../contract/model.ts';
 import type { Launch, Protocol } from '../contract/provider.ts';
 import { type Alias, aliases } from './aliases.ts';
@@ -116,8 +116,4 @@ function toEndpoint(declared: Declared): Endpoint {
     !baseUrl && 'a "baseUrl"',
   ].filter(Boolean);
   throw configError(`The provider "${name}" needs ${lacks.join(' and ')}, under "providers" in config.json.`);
-}
-
-export function configError(message: string): TroupeError {
-  return new TroupeError('invalid_params', message, { reason: 'config' });
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Entry } from '../../contract/entry.ts';
+import { configError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { RunningAgent } from '../../contract/registration.ts';
-import { configError } from '../../providers/catalog.ts';
 import { pathOf, type Supervisor } from '../driver.ts';
 import type { Sessions } from '../sessions.ts';
 import { type Employer, OutsideAgent, type Recipe } from './agent.ts';

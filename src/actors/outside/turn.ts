@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { StopReason } from '@agentclientprotocol/sdk';
 import type { Entry, Origin } from '../../contract/entry.ts';
+import { configError } from '../../contract/errors.ts';
 import type { ModelFailure, ModelOutcome } from '../../contract/model.ts';
 import type { Launch } from '../../contract/provider.ts';
 import type { RunError } from '../../contract/run.ts';
 import { secretsIn } from '../../extensions/secret-values.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
-import { configError, ownModel } from '../../providers/catalog.ts';
+import { ownModel } from '../../providers/catalog.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
 import type { Drafts } from '../drafts.ts';
 import type { Prepared } from '../run/prepare.ts';

@@ -1,5 +1,6 @@
+import { configError } from '../../contract/errors.ts';
 import type { RequestRecord } from '../../contract/statistics.ts';
-import { configError, ownModel, type Provider } from '../../providers/catalog.ts';
+import { ownModel, type Provider } from '../../providers/catalog.ts';
 import type { Authority } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 

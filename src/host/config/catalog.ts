@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Env } from '../../contract/common.ts';
-import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { configError, messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result, ValidParams } from '../../contract/methods/table.ts';
 import type { ModelFailure, ModelRequest } from '../../contract/model.ts';
@@ -9,7 +9,6 @@ import { unlessAborted } from '../../contract/waits.ts';
 import type { Provider } from '../../providers/catalog.ts';
 import { listModels } from '../../providers/models.ts';
 import type { HostCore } from '../core.ts';
-import { configError } from './validate.ts';
 
 type Probe = Result<'catalog.probe'>;
 

@@ -3,12 +3,13 @@ import { parse } from 'jsonc-parser';
 import PQueue from 'p-queue';
 import type { Env } from '../../contract/common.ts';
 import type { Config, ConfigInput } from '../../contract/config.ts';
+import { configError } from '../../contract/errors.ts';
 import { statOf } from '../../system/stat.ts';
 import { readText, writeText } from './files.ts';
 import { fromEnvironment, resolveLayers, withProject } from './layers.ts';
 import { parseConfig } from './parse.ts';
 import type { Layer } from './sources.ts';
-import { configError, type Json, validate } from './validate.ts';
+import { type Json, validate } from './validate.ts';
 
 /** File times tick coarsely, so a file this fresh can change again and keep its stamp. */
 const settleMs = 50;

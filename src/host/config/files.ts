@@ -1,10 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { configError, messageOf, TroupeError } from '../../contract/errors.ts';
 import { replaceFile } from '../../system/replace-file.ts';
 import { realTarget } from '../../tools/real-path.ts';
-import { configError } from './validate.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 

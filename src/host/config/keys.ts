@@ -1,10 +1,9 @@
 import PQueue from 'p-queue';
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
-import { TroupeError } from '../../contract/errors.ts';
+import { configError, TroupeError } from '../../contract/errors.ts';
 import { exists } from '../../system/stat.ts';
 import { readText, writeText } from './files.ts';
-import { configError } from './validate.ts';
 
 export interface FoundKey {
   key?: string;

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { type Config, type ConfigInput, type ExecRules, execRules } from '../../contract/config.ts';
-import { configError, isObject, type Json, validate } from './validate.ts';
+import { configError } from '../../contract/errors.ts';
+import { isObject, type Json, validate } from './validate.ts';
 
 const [text, number, boolean] = [z.string(), z.coerce.number(), z.stringbool()];
 

@@ -6,8 +6,8 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser';
-import type { TroupeError } from '../../contract/errors.ts';
-import { configError, type Json, validate } from './validate.ts';
+import { configError, type TroupeError } from '../../contract/errors.ts';
+import { type Json, validate } from './validate.ts';
 
 const syntaxCauses: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
   InvalidSymbol: 'Unexpected text. Keys and strings go in straight double quotes, and comments start with //',

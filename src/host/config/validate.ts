@@ -1,7 +1,7 @@
 import { closestMatch } from 'leven';
 import { z } from 'zod';
 import { type Config, config } from '../../contract/config.ts';
-import { TroupeError } from '../../contract/errors.ts';
+import type { TroupeError } from '../../contract/errors.ts';
 
 export type Json = Record<string, unknown>;
 
@@ -11,10 +11,6 @@ export interface Fault {
   /** The key at the path is wrong, not its value. */
   inKey: boolean;
   cause: string;
-}
-
-export function configError(message: string, details?: { file: string; line?: number }): TroupeError {
-  return new TroupeError('invalid_params', message, { reason: 'config', ...details });
 }
 
 /** Fills in the defaults, or throws what `blame` makes of the first fault. */

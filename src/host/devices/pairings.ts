@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { configError } from '../../contract/errors.ts';
 import { key, parsed } from '../../transport/relay/protocol.ts';
 import { readText, writeText } from '../config/files.ts';
-import { configError } from '../config/validate.ts';
 
 const pairings = z.object({
   relayUrl: z.string(),

@@ -1,7 +1,7 @@
+import { configError } from '../../contract/errors.ts';
 import { hidden, hideSecrets } from '../config/hide.ts';
 import { reload } from '../config/reload.ts';
 import { entriesOf } from '../config/sources.ts';
-import { configError } from '../config/validate.ts';
 import { type Call, handle, storedProject } from './handler.ts';
 
 export const configHandlers = handle({
