@@ -1,3 +1,5 @@
+import { limits } from './limits.ts';
+
 export const errorCodes = [
   'invalid_params',
   'unauthorized',
@@ -46,4 +48,13 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
 
 export function configError(message: string, details?: { file: string; line?: number }): TroupeError {
   return new TroupeError('invalid_params', message, { reason: 'config', ...details });
+}
+
+/** A refusal at one of the contract's limits. Its details name the limit and its value. */
+export function pastLimit(
+  code: 'overloaded' | 'too_large',
+  limit: keyof typeof limits,
+  message: string,
+): TroupeError {
+  return new TroupeError(code, message, { limit, max: limits[limit] });
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Agent, parentPathOf } from '../../contract/agent.ts';
-import { notFound, TroupeError } from '../../contract/errors.ts';
+import { notFound, pastLimit } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
 import { headAndTail } from '../../contract/text.ts';
@@ -89,11 +89,11 @@ export class AgentTree {
     const mail = row.mail ?? [];
     if (text.length > limits.messageLength) {
       const message = `A message may have ${limits.messageLength} characters (messageLength). Send a file's path instead.`;
-      throw new TroupeError('too_large', message, { limit: 'messageLength', max: limits.messageLength });
+      throw pastLimit('too_large', 'messageLength', message);
     }
     if (mail.length >= limits.unreadMessages) {
       const message = `${limits.unreadMessages} messages wait in this Session (unreadMessages). A follow-up delivers an agent's own.`;
-      throw new TroupeError('overloaded', message, { limit: 'unreadMessages', max: limits.unreadMessages });
+      throw pastLimit('overloaded', 'unreadMessages', message);
     }
     row.mail = [...mail, { to, from, text }];
     this.journal.stage();

@@ -27,10 +27,10 @@ export function spawn(
   const { maxDepth } = services.environment.config().agents;
   const actorPath = agents.freePath(parent.actorPath, facts.taskName);
   if (depthOf(actorPath) > maxDepth) {
-    throw pastLimit(`Agents may nest ${maxDepth} deep`, 'agents.maxDepth', 'Do this work without one.');
+    throw noRoom(`Agents may nest ${maxDepth} deep`, 'agents.maxDepth', 'Do this work without one.');
   }
   if (agents.all.length >= limits.agentsPerSession) {
-    throw pastLimit(
+    throw noRoom(
       `A Session may have ${limits.agentsPerSession} agents`,
       'agentsPerSession',
       'Start a new Session.',
@@ -144,10 +144,10 @@ export function tellWorkflows(sessions: Sessions, actor: RunActor, run: Run): vo
 function requireRoom(root: SessionActor, work: string | Task): void {
   if ((typeof work !== 'string' && work.kind === 'workflow') || hasRoom(root)) return;
   const { maxConcurrent } = root.services.environment.lastGoodConfig().agents;
-  throw pastLimit(`${maxConcurrent} agents may work at once`, 'agents.maxConcurrent', 'Wait for one to end.');
+  throw noRoom(`${maxConcurrent} agents may work at once`, 'agents.maxConcurrent', 'Wait for one to end.');
 }
 
-export function pastLimit(rule: string, limit: string, wayOut: string): TroupeError {
+export function noRoom(rule: string, limit: string, wayOut: string): TroupeError {
   return new TroupeError('overloaded', `${rule} (${limit}). ${wayOut}`, { limit });
 }
 

@@ -3,7 +3,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Run } from '../../contract/run.ts';
 import type { WorkflowRow } from '../../store/workflows.ts';
-import { followUp, pastLimit, spawn } from '../agents/turns.ts';
+import { followUp, noRoom, spawn } from '../agents/turns.ts';
 import type { Authority } from '../authority.ts';
 import type { Conduct, Task } from '../run/run.ts';
 import type { SessionActor } from '../session.ts';
@@ -83,15 +83,15 @@ function requireRoom({ agents, services, actorPath }: SessionActor, newAgents: n
   const { activeWorkflows, agentsPerSession } = limits;
   const { maxDepth } = services.environment.config().agents;
   if (depthOf(actorPath) + 2 > maxDepth)
-    throw pastLimit(`A workflow's steps would nest deeper than ${maxDepth}`, 'agents.maxDepth', 'Raise it.');
+    throw noRoom(`A workflow's steps would nest deeper than ${maxDepth}`, 'agents.maxDepth', 'Raise it.');
   if (agents.all.length + newAgents > agentsPerSession)
-    throw pastLimit(
+    throw noRoom(
       `Its steps would pass ${agentsPerSession} agents`,
       'agentsPerSession',
       'Start a new Session.',
     );
   if (agents.active.filter(({ workflow }) => workflow).length >= activeWorkflows)
-    throw pastLimit(
+    throw noRoom(
       `${activeWorkflows} workflows may be active`,
       'activeWorkflows',
       'Wait for one, or stop one.',

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, notFound, TroupeError } from '../../contract/errors.ts';
+import { messageOf, notFound, pastLimit, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Note } from '../../contract/methods/memory.ts';
 import { oneLine } from '../../contract/text.ts';
@@ -52,7 +52,7 @@ export class Notebook {
     if (same) return same;
     if (notes.length >= notesPerProject) {
       const message = `The Project has ${notesPerProject} notes (notesPerProject). Forget one first.`;
-      throw new TroupeError('overloaded', message, { limit: 'notesPerProject', max: notesPerProject });
+      throw pastLimit('overloaded', 'notesPerProject', message);
     }
     const words = titleOf(text)
       .toLowerCase()
@@ -83,7 +83,7 @@ export function checkedText(given: string): string {
   const text = given.toWellFormed().replace(/\r\n?/g, '\n').trim();
   if (Buffer.byteLength(text) >= noteBytes) {
     const message = `A note must be under ${noteBytes / 1024} KiB (noteBytes). Shorten it, or make several.`;
-    throw new TroupeError('too_large', message, { limit: 'noteBytes', max: noteBytes });
+    throw pastLimit('too_large', 'noteBytes', message);
   }
   if (!text) throw new TroupeError('invalid_params', 'A note needs some text.');
   return text;

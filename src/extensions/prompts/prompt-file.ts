@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
-import { TroupeError } from '../../contract/errors.ts';
+import { pastLimit } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
 import { entriesOf } from './allowed-tools.ts';
@@ -66,7 +66,7 @@ function fill(body: string, places: RegExp, args: string, first: number): string
     added += value?.length ?? 0;
     if (added > limits.inputTextBytes) {
       const message = 'With these arguments filled in, the text is too large (inputTextBytes). Shorten them.';
-      throw new TroupeError('too_large', message, { limit: 'inputTextBytes', max: limits.inputTextBytes });
+      throw pastLimit('too_large', 'inputTextBytes', message);
     }
     return value ?? (index ? '' : place);
   });

@@ -1,4 +1,4 @@
-import { TroupeError } from '../../contract/errors.ts';
+import { pastLimit, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { WorkflowDefinition } from '../../contract/workflow.ts';
 
@@ -40,10 +40,10 @@ export function withArgs(definition: WorkflowDefinition, given: string | Args = 
   const counted = (text: string): string => {
     length += text.length;
     if (length <= limits.workflowLength) return text;
-    throw new TroupeError(
+    throw pastLimit(
       'too_large',
+      'workflowLength',
       `A workflow may have ${limits.workflowLength} characters with its args filled in (workflowLength). Give a file's path instead.`,
-      { limit: 'workflowLength', max: limits.workflowLength },
     );
   };
   counted(JSON.stringify({ ...definition, args }));

@@ -1,5 +1,5 @@
 import PQueue from 'p-queue';
-import { notFound, TroupeError } from '../../contract/errors.ts';
+import { notFound, pastLimit, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result, ValidParams } from '../../contract/methods/table.ts';
 import type { Invited } from '../../transport/relay/handshake.ts';
@@ -162,16 +162,15 @@ export class Devices {
     }
     const invitations = this.#invitations;
     if (invitations.length >= limits.openInvitations) {
-      throw pastLimit('openInvitations', 'unused pairing links', 'Use one, or wait until one expires.');
+      throw tooMany('openInvitations', 'unused pairing links', 'Use one, or wait until one expires.');
     }
     if (before.clients.length + invitations.length >= limits.pairedClients) {
-      throw pastLimit('pairedClients', 'paired or invited clients', 'Revoke one.');
+      throw tooMany('pairedClients', 'paired or invited clients', 'Revoke one.');
     }
     return { ...before, invitations, relayToken: relayToken ?? before.relayToken };
   }
 }
 
-function pastLimit(limit: 'openInvitations' | 'pairedClients', what: string, wayOut: string): TroupeError {
-  const max = limits[limit];
-  return new TroupeError('overloaded', `There are ${max} ${what} (${limit}). ${wayOut}`, { limit, max });
+function tooMany(limit: 'openInvitations' | 'pairedClients', what: string, wayOut: string): TroupeError {
+  return pastLimit('overloaded', limit, `There are ${limits[limit]} ${what} (${limit}). ${wayOut}`);
 }

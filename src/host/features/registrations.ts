@@ -1,7 +1,7 @@
 import PQueue from 'p-queue';
 import type { OutsideAgents } from '../../actors/outside/agents.ts';
 import type { Env } from '../../contract/common.ts';
-import { TroupeError } from '../../contract/errors.ts';
+import { pastLimit, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Registration, RunningAgent } from '../../contract/registration.ts';
 import { oneLine } from '../../contract/text.ts';
@@ -77,7 +77,7 @@ export class Registrations implements Feature {
       requireRevision(facts.registrationId, known?.revision ?? 0, expectedRevision ?? 0);
       if (!known && this.#stored.size >= limits.registrations) {
         const message = `A Host may have ${limits.registrations} outside agents (registrations). Remove one.`;
-        throw new TroupeError('overloaded', message, { limit: 'registrations', max: limits.registrations });
+        throw pastLimit('overloaded', 'registrations', message);
       }
       return this.#put({ ...facts, enabled: facts.enabled ?? known?.enabled ?? true });
     });
@@ -119,7 +119,7 @@ export class Registrations implements Feature {
     const max = limits.registrationLength;
     if (text.length > max) {
       const message = `A registration may have ${max} characters (registrationLength). Put the rest in a script.`;
-      throw new TroupeError('too_large', message, { limit: 'registrationLength', max });
+      throw pastLimit('too_large', 'registrationLength', message);
     }
     if (this.host.environment.secrets(env).values.some((secret) => text.includes(secret))) {
       throw new TroupeError(

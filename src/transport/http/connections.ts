@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
-import { TroupeError } from '../../contract/errors.ts';
+import { pastLimit } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { MethodName, Params, Result } from '../../contract/methods/table.ts';
 import { within } from '../../contract/waits.ts';
@@ -26,7 +26,7 @@ export class Connections {
     if (this.#open.size >= max) {
       channel.close();
       const message = `The Host has ${max} HTTP calls and streams open (httpConnections). Wait for some to end.`;
-      throw new TroupeError('overloaded', message, { limit: 'httpConnections', max });
+      throw pastLimit('overloaded', 'httpConnections', message);
     }
     // A call that has arrived whole is made even if its caller has already gone.
     const ended = response.closed ? setImmediate() : new Promise((done) => response.once('close', done));

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Hono } from 'hono';
-import { TroupeError } from '../../contract/errors.ts';
+import { pastLimit, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Channel } from '../channel.ts';
 import type { Connections } from './connections.ts';
@@ -63,5 +63,5 @@ async function framesOf(c: Exchange): Promise<string[]> {
   const frames = (await textOf(c, 2 * limits.frameBytes)).trimEnd().split('\n', max + 1);
   if (frames.length <= max) return frames;
   const message = `A POST takes at most ${max} frames (httpBatchFrames). Send the rest in the next.`;
-  throw new TroupeError('too_large', message, { limit: 'httpBatchFrames', max });
+  throw pastLimit('too_large', 'httpBatchFrames', message);
 }

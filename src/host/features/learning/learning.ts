@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import PQueue from 'p-queue';
 import { ListChanges } from '../../../actors/list-changes.ts';
 import type { SessionActor } from '../../../actors/session.ts';
-import { notFound, TroupeError } from '../../../contract/errors.ts';
+import { notFound, pastLimit, type TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import { type LessonRow, lessonsOf, unfinishedLessons } from '../../../store/learning.ts';
 import type { HostCore } from '../../core.ts';
@@ -93,5 +93,5 @@ export class Learning implements Feature {
 function tooMany(): TroupeError {
   const max = limits.lessonsPerProject;
   const message = `The Project has ${max} lessons (lessonsPerProject). Reject one first.`;
-  return new TroupeError('overloaded', message, { limit: 'lessonsPerProject', max });
+  return pastLimit('overloaded', 'lessonsPerProject', message);
 }
