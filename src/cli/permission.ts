@@ -1,12 +1,6 @@
-import {
-  type InteractionResponse,
-  type PermissionOptions,
-  trustPromptName,
-} from '../contract/interaction.ts';
+import { type Decision, type PermissionOptions, trustPromptName } from '../contract/interaction.ts';
 import { approvalPromptName } from '../contract/workflow.ts';
 import type { Choice } from './prompts.ts';
-
-export type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
 
 /** `explain` is a rejection whose reason is still to be asked for. */
 type Offer = Choice<Decision | 'explain'>;

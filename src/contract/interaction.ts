@@ -53,6 +53,7 @@ export const interactionResponse = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('cancel') }),
 ]);
 export type InteractionResponse = z.infer<typeof interactionResponse>;
+export type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
 
 const common = {
   requestId: id,

@@ -1,6 +1,7 @@
 import type * as acp from '@agentclientprotocol/sdk';
 import { methods } from '@agentclientprotocol/sdk';
 import {
+  type Decision,
   type Interaction,
   type InteractionResponse,
   type PermissionOptions,
@@ -9,7 +10,6 @@ import {
 } from '../../contract/interaction.ts';
 import { diffsOf, prose, verbatim } from './tool-call.ts';
 
-type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
 type Choice<Value> = [name: string, kind: acp.PermissionOptionKind, value: Value];
 
 interface Asker {

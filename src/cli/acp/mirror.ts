@@ -5,8 +5,8 @@ import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { Interaction } from '../../contract/interaction.ts';
 import type { View } from '../../contract/view.ts';
-import { insist } from '../print/job.ts';
 import { Watch } from '../print/watch.ts';
+import { insist, isPending } from '../waiting.ts';
 import { askEditor } from './ask.ts';
 import { noticeOf, Updates } from './updates.ts';
 
@@ -130,8 +130,4 @@ export class Mirror {
   private send(update: SessionUpdate): Promise<void> {
     return this.peer.editor.notify(methods.client.session.update, { sessionId: this.sessionId, update });
   }
-}
-
-function isPending({ requestId }: Interaction, view: View): boolean {
-  return view.interactions.some((other) => other.requestId === requestId);
 }

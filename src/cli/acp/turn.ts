@@ -7,7 +7,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
 import type { View } from '../../contract/view.ts';
-import { insist, takeBack } from '../print/job.ts';
+import { insist, takeBack, waitsAs } from '../waiting.ts';
 import { invalid, stopReasonOf } from './errors.ts';
 import type { Mirror } from './mirror.ts';
 
@@ -44,8 +44,7 @@ export class Turn {
 
   private async follow(): Promise<StopReason> {
     const { client, mirror, inputId } = this;
-    const waits = (input: InputReceipt): boolean =>
-      input.inputId === inputId && input.state === 'queued' && !input.parked;
+    const waits = waitsAs(inputId);
     let view = mirror.shown;
     let receipt = await this.submitted;
     while (waits(receipt)) {

@@ -1,11 +1,12 @@
 import type {
+  Decision,
   Interaction,
   InteractionResponse,
   PermissionOptions,
   Question,
 } from '../../contract/interaction.ts';
 import { colorsFor, note, paintDiff, safe, safeLine } from '../output.ts';
-import { type Decision, decisionsOn, inputOf } from '../permission.ts';
+import { decisionsOn, inputOf } from '../permission.ts';
 import { askText, choose, chooseSome } from '../prompts.ts';
 
 /** Puts an Interaction to the person at the terminal. */

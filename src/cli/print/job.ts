@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProductClient } from '../../client/node.ts';
 import type { StateValue } from '../../contract/common.ts';
-import { hasCode, TroupeError } from '../../contract/errors.ts';
+import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import type { Interaction, InteractionResponse } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
@@ -10,6 +9,7 @@ import { hasEnded, type Run } from '../../contract/run.ts';
 import type { View } from '../../contract/view.ts';
 import { Interrupted } from '../exit.ts';
 import { keyboard } from '../terminal.ts';
+import { insist, isPending, takeBack, waitsAs } from '../waiting.ts';
 import { decline } from './decline.ts';
 import type { Printer } from './printers.ts';
 import { Transcript } from './transcript.ts';
@@ -91,8 +91,7 @@ export class Job {
   /** Waits while the Input is queued behind other work, and gives its Run and the last view read. */
   private async awaitTurn(receipt: InputReceipt, view: View): Promise<{ runId: string; view: View }> {
     const { client, sessionId, inputId } = this;
-    const waits = (input: InputReceipt): boolean =>
-      input.inputId === inputId && input.state === 'queued' && !input.parked;
+    const waits = waitsAs(inputId);
     if (waits(receipt))
       await this.report({ type: 'notice', text: 'The Session is busy. Waiting for its Run to end.' });
     while (waits(receipt)) {
@@ -126,10 +125,9 @@ export class Job {
   private async askPerson(interaction: Interaction): Promise<InteractionResponse | undefined> {
     const { requestId } = interaction;
     const { ask } = await import('./ask.ts');
-    const isPending = (view: View): boolean =>
-      view.interactions.some((other) => other.requestId === requestId);
+    const isAsked = (view: View): boolean => isPending(interaction, view);
     await this.report({ type: 'asking', requestId });
-    return this.watch.during(isPending, async (signal) => {
+    return this.watch.during(isAsked, async (signal) => {
       try {
         return await ask(interaction, signal);
       } catch (error) {
@@ -140,34 +138,6 @@ export class Job {
         return undefined;
       }
     });
-  }
-}
-
-/** Withdraws an Input that still waits, and else stops its Run. */
-export async function takeBack(client: ProductClient, receipt: InputReceipt): Promise<void> {
-  const { sessionId, inputId } = receipt;
-  let { runId } = receipt;
-  if (!runId) {
-    try {
-      await insist(() => client.inputs.withdraw(sessionId, inputId));
-    } catch (error) {
-      if (!hasCode(error, 'conflict')) throw error;
-      runId = (await client.inputs.read(sessionId, inputId))?.runId;
-    }
-  }
-  const id = runId;
-  if (id) await insist(() => client.runs.stop(id));
-}
-
-/** The client never resends a write, but these are harmless to repeat. The Watch decides when to give up. */
-export async function insist<Result>(write: () => Promise<Result>): Promise<Result> {
-  for (;;) {
-    try {
-      return await write();
-    } catch (error) {
-      if (!hasCode(error, 'outcome_unknown', 'host_unavailable')) throw error;
-      await sleep(200);
-    }
   }
 }
 

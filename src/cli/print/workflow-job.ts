@@ -3,7 +3,8 @@ import type { ProductClient } from '../../client/node.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
 import { exitCodeOf, exitCodes, Interrupted } from '../exit.ts';
 import { note } from '../output.ts';
-import { insist, Job } from './job.ts';
+import { insist } from '../waiting.ts';
+import { Job } from './job.ts';
 import type { Printer } from './printers.ts';
 
 /** One workflow in a Session made for it, followed to its end. `run` takes its name. */

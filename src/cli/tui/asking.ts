@@ -1,5 +1,6 @@
 import type { ProductClient } from '../../client/node.ts';
 import type {
+  Decision,
   Interaction,
   InteractionResponse,
   PermissionOptions,
@@ -8,8 +9,8 @@ import type {
 import { approvalPromptName } from '../../contract/workflow.ts';
 import { Interrupted } from '../exit.ts';
 import { safeLine } from '../output.ts';
-import { type Decision, decisionsOn, inputOf } from '../permission.ts';
-import { insist } from '../print/job.ts';
+import { decisionsOn, inputOf } from '../permission.ts';
+import { insist } from '../waiting.ts';
 import { code } from './draw/code.ts';
 import { markdown } from './draw/markdown.ts';
 import { colors, hang, plain, wrap } from './draw/text.ts';

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import {
+  type Decision,
   type InteractionResponse,
   type PermissionOptions,
   trustPromptName,
@@ -11,8 +12,6 @@ import { Diff } from '../text/diff.tsx';
 import { Markdown } from '../text/markdown.tsx';
 import { visible } from '../text/visible.ts';
 import { inputText } from '../transcript/tool-card.tsx';
-
-type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
 
 interface Props {
   options: PermissionOptions;
