@@ -1,7 +1,8 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { limits } from '../contract/limits.ts';
 import { isSigned, type Sodium } from '../transport/relay/keys.ts';
 import { type CloseReason, type Hello, hello, parsed } from '../transport/relay/protocol.ts';
+import { isSameSecret } from '../transport/secret.ts';
 import type { Fabric } from './fabric.ts';
 import type { Party } from './party.ts';
 import { routeClient, routeHost } from './routing.ts';
@@ -43,7 +44,7 @@ async function route(
   if (!isSigned(sodium, ['relay', challenge], said.signature, key)) return 'unproven';
   const device = `${said.deviceId}.${said.hostKey}`;
   if (said.role === 'host') {
-    if (token && !timingSafeEqual(digest(token), digest(said.token ?? ''))) return 'noToken';
+    if (token && !isSameSecret(said.token ?? '', token)) return 'noToken';
     return void routeHost(party, device, fabric, onError);
   }
   const bindings = await fabric.readBindings(device);
@@ -52,8 +53,4 @@ async function route(
   const isInvited = bindings.tickets.includes(said.ticket ?? '');
   if (!isInvited && !bindings.clientIds.includes(said.clientId)) return 'unbound';
   return (await routeClient(party, device, fabric)) ? undefined : 'offline';
-}
-
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { z } from 'zod';
-import { replaceFile } from '../system/replace-file.ts';
+import { readPrivateJson, writePrivateJson } from './private-json.ts';
 import type { ProfilePaths } from './profile.ts';
 
 const access = z.object({ token: z.string().regex(/^[\w-]{43}$/), port: z.number().optional() });
@@ -15,15 +14,11 @@ export function newToken(): string {
 
 /** A file that is missing or damaged leaves nothing to take over. */
 export function readAccess(paths: ProfilePaths): Access | undefined {
-  try {
-    return access.parse(JSON.parse(readFileSync(paths.access, 'utf8')));
-  } catch {
-    return undefined;
-  }
+  return readPrivateJson(paths.access, access);
 }
 
 export function writeAccess(paths: ProfilePaths, value: Access): Promise<void> {
-  return replaceFile(paths.access, `${JSON.stringify(value, null, 2)}\n`, 0o600);
+  return writePrivateJson(paths.access, value);
 }
 
 /** The next Host takes it. The port stays, so that an open page can say that it needs a new link. */

@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { TroupeError } from '../contract/errors.ts';
+import { isSameSecret } from './secret.ts';
 import { tokenPrefix } from './subprotocol.ts';
 
 export interface GateRules {
@@ -40,7 +40,7 @@ export function refusalOfSource(request: IncomingMessage, rules: GateRules): Ref
 
 /** Refuses a request without the token. Only the page's own files and `/healthz` are spared this. */
 export function refusalOfToken(request: IncomingMessage, rules: GateRules): Refusal | undefined {
-  if (timingSafeEqual(digest(tokenOf(request)), digest(rules.token))) return undefined;
+  if (isSameSecret(tokenOf(request), rules.token)) return undefined;
   const message = "The token is missing or wrong. The profile's host.json has the current one.";
   return { status: 401, error: new TroupeError('unauthorized', message) };
 }
@@ -64,9 +64,4 @@ function tokenOf({ headers }: IncomingMessage): string {
   const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
   const offered = headers['sec-websocket-protocol']?.split(',').map((name) => name.trim());
   return bearer ?? offered?.find((name) => name.startsWith(tokenPrefix))?.slice(tokenPrefix.length) ?? '';
-}
-
-/** Digests are of one length, so comparing them tells nothing of the token's. */
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
 }

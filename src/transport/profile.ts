@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { TroupeError } from '../contract/errors.ts';
-import { replaceFile } from '../system/replace-file.ts';
+import { readPrivateJson, writePrivateJson } from './private-json.ts';
 
 export interface ProfileOptions {
   /** By default `TROUPE_HOME`, else `~/.troupe`. */
@@ -71,13 +70,9 @@ export type Descriptor = z.infer<typeof descriptor>;
 
 /** A file that is missing or damaged names no Host. */
 export function readDescriptor(paths: ProfilePaths): Descriptor | undefined {
-  try {
-    return descriptor.parse(JSON.parse(readFileSync(paths.descriptor, 'utf8')));
-  } catch {
-    return undefined;
-  }
+  return readPrivateJson(paths.descriptor, descriptor);
 }
 
 export function writeDescriptor(paths: ProfilePaths, value: Descriptor): Promise<void> {
-  return replaceFile(paths.descriptor, `${JSON.stringify(value, null, 2)}\n`, 0o600);
+  return writePrivateJson(paths.descriptor, value);
 }
