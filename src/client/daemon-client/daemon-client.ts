@@ -5,8 +5,9 @@ import type { HistoryBoundary } from '../../contract/methods/history.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import type { Project, Session } from '../../contract/session.ts';
 import type { View } from '../../contract/view.ts';
+import { newId } from '../new-id.ts';
 import { type TreeNode, treeOf } from './attachment.ts';
-import { answerTo, type MessageContent, newId, type SessionMeta, submit } from './messages.ts';
+import { answerTo, type MessageContent, type SessionMeta, submit } from './messages.ts';
 import { SessionFollower } from './session-follower.ts';
 
 export type { DaemonClientOptions } from './session-follower.ts';

@@ -3,6 +3,7 @@ import type { Delivery, InputReceipt } from '../../contract/input.ts';
 import type { Run } from '../../contract/run.ts';
 import type { Effort } from '../../contract/settings.ts';
 import type { ClientCore } from '../core.ts';
+import { newId } from '../new-id.ts';
 import { createRemoteActors } from '../remote-actors.ts';
 
 export type ContentBlock =
@@ -46,13 +47,6 @@ export async function answerTo(
   const assistantEventId = run.result?.entryId;
   if (run.phase !== 'completed' || !userEventId || !assistantEventId) throw unanswered(run);
   return { userEventId, assistantEventId };
-}
-
-export function newId(): string {
-  // `randomUUID` is missing from a page that is served over plain HTTP.
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
-    byte.toString(16).padStart(2, '0'),
-  ).join('');
 }
 
 function partsOf(content: MessageContent): {

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
+import { newId } from '../../client/new-id.ts';
 import { limits } from '../../contract/limits.ts';
-import { newId } from '../session/pane.ts';
 import { useDevice } from '../shell/device-context.tsx';
 import { readSessions, titleOf } from '../shell/lists.ts';
 import { Problem } from '../shell/problems.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
+import { newId } from '../../client/new-id.ts';
 import type { Result } from '../../contract/methods/table.ts';
-import { newId } from '../session/pane.ts';
 import { Fold } from '../session/text/fold.tsx';
 import { shortNumber, visible } from '../session/text/visible.ts';
 import { Problem } from '../shell/problems.tsx';

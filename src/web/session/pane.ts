@@ -26,11 +26,6 @@ export function usePane(): Pane {
   return use(PaneContext) as Pane;
 }
 
-/** `crypto.randomUUID` is missing from a page that another machine serves over plain HTTP. */
-export function newId(): string {
-  return [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(16).padStart(8, '0')).join('');
-}
-
 /** For a write that is harmless to repeat: if its answer was lost, asks again once the Host is back. */
 export async function surely<Value>(
   { client, sessionId }: Pane,

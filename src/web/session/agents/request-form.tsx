@@ -1,7 +1,8 @@
 import { type FormEvent, type ReactNode, useRef, useState } from 'react';
+import { newId } from '../../../client/new-id.ts';
 import { messageOf } from '../../../contract/errors.ts';
 import { Dialog } from '../../ui/dialog.tsx';
-import { newId, surely, usePane } from '../pane.ts';
+import { surely, usePane } from '../pane.ts';
 import { visible } from '../text/visible.ts';
 
 interface Props {

@@ -1,7 +1,7 @@
 import { createStore, delMany, get, setMany } from 'idb-keyval';
 import { z } from 'zod';
+import { newId } from '../../../client/new-id.ts';
 import type { Image } from '../../../contract/index.ts';
-import { newId } from '../pane.ts';
 
 const content = z.object({ text: z.string(), imageIds: z.array(z.string()) });
 const message = content.extend({ inputId: z.string(), steers: z.string().optional() });

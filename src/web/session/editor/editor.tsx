@@ -7,10 +7,11 @@ import {
   useRef,
   useSyncExternalStore,
 } from 'react';
+import { newId } from '../../../client/new-id.ts';
 import { imageTypes } from '../../../contract/common.ts';
 import type { Settings } from '../../../contract/index.ts';
 import { ActionButton } from '../action-button.tsx';
-import { newId, surely, usePane } from '../pane.ts';
+import { surely, usePane } from '../pane.ts';
 import { Picture } from '../transcript/attachments.tsx';
 import { useCompletion } from './completion.tsx';
 import { attach } from './images.ts';

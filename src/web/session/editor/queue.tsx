@@ -1,8 +1,9 @@
 import { memo, type ReactNode, useSyncExternalStore } from 'react';
+import { newId } from '../../../client/new-id.ts';
 import type { InputSummary } from '../../../contract/index.ts';
 import { oneLine } from '../../../contract/text.ts';
 import { ActionButton } from '../action-button.tsx';
-import { newId, surely, usePane } from '../pane.ts';
+import { surely, usePane } from '../pane.ts';
 import { visible } from '../text/visible.ts';
 import { send } from './sending.ts';
 

@@ -1,6 +1,7 @@
+import { newId } from '../../../client/new-id.ts';
 import { hasCode, messageOf } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
-import { newId, type Pane } from '../pane.ts';
+import type { Pane } from '../pane.ts';
 import type { Message } from './draft.ts';
 import { isOwn, runSlash, slashOf } from './slash.ts';
 

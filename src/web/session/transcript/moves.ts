@@ -1,5 +1,6 @@
+import { newId } from '../../../client/new-id.ts';
 import type { HistoryBoundary, Image, Item, Result } from '../../../contract/index.ts';
-import { newId, type Pane, surely } from '../pane.ts';
+import { type Pane, surely } from '../pane.ts';
 import { wholeText } from './paged.tsx';
 
 /** Fork, Retry and rewind are for a person's own conversation, and not for what agents say or are told. */
