@@ -1,17 +1,5 @@
-import type { StateValue } from '../contract/common.ts';
-import type { LessonContext } from '../contract/lesson.ts';
-import type { Transition } from '../contract/methods/inspection.ts';
 import type { Reader } from './reader.ts';
-
-export interface LessonRow {
-  id: string;
-  projectId: string;
-  value: StateValue;
-  context: LessonContext;
-  /** Every path that may hold its SKILL.md. One is stored here before it is written. */
-  paths: string[];
-  transitions: Transition[];
-}
+import type { LessonRow } from './rows.ts';
 
 export function lessonsOf(read: Reader, projectId: string): Promise<LessonRow[]> {
   return read.rows('SELECT data FROM lessons WHERE project_id = ? ORDER BY rowid', projectId);

@@ -1,12 +1,5 @@
-import type { Proposal } from '../contract/methods/memory.ts';
 import type { Reader } from './reader.ts';
-
-export interface ProposalRow {
-  /** The proposal's fingerprint. */
-  id: string;
-  projectId: string;
-  proposal: Proposal;
-}
+import type { ProposalRow } from './rows.ts';
 
 export function proposalsOf(read: Reader, projectId: string): Promise<ProposalRow[]> {
   return read.rows('SELECT data FROM proposals WHERE project_id = ? ORDER BY rowid', projectId);

@@ -5,15 +5,16 @@ import type { DurableEvent } from '../contract/events.ts';
 import type { ExitRecord } from '../contract/exit.ts';
 import type { InputSummary } from '../contract/input.ts';
 import type { Grant, Interaction } from '../contract/interaction.ts';
+import type { LessonContext } from '../contract/lesson.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
+import type { Proposal } from '../contract/methods/memory.ts';
+import type { ProcessRecord } from '../contract/process.ts';
+import type { Registration } from '../contract/registration.ts';
 import type { Run } from '../contract/run.ts';
 import type { Project, Session } from '../contract/session.ts';
 import type { PermissionMode, SettingsOverrides } from '../contract/settings.ts';
 import type { ContextPressure, RequestRecord, ToolRecord, Usage } from '../contract/statistics.ts';
-import type { LessonRow } from './learning.ts';
-import type { ProposalRow } from './memory.ts';
-import type { RegistrationRow } from './registrations.ts';
-import type { WorkflowRow } from './workflows.ts';
+import type { Workflow } from '../contract/workflow.ts';
 
 export interface SessionRow {
   session: Session;
@@ -103,20 +104,40 @@ export interface FileVersionRow {
   afterHash: string;
 }
 
-export interface ProcessRow {
-  id: string;
-  sessionId: string;
-  runId: string;
-  owner: string;
-  pid: number;
-  startTime: string;
-  command: string;
-  background: boolean;
-}
-
 export interface ExitRow extends ExitRecord {
   /** A later Host has stored and published what became of it. */
   isSettled: boolean;
+}
+
+/** One Run of a workflow. It belongs to the context of the workflow's agent. */
+export interface WorkflowRow {
+  /** The Run's. */
+  id: string;
+  workflow: Workflow;
+  /** What it was lent, without which it must never be carried on. */
+  lease?: 'credential' | 'hostTools';
+}
+
+export interface RegistrationRow {
+  id: string;
+  registration: Registration;
+}
+
+export interface ProposalRow {
+  /** The proposal's fingerprint. */
+  id: string;
+  projectId: string;
+  proposal: Proposal;
+}
+
+export interface LessonRow {
+  id: string;
+  projectId: string;
+  value: StateValue;
+  context: LessonContext;
+  /** Every path that may hold its SKILL.md. One is stored here before it is written. */
+  paths: string[];
+  transitions: Transition[];
 }
 
 /** The tables that belong to a Session, and go with it. */
@@ -145,7 +166,7 @@ export interface HostTables {
   projects: Project;
   sessions: SessionRow;
   grants: Grant;
-  processes: ProcessRow;
+  processes: ProcessRecord;
   exits: ExitRow;
   registrations: RegistrationRow;
   proposals: ProposalRow;

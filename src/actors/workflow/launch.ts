@@ -2,7 +2,7 @@ import { depthOf } from '../../contract/agent.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Run } from '../../contract/run.ts';
-import type { WorkflowRow } from '../../store/workflows.ts';
+import type { WorkflowRow } from '../../store/rows.ts';
 import { followUp, noRoom, spawn } from '../agents/turns.ts';
 import type { Authority } from '../authority.ts';
 import type { Conduct, Task } from '../run/run.ts';

@@ -11,7 +11,7 @@ import {
   workflowSummary,
 } from '../../contract/workflow.ts';
 import type { StepFacts, WorkflowContext, WorkflowMachineEvent } from '../../machines/workflow.ts';
-import type { WorkflowRow } from '../../store/workflows.ts';
+import type { WorkflowRow } from '../../store/rows.ts';
 import { inherited } from '../agents/tools.ts';
 import { followUp, hasRoom, spawn } from '../agents/turns.ts';
 import { withEnv } from '../authority.ts';

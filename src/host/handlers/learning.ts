@@ -5,7 +5,7 @@ import { conversationOf } from '../../actors/run/summary-request.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { Lesson, LessonState } from '../../contract/lesson.ts';
 import { draftingTask } from '../../extensions/learning/draft.ts';
-import type { LessonRow } from '../../store/learning.ts';
+import type { LessonRow } from '../../store/rows.ts';
 import type { Decision } from '../features/learning/lesson.ts';
 import { type Call, handle, storedProject } from './handler.ts';
 import { once } from './once.ts';

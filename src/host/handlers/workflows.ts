@@ -3,7 +3,7 @@ import { carryOn, launch } from '../../actors/workflow/launch.ts';
 import { type Plan, planOf } from '../../actors/workflow/plan.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import { withArgs } from '../../extensions/workflows/args.ts';
-import type { WorkflowRow } from '../../store/workflows.ts';
+import type { WorkflowRow } from '../../store/rows.ts';
 import type { HostCore } from '../core.ts';
 import { findWorkflow, listWorkflows } from '../projects/workflows.ts';
 import { handle, storedProject } from './handler.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { limits } from '../../contract/limits.ts';
+import type { ProcessRecord } from '../../contract/process.ts';
 import { hasVariable, type LiveProcess, liveProcesses, orderOf } from '../../system/process-identity.ts';
-import type { ProcessRecord } from './record.ts';
 
 /** Holds the record's id. Descendants inherit it, so it finds those that have left the group. */
 export const markerName = 'TROUPE_PROCESS_ID';

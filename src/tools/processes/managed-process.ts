@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { limits } from '../../contract/limits.ts';
+import type { ProcessRecord } from '../../contract/process.ts';
 import { within } from '../../contract/waits.ts';
 import { Family } from './family.ts';
 import { Output } from './output.ts';
-import type { ProcessRecord } from './record.ts';
 import type { HeldProcess } from './spawn-held.ts';
 
 export interface Outcome {

@@ -1,11 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import type { Env } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
+import type { ProcessRecord } from '../../contract/process.ts';
 import { noSandbox, type PreparedCommand, type Sandbox } from '../sandbox/sandbox.ts';
 import { Family, markerName } from './family.ts';
 import { ManagedProcess } from './managed-process.ts';
-import type { ProcessLedger, ProcessRecord } from './record.ts';
 import { spawnHeld } from './spawn-held.ts';
+
+export interface ProcessLedger {
+  /** The command begins only once this has resolved. */
+  started(record: ProcessRecord): Promise<void>;
+  /** Called only once all of it is verified gone. */
+  ended(record: ProcessRecord): void;
+}
 
 export type { ProcessLedger, ProcessRecord };
 

@@ -12,7 +12,7 @@ import { checkMove, type Move, move } from '../../../extensions/learning/skill-f
 import { learnedSkillsDir, ownSkillsDir } from '../../../extensions/places.ts';
 import { reviewable } from '../../../extensions/proposed-text.ts';
 import { type LessonMachineEvent, lessonMachine } from '../../../machines/lesson.ts';
-import type { LessonRow } from '../../../store/learning.ts';
+import type { LessonRow } from '../../../store/rows.ts';
 import type { HostCore } from '../../core.ts';
 
 type Snapshot = SnapshotFrom<typeof lessonMachine>;

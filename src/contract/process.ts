@@ -12,10 +12,3 @@ export interface ProcessRecord {
   /** The Host talks to it over stdio. It is no work by itself, so it never makes the Host busy. */
   service?: boolean;
 }
-
-export interface ProcessLedger {
-  /** The command begins only once this has resolved. */
-  started(record: ProcessRecord): Promise<void>;
-  /** Called only once all of it is verified gone. */
-  ended(record: ProcessRecord): void;
-}

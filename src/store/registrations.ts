@@ -1,6 +1,0 @@
-import type { Registration } from '../contract/registration.ts';
-
-export interface RegistrationRow {
-  id: string;
-  registration: Registration;
-}
