@@ -1,16 +1,11 @@
 import { realpathSync } from 'node:fs';
-import { connectClient, ensureClient, type ProductClient, type SshProxyOptions } from '../client/node.ts';
+import { connectClient, ensureClient, type ProductClient } from '../client/node.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
-import { farDirectory, sshTransport } from './hosting/ssh.ts';
+import { farDirectory, type HostChoice, sshTransport } from './hosting/ssh.ts';
 
-export interface CommonOptions {
-  profile?: string;
+export interface CommonOptions extends HostChoice {
   json?: boolean;
-  ssh?: string;
-  sshTroupe?: string;
-  /** When `ssh` may ask at the terminal. No flag sets it. */
-  prompts?: SshProxyOptions['prompts'];
 }
 
 /** Does a command's work on the profile's Host, which is started if need be. Only a local one's Runs get our environment. */

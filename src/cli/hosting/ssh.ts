@@ -1,9 +1,22 @@
 // What `--ssh` means.
 import { posix } from 'node:path';
-import { createSshProxyTransport, type ProductClient, type Transport } from '../../client/node.ts';
+import {
+  createSshProxyTransport,
+  type ProductClient,
+  type SshProxyOptions,
+  type Transport,
+} from '../../client/node.ts';
 import { shellWord } from '../../transport/ssh/command.ts';
-import type { CommonOptions } from '../connect.ts';
 import { note, safe } from '../output.ts';
+
+/** The options that say which Host a command reaches. */
+export interface HostChoice {
+  profile?: string;
+  ssh?: string;
+  sshTroupe?: string;
+  /** When `ssh` may ask at the terminal. No flag sets it. */
+  prompts?: SshProxyOptions['prompts'];
+}
 
 /** Reads scp's forms: `[user@]host[:dir]`, with an IPv6 address in brackets, and `ssh://[user@]host[:port][/dir]`. */
 export function targetOf(ssh: string): { destination: string; dir: string } {
@@ -14,7 +27,7 @@ export function targetOf(ssh: string): { destination: string; dir: string } {
   return { destination: user + (address ?? host), dir };
 }
 
-export function sshTransport({ ssh = '', sshTroupe, profile, prompts }: CommonOptions): Transport {
+export function sshTransport({ ssh = '', sshTroupe, profile, prompts }: HostChoice): Transport {
   const { destination } = targetOf(ssh);
   const onNotice = (text: string): void => note(safe(text));
   return createSshProxyTransport({ destination, command: sshTroupe, profile, prompts, onNotice });
@@ -28,7 +41,7 @@ export async function farDirectory({ projects }: ProductClient, ssh: string): Pr
 }
 
 /** How a hint's command starts, so that it reaches the same Host. */
-export function troupeCommand({ ssh, sshTroupe, profile }: CommonOptions): string {
+export function troupeCommand({ ssh, sshTroupe, profile }: HostChoice): string {
   const flags = Object.entries({ '--ssh': ssh, '--ssh-troupe': sshTroupe, '--profile': profile });
   return ['troupe', ...flags.flatMap(([flag, value]) => (value ? [flag, shellWord(value)] : []))].join(' ');
 }
