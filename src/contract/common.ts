@@ -7,6 +7,9 @@ export const id = z
   .max(limits.nameLength)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'An id is plain text, with no control characters');
 
+export const someText = z.string().regex(/\S/, 'It needs some text');
+export const jsonObject = z.record(z.string(), z.unknown());
+
 /** Milliseconds since 1970. */
 export const time = z.number();
 export const count = z.number().int().nonnegative();

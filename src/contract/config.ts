@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { id } from './common.ts';
+import { id, jsonObject } from './common.ts';
 import { limits } from './limits.ts';
 import { providerConfig } from './provider.ts';
 import { settingsOverrides } from './settings.ts';
@@ -55,7 +55,7 @@ export const config = z.strictObject({
   allowedOrigins: strings,
   execPolicy: execRules.prefault({}),
   trustedProjectRoots: strings,
-  mcpServers: z.record(z.string(), z.unknown()).default({}),
+  mcpServers: jsonObject.default({}),
 });
 export type Config = z.infer<typeof config>;
 export type ConfigInput = z.input<typeof config>;

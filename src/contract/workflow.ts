@@ -1,9 +1,7 @@
 import { z } from 'zod';
-import { count, id, stateValue, time } from './common.ts';
+import { count, id, jsonObject, someText, stateValue, time } from './common.ts';
 import { limits } from './limits.ts';
 import { runError, runPhase } from './run.ts';
-
-const text = z.string().regex(/\S/, 'It needs some text');
 
 // No "." or ",", since it names a state in a dotted path.
 const stepId = z
@@ -17,13 +15,13 @@ export const workflowArgs = z.record(z.string(), z.json());
 /** Strict, since a misspelt `approval` or `tools` would otherwise let a step do more than was meant. */
 const stepDefinition = z.strictObject({
   id: stepId,
-  prompt: text,
+  prompt: someText,
   /** The steps that must complete first. It is given their outputs. */
   needs: z.array(z.string()).max(limits.workflowSteps).optional(),
   /** A ceiling: all that its agent is shown and may call. */
   tools: z.array(z.string()).optional(),
   /** A JSON Schema that its final reply must meet. */
-  outputSchema: z.record(z.string(), z.unknown()).optional(),
+  outputSchema: jsonObject.optional(),
   /** A person must allow it before it starts. Text is the question to put. */
   approval: z.union([z.boolean(), text]).optional(),
 });
@@ -65,7 +63,7 @@ export const workflowSummary = z.object({
 export type WorkflowSummary = z.infer<typeof workflowSummary>;
 
 const workflowStep = stepSummary.extend({
-  /** Its final reply: text, or the parsed JSON where it has an `outputSchema`. */
+  /** Its final reply: someText, or the parsed JSON where it has an `outputSchema`. */
   output: z.unknown().optional(),
   /** Why it did not complete, or what was wrong with its last reply. */
   error: z.string().optional(),

@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { agent, agentOutput, agentTurn, taskName } from '../agent.ts';
-import { id } from '../common.ts';
+import { id, someText } from '../common.ts';
 import { limits } from '../limits.ts';
 import { accepted, bound, nothing, read, write } from './declare.ts';
 
 const args = ['sessionId'] as const;
 const actorPath = z.string();
-const text = z.string().regex(/\S/, 'It needs some text');
 const ofAgent = { args: ['sessionId', 'actorPath'], params: { sessionId: id, actorPath } } as const;
 
 export const agentMethods = {
@@ -18,7 +17,7 @@ export const agentMethods = {
         sessionId: id,
         requestId: id,
         taskName,
-        objective: text,
+        objective: someText,
         registrationId: id.optional(),
         ...bound,
       },
@@ -30,7 +29,7 @@ export const agentMethods = {
     ...write({
       doc: 'Gives an agent more to do: a new turn, or a steer for the running one, which keeps its binding. Idempotent by `requestId`.',
       args,
-      params: { sessionId: id, requestId: id, actorPath, objective: text, ...bound },
+      params: { sessionId: id, requestId: id, actorPath, objective: someText, ...bound },
       result: agentTurn,
     }),
     executes: 'agent_followup' as const,
@@ -38,7 +37,7 @@ export const agentMethods = {
   'agents.send': write({
     doc: "Stores a message for an agent's next model request, and starts no turn. Idempotent by `requestId`.",
     args,
-    params: { sessionId: id, requestId: id, actorPath, text },
+    params: { sessionId: id, requestId: id, actorPath, text: someText },
     result: nothing,
   }),
   'agents.interrupt': write({

@@ -1,13 +1,12 @@
 import { z } from 'zod';
-import { count, id } from '../common.ts';
+import { count, id, jsonObject } from '../common.ts';
 import { hookNames } from '../hooks.ts';
 import { protocols } from '../provider.ts';
 import { runError } from '../run.ts';
 import { usage } from '../statistics.ts';
 import { nothing, read, write } from './declare.ts';
 
-const json = z.record(z.string(), z.unknown());
-const configFile = z.object({ path: z.string(), value: json });
+const configFile = z.object({ path: z.string(), value: jsonObject });
 /** The keys whose new values wait for a restart of the Host. Only `listen` ever does. */
 const restartNeeded = z.array(z.string());
 
@@ -21,7 +20,7 @@ export const configMethods = {
     doc: "The config in force, in a Project if one is named, with each value's source and its secrets hidden.",
     params: { projectId: id.optional() },
     result: z.object({
-      value: json,
+      value: jsonObject,
       entries: z.array(
         z.object({
           /** Such as `retry.maxAttempts`. */
@@ -38,7 +37,7 @@ export const configMethods = {
   'config.patch': write({
     doc: 'Merges a patch into `config.json`, keeping its comments. `null` removes a key.',
     args: ['patch'],
-    params: { patch: json },
+    params: { patch: jsonObject },
     result: configFile.extend({ restartNeeded }),
   }),
   'config.reload': write({

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { binding, type ExecutionKind } from '../authorization.ts';
+import { id } from '../common.ts';
 
 export interface Method {
   /** A read changes nothing, so a client sends it again after a lost connection. A write is never resent. */
@@ -50,6 +51,8 @@ export function internal<Declared extends Method>(method: Declared): Declared & 
 
 /** Spread into the params of a method that `executes`. */
 export const bound = { binding: binding.optional() };
+
+export const ofRun = { args: ['runId'], params: { runId: id } } as const;
 
 export const nothing = z.object({});
 export const accepted = z.object({ accepted: z.boolean() });

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { id, time } from '../common.ts';
+import { id, jsonObject, time } from '../common.ts';
 import { internal, nothing, write } from './declare.ts';
 
 const lease = z.object({ id });
 const descriptor = z.object({
   name: z.string().regex(/^[a-zA-Z_][\w-]{0,63}$/, 'Use up to 64 letters, digits, "_" or "-"'),
   description: z.string(),
-  inputSchema: z.record(z.string(), z.unknown()),
+  inputSchema: jsonObject,
 });
 
 export const leaseMethods = {

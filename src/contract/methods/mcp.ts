@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { count, id } from '../common.ts';
+import { count, id, jsonObject } from '../common.ts';
 import { nothing, read, write } from './declare.ts';
 
 /** Whose servers: a Session's, a Project's or, with neither, the user's and all that are in use. */
 const scope = { projectId: id.optional(), sessionId: id.optional() };
-const entry = z.record(z.string(), z.unknown());
+const entry = jsonObject;
 
 const origin = z.object({
   name: z.string(),

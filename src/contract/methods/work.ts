@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { id, image } from '../common.ts';
+import { id, image, jsonObject } from '../common.ts';
 import { delivery, inputReceipt } from '../input.ts';
 import { grant, interaction, interactionResponse } from '../interaction.ts';
 import { run } from '../run.ts';
-import { accepted, bound, nothing, read, write } from './declare.ts';
+import { accepted, bound, nothing, ofRun, read, write } from './declare.ts';
 
 const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, inputId: id } } as const;
-const ofRun = { args: ['runId'], params: { runId: id } } as const;
 
 export const workMethods = {
   'inputs.submit': {
@@ -51,7 +50,7 @@ export const workMethods = {
   'runs.startTool': {
     ...write({
       doc: 'Runs one tool through the same gates, with no model. Idempotent by `inputId`; a `conflict` while busy.',
-      params: { sessionId: id, inputId: id, name: id, input: z.record(z.string(), z.unknown()), ...bound },
+      params: { sessionId: id, inputId: id, name: id, input: jsonObject, ...bound },
       result: z.object({ runId: id }),
     }),
     executes: 'tool' as const,

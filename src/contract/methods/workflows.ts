@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { id } from '../common.ts';
 import { workflow, workflowArgs, workflowDefinition, workflowName, workflowSummary } from '../workflow.ts';
-import { accepted, bound, read, write } from './declare.ts';
+import { accepted, bound, ofRun, read, write } from './declare.ts';
 
-const ofRun = { args: ['runId'], params: { runId: id } } as const;
 const started = z.object({ runId: id });
 
 export const workflowMethods = {
