@@ -27,7 +27,7 @@ const honestRefusals = [
   'host_unavailable',
 ];
 
-export const yesTo = ({ kind }: Interaction): InteractionResponse =>
+const yesTo = ({ kind }: Interaction): InteractionResponse =>
   kind === 'permission' ? allowOnce : { kind, answers: ['Yes'] };
 
 /** Side by side, then one that needs both and an approval. */

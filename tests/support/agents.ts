@@ -3,7 +3,7 @@ import type { ModelRequest, Reply, TestHostOptions } from '../../src/testing/ind
 import { openHost } from './host.ts';
 
 /** Whose request it is: an agent's path, or `/root`. */
-export const askerOf = ({ system }: ModelRequest) => /You are the agent (\S+),/.exec(system)?.[1] ?? '/root';
+const askerOf = ({ system }: ModelRequest) => /You are the agent (\S+),/.exec(system)?.[1] ?? '/root';
 
 /** A test Host whose model has a list of replies for each actor path, since agents ask in no fixed order. */
 export async function openTroupe(scripts: Record<string, Reply[]>, options: TestHostOptions = {}) {

@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { judge, type Policy } from '../../src/tools/policy/gate.ts';
+import { judge } from '../../src/tools/policy/gate.ts';
+import type { Policy } from '../../src/tools/policy/verdict.ts';
 import { realTarget } from '../../src/tools/real-path.ts';
 import type { Intent } from '../../src/tools/tool.ts';
 

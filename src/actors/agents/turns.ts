@@ -115,7 +115,7 @@ export async function waitFor(
   return { outputs, timedOut: !outputs.every(hasEnded) };
 }
 
-export function turnOf(actorPath: string, runId: string): AgentTurn {
+function turnOf(actorPath: string, runId: string): AgentTurn {
   return { actorPath, turnId: runId, runId };
 }
 

@@ -4,7 +4,8 @@ import type { Interaction, PermissionOptions, Prompt } from '../../contract/inte
 import { redact } from '../../contract/text.ts';
 import type { Approval, ToolCallMachineEvent } from '../../machines/tool-call.ts';
 import { grantsOf } from '../../store/queries.ts';
-import { judge, type Policy } from '../../tools/policy/gate.ts';
+import { judge } from '../../tools/policy/gate.ts';
+import type { Policy } from '../../tools/policy/verdict.ts';
 import type { Sandbox } from '../../tools/sandbox/sandbox.ts';
 import type { Intent, Tool } from '../../tools/tool.ts';
 import { beforeTool, toolUse } from '../hooks.ts';

@@ -5,8 +5,6 @@ import { judgeOutside } from './outside.ts';
 import { judgeShell } from './shell.ts';
 import { allow, ask, type Call, granted, type Policy, refuse, type Verdict } from './verdict.ts';
 
-export type { Policy, Verdict };
-
 /** Decides whether a tool call runs, asks or is refused. It changes nothing, so it may be asked again. */
 export async function judge(call: Call, policy: Policy): Promise<Verdict> {
   const { intent } = call;
