@@ -23,7 +23,7 @@ const stepDefinition = z.strictObject({
   /** A JSON Schema that its final reply must meet. */
   outputSchema: jsonObject.optional(),
   /** A person must allow it before it starts. Text is the question to put. */
-  approval: z.union([z.boolean(), text]).optional(),
+  approval: z.union([z.boolean(), someText]).optional(),
 });
 export type StepDefinition = z.infer<typeof stepDefinition>;
 
@@ -63,7 +63,7 @@ export const workflowSummary = z.object({
 export type WorkflowSummary = z.infer<typeof workflowSummary>;
 
 const workflowStep = stepSummary.extend({
-  /** Its final reply: someText, or the parsed JSON where it has an `outputSchema`. */
+  /** Its final reply: text, or the parsed JSON where it has an `outputSchema`. */
   output: z.unknown().optional(),
   /** Why it did not complete, or what was wrong with its last reply. */
   error: z.string().optional(),
