@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import type { ProcessRecord } from '../../src/contract/process.ts';
 import { startTimeOf } from '../../src/system/process-identity.ts';
-import { endOrphan, type ProcessRecord } from '../../src/tools/processes/processes.ts';
+import { endOrphan } from '../../src/tools/processes/processes.ts';
 import { refusal, workbench } from './workbench.ts';
 
 const onLinux = test.runIf(process.platform === 'linux');

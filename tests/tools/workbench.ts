@@ -2,9 +2,10 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import type { ProcessRecord } from '../../src/contract/process.ts';
 import { builtinTools } from '../../src/tools/builtin.ts';
 import { shellEnvironment } from '../../src/tools/environment.ts';
-import { Processes, type ProcessLedger, type ProcessRecord } from '../../src/tools/processes/processes.ts';
+import { Processes, type ProcessLedger } from '../../src/tools/processes/processes.ts';
 import { noSandbox } from '../../src/tools/sandbox/sandbox.ts';
 import type { FileMemory, Tool, ToolContext, ToolResult } from '../../src/tools/tool.ts';
 
