@@ -14,6 +14,7 @@ import type { StateValue } from '../contract/common.ts';
 import { limits } from '../contract/limits.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
 import { oneLine } from '../contract/text.ts';
+import { dotted } from '../machines/chart.ts';
 import type { Journal } from './journal.ts';
 import type { Clock } from './services.ts';
 
@@ -100,7 +101,7 @@ export class Driver<Owner> {
       inspect(seen) {
         if (seen.type !== '@xstate.snapshot' || seen.actorRef !== actor) return;
         const next = seen.snapshot as AnyMachineSnapshot;
-        const [from, to] = [previous ? pathOf(previous.value) : '', pathOf(next.value)];
+        const [from, to] = [previous ? dotted(previous.value) : '', dotted(next.value)];
         const hasChanged = from !== to || next.context !== previous?.context;
         const about = !previous &&
           label !== undefined && { label: oneLine(label, limits.labelLength), parentId };
@@ -122,19 +123,6 @@ export class Driver<Owner> {
     this.#driven.set(actor.system, { owner, supervisor, due });
     return actor as Actor<Machine>;
   }
-}
-
-/** Dotted, as `running.requesting`. Parallel regions are joined by commas. */
-export function pathOf(value: StateValue): string {
-  if (typeof value === 'string') return value;
-  const paths = Object.entries(value).flatMap(([name, inner]) =>
-    inner
-      ? pathOf(inner)
-          .split(',')
-          .map((path) => `${name}.${path}`)
-      : [name],
-  );
-  return paths.join(',');
 }
 
 /** The top-level state, which is the contract's word for it. */

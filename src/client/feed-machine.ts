@@ -2,12 +2,11 @@ import { assign, fromPromise, setup } from 'xstate';
 import { hasCode } from '../contract/errors.ts';
 import type { Anchor } from '../contract/events.ts';
 import { backoffMs } from '../machines/connection.ts';
+import { thrown } from '../machines/effects.ts';
 
 type FeedEvent =
   /** The stream can't be followed on from here, or someone wants it checked from `anchor`. */
   { type: 'sync.needed'; anchor?: Anchor } | { type: 'sync.succeeded' } | { type: 'feed.ended' };
-
-const thrown = ({ event }: { event: { error: unknown } }): unknown => event.error;
 
 /** The life of one subscription to a Session. Its events do not pass through here. */
 export const feedMachine = setup({

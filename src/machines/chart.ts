@@ -41,7 +41,7 @@ export function guardOf({ guard }: AnyTransitionDefinition): string | undefined 
   return guard.params && typeof guard.params !== 'function' ? `${guard.type} ${guard.params}` : guard.type;
 }
 
-/** A state as `inspect.timeline` writes it. */
+/** A state as `inspect.timeline` writes it: `running.requesting`, with commas between parallel regions. */
 export function dotted(value: StateValue): string {
   if (typeof value === 'string') return value;
   return Object.entries(value)

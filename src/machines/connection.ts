@@ -2,6 +2,7 @@ import { assign, fromCallback, fromPromise, setup } from 'xstate';
 import { type ErrorCode, messageOf, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Result } from '../contract/methods/table.ts';
+import { thrown } from './effects.ts';
 
 /** What the handshake said of the Host, and of this client. */
 export type ConnectionIdentity = Result<'host.hello'>;
@@ -30,8 +31,6 @@ const refusals: ErrorCode[] = [
 export function backoffMs(failures: number): number {
   return Math.min(limits.backoffFirstMs * 2 ** failures, limits.backoffMaxMs);
 }
-
-const thrown = ({ event }: { event: { error: unknown } }): unknown => event.error;
 
 export const connectionMachine = setup({
   types: { context: {} as ConnectionContext, events: {} as ConnectionEvent },

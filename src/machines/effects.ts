@@ -11,3 +11,6 @@ export function action<Params = undefined>(): (args: unknown, params: Params) =>
 export function work<Input = unknown>(): CallbackActorLogic<EventObject, Input> {
   return fromCallback<EventObject, Input>(() => {});
 }
+
+/** What invoked work threw, as the params of an `onError` guard or action. */
+export const thrown = ({ event }: { event: { error?: unknown } }): unknown => event.error;

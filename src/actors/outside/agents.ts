@@ -3,7 +3,8 @@ import type { Entry } from '../../contract/entry.ts';
 import { configError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { RunningAgent } from '../../contract/registration.ts';
-import { pathOf, type Supervisor } from '../driver.ts';
+import { dotted } from '../../machines/chart.ts';
+import type { Supervisor } from '../driver.ts';
 import type { Sessions } from '../sessions.ts';
 import { type Employer, OutsideAgent, type Recipe } from './agent.ts';
 import { OutsideTurn, type TurnOutcome, type TurnWork } from './turn.ts';
@@ -24,7 +25,7 @@ export class OutsideAgents {
       .map(({ actorId, recipe, snapshot }) => ({
         actorId,
         name: recipe.name,
-        statePath: pathOf(snapshot.value),
+        statePath: dotted(snapshot.value),
       }));
   }
 

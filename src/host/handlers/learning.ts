@@ -1,10 +1,11 @@
 import { spawn } from '../../actors/agents/turns.ts';
-import { pathOf, topState } from '../../actors/driver.ts';
+import { topState } from '../../actors/driver.ts';
 import { routeOf } from '../../actors/run/route.ts';
 import { conversationOf } from '../../actors/run/summary-request.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { Lesson, LessonState } from '../../contract/lesson.ts';
 import { draftingTask } from '../../extensions/learning/draft.ts';
+import { dotted } from '../../machines/chart.ts';
 import type { LessonRow } from '../../store/rows.ts';
 import type { Decision } from '../features/learning/lesson.ts';
 import { type Call, handle, storedProject } from './handler.ts';
@@ -109,7 +110,7 @@ function toLesson({ value, context, paths, transitions }: LessonRow): Lesson {
   return {
     ...context,
     state: topState(value) as LessonState,
-    statePath: pathOf(value),
+    statePath: dotted(value),
     path: paths.at(-1),
     updatedAt: transitions.at(-1)?.at ?? context.createdAt,
     transitions,

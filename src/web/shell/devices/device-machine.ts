@@ -3,6 +3,7 @@ import { connectClient, type ProductClient, type Transport, TroupeError } from '
 import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
 import type { Project } from '../../../contract/session.ts';
+import { thrown } from '../../../machines/effects.ts';
 import { readProjects } from '../lists.ts';
 import { eitherWay, type Way, type Ways } from './ways.ts';
 
@@ -26,8 +27,6 @@ type DeviceEvent =
   | { type: 'connection.lost' }
   | { type: 'connection.restored' }
   | { type: 'connection.refused'; error?: Error };
-
-const thrown = ({ event }: { event: { error?: unknown } }): unknown => event.error;
 
 /** Gets a client and keeps it. From then on the client's own connection machine does the reconnecting. */
 export const deviceMachine = setup({

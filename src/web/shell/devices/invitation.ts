@@ -1,10 +1,9 @@
 import { assign, createActor, fromPromise, setup } from 'xstate';
 import { hasCode } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
+import { thrown } from '../../../machines/effects.ts';
 import { hrefOf, takeLink } from '../route.ts';
 import { pairBy } from './pairings.ts';
-
-const thrown = ({ event }: { event: { error: unknown } }): unknown => event.error;
 
 /** Sees through the pairing link that the page was opened by. The link is kept in memory only. */
 const invitationMachine = setup({
