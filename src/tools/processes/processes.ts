@@ -14,7 +14,6 @@ export interface ProcessLedger {
   ended(record: ProcessRecord): void;
 }
 
-
 interface Launch extends Omit<ProcessRecord, 'id' | 'pid' | 'startTime'> {
   /** It is disposed of once the command is gone, or has failed to start. */
   prepared: PreparedCommand;
