@@ -1,5 +1,4 @@
 // `troupe/client` on Node: all that a browser has, and the profiles of this Device.
-export { type ProfileOptions, type ProfilePaths, profilePaths } from '../transport/profile.ts';
 export type { SshProxyOptions } from '../transport/ssh/command.ts';
 export { createSshProxyTransport } from '../transport/ssh/ssh-transport.ts';
 export { fileCache } from './daemon-client/file-cache.ts';

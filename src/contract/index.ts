@@ -4,7 +4,6 @@ export type { Attachment, Image } from './common.ts';
 export { type ConfigInput as Config, config as configSchema } from './config.ts';
 export { type ErrorCode, TroupeError } from './errors.ts';
 export {
-  type Anchor,
   type DurableEvent,
   type SessionEvent,
   sessionEvent as sessionEventSchema,

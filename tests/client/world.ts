@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { connectClient, profilePaths, WsTransport } from '../../src/client/node.ts';
+import { connectClient, WsTransport } from '../../src/client/node.ts';
 import { createHost } from '../../src/host/host.ts';
-import { readDescriptor } from '../../src/transport/profile.ts';
+import { profilePaths, readDescriptor } from '../../src/transport/profile.ts';
 import { startMockModel } from '../support/mock-model.ts';
 
 export const never = new Promise(() => {});

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createParser } from 'eventsource-parser';
 import { expect, onTestFinished } from 'vitest';
-import { profilePaths } from '../../src/client/node.ts';
 import type { TestHostOptions } from '../../src/testing/index.ts';
+import { profilePaths } from '../../src/transport/profile.ts';
 import { soon } from '../relay/world.ts';
 import { openHost } from '../support/host.ts';
 
