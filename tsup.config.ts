@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileS
 import { defineConfig, type Options } from 'tsup';
 import manifest from './package.json' with { type: 'json' };
 
-const library = {
+export const library = {
   client: 'src/client/node.ts',
   'client.browser': 'src/client/index.ts',
   contract: 'src/contract/index.ts',
@@ -47,6 +47,9 @@ export default defineConfig(({ outDir = 'dist' }) => {
   ];
 });
 
+const preface = `Troupe's build carries these libraries, and its web UI those in web/THIRD-PARTY.txt.
+The source of elkjs, which the web UI carries under the EPL-2.0, is at https://github.com/kieler/elkjs.`;
+
 /** Adds the bash grammar, whose package would build a native addon, and the licences of all that is carried. */
 function addGrammarAndNotices(outDir: string): void {
   const grammar = 'node_modules/tree-sitter-bash';
@@ -60,6 +63,8 @@ function addGrammarAndNotices(outDir: string): void {
     return [`== ${name} ${version} (${license}) ==`, ...texts].join('\n\n');
   });
   rmSync(metafile);
-  writeFileSync(`${outDir}/THIRD-PARTY.txt`, notices.join('\n\n'));
+  // The packages under this licence only point to its text, of which it asks for a copy.
+  const apache = `== Apache-2.0 ==\n${readFileSync('scripts/package/Apache-2.0.txt', 'utf8')}`;
+  writeFileSync(`${outDir}/THIRD-PARTY.txt`, [preface, ...notices, apache].join('\n\n'));
   copyFileSync(`${grammar}/tree-sitter-bash.wasm`, `${outDir}/tree-sitter-bash.wasm`);
 }

@@ -5,11 +5,11 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
+export const root = fileURLToPath(new URL('..', import.meta.url));
 const at = (path) => join(root, path);
 
 /** Its output goes to stderr, which leaves stdout to the command that follows. */
-export function setUp() {
+export function setUp({ withDeclarations = false } = {}) {
   const [major, minor] = process.versions.node.split('.').map(Number);
   if (major === 20 ? minor < 19 : major < 20)
     fail(`Troupe needs Node 20.19 or later. This is ${process.versions.node}.`);
@@ -18,7 +18,9 @@ export function setUp() {
     say('Installing dependencies. sqlite3 may compile for a few minutes, in silence.');
     // `ci` starts from nothing, so over an earlier install it would compile sqlite3 again.
     const install = existsSync(at('node_modules/.package-lock.json')) ? ['install', '--no-save'] : ['ci'];
-    run('npm', [...install, '--include=dev', '--include=optional', '--no-audit', '--no-fund']);
+    // An `npm install -g` or `npm pack --dry-run` that led here has left its flags in the environment.
+    const here = ['--no-global', '--no-dry-run'];
+    run('npm', [...install, ...here, '--include=dev', '--include=optional', '--no-audit', '--no-fund']);
   }
   if (!hasSqlite()) {
     say('Building sqlite3, which may compile for a few minutes.');
@@ -27,10 +29,15 @@ export function setUp() {
   }
   const sources = readdirSync(at('src'), { recursive: true }).map((path) => join('src', path));
   const forNode = sources.filter((path) => !path.startsWith('src/web'));
-  if (!isBuilt(['dist/cli.js', 'dist/tree-sitter-bash.wasm'], [...forNode, 'tsup.config.ts'])) {
+  // Only a package needs the declarations, which take far longer than the rest.
+  const outputs = [
+    'dist/cli.js',
+    'dist/tree-sitter-bash.wasm',
+    ...(withDeclarations ? ['dist/client.d.ts'] : []),
+  ];
+  if (!isBuilt(outputs, [...forNode, 'tsup.config.ts'])) {
     say('Building Troupe.');
-    // Nothing here needs the declarations, which take far longer. `npm run build` makes them.
-    run(at('node_modules/.bin/tsup'), ['--silent', '--no-dts']);
+    run(at('node_modules/.bin/tsup'), ['--silent', ...(withDeclarations ? [] : ['--no-dts'])]);
   }
   if (!isBuilt(['dist/web/index.html'], [...sources, 'vite.config.ts'])) {
     say('Building the web UI.');
