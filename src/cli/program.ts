@@ -16,6 +16,10 @@ import { declareWorkflows } from './commands/workflows.ts';
 
 /** Parses the arguments and runs their command, whose code is loaded only then. */
 export async function runCommand(args: string[]): Promise<void> {
+  await createProgram().parseAsync(joinPrompt(args), { from: 'user' });
+}
+
+export function createProgram(): Command {
   const program = new Command('troupe')
     .description('A coding agent whose work outlives the terminal.')
     .usage('[options]\n       troupe -p "prompt" [options]\n       troupe <command>')
@@ -57,6 +61,5 @@ export async function runCommand(args: string[]): Promise<void> {
   declare(program, 'doctor', 'check the set-up', () => import('./doctor.ts')).option(...json);
   declareRoot(program);
   declareSsh(program);
-
-  await program.parseAsync(joinPrompt(args), { from: 'user' });
+  return program;
 }

@@ -17,6 +17,7 @@ import { pageFiles, pageHeaders } from './page.ts';
 
 export interface HttpApp {
   serve: RequestListener;
+  routes: { method: string; path: string }[];
   /** Answers the calls in flight, and ends the streams. */
   close(): Promise<void>;
 }
@@ -74,6 +75,7 @@ export function httpApp(
   return {
     // An embedder's process keeps its own `Request` and `Response`.
     serve: getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+    routes: app.routes,
     close: () => connections.close(),
   };
 }
