@@ -37,7 +37,10 @@ test.each([
   });
   expect(h.view().activity.state).toBe('backingOff');
   await h.clock.advance(waitMs - 1);
-  expect((await h.client.inspect.explain(h.sessionId)).state).toBe('backingOff');
+  expect(await h.client.inspect.explain(h.sessionId)).toMatchObject({
+    state: 'backingOff',
+    text: expect.stringMatching(/^Waiting to try again\. .+ The next attempt is at /),
+  });
   await h.clock.advance(1);
   expect((await h.client.runs.await(runId)).phase).toBe('completed');
   expect(h.main.requests[1].messages).toEqual(h.main.requests[0].messages);

@@ -65,6 +65,17 @@ test('it stops asking when another client answers, and Ctrl-C at a question stop
   expect((await client.runs.read(runId)).phase).toBe('interrupted');
 });
 
+test('after a login, doctor says how to choose, and that provider is offered first', async () => {
+  const { cli, model, local } = await createWorld();
+  cli.configure(JSON.stringify({ providers: { anthropic: local, last: local } }));
+  await cli.run(['auth', 'login', 'last'], { stdin: 'saved-secret' });
+  expect((await cli.run(['doctor'])).stdout).toContain('troupe config set provider');
+  const job = atTerminal(cli, 'troupe -p go');
+  await job.answer('logged in', enter);
+  expect((await job.done).code).toBe(0);
+  expect(model.requests[0].headers.authorization).toBe('Bearer saved-secret');
+});
+
 test('the first run asks for a provider and its key, and never shows the key', async () => {
   const { cli, model, local } = await createWorld();
   // The first provider in the list is pointed at the mock.

@@ -44,6 +44,13 @@ test('every relative link leads to a file, and to a heading if it names one', ()
   expect(broken).toEqual([]);
 });
 
+test('every file or folder of this repository that a page names is there', () => {
+  const named = pages.flatMap(
+    (page) => read(page).match(/(?<=`)(src|tests|scripts|bench)\/[\w./-]*(?=`)/g) ?? [],
+  );
+  expect(named.filter((path) => !existsSync(path))).toEqual([]);
+});
+
 test("every page is in the README's table", () => {
   const [, table] = read('README.md').split('\n## Docs\n');
   expect(docs.filter((page) => !table.includes(`](${page})`))).toEqual([]);
@@ -51,12 +58,11 @@ test("every page is in the README's table", () => {
 
 test('every key of the config is in docs/configuration.md', () => {
   const page = read('docs/configuration.md');
-  const { $schema: _, ...defaults } = { ...config.shape, ...config.parse({}) };
-  const keys = Object.keys(defaults).flatMap((key) =>
-    ['retry', 'timeouts', 'agents'].includes(key)
-      ? Object.keys(defaults[key]).map((it) => `${key}.${it}`)
-      : key,
+  const { $schema: _, retry, timeouts, agents, ...plain } = config.shape;
+  const nested = Object.entries({ retry, timeouts, agents }).flatMap(([name, schema]) =>
+    Object.keys(schema.unwrap().shape).map((key) => `${name}.${key}`),
   );
+  const keys = [...Object.keys(plain), ...nested];
   expect(keys.filter((key) => !page.includes(`| \`${key}\` |`))).toEqual([]);
 });
 
