@@ -67,7 +67,7 @@ test('it stops asking when another client answers, and Ctrl-C at a question stop
 
 test('after a login, doctor says how to choose, and that provider is offered first', async () => {
   const { cli, model, local } = await createWorld();
-  cli.configure(JSON.stringify({ providers: { anthropic: local, last: local } }));
+  cli.configure(JSON.stringify({ providers: { anthropic: local, last: { ...local, model: 'small' } } }));
   await cli.run(['auth', 'login', 'last'], { stdin: 'saved-secret' });
   expect((await cli.run(['doctor'])).stdout).toContain('troupe config set provider');
   const job = atTerminal(cli, 'troupe -p go');
