@@ -15,6 +15,7 @@ export const library = {
 /**
  * The libraries on the way from a cold start to the first reply. Node finds and reads their hundreds of
  * files slowly, so the two programs carry them inside. The library does not: it shares its users' copies.
+ * A devDependency is always carried. NATS is one, since its packages ask for a newer Node than they need.
  */
 const carried =
   /^(@ai-sdk\/|(commander|eventsource-parser|isomorphic-ws|jsonc-parser|p-queue|pino|undici|ws|xstate|zod)(\/|$))/;

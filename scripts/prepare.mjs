@@ -1,12 +1,14 @@
 // npm runs this to pack, link or install the package, and also after installing a clone's own dependencies.
 import { resolve } from 'node:path';
-import { root, setUp } from './set-up.mjs';
+import { fail, root, setUp } from './set-up.mjs';
 
-const {
-  npm_command: command,
-  npm_config_global: isGlobal,
-  npm_config_local_prefix: project = '/',
-} = process.env;
-const isOwnInstall = ['ci', 'install'].includes(command) && !isGlobal && resolve(project) === resolve(root);
+const { env } = process;
+const isInstall = ['ci', 'install'].includes(env.npm_command);
+const isGlobal = env.npm_config_global === 'true';
 
-if (!isOwnInstall) setUp({ withDeclarations: command !== 'link' });
+// npm hands `-g` on to the install that it runs in its clone of a git URL, and the two overwrite each other.
+if (isInstall && isGlobal && env._PACOTE_NO_PREPARE_) {
+  fail("npm can't install a git URL with -g. Run `npm pack URL`, and then `npm install -g` on the tarball.");
+}
+const isOwnInstall = isInstall && !isGlobal && resolve(env.npm_config_local_prefix ?? '/') === resolve(root);
+if (!isOwnInstall) setUp({ withDeclarations: env.npm_command !== 'link' });

@@ -18,7 +18,7 @@ export function setUp({ withDeclarations = false } = {}) {
     say('Installing dependencies. sqlite3 may compile for a few minutes, in silence.');
     // `ci` starts from nothing, so over an earlier install it would compile sqlite3 again.
     const install = existsSync(at('node_modules/.package-lock.json')) ? ['install', '--no-save'] : ['ci'];
-    // An `npm install -g` or `npm pack --dry-run` that led here has left its flags in the environment.
+    // An `npm install -g .` or `npm pack --dry-run` that led here has left its flags in the environment.
     const here = ['--no-global', '--no-dry-run'];
     run('npm', [...install, ...here, '--include=dev', '--include=optional', '--no-audit', '--no-fund']);
   }
@@ -80,7 +80,7 @@ function say(line) {
   process.stderr.write(`${line}\n`);
 }
 
-function fail(line) {
+export function fail(line) {
   say(line);
   process.exit(1);
 }
