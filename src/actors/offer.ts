@@ -28,10 +28,7 @@ export function offer(session: SessionActor, offered: Offer, authority: Authorit
       "A steer must have its Run's own binding. Use a redirect, or queue the Input.",
     );
   }
-  if (queue.size >= limits.queuedInputs) {
-    const message = `The Session has ${limits.queuedInputs} queued Inputs (queuedInputs). Wait, resume them or withdraw some.`;
-    throw new TroupeError('overloaded', message, { limit: 'queuedInputs', max: limits.queuedInputs });
-  }
+  queue.requireRoom({ text, expansion: expansion?.text });
 
   const attachments = session.transcript.attach(offered.attachments);
   const preview = {

@@ -1,6 +1,7 @@
 import type { Actor, SnapshotFrom } from 'xstate';
 import { TroupeError } from '../contract/errors.ts';
 import type { Delivery, InputSummary } from '../contract/input.ts';
+import { limits } from '../contract/limits.ts';
 import { type InputMachineEvent, inputMachine } from '../machines/input.ts';
 import type { InputRow } from '../store/rows.ts';
 import type { Allowance } from '../tools/tool.ts';
@@ -27,6 +28,15 @@ export class Queue {
 
   get size(): number {
     return this.#inputs.size;
+  }
+
+  /** Throws unless one more Input, with that content, fits. */
+  requireRoom(content: InputRow['content']): void {
+    if (this.size >= limits.queuedInputs) throw full(`${limits.queuedInputs} Inputs`, 'queuedInputs');
+    let length = lengthOf(content);
+    for (const { row } of this.#inputs.values()) length += lengthOf(row.content);
+    if (length > limits.queuedLength)
+      throw full(`${limits.queuedLength / 2 ** 20} MiB of text`, 'queuedLength');
   }
 
   /** Without an authority, it is one that was loaded from the store. */
@@ -131,6 +141,15 @@ export class Queue {
     this.session.journal.put('inputs', row);
     this.session.feed.record({ type: 'input_changed', input });
   }
+}
+
+function lengthOf(content: InputRow['content']): number {
+  return (content?.text.length ?? 0) + (content?.expansion?.length ?? 0);
+}
+
+function full(most: string, limit: 'queuedInputs' | 'queuedLength'): TroupeError {
+  const message = `A Session may queue ${most} (${limit}). Wait, resume the queue or withdraw some.`;
+  return new TroupeError('overloaded', message, { limit, max: limits[limit] });
 }
 
 function isCommand({ row }: QueuedInput): boolean {

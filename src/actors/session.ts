@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Actor, SnapshotFrom } from 'xstate';
 import { rootPath } from '../contract/agent.ts';
-import { toItem } from '../contract/entry.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction } from '../contract/interaction.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
@@ -267,14 +266,14 @@ export class SessionActor implements Scope {
 }
 
 function viewOf(
-  { row, entries, queue, runs, interactions, agents }: StoredSession,
+  { row, items, queue, runs, interactions, agents }: StoredSession,
   settings: Settings,
 ): Feed['view'] {
   return createView({
     session: row.session,
     settings,
     head: row.head?.id ?? null,
-    items: entries.map(toItem),
+    items,
     queue: queue.map(({ input }) => input),
     interactions,
     runs: runs.map(({ run: { result: _, ...summary } }) => summary),

@@ -71,7 +71,7 @@ export class Sessions implements Keeper {
     // Its Session may have been dropped while the caller waited, and would then never know of it.
     root.journal.requireOpen();
     return this.#create(
-      { row, entries: [], queue: [], runs: [], interactions: [], agents: [] },
+      { row, items: [], queue: [], runs: [], interactions: [], agents: [] },
       root.project,
       root,
     );

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Attachment, Image } from '../contract/common.ts';
 import { type Entry, type EntryContent, type Place, toItem } from '../contract/entry.ts';
+import { limits } from '../contract/limits.ts';
 import { contextEntries } from '../store/queries.ts';
 import type { Feed } from './feed.ts';
 import type { Journal } from './journal.ts';
@@ -18,6 +19,8 @@ export class Transcript {
   #entries = new Map<string, Entry>();
   #isWhole = false;
   #images = new Map<string, Image>();
+  /** The model that last refused the context's images, and how deep the head then was. */
+  #refusal: { model: string; depth: number } | undefined;
 
   constructor(
     private readonly journal: Journal,
@@ -50,7 +53,8 @@ export class Transcript {
     });
   }
 
-  async context(): Promise<ModelContext> {
+  /** With a `model`, less the images that it has refused. */
+  async context(model?: string): Promise<ModelContext> {
     if (!this.#isWhole) {
       const stored = await contextEntries(this.services.store.read, this.journal.row.session.id);
       this.#entries = new Map([...stored.map((entry) => [entry.id, entry] as const), ...this.#entries]);
@@ -64,13 +68,20 @@ export class Transcript {
       entries = [summary, ...kept];
       this.#entries = new Map(entries.map((entry) => [entry.id, entry]));
     }
-    return { entries, images: await this.#imagesOf(entries) };
+    const refusedDepth = this.#refusal && this.#refusal.model === model ? this.#refusal.depth : 0;
+    return this.#withImages(entries, refusedDepth);
+  }
+
+  /** One image that is too large, or one too many, would otherwise fail every later request. */
+  withholdImages(model: string): void {
+    this.#refusal = { model, depth: this.journal.row.head?.depth ?? 0 };
   }
 
   /** After the head has moved. */
   forget(): void {
     this.#entries.clear();
     this.#isWhole = false;
+    this.#refusal = undefined;
   }
 
   #keep(entry: Entry): void {
@@ -78,17 +89,30 @@ export class Transcript {
     this.journal.put('entries', entry);
   }
 
-  async #imagesOf(entries: Entry[]): Promise<Map<string, Image>> {
+  /** The entries with the newest of their images that fit, and none that lies at `refusedDepth` or before. */
+  async #withImages(entries: Entry[], refusedDepth: number): Promise<ModelContext> {
     const images = new Map<string, Image>();
-    for (const entry of entries) {
-      if (!('attachments' in entry)) continue;
-      for (const { path } of entry.attachments ?? []) {
-        const image = this.#images.get(path) ?? (await this.#readImage(path));
-        if (image) images.set(path, image);
+    const shown: Entry[] = [];
+    let room = limits.contextImageLength;
+    for (const entry of entries.toReversed()) {
+      if (!('attachments' in entry && entry.attachments)) {
+        shown.push(entry);
+        continue;
       }
+      const attachments: Attachment[] = [];
+      for (const { path, mediaType } of entry.attachments) {
+        const isWanted = room > 0 && entry.depth > refusedDepth;
+        const image =
+          isWanted && (images.get(path) ?? this.#images.get(path) ?? (await this.#readImage(path)));
+        if (image) room -= image.data.length;
+        if (image && room >= 0) images.set(path, image);
+        // A newer entry may hold the same image, so one that is left out must lose its path.
+        attachments.push({ path: image && room >= 0 ? path : '', mediaType });
+      }
+      shown.push({ ...entry, attachments });
     }
     this.#images = images;
-    return images;
+    return { entries: shown.reverse(), images };
   }
 
   async #readImage(path: string): Promise<Image | undefined> {

@@ -20,15 +20,23 @@ export class Outbox {
   readonly #held = new Map<Call, () => void>();
   /** A link to send on, or why none will come. Undefined while one is sought. */
   #route: Link | TroupeError | undefined;
+  #images = Promise.resolve();
 
   constructor(reason: TroupeError) {
     this.#route = reason;
   }
 
   call(method: MethodName, params: unknown, signal?: AbortSignal): Promise<unknown> {
-    return new Promise((resolve, reject) =>
-      this.#post({ method, params, signal, tries: 0, resolve, reject }),
+    const send = (): Promise<unknown> =>
+      new Promise((resolve, reject) => this.#post({ method, params, signal, tries: 0, resolve, reject }));
+    if (method !== 'sessions.readAttachment') return send();
+    // One at a time, since three large images at once are more than a connection may leave unread.
+    const image = this.#images.then(send);
+    this.#images = image.then(
+      () => {},
+      () => {},
     );
+    return image;
   }
 
   route(route: Link | TroupeError | undefined): void {

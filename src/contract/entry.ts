@@ -54,8 +54,9 @@ export type Entry = EntryContent & Place;
 export type ToolEntry = Extract<Entry, { type: 'tool' }>;
 
 /** A tool call that has yet to end, which is the only entry that can still change. */
-export function isUnfinished(entry: Entry): boolean {
-  return entry.type === 'tool' && (entry.tool.status === 'prepared' || entry.tool.status === 'executing');
+export function isUnfinished(entry: Entry | Item): boolean {
+  const status = entry.type === 'tool' && entry.tool?.status;
+  return status === 'prepared' || status === 'executing';
 }
 
 /** What the model reads of it: of a skill or command, not the line that was typed but what that stands for. */

@@ -18,8 +18,11 @@ export const limits = {
   frameBytes: 32 * MiB,
   /** Recursive code must not overflow the stack. Past it: `too_large`. */
   jsonDepth: 64,
-  /** One client must not hold the Host's memory. Past it: `overloaded`. */
+  /** Once parsed and checked, a value takes a hundred times the room of its text. Past it, in one frame: `too_large`. */
+  jsonValues: 100_000,
+  /** One client must not hold the Host's memory, by the number of its calls or by their size. Past either: `overloaded`. */
   callsInFlight: 256,
+  inFlightLength: 40 * MiB,
   /** The same, for a client that stops reading. Past it the connection is closed, and resyncs. */
   unreadBytes: 16 * MiB,
   /** Something that is no Host may hold a port and never answer. Past it: `host_unavailable`. */
@@ -47,8 +50,13 @@ export const limits = {
   inputTextBytes: 4 * MiB,
   /** About what providers take. Past it: `too_large`. */
   imageBytes: 10 * MiB,
-  /** The queue is held in memory and shown whole. Past it: `overloaded`. */
+  /** The same, and a view names each. Past it: `too_large`. */
+  imagesPerInput: 100,
+  /** A context's images are held in memory, in base64. Past it the model is told that the oldest are gone. */
+  contextImageLength: 32 * MiB,
+  /** A Session's queue is held in memory and shown whole. Past its number or its text: `overloaded`. */
   queuedInputs: 1000,
+  queuedLength: 32 * MiB,
   /** Ids and titles are repeated in rows and events. Past it: `invalid_params`. */
   nameLength: 256,
 

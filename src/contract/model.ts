@@ -52,6 +52,8 @@ export interface ModelFailure extends RunError {
   retryable: boolean;
   /** What the provider asked for, in `Retry-After`. */
   retryAfterMs?: number;
+  /** The request was refused over an image, so it may pass without them. */
+  blamesImages?: boolean;
 }
 
 /** `parts` come only from a clean finish. `usage` is there only where the provider gave it. */

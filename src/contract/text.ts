@@ -3,15 +3,20 @@ export function splitsPair(text: string, index: number): boolean {
   return index > 0 && (text.codePointAt(index - 1) ?? 0) > 0xffff;
 }
 
+/** A slice keeps all of its source in memory, which a copy does not. */
+function copy(slice: string): string {
+  return ` ${slice}`.slice(1);
+}
+
 /** The start of `text`, at most `length` units, never half a character. */
 export function head(text: string, length: number): string {
-  return text.length <= length ? text : text.slice(0, splitsPair(text, length) ? length - 1 : length);
+  return text.length <= length ? text : copy(text.slice(0, splitsPair(text, length) ? length - 1 : length));
 }
 
 /** The end of `text`, at most `length` units, never half a character. */
 export function tail(text: string, length: number): string {
   const start = text.length - length;
-  return start <= 0 ? text : text.slice(splitsPair(text, start) ? start + 1 : start);
+  return start <= 0 ? text : copy(text.slice(splitsPair(text, start) ? start + 1 : start));
 }
 
 /** At most `length` units: the head and the tail, around a line that says what was cut. */

@@ -17,7 +17,7 @@ export interface Fault extends Omit<ModelFailure, 'message'> {
   advice?: string;
 }
 
-type Verdict = Pick<Fault, 'kind' | 'retryable' | 'advice'>;
+type Verdict = Pick<Fault, 'kind' | 'retryable' | 'advice' | 'blamesImages'>;
 
 // Statuses differ between vendors and are missing in a stream, so the error's codes and words count too.
 const signs = {
@@ -109,8 +109,9 @@ function judge(status: number | undefined, text: string): Verdict {
   if (status === undefined && signs.rateLimit.test(text)) return { kind: 'rate_limit', retryable: true };
   const isRefused = status ? status < 500 && ![408, 409, 425].includes(status) : signs.badRequest.test(text);
   if (!isRefused) return { kind: 'provider', retryable: true };
-  if (/image|vision|multimodal/i.test(text)) {
-    return lasting('invalid_request', 'To send it no images, set "images": false for it in config.json.');
+  if (/image|\bvision|multimodal/i.test(text)) {
+    const advice = 'To send it no images, set "images": false for it in config.json.';
+    return { ...lasting('invalid_request', advice), blamesImages: true };
   }
   return lasting(
     'invalid_request',

@@ -1,5 +1,7 @@
 import type { Entry } from '../contract/entry.ts';
+import type { Item } from '../contract/item.ts';
 import type { Batch } from './batch.ts';
+import { itemColumns, selectItems } from './items.ts';
 import type { Reader } from './reader.ts';
 import type { FileVersionRow } from './rows.ts';
 
@@ -13,9 +15,9 @@ function ancestry(condition: string): string {
 }
 
 /** An entry of any branch and the `count - 1` before it, oldest first. */
-export function entriesUpTo(read: Reader, sessionId: string, entry: Entry, count: number): Promise<Entry[]> {
-  const sql = `${ancestry('path.depth > ?3')} SELECT data FROM path JOIN entries USING (number) ORDER BY path.depth`;
-  return read.rows(sql, sessionId, entry.id, entry.depth - count + 1);
+export function itemsUpTo(read: Reader, sessionId: string, entry: Entry, count: number): Promise<Item[]> {
+  const sql = `${ancestry('path.depth > ?3')} SELECT ${itemColumns} FROM path JOIN entries USING (number) ORDER BY path.depth`;
+  return selectItems(read, sql, sessionId, entry.id, entry.depth - count + 1);
 }
 
 /** Makes the path to an entry the active branch, or none. It touches only the entries that change sides. */

@@ -1,24 +1,18 @@
 import type { Entry, ToolEntry } from '../contract/entry.ts';
+import type { DurableEvent } from '../contract/events.ts';
 import type { Grant, Interaction } from '../contract/interaction.ts';
+import type { Item } from '../contract/item.ts';
 import { limits } from '../contract/limits.ts';
 import type { Project } from '../contract/session.ts';
 import type { ContextPressure } from '../contract/statistics.ts';
+import { type ItemColumns, itemColumns, itemOf, selectItems } from './items.ts';
 import type { Reader } from './reader.ts';
-import type {
-  AgentRow,
-  DraftRow,
-  ExitRow,
-  InputRow,
-  RunRow,
-  SessionRow,
-  SessionTables,
-  StoredEvent,
-} from './rows.ts';
+import type { AgentRow, DraftRow, ExitRow, InputRow, RunRow, SessionRow, SessionTables } from './rows.ts';
 
 /** What a Session is loaded from. It costs the same however long its history is. */
 export interface StoredSession {
   row: SessionRow;
-  entries: Entry[];
+  items: Item[];
   queue: InputRow[];
   runs: RunRow[];
   interactions: Interaction[];
@@ -37,8 +31,8 @@ export interface UnfinishedRun {
 export async function readSession(read: Reader, id: string): Promise<StoredSession | undefined> {
   const row = await read.get('sessions', id);
   if (!row) return undefined;
-  const [entries, queue, runs, interactions, agents] = await Promise.all([
-    activeEntries(read, id, row.head?.depth ?? 0, limits.viewItems),
+  const [items, queue, runs, interactions, agents] = await Promise.all([
+    activeItems(read, id, row.head?.depth ?? 0, limits.viewItems),
     read.rows<InputRow>(
       'SELECT data FROM inputs INDEXED BY inputs_queued WHERE session_id = ? AND queued',
       id,
@@ -54,7 +48,7 @@ export async function readSession(read: Reader, id: string): Promise<StoredSessi
   const active = runs.find(({ run }) => run.runId === row.session.runId);
   const unfinished = active && (await readUnfinished(read, id, active));
   queue.sort((a, b) => a.seq - b.seq);
-  return { row, entries, queue, runs: runs.reverse(), interactions, agents, unfinished };
+  return { row, items, queue, runs: runs.reverse(), interactions, agents, unfinished };
 }
 
 async function readUnfinished(read: Reader, sessionId: string, row: RunRow): Promise<UnfinishedRun> {
@@ -73,14 +67,10 @@ async function readUnfinished(read: Reader, sessionId: string, row: RunRow): Pro
 }
 
 /** The `count` entries of the active branch that end at `depth`, oldest first. */
-export function activeEntries(
-  read: Reader,
-  sessionId: string,
-  depth: number,
-  count: number,
-): Promise<Entry[]> {
-  return read.rows(
-    'SELECT data FROM entries WHERE session_id = ? AND active = 1 AND depth BETWEEN ? AND ? ORDER BY depth',
+export function activeItems(read: Reader, sessionId: string, depth: number, count: number): Promise<Item[]> {
+  return selectItems(
+    read,
+    `SELECT ${itemColumns} FROM entries WHERE session_id = ? AND active = 1 AND depth BETWEEN ? AND ? ORDER BY depth`,
     sessionId,
     depth - count + 1,
     depth,
@@ -172,24 +162,28 @@ export function grantsOf(read: Reader, projectId: string, sessionId: string): Pr
 }
 
 /** Stored events after `seq`, each with the entry that it is about, if it is about one. */
-export async function eventsWithEntries(
+export async function wholeEvents(
   read: Reader,
   sessionId: string,
   seq: number,
   limit: number,
-): Promise<{ event: StoredEvent; entry?: Entry }[]> {
-  const rows = await read.select<{ event: string; entry: string | null }>(
-    `SELECT events.data AS event, entries.data AS entry FROM events
+): Promise<DurableEvent[]> {
+  const rows = await read.select<ItemColumns & { event: string; parentId: string | null }>(
+    `SELECT events.data AS event, entries.parent_id AS parentId, ${itemColumns} FROM events
      LEFT JOIN entries ON entries.session_id = events.session_id AND entries.id = events.data ->> 'id'
      WHERE events.session_id = ? AND seq > ? ORDER BY seq LIMIT ?`,
     sessionId,
     seq,
     limit,
   );
-  return rows.map(({ event, entry }) => ({
-    event: JSON.parse(event),
-    entry: entry ? JSON.parse(entry) : undefined,
-  }));
+  const events: DurableEvent[] = [];
+  for (const row of rows) {
+    const event = JSON.parse(row.event);
+    const item = row.id && (await itemOf(read, sessionId, row));
+    const { parentId } = row;
+    events.push(item ? { ...event, item, ...(event.type === 'entry_added' && { parentId }) } : event);
+  }
+  return events;
 }
 
 export function projectAt(read: Reader, workDir: string): Promise<Project | undefined> {

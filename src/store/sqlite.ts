@@ -35,8 +35,10 @@ export class Connection {
     return this.#queue.add(() => promisify(this.#database.exec).call(this.#database, sql));
   }
 
-  all<Row>(sql: string, ...params: Value[]): Promise<Row[]> {
-    return this.#queue.add(() => this.#run<Row>({ sql, params }));
+  async all<Row>(sql: string, ...params: Value[]): Promise<Row[]> {
+    const rows = await this.#queue.add(() => this.#run<Row>({ sql, params }));
+    // The queue holds on to finished tasks until it is empty, and so to their results, unless those are moved out.
+    return rows.splice(0);
   }
 
   /** All or nothing. */

@@ -3,7 +3,11 @@ import { limits } from '../contract/limits.ts';
 
 /** Why a frame is past a limit, if it is. It is judged unparsed, so that a refusal costs little. */
 export function excessOf(frame: string): TroupeError | undefined {
-  return tooLarge(frame) ?? (skim(frame) > limits.jsonDepth ? tooDeep() : undefined);
+  const oversize = tooLarge(frame);
+  if (oversize) return oversize;
+  const { depth, values } = skim(frame);
+  if (depth > limits.jsonDepth) return tooDeep();
+  return values > limits.jsonValues ? tooMany() : undefined;
 }
 
 export function tooLarge(frame: string): TroupeError | undefined {
@@ -31,6 +35,14 @@ export function tooDeep(): TroupeError {
   );
 }
 
+function tooMany(): TroupeError {
+  return new TroupeError(
+    'too_large',
+    `The message has more than ${limits.jsonValues} values (jsonValues). Send less at once.`,
+    { limit: 'jsonValues', max: limits.jsonValues },
+  );
+}
+
 /** Whom to tell about a frame that can't be parsed, as far as its outermost keys say. */
 export function envelopeOf(frame: string): { id: string | number | null; isReply: boolean } {
   const idValue = /\s*:\s*(?:(-?\d{1,15})\s*[,}]|"([^"\\]{0,256})")/y;
@@ -46,20 +58,27 @@ export function envelopeOf(frame: string): { id: string | number | null; isReply
   return { id, isReply };
 }
 
-/** Gives the greatest depth of a JSON text, and shows where the strings of its outermost level are. */
-function skim(text: string, onOuterString?: (start: number, end: number) => void): number {
+/** Measures a JSON text, and shows where the strings of its outermost level are. An empty list or object counts twice. */
+function skim(
+  text: string,
+  onOuterString?: (start: number, end: number) => void,
+): { depth: number; values: number } {
   let depth = 0;
   let deepest = 0;
+  let values = 1;
   for (let at = 0; at < text.length; at++) {
     const char = text[at];
     if (char === '"') {
       const end = closingQuote(text, at);
       if (depth === 1) onOuterString?.(at, end);
       at = end;
-    } else if (char === '{' || char === '[') deepest = Math.max(deepest, ++depth);
-    else if (char === '}' || char === ']') depth--;
+    } else if (char === '{' || char === '[') {
+      deepest = Math.max(deepest, ++depth);
+      values++;
+    } else if (char === '}' || char === ']') depth--;
+    else if (char === ',') values++;
   }
-  return deepest;
+  return { depth: deepest, values };
 }
 
 function closingQuote(text: string, opening: number): number {

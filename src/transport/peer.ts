@@ -37,6 +37,8 @@ const cancelMethod = '$/cancelRequest';
 export class Peer implements Receiver {
   readonly #outgoing = new Map<CallId, PendingCall>();
   readonly #incoming = new Map<CallId, AbortController>();
+  /** The length of the frames of `#incoming`. */
+  #incomingLength = 0;
   #lastId = 0;
   #closed = false;
 
@@ -107,7 +109,7 @@ export class Peer implements Receiver {
         new TroupeError('invalid_params', 'The frame is not valid JSON.'),
         rpcCodes.parseError,
       );
-    } else if (message?.jsonrpc !== '2.0' || !this.#dispatch(message)) {
+    } else if (message?.jsonrpc !== '2.0' || !this.#dispatch(message, frame.length)) {
       const text =
         'A frame is one JSON-RPC 2.0 object, with "jsonrpc", "method" and "id". Batches are not taken.';
       this.#refuse(frame, new TroupeError('invalid_params', text), rpcCodes.invalidRequest);
@@ -115,9 +117,9 @@ export class Peer implements Receiver {
   }
 
   /** False where the message is of no known kind. */
-  #dispatch(message: Message): boolean {
+  #dispatch(message: Message, length: number): boolean {
     const { id, method, params, error } = message;
-    if (typeof method === 'string' && isCallId(id)) void this.#serve(id, method, params);
+    if (typeof method === 'string' && isCallId(id)) void this.#serve(id, method, params, length);
     else if (typeof method === 'string' && id === undefined) this.#hear(method, params);
     else if (error) this.#take(id)?.reject(errorFromWire(error));
     else if ('result' in message) this.#take(id)?.resolve(message.result);
@@ -148,11 +150,12 @@ export class Peer implements Receiver {
     }
   }
 
-  async #serve(id: CallId, method: string, params: unknown): Promise<void> {
-    const refusal = this.#refusalOf(id);
+  async #serve(id: CallId, method: string, params: unknown, length: number): Promise<void> {
+    const refusal = this.#refusalOf(id, length);
     if (refusal) return this.send(errorFrame(id, refusal));
     const controller = new AbortController();
     this.#incoming.set(id, controller);
+    this.#incomingLength += length;
     try {
       const frame = resultFrame(id, await this.handlers.onRequest(method, params, controller.signal));
       const excess = tooLarge(frame);
@@ -163,20 +166,18 @@ export class Peer implements Receiver {
       this.send(errorFrame(id, this.#publicError(method, error)));
     } finally {
       this.#incoming.delete(id);
+      this.#incomingLength -= length;
     }
   }
 
-  #refusalOf(id: CallId): TroupeError | undefined {
+  #refusalOf(id: CallId, length: number): TroupeError | undefined {
     if (this.#incoming.has(id)) {
       return new TroupeError('invalid_params', 'A call with this id is still in flight. Give each its own.');
     }
-    const max = limits.callsInFlight;
-    if (this.#incoming.size < max) return undefined;
-    return new TroupeError(
-      'overloaded',
-      `This connection has ${max} calls in flight (callsInFlight). Wait for some to end.`,
-      { limit: 'callsInFlight', max },
-    );
+    const { callsInFlight, inFlightLength } = limits;
+    if (this.#incoming.size >= callsInFlight) return crowded(`${callsInFlight} calls`, 'callsInFlight');
+    if (this.#incomingLength + length <= inFlightLength) return undefined;
+    return crowded(`up to ${inFlightLength / 2 ** 20} MiB of calls`, 'inFlightLength');
   }
 
   #publicError(method: string, error: unknown): TroupeError {
@@ -187,6 +188,11 @@ export class Peer implements Receiver {
       `${method} failed unexpectedly. \`troupe daemon logs\` has the cause.`,
     );
   }
+}
+
+function crowded(most: string, limit: 'callsInFlight' | 'inFlightLength'): TroupeError {
+  const message = `A connection may have ${most} in flight (${limit}). Wait for some to end.`;
+  return new TroupeError('overloaded', message, { limit, max: limits[limit] });
 }
 
 function parse(frame: string): Message | null | undefined {

@@ -1,11 +1,10 @@
 // The values are spelled out, since they are promised to users.
 import { expect, test } from 'vitest';
 import { openHost } from '../support/host.ts';
-import { call, calling, png, refusal, resultsIn } from '../support/requests.ts';
+import { call, calling, past, png, pngOf, refusal, resultsIn } from '../support/requests.ts';
 import { openWire } from '../support/wire.ts';
 
 const MiB = 2 ** 20;
-const past = (code: string, limit: string) => ({ ...refusal(code, limit), details: { limit } });
 const returning = (text: string) => ({
   tools: [{ name: 'big', description: '', inputSchema: { type: 'object' }, run: () => text }],
 });
@@ -40,16 +39,12 @@ test("a person's answer is bounded as an Input is, and the model gets its head a
 
 test('an image of 10 MiB is taken, and a byte more is refused by name', async () => {
   const { client, sessionId, submit, view } = await openHost({ script: [{ text: 'ok' }] });
-  const sized = (size: number) => ({
-    ...png,
-    data: Buffer.concat([Buffer.from(png.data, 'base64')], size).toString('base64'),
-  });
-  const tooLarge = submit('look', { inputId: 'a', attachments: [png, sized(10 * MiB + 1)] });
+  const tooLarge = submit('look', { inputId: 'a', attachments: [png, pngOf(10 * MiB + 1)] });
   await expect(tooLarge).rejects.toMatchObject(
     refusal('too_large', /attachments\[1\].*10 MiB \(imageBytes\)/),
   );
   expect(await client.inputs.read(sessionId, 'a')).toBeNull();
-  const image = sized(10 * MiB);
+  const image = pngOf(10 * MiB);
   await submit('look', { inputId: 'a', attachments: [image] });
   const { data } = await client.sessions.readAttachment(sessionId, view().items[0].attachments[0].path);
   expect(data === image.data).toBe(true);

@@ -18,6 +18,9 @@ export const refusal = (code: string, words: RegExp | string = '') => ({
   message: typeof words === 'string' ? expect.stringContaining(words) : expect.stringMatching(words),
 });
 
+/** Matches the refusal of what is past a limit. */
+export const past = (code: string, limit: string) => ({ ...refusal(code, limit), details: { limit } });
+
 /** An HTTP model that closes with its test, and its entry for `providers` in a config. */
 export async function openMock(more: object = {}) {
   const mock = await startMockModel();
@@ -33,3 +36,9 @@ export const png = {
   mediaType: 'image/png',
   data: 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
 };
+
+/** The same, padded to `size` bytes with `fill`. */
+export const pngOf = (size: number, fill = 0) => ({
+  ...png,
+  data: Buffer.concat([Buffer.from(png.data, 'base64'), Buffer.alloc(size, fill)], size).toString('base64'),
+});

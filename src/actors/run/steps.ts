@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Origin } from '../../contract/entry.ts';
 import { limits } from '../../contract/limits.ts';
-import { type ModelFailure, type ReplyPart, textOf } from '../../contract/model.ts';
+import { type ModelFailure, type ModelRequest, type ReplyPart, textOf } from '../../contract/model.ts';
 import type { RunContext } from '../../contract/run.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
 import { Drafts } from '../drafts.ts';
@@ -67,7 +67,7 @@ export class Steps {
       onDelta: (delta) => drafts.add(delta),
     });
     signal.throwIfAborted();
-    if ('failure' in outcome) return this.#failed(outcome.failure);
+    if ('failure' in outcome) return this.#failed(this.#withoutImages(outcome.failure, request));
     notePressure(session, prepared, outcome.usage);
     return this.#takeReply(outcome.parts, drafts.finish(outcome.parts.length), origin);
   }
@@ -120,6 +120,16 @@ export class Steps {
       result: { text: textOf(parts).toWellFormed(), entryId },
       steered: session.queue.waiting('steer').length > 0,
     };
+  }
+
+  /** A request that was refused over its images is worth one more try, since the next has none. */
+  #withoutImages(failure: ModelFailure, { model, messages }: ModelRequest): ModelFailure {
+    if (!failure.blamesImages || !messages.some((message) => 'images' in message)) return failure;
+    const { session, runId } = this.run;
+    session.transcript.withholdImages(model);
+    const text = `${failure.message} The Session goes on without showing ${model} its images so far.`;
+    session.transcript.append({ type: 'notice', text, runId });
+    return { ...failure, retryable: true, retryAfterMs: 0 };
   }
 
   #failed(failure: ModelFailure): RunMachineEvent {

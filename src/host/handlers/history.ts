@@ -1,14 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { count } from '../../contract/common.ts';
-import { toItem } from '../../contract/entry.ts';
 import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import type { Run, RunError } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
 import { branchTips } from '../../store/history.ts';
-import { activeEntries } from '../../store/queries.ts';
+import { activeItems } from '../../store/queries.ts';
 import type { Query } from '../../store/search-query.ts';
 import { searchedText } from '../../store/search-text.ts';
 import type { HostCore } from '../core.ts';
@@ -27,13 +26,13 @@ export const historyHandlers = handle({
     const { revision, head, incarnation } = await storedSession(host, sessionId);
     const scope = ['history', incarnation];
     const from = fromCursor(cursor, scope, position) ?? { revision, depth: head?.depth ?? 0 };
-    const entries = await activeEntries(host.services.store.read, sessionId, from.depth, limit);
+    const entries = await activeItems(host.services.store.read, sessionId, from.depth, limit);
     // Read again, since the head may have been moved between the two reads.
     const now = (await storedSession(host, sessionId)).revision;
     if (from.revision !== now) throw staleHistory(now);
-    const newestFirst = entries.reverse().map((entry) => ({
-      ...toItem(entry),
-      historyBoundary: { entryId: entry.id, sourceRevision: revision },
+    const newestFirst = entries.reverse().map((item) => ({
+      ...item,
+      historyBoundary: { entryId: item.id, sourceRevision: revision },
     }));
     const items = fitting(newestFirst).reverse();
     const missing = Math.min(limit, from.depth) - entries.length;

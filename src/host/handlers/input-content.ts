@@ -9,6 +9,11 @@ export function checkTextSize(text: string): void {
 
 /** A provider would refuse a bad image in every later request, so none gets in. */
 export async function checkImages(images: Image[]): Promise<void> {
+  const max = limits.imagesPerInput;
+  if (images.length > max) {
+    const message = `An Input may have ${max} images (imagesPerInput). Send fewer at once.`;
+    throw new TroupeError('too_large', message, { limit: 'imagesPerInput', max });
+  }
   for (const [index, { mediaType, data }] of images.entries()) {
     const name = `attachments[${index}]`;
     if (Buffer.byteLength(data, 'base64') > limits.imageBytes) throw tooLarge(name, 'imageBytes');

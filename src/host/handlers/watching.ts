@@ -1,8 +1,6 @@
-import { toItem } from '../../contract/entry.ts';
 import { notFound } from '../../contract/errors.ts';
-import type { DurableEvent } from '../../contract/events.ts';
 import { limits } from '../../contract/limits.ts';
-import { eventsWithEntries } from '../../store/queries.ts';
+import { wholeEvents } from '../../store/queries.ts';
 import { handle, storedSession } from './handler.ts';
 import { fitting } from './paging.ts';
 import { readText } from './text-pages.ts';
@@ -26,16 +24,7 @@ export const watchingHandlers = handle({
   async 'sessions.readEvents'({ sessionId, afterSeq }, { host }) {
     const { eventSeq } = await storedSession(host, sessionId);
     const reader = await host.services.store.read.slow();
-    const rows = await eventsWithEntries(reader, sessionId, afterSeq, limits.pageRecords);
-    const whole = rows.map(({ event, entry }) => {
-      if (!entry) return event;
-      return {
-        ...event,
-        item: toItem(entry),
-        ...(event.type === 'entry_added' && { parentId: entry.parentId }),
-      };
-    });
-    const events = fitting(whole as DurableEvent[]);
+    const events = fitting(await wholeEvents(reader, sessionId, afterSeq, limits.pageRecords));
     return { events, more: (events.at(-1)?.seq ?? eventSeq) < eventSeq };
   },
 

@@ -6,7 +6,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ValidParams } from '../../contract/methods/table.ts';
 import type { Session } from '../../contract/session.ts';
-import { activeEntries } from '../../store/queries.ts';
+import { activeItems } from '../../store/queries.ts';
 import { copyBranch, eraseHidden } from '../../store/whole-sessions.ts';
 import { lastKept } from './move-head.ts';
 
@@ -51,7 +51,7 @@ export async function fork(
 
 /** The copy of a call would never get its result. */
 async function requireEndedCalls({ id, run, services }: SessionActor, depth: number): Promise<void> {
-  const recent = run ? await activeEntries(services.store.read, id, depth, limits.pageRecords) : [];
+  const recent = run ? await activeItems(services.store.read, id, depth, limits.pageRecords) : [];
   if (!recent.some(isUnfinished)) return;
   throw new TroupeError(
     'conflict',

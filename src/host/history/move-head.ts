@@ -1,10 +1,10 @@
 import type { SessionActor } from '../../actors/session.ts';
-import { type Entry, toItem } from '../../contract/entry.ts';
+import type { Entry } from '../../contract/entry.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { HistoryBoundary } from '../../contract/methods/history.ts';
 import { createView } from '../../contract/reducer.ts';
-import { activate, entriesUpTo, isActive } from '../../store/history.ts';
+import { activate, isActive, itemsUpTo } from '../../store/history.ts';
 
 export async function entryOf({ id, services }: SessionActor, entryId: string): Promise<Entry> {
   const entry = await services.store.read.getFor(id, 'entries', entryId);
@@ -45,7 +45,7 @@ export async function moveHead(
   to: Entry | undefined,
 ): Promise<{ head: string | null; revision: number }> {
   const { id, journal, feed, services } = session;
-  const entries = to ? await entriesUpTo(services.store.read, id, to, limits.viewItems) : [];
+  const items = to ? await itemsUpTo(services.store.read, id, to, limits.viewItems) : [];
   const head = to?.id ?? null;
   const batch = journal.stage();
   if (batch) activate(batch, id, head);
@@ -56,7 +56,7 @@ export async function moveHead(
   feed.record({
     type: 'head_moved',
     head,
-    items: createView({ ...feed.view, items: entries.map(toItem) }).items,
+    items: createView({ ...feed.view, items }).items,
   });
   return { head, revision: ++journal.row.revision };
 }
