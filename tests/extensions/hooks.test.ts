@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Hooks } from '../../src/host/index.ts';
 import { startTimeOf } from '../../src/system/process-identity.ts';
 import { createTestHost, type TestHostOptions } from '../../src/testing/index.ts';
+import { saveFile } from '../support/files.ts';
 import { allowOnce, gate, openHost } from '../support/host.ts';
 
 const write = (path: string) => ({ name: 'write', input: { path, content: 'x' } });
@@ -14,8 +15,7 @@ async function open(options: TestHostOptions = {}, modules: Record<string, strin
   const { client, sessionId, projectId, homeDir, workDir } = host;
   const save = (name: string, source: string) => {
     const path = join(homeDir, 'extensions', name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, source);
+    saveFile(path, source);
   };
   for (const [name, source] of Object.entries(modules)) save(name, source);
   return {

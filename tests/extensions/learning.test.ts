@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import { draftOf } from '../../src/extensions/learning/draft.ts';
 import { learnedSkillsDir } from '../../src/extensions/places.ts';
+import { saveFile } from '../support/files.ts';
 import { openHost } from '../support/host.ts';
 import { call, calling, refusal, resultsIn, saidIn } from '../support/requests.ts';
 
@@ -33,11 +34,6 @@ async function open() {
   const trust = async (lessonId: string) => learning.trust(lessonId, (await learning.get(lessonId)).draft!);
   const files = () => [learned, own].filter(existsSync);
   return { ...host, disk, learning, learned, own, review, draft, trust, files };
-}
-
-function save(path: string, text: string) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
 }
 
 test('a review is one counted request with no tools, and idempotent across a restart', async () => {
@@ -92,12 +88,12 @@ test('no skill is replaced, and no edit by hand is lost', async () => {
   const raced = await Promise.allSettled([trust(lessonId), trust(twin.lessonId)]);
   expect(raced).toMatchObject([{ value: { state: 'active' } }, { reason: refusal('conflict', 'that name') }]);
 
-  save(own, 'My own');
+  saveFile(own, 'My own');
   await expect(learning.promote(lessonId)).rejects.toMatchObject(refusal('conflict', dirname(own)));
   expect(readFileSync(own, 'utf8')).toBe('My own');
   rmSync(own);
   await learning.promote(lessonId);
-  save(own, 'Improved');
+  saveFile(own, 'Improved');
   await expect(learning.disable(lessonId)).rejects.toMatchObject(refusal('conflict', own));
   expect([readFileSync(own, 'utf8'), (await learning.get(lessonId)).state]).toEqual(['Improved', 'promoted']);
 });
@@ -105,7 +101,7 @@ test('no skill is replaced, and no edit by hand is lost', async () => {
 test('a file that cannot be written is said to be stuck, and a repeat tries again', async () => {
   const { learning, draft, trust, files, own, homeDir } = await open();
   const { lessonId } = await trust((await draft()).lessonId);
-  save(join(homeDir, 'skills'), 'A file in the way');
+  saveFile(join(homeDir, 'skills'), 'A file in the way');
   await expect(learning.promote(lessonId)).rejects.toMatchObject(refusal('store_failed', 'stuck'));
   expect(await learning.get(lessonId)).toMatchObject({
     statePath: 'promoted.stuck',

@@ -2,25 +2,23 @@ import {
   chmodSync,
   lstatSync,
   mkdirSync,
-  mkdtempSync,
   readFileSync,
   rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { ConfigFile } from '../../src/host/config/config-file.ts';
 import { forgetStats } from '../../src/system/stat.ts';
+import { scratch } from '../support/files.ts';
 
 let folder: string;
 let path: string;
 beforeEach(() => {
-  folder = mkdtempSync(join(tmpdir(), 'troupe-config-'));
+  folder = scratch();
   path = join(folder, 'config.json');
-  return () => rmSync(folder, { recursive: true });
 });
 
 function open(text: string | Buffer, env = {}, overrides = {}) {

@@ -1,15 +1,13 @@
-import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { Keys } from '../../src/host/config/keys.ts';
+import { scratch } from '../support/files.ts';
 
 const hosted = { name: 'hosted', apiKeyEnv: 'HOSTED_KEY' };
 let path: string;
 beforeEach(() => {
-  const folder = mkdtempSync(join(tmpdir(), 'troupe-keys-'));
-  path = join(folder, 'keys.json');
-  return () => rmSync(folder, { recursive: true });
+  path = join(scratch(), 'keys.json');
 });
 
 test("a key comes from the client's environment, else a login, else the Host's environment", async () => {

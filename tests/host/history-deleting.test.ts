@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { fold } from '../../src/store/search-text.ts';
-import { openHistory, png } from '../support/history.ts';
+import { openHistory } from '../support/history.ts';
+import { png } from '../support/requests.ts';
 
 const said = 'zebrafinch 斑胸草雀';
 const replaced = 'the replaced bytes of a file';

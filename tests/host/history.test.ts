@@ -1,8 +1,9 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DaemonClient } from '../../src/client/index.ts';
 import { limits } from '../../src/contract/limits.ts';
-import { openHistory, png } from '../support/history.ts';
+import { openHistory } from '../support/history.ts';
 import { watch } from '../support/host.ts';
+import { png } from '../support/requests.ts';
 
 const refusal = (code) => expect.objectContaining({ code });
 

@@ -1,21 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { connectClient, type Pairing, type ProductClient, RelayTransport } from '../../src/client/index.ts';
 import { type RelayOptions, startRelay } from '../../src/relay/relay.ts';
 import { relayProtocol } from '../../src/transport/relay/protocol.ts';
+import { scratch } from '../support/files.ts';
 
 export const soon = <Result>(check: () => Result) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
-
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'troupe-relay-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 /** A relay node in this process. */
 export async function openRelay(options: Partial<RelayOptions> = {}) {

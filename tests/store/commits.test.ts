@@ -1,17 +1,13 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { type CommitHook, Store } from '../../src/store/store.ts';
+import { scratch } from '../support/files.ts';
 import { gate } from '../support/host.ts';
 
 async function openStore(hook?: CommitHook) {
-  const folder = mkdtempSync(join(tmpdir(), 'troupe-store-'));
+  const folder = scratch();
   const store = await Store.open(join(folder, 'troupe.db'), hook);
-  onTestFinished(async () => {
-    await store.close();
-    rmSync(folder, { recursive: true });
-  });
+  onTestFinished(() => store.close());
   return store;
 }
 

@@ -1,21 +1,12 @@
-import {
-  copyFileSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { createHost } from '../../src/host/index.ts';
 import { Connection } from '../../src/store/sqlite.ts';
+import { scratch } from '../support/files.ts';
 
 function scratchProfile() {
-  const homeDir = mkdtempSync(join(tmpdir(), 'troupe-store-'));
-  onTestFinished(() => rmSync(homeDir, { recursive: true, force: true }));
+  const homeDir = scratch();
   const folder = join(homeDir, 'profiles/default');
   mkdirSync(folder, { recursive: true });
   const start = () => createHost({ homeDir, profile: 'default', env: {} });

@@ -4,11 +4,6 @@ import { join } from 'node:path';
 import { Store } from '../../src/store/store.ts';
 import { openHost } from './host.ts';
 
-export const png = {
-  mediaType: 'image/png',
-  data: 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
-};
-
 /** Answers each Input with "re: " and its start, for 15 tokens. */
 export const echo = ({ messages }) => ({
   text: `re: ${messages.at(-1).text.slice(0, 20)}`,

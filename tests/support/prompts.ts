@@ -1,6 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { TestHostOptions } from '../../src/testing/index.ts';
+import { saveFile } from './files.ts';
 import { openHost } from './host.ts';
 import { saidIn } from './requests.ts';
 
@@ -13,8 +13,7 @@ export async function openProject(files: TestHostOptions['files'] = {}, more: Te
   return {
     ...host,
     write(path: string, text: string) {
-      mkdirSync(dirname(resolve(workDir, path)), { recursive: true });
-      writeFileSync(resolve(workDir, path), text);
+      saveFile(resolve(workDir, path), text);
     },
     skills: () => client.catalog.skills({ projectId }),
     commands: () => client.catalog.commands({ projectId }),

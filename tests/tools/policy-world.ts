@@ -1,11 +1,12 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { judge } from '../../src/tools/policy/gate.ts';
 import type { Policy } from '../../src/tools/policy/verdict.ts';
 import { realTarget } from '../../src/tools/real-path.ts';
 import type { Intent } from '../../src/tools/tool.ts';
+import { saveFile } from '../support/files.ts';
 
 export const rules = (given = {}) => ({ allow: [], prompt: [], forbid: [], ...given });
 export const sandbox = (given = {}): Policy['sandbox'] => ({
@@ -22,8 +23,7 @@ export function world({ base = tmpdir(), project = 'project', home = 'home' } = 
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
   const [workDir, homeDir] = [join(root, project), join(root, home)];
   const write = (path: string, text = '') => {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), text);
+    saveFile(join(root, path), text);
   };
   mkdirSync(workDir, { recursive: true });
   write(`${home}/profiles/default/host.json`, 'marked-token');

@@ -1,6 +1,6 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import type { ProcessRecord } from '../../src/contract/process.ts';
 import { builtinTools } from '../../src/tools/builtin.ts';
@@ -8,6 +8,7 @@ import { shellEnvironment } from '../../src/tools/environment.ts';
 import { Processes, type ProcessLedger } from '../../src/tools/processes/processes.ts';
 import { noSandbox } from '../../src/tools/sandbox/sandbox.ts';
 import type { FileMemory, Tool, ToolContext, ToolResult } from '../../src/tools/tool.ts';
+import { saveFile } from '../support/files.ts';
 
 export const toolNamed = (name: string): Tool => builtinTools.find((tool) => tool.descriptor.name === name)!;
 
@@ -47,8 +48,7 @@ export function workbench(ledger: Partial<ProcessLedger> = {}) {
     ...{ root, workDir, homeDir, env, processes, started, ended, files, path, bytes },
     text: (name: string) => bytes(name).toString(),
     put(name: string, content: string | Buffer) {
-      mkdirSync(dirname(path(name)), { recursive: true });
-      writeFileSync(path(name), content);
+      saveFile(path(name), content);
     },
     /** The pid that a command writes to this file, once it has. */
     async pidIn(name: string) {

@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket from 'ws';
 import { limits } from '../../src/contract/limits.ts';
 import { WsTransport } from '../../src/transport/ws-client.ts';
 import { listen } from '../../src/transport/ws-server.ts';
+import { scratch } from '../support/files.ts';
 
 const token = 'the-token';
 const bearer = { authorization: `Bearer ${token}` };
@@ -36,12 +36,6 @@ async function dial(endpoint: string) {
   onTestFinished(() => socket.terminate());
   await once(socket, 'open');
   return { socket, lengths };
-}
-
-function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'troupe-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
 }
 
 const upgrade = {

@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, expect, test, vi } from 'vitest';
 import { profilePaths, readDescriptor, writeDescriptor } from '../../src/transport/profile.ts';
+import { scratch } from '../support/files.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -24,8 +24,7 @@ test.each(['..', '.', '../other', 'a/b', '/etc', 'a\\b', 'a\nb', 'x'.repeat(300)
 );
 
 test('host.json is private, and a damaged one names no Host', async () => {
-  const paths = profilePaths({ homeDir: mkdtempSync(join(tmpdir(), 'troupe-')), profile: 'default' });
-  onTestFinished(() => rmSync(paths.homeDir, { recursive: true }));
+  const paths = profilePaths({ homeDir: scratch(), profile: 'default' });
   expect(readDescriptor(paths)).toBeUndefined();
   mkdirSync(paths.profileDir, { recursive: true });
   for (const damaged of ['', '{"endpoint":', 'null', '{"pid":1}']) {

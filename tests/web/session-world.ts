@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
+import { saveFile } from '../support/files.ts';
 
 export const asks = { config: { permissionMode: 'ask' } };
 export const never = new Promise(() => {});
@@ -18,8 +18,7 @@ export const eventually = <Value>(read: () => Value) => expect.poll(read, { time
 export const typed = (page: Page) => eventually(() => editor(page).inputValue());
 
 export function save(workDir: string, path: string, text: string) {
-  mkdirSync(dirname(join(workDir, path)), { recursive: true });
-  writeFileSync(join(workDir, path), text);
+  saveFile(join(workDir, path), text);
 }
 
 export async function say(page: Page, text: string, key = 'Enter') {

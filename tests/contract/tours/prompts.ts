@@ -1,5 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { saveFile } from '../../support/files.ts';
 import type { Tour } from '../tour.ts';
 
 export const tour: Tour = async ({ host: { workDir, projectId }, ask, askAll }) => {
@@ -9,8 +9,7 @@ export const tour: Tour = async ({ host: { workDir, projectId }, ask, askAll }) 
     '.troupe/skills/ship/SKILL.md': '---\ndescription: Releases\n---\nShip.',
     '.troupe/skills/broken/SKILL.md': '---\n',
   })) {
-    mkdirSync(dirname(join(workDir, path)), { recursive: true });
-    writeFileSync(join(workDir, path), text);
+    saveFile(join(workDir, path), text);
   }
   await askAll('catalog.skills catalog.commands commands.readPrompt', { projectId, name: 'explain' });
   for (const method of ['commands.execute', 'review.start', 'agents.reviewLean']) {
