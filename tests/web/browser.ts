@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import type { Page } from 'playwright-core';
 import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { connectClient } from '../../src/client/node.ts';
@@ -86,3 +87,7 @@ function launch() {
   const args = ['--host-resolver-rules=MAP lan.test 127.0.0.1'];
   return chromium.launch({ executablePath, args, env: { PATH: process.env.PATH ?? '' } });
 }
+
+export const titled = (page: Page, name: string | RegExp) =>
+  page.getByRole('heading', { name, level: 1 }).waitFor();
+export const sidebar = (page: Page) => page.getByRole('navigation', { name: 'Sessions' });

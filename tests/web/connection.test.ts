@@ -1,10 +1,9 @@
 import { createServer } from 'node:http';
 import { expect, test, vi } from 'vitest';
-import { useWeb } from './browser.ts';
+import { titled, useWeb } from './browser.ts';
 import { takePort } from './port.ts';
 
 const startWeb = useWeb();
-const titled = (page, name: string) => page.getByRole('heading', { name, level: 1 }).waitFor();
 const banner = (page) => page.getByRole('alert').filter({ hasText: 'The Host is lost' });
 
 test('the token leaves the address bar, and a reload and a second tab still work', async () => {

@@ -1,8 +1,8 @@
 import { encode } from 'uqr';
 import { expect, test } from 'vitest';
 import { RelayTransport } from '../../src/client/index.ts';
-import { narrow, useWeb } from './browser.ts';
-import { clientsOf, invite, paste, startRelay, titled, visit } from './devices-world.ts';
+import { narrow, titled, useWeb } from './browser.ts';
+import { clientsOf, invite, paste, startRelay, visit } from './devices-world.ts';
 import { button, editor, eventually, row, say, typed } from './session-world.ts';
 
 const startWeb = useWeb();

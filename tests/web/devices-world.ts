@@ -3,10 +3,6 @@ import type { useWeb } from './browser.ts';
 
 type Web = Awaited<ReturnType<ReturnType<typeof useWeb>>>;
 
-export const titled = (page: Page, name: string | RegExp) =>
-  page.getByRole('heading', { name, level: 1 }).waitFor();
-export const sidebar = (page: Page) => page.getByRole('navigation', { name: 'Sessions' });
-
 /** The built `troupe relay`, which ends with the test. */
 export async function startRelay({ cli }: Web) {
   const relay = cli.start(['relay', '--listen', '127.0.0.1:0']);

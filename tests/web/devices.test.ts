@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { useWeb } from './browser.ts';
-import { clientsOf, invite, paste, sidebar, startRelay, titled, visit } from './devices-world.ts';
+import { sidebar, titled, useWeb } from './browser.ts';
+import { clientsOf, invite, paste, startRelay, visit } from './devices-world.ts';
 import { asks, button, editor, eventually, row, say, typed } from './session-world.ts';
 
 const startWeb = useWeb();

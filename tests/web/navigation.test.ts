@@ -2,12 +2,10 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { textOf } from '../support/mock-model.ts';
-import { narrow, useWeb } from './browser.ts';
+import { narrow, sidebar, titled, useWeb } from './browser.ts';
 
 const startWeb = useWeb();
-const titled = (page, name: string) => page.getByRole('heading', { name, level: 1 }).waitFor();
 const press = (within, name: string) => within.getByRole('button', { name, exact: true }).click();
-const sidebar = (page) => page.getByRole('navigation', { name: 'Sessions' });
 const listed = (page, name: string) => sidebar(page).getByRole('list').getByRole('link', { name });
 const eventually = (probe) => expect.poll(probe, { timeout: 15_000 });
 const markup = '<img src=x onerror=alert(1)>';
