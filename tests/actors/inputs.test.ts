@@ -1,48 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { gate, openHost } from '../support/host.ts';
+import { openHost } from '../support/host.ts';
 import { call, calling, png, refusal, resultsIn, saidIn } from '../support/requests.ts';
-
-const todo = calling(call('todo_write', { todos: [] }));
-
-/** A Session whose Run is held in its first request. `slow` is a tool that ends when the test says, Stop or not. */
-async function busyHost(first: object = { text: 'ok' }) {
-  const [started, finish] = [gate(), gate()];
-  const run = async () => {
-    started.open();
-    await finish;
-    return 'slow is done';
-  };
-  const host = await openHost({
-    script: () => ({ text: 'ok' }),
-    host: { tools: [{ name: 'slow', description: '', inputSchema: { type: 'object' }, run }] },
-  });
-  host.model.script({ ...first, hold: true });
-  const { runId } = await host.submit('first');
-  await host.model.request(1);
-  return {
-    ...host,
-    runId,
-    finish,
-    send: (text: string, delivery = 'after_turn') =>
-      host.submit(text, {
-        inputId: text,
-        delivery,
-        targetRunId: ['steer', 'redirect'].includes(delivery) ? runId : undefined,
-      }),
-    read: (inputId: string) => host.client.inputs.read(host.sessionId, inputId),
-    inTool() {
-      host.model.release();
-      return started;
-    },
-    /** Once it is idle: the Inputs of each request. */
-    async heard() {
-      await host.until(({ session }) => session.status === 'idle');
-      return host.model.requests.map((request) => saidIn(request).join(' '));
-    },
-  };
-}
+import { busyHost, todo } from './inputs-world.ts';
 
 describe('an idle Session', () => {
   test.each(['after_turn', 'after_run', 'immediate', 'redirect'])('starts a Run for %s', async (delivery) => {
@@ -261,68 +222,5 @@ describe('parking', () => {
     await h.client.inputs.resume(h.sessionId);
     h.model.release();
     expect(await h.heard()).toEqual(['first', 'first later', 'first later parked']);
-  });
-});
-
-describe('ids', () => {
-  test('a repeat gets the current receipt, across restarts too, and other content is a conflict', async () => {
-    const { client, submit, model, restart } = await openHost({ script: () => ({ text: 'ok' }) });
-    const send = (more = {}) => submit('hi', { inputId: 'a', attachments: [png], ...more });
-    const [first, twin] = await Promise.all([send(), send()]);
-    expect(twin).toEqual(first);
-    await client.runs.await(first.runId);
-    await restart();
-    await client.host.status();
-    expect(await send()).toEqual(first);
-    for (const other of [{ text: 'ho' }, { attachments: [] }, { delivery: 'after_run' }]) {
-      await expect(send(other)).rejects.toMatchObject(refusal('conflict', 'other content'));
-    }
-    expect(model.requests).toHaveLength(1);
-  });
-
-  test('equal texts are different Inputs, and an id belongs to its Session', async () => {
-    const { client, projectId, say, model } = await openHost({ script: () => ({ text: 'ok' }) });
-    await say('yes', { inputId: 'a' });
-    await say('yes', { inputId: 'b' });
-    await say('no', { inputId: 'a', sessionId: (await client.sessions.create({ projectId })).id });
-    expect(model.requests.map(saidIn)).toEqual([['yes'], ['yes', 'yes'], ['no']]);
-  });
-});
-
-describe('content', () => {
-  test('an image reaches the model, while views carry only its name', async () => {
-    const { client, sessionId, say, model, view, restart } = await openHost({
-      script: () => ({ text: 'ok' }),
-    });
-    await say('look', { attachments: [png] });
-    const [attachment] = view().items[0].attachments;
-    expect(attachment).toEqual({ path: expect.any(String), mediaType: 'image/png' });
-    await restart();
-    expect(await client.sessions.readAttachment(sessionId, attachment.path)).toEqual(png);
-    await say('again');
-    for (const { messages } of model.requests) expect(messages[0].images).toEqual([png]);
-  });
-
-  test('bad content is refused by name, and nothing of it is stored', async () => {
-    const { client, sessionId, submit, view } = await openHost();
-    const before = view();
-    const second = (image) => ({ attachments: [png, { ...png, ...image }] });
-    for (const [more, words] of [
-      [second({ data: btoa('plain text') }), 'attachments[1] is not an image'],
-      [second({ data: '' }), 'attachments[1] is not an image'],
-      [second({ mediaType: 'application/pdf' }), 'attachments[1] must have one of the media types'],
-      [second({ mediaType: 'image/jpeg' }), 'attachments[1] is image/png, not image/jpeg'],
-      [second({ data: `data:image/png;base64,${png.data}` }), 'attachments[1] is not plain base64'],
-      [{ text: ' \n' }, 'needs some text'],
-      [{ delivery: 'steer' }, 'targetRunId'],
-      [{ targetRunId: 'x' }, 'targetRunId'],
-      [{ delivery: 'soon' }, 'after_turn'],
-    ]) {
-      await expect(submit('hi', { inputId: 'a', ...more })).rejects.toMatchObject(
-        refusal('invalid_params', words),
-      );
-    }
-    expect(await client.inputs.read(sessionId, 'a')).toBeNull();
-    expect(view()).toBe(before);
   });
 });
