@@ -13,8 +13,6 @@ import {
 import { launch } from './launch.ts';
 import { type Contact, contactHost, type HostStatus } from './profile-transport.ts';
 
-export type { HostStatus };
-
 export interface StartOptions extends ProfileOptions {
   /** Lets the Host inherit `TROUPE_PROVIDER` and its like, as defaults for every client. */
   keepChoices?: boolean;

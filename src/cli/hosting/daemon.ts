@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { type HostStatus, hostStatus, startHost, stopHost } from '../../client/daemon-control.ts';
+import { hostStatus, startHost, stopHost } from '../../client/daemon-control.ts';
+import type { HostStatus } from '../../client/profile-transport.ts';
 import { renewToken } from '../../transport/access.ts';
 import { profilePaths, readDescriptor } from '../../transport/profile.ts';
 import type { CommonOptions } from '../connect.ts';
