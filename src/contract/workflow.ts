@@ -10,6 +10,9 @@ const stepId = z
 
 export const workflowName = id.regex(/[\p{L}\p{N}]/u, 'A name needs a letter or a digit');
 
+/** The name of an arg, in a prompt's placeholder and in `name=value`. It is a pattern's source, for the `u` flag. */
+export const argName = String.raw`[\p{L}\p{N}_-]+`;
+
 export const workflowArgs = z.record(z.string(), z.json());
 
 /** Strict, since a misspelt `approval` or `tools` would otherwise let a step do more than was meant. */

@@ -1,11 +1,11 @@
 import { pastLimit, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
-import type { WorkflowDefinition } from '../../contract/workflow.ts';
+import { argName, type WorkflowDefinition } from '../../contract/workflow.ts';
 
 type Args = NonNullable<WorkflowDefinition['args']>;
 
 /** `$ARGUMENTS` is as in a command: all that was given. */
-const placeholder = /\{\{ ?args\.([\p{L}\p{N}_-]+) ?\}\}|\$ARGUMENTS\b/gu;
+const placeholder = new RegExp(String.raw`\{\{ ?args\.(${argName}) ?\}\}|\$ARGUMENTS\b`, 'gu');
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 

@@ -1,6 +1,8 @@
 // What a message that starts with `/name` means.
+
 import { hasCode } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
+import { argName } from '../../../contract/workflow.ts';
 import type { Pane } from '../pane.ts';
 
 interface Slash {
@@ -51,7 +53,7 @@ async function startWorkflow(pane: Pane, requestId: string, line: string): Promi
 
 /** Named args where all is `name=value` or `name="two words"`, and otherwise the text as it is. */
 function workflowArgsOf(text: string): string | Record<string, string> {
-  const pair = /([\p{L}\p{N}_-]+)=(?:"([^"]*)"|(\S+))(?:\s+|$)/guy;
+  const pair = new RegExp(String.raw`(${argName})=(?:"([^"]*)"|(\S+))(?:\s+|$)`, 'guy');
   if (text === '' || text.replace(pair, '') !== '') return text;
   return Object.fromEntries([...text.matchAll(pair)].map(([, name, quoted, word]) => [name, quoted ?? word]));
 }
