@@ -1,7 +1,7 @@
 import { argName } from '../contract/workflow.ts';
 import { usageError } from './exit.ts';
 
-const pair = new RegExp(String.raw`^(${argName})=(.*)$`, 'su');
+const pair = new RegExp(`^(${argName})=(.*)$`, 'su');
 
 /** Whether a workflow's args are given by name, which their first word tells. */
 export function areNamed(args: string): boolean {

@@ -1,5 +1,4 @@
 // What a message that starts with `/name` means.
-
 import { hasCode } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
 import { argName } from '../../../contract/workflow.ts';
