@@ -1,7 +1,8 @@
 import type { ProductClient } from '../client/node.ts';
-import { asText, configChange, nested, pathOf } from '../client/typed-config.ts';
+import { configChange, nested, pathOf } from '../client/typed-config.ts';
 import { valueAt } from '../contract/config.ts';
 import { messageOf } from '../contract/errors.ts';
+import { asText } from '../contract/json.ts';
 import type { Result } from '../contract/methods/table.ts';
 import { type CommonOptions, projectHere, withClient } from './connect.ts';
 import { usageError } from './exit.ts';

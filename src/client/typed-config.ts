@@ -1,4 +1,3 @@
-// What people type to change the config, read the same way by the command line and the web UI.
 import { TroupeError } from '../contract/errors.ts';
 import type { Result } from '../contract/methods/table.ts';
 import type { ProductClient } from './product-client.ts';
@@ -31,10 +30,6 @@ export function pathOf(key: string): string[] {
 
 export function nested([name = '', ...rest]: string[], value: unknown): Record<string, unknown> {
   return { [name]: rest.length > 0 ? nested(rest, value) : value };
-}
-
-export function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
 /** Variables or headers. `form` shows how to write one. */

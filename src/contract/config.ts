@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { id, jsonObject } from './common.ts';
+import { isRecord } from './json.ts';
 import { limits } from './limits.ts';
 import { providerConfig } from './provider.ts';
 import { settingsOverrides } from './settings.ts';
@@ -63,7 +64,5 @@ export type ConfigInput = z.input<typeof config>;
 /** What a config has under a path of keys. */
 export function valueAt(value: unknown, [key, ...rest]: string[]): unknown {
   if (key === undefined) return value;
-  const has =
-    typeof value === 'object' && value !== null && !Array.isArray(value) && Object.hasOwn(value, key);
-  return has ? valueAt(Reflect.get(value, key), rest) : undefined;
+  return isRecord(value) && Object.hasOwn(value, key) ? valueAt(value[key], rest) : undefined;
 }

@@ -1,10 +1,11 @@
 // What went wrong with a request, and whether asking again could help.
+
 import type { IncomingHttpHeaders } from 'node:http';
 import { messageOf } from '../contract/errors.ts';
+import { isRecord, isTooDeep } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelFailure } from '../contract/model.ts';
 import { oneLine } from '../contract/text.ts';
-import { isRecord, isTooDeep } from './legal.ts';
 import type { Endpoint } from './protocols/adapter.ts';
 import { retryAfterMs } from './retry-after.ts';
 

@@ -1,5 +1,5 @@
 // The forms of a tool call's id, name and input that every provider accepts.
-import { limits } from '../contract/limits.ts';
+import { isRecord, isTooDeep } from '../contract/json.ts';
 
 /** Gives each call of one history its own id: the provider's where that will do, else a made one. */
 export function uniqueIds(): (wanted?: string) => string {
@@ -23,15 +23,6 @@ export function legalName(name: string): string {
 export function legalInput(input: unknown): unknown {
   if (!isRecord(input) || isTooDeep(input)) return {};
   return wellFormed(input);
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function isTooDeep(value: unknown, levels: number = limits.jsonDepth): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => isTooDeep(inner, levels - 1));
 }
 
 function wellFormed(value: unknown): unknown {

@@ -5,11 +5,11 @@ import type {
   LanguageModelV3Usage,
 } from '@ai-sdk/provider';
 import { messageOf } from '../contract/errors.ts';
+import { isTooDeep } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelDelta, ProviderData, ReplyPart } from '../contract/model.ts';
 import type { Usage } from '../contract/statistics.ts';
 import { type Fault, streamFault } from './faults.ts';
-import { isTooDeep } from './legal.ts';
 
 /** A stretch of text or reasoning. It becomes a part, with an index, once it has something to keep. */
 interface Block {

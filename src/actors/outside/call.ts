@@ -1,9 +1,9 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Origin, ToolEntry, ToolUse } from '../../contract/entry.ts';
+import { isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ToolRecord, ToolState } from '../../contract/statistics.ts';
 import { head, headAndTail, oneLine } from '../../contract/text.ts';
-import { isTooDeep } from '../../providers/legal.ts';
 import { unifiedDiff } from '../../tools/files/diff.ts';
 import type { RunScope } from '../run/run-scope.ts';
 

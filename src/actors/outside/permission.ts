@@ -1,8 +1,8 @@
 import type { PermissionOption, RequestPermissionOutcome } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
+import { isRecord, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
-import { isRecord, isTooDeep } from '../../providers/legal.ts';
 import { judge } from '../../tools/policy/gate.ts';
 import { realTarget } from '../../tools/real-path.ts';
 import type { Intent } from '../../tools/tool.ts';

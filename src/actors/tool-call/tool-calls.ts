@@ -1,5 +1,6 @@
 import type { Origin, ToolUse } from '../../contract/entry.ts';
 import type { Interaction } from '../../contract/interaction.ts';
+import { isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ProviderData } from '../../contract/model.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
@@ -34,7 +35,7 @@ export class ToolCalls {
     const { session, runId } = this.run;
     const tool: ToolUse = { toolId, name, input, inputError, status: 'prepared' };
     // Neither the store nor a provider would take it back.
-    if (nestsDeeper(input, limits.jsonDepth)) {
+    if (isTooDeep(input)) {
       Object.assign(tool, { input: {}, inputError: `They nest deeper than ${limits.jsonDepth} levels.` });
     }
     const entry = session.transcript.append({ type: 'tool', text: '', runId, origin, providerData, tool });
@@ -96,9 +97,4 @@ export class ToolCalls {
   close(): void {
     for (const call of this.#calls.values()) call.close();
   }
-}
-
-function nestsDeeper(value: unknown, depth: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((inner) => nestsDeeper(inner, depth - 1));
 }

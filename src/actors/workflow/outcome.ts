@@ -1,6 +1,6 @@
+import { asText } from '../../contract/json.ts';
 import type { RunError } from '../../contract/run.ts';
 import type { StepEnd, Workflow } from '../../contract/workflow.ts';
-import { textOf } from './plan.ts';
 
 /** How its Run is to end, once every step has. With neither a result nor an error, it is interrupted. */
 export function outcomeOf({ steps, definition }: Workflow): Pick<Workflow, 'result' | 'error'> {
@@ -14,7 +14,7 @@ export function outcomeOf({ steps, definition }: Workflow): Pick<Workflow, 'resu
   if (steps.some(({ state }) => state !== 'completed'))
     return { error: errorOf('unconfirmed', 'unknown') ?? errorOf('step', 'failed', 'rejected') };
   const last = steps.filter(({ id }) => !definition.steps.some(({ needs }) => needs?.includes(id)));
-  const parts = last.map(({ id, output }) => `${last.length > 1 ? `## ${id}\n\n` : ''}${textOf(output)}`);
+  const parts = last.map(({ id, output }) => `${last.length > 1 ? `## ${id}\n\n` : ''}${asText(output)}`);
   return { result: { text: parts.join('\n\n') } };
 }
 

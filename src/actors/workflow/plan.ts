@@ -1,10 +1,10 @@
 import type { AnyStateMachine } from 'xstate';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { asText, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { headAndTail } from '../../contract/text.ts';
 import type { StepDefinition, WorkflowDefinition } from '../../contract/workflow.ts';
 import { compileWorkflow } from '../../machines/workflow.ts';
-import { isTooDeep } from '../../providers/legal.ts';
 import { compileSchema, type SchemaCheck } from '../../tools/json-schema.ts';
 
 /** A definition that is known to be sound, with its machine and what reads its steps' replies. */
@@ -42,7 +42,7 @@ export function objectiveOf(
   { prompt, needs = [], outputSchema }: StepDefinition,
   outputOf: (id: string) => unknown,
 ): string {
-  const given = [...new Set(needs)].map((id) => `<output step="${id}">\n${textOf(outputOf(id))}\n</output>`);
+  const given = [...new Set(needs)].map((id) => `<output step="${id}">\n${asText(outputOf(id))}\n</output>`);
   return [
     given.length > 0 ? ['Earlier steps of this workflow gave these outputs.', ...given] : [],
     prompt,
@@ -73,8 +73,4 @@ export function readReply(reply: string, check?: SchemaCheck): { output: unknown
   } catch (error) {
     return { error: `The reply is not JSON (${messageOf(error)}).` };
   }
-}
-
-export function textOf(output: unknown): string {
-  return typeof output === 'string' ? output : JSON.stringify(output);
 }

@@ -1,4 +1,5 @@
 import { pastLimit, TroupeError } from '../../contract/errors.ts';
+import { asText } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { argName, type WorkflowDefinition } from '../../contract/workflow.ts';
 
@@ -6,8 +7,6 @@ type Args = NonNullable<WorkflowDefinition['args']>;
 
 /** `$ARGUMENTS` is as in a command: all that was given. */
 const placeholder = new RegExp(String.raw`\{\{ ?args\.(${argName}) ?\}\}|\$ARGUMENTS\b`, 'gu');
-
-const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 function placeholdersIn({ steps }: WorkflowDefinition): (string | undefined)[] {
   return steps.flatMap(({ prompt }) => [...prompt.matchAll(placeholder)].map(([, name]) => name));
@@ -34,7 +33,7 @@ export function withArgs(definition: WorkflowDefinition, given: string | Args = 
     ? []
     : Object.entries(typeof given === 'string' ? (given ? { arguments: given } : {}) : given)
         .filter(([name]) => !used.includes(name))
-        .map(([name, value]) => `\n\n${name}: ${textOf(value)}`);
+        .map(([name, value]) => `\n\n${name}: ${asText(value)}`);
 
   let length = 0;
   const counted = (text: string): string => {
@@ -50,7 +49,7 @@ export function withArgs(definition: WorkflowDefinition, given: string | Args = 
   const steps = definition.steps.map((step) => ({
     ...step,
     prompt:
-      step.prompt.replace(placeholder, (_, name?: string) => counted(textOf(name ? args[name] : given))) +
+      step.prompt.replace(placeholder, (_, name?: string) => counted(asText(name ? args[name] : given))) +
       counted(unused.join('')),
   }));
   return { ...definition, args, steps };

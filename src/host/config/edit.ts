@@ -1,5 +1,6 @@
 import { type JsonObject, type JsonValue, parse } from 'jsonc-morph';
-import { isObject, type Json } from './validate.ts';
+import { isRecord } from '../../contract/json.ts';
+import type { Json } from './validate.ts';
 
 /** Applies a JSON merge patch to a config's text. Its comments, commas and line ends stay. */
 export function editConfig(text: string, patch: Json): string {
@@ -13,7 +14,7 @@ function mergeInto(object: JsonObject, patch: Json): void {
     if (value === undefined) continue;
     const property = object.get(key);
     if (value === null) property?.remove();
-    else if (isObject(value)) mergeInto(object.getIfObjectOrForce(key), value);
+    else if (isRecord(value)) mergeInto(object.getIfObjectOrForce(key), value);
     else if (property) property.setValue(value as JsonValue);
     else object.append(key, value as JsonValue);
   }

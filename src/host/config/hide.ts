@@ -1,7 +1,7 @@
+import { isRecord } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { redact } from '../../contract/text.ts';
 import { secretName } from '../../extensions/secret-values.ts';
-import { isObject } from './validate.ts';
 
 /** What stands in for a value that may be a secret. */
 export const hidden = redact('secret', ['secret']);
@@ -23,7 +23,7 @@ function hide(value: unknown, path: string[], known: readonly string[], depth = 
       isSecretAfter(value[at - 1], item) ? hidden : hide(item, path, known, depth + 1),
     );
   }
-  if (isObject(value)) {
+  if (isRecord(value)) {
     return Object.fromEntries(
       Object.entries(value).map(([key, it]) => [key, hide(it, [...path, key], known, depth + 1)]),
     );

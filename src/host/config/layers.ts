@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { type Config, type ConfigInput, type ExecRules, execRules } from '../../contract/config.ts';
 import { configError } from '../../contract/errors.ts';
-import { isObject, type Json, validate } from './validate.ts';
+import { isRecord } from '../../contract/json.ts';
+import { type Json, validate } from './validate.ts';
 
 const [text, number, boolean] = [z.string(), z.coerce.number(), z.stringbool()];
 
@@ -78,7 +79,7 @@ function merge(below: Json, above: Json): Json {
   const merged = new Map(Object.entries(below));
   for (const [key, value] of Object.entries(above)) {
     const old = merged.get(key);
-    if (value !== undefined) merged.set(key, isObject(old) && isObject(value) ? merge(old, value) : value);
+    if (value !== undefined) merged.set(key, isRecord(old) && isRecord(value) ? merge(old, value) : value);
   }
   return Object.fromEntries(merged);
 }

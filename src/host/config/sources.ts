@@ -1,7 +1,8 @@
 import { valueAt } from '../../contract/config.ts';
+import { isRecord } from '../../contract/json.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { variableOf } from './layers.ts';
-import { isObject, type Json } from './validate.ts';
+import type { Json } from './validate.ts';
 
 type Entry = Result<'config.readEffective'>['entries'][number];
 
@@ -13,7 +14,7 @@ export interface Layer {
 
 /** Each value of the config in force, with the highest of `layers` that gives it. */
 export function entriesOf(value: unknown, layers: Layer[], path: string[] = []): Entry[] {
-  if (isObject(value) && Object.keys(value).length > 0) {
+  if (isRecord(value) && Object.keys(value).length > 0) {
     return Object.entries(value).flatMap(([key, inner]) => entriesOf(inner, layers, [...path, key]));
   }
   if (value === undefined) return [];

@@ -45,7 +45,3 @@ function explainUnknownKey(key: string, known: string[]): string {
   const meant = known.find((name) => letters(name) === match);
   return `${unknown} ${meant ? `Did you mean "${meant}"?` : `The keys here are ${known.join(', ')}.`}`;
 }
-
-export function isObject(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}

@@ -1,7 +1,8 @@
 import PQueue from 'p-queue';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { isRecord } from '../../contract/json.ts';
 import type { McpServerInfo } from '../../contract/methods/mcp.ts';
-import { isObject, type Json } from '../config/validate.ts';
+import type { Json } from '../config/validate.ts';
 import type { HostCore } from '../core.ts';
 import type { Declared } from '../features/mcp/declared.ts';
 import type { Scope } from '../features/mcp/launch.ts';
@@ -109,7 +110,7 @@ async function write(
 
 /** A merge patch that leaves nothing of `old`. */
 function replacing(old: unknown, next: unknown): unknown {
-  if (!isObject(old) || !isObject(next)) return next;
+  if (!isRecord(old) || !isRecord(next)) return next;
   const keys = Object.keys({ ...old, ...next });
   return Object.fromEntries(keys.map((key) => [key, replacing(old[key], next[key] ?? null)])) satisfies Json;
 }

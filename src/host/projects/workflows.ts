@@ -1,5 +1,6 @@
-import { planOf, textOf } from '../../actors/workflow/plan.ts';
+import { planOf } from '../../actors/workflow/plan.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { asText } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { head } from '../../contract/text.ts';
@@ -34,7 +35,7 @@ export async function listWorkflows(workDir: string): Promise<Result<'catalog.wo
       const [stepIds, requiredArgs] = [steps.map(({ id }) => id), missingArgs(found.definition)];
       const defaults = Object.entries(found.definition.args ?? {}).map(([name, value]) => ({
         name,
-        default: head(textOf(value), limits.previewLength),
+        default: head(asText(value), limits.previewLength),
       }));
       const args = [...requiredArgs.map((name) => ({ name })), ...defaults];
       listing.workflows.push({ ...file, description, stepIds, args, requiredArgs });

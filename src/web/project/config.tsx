@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { asText, configChange, nested, pathOf } from '../../client/typed-config.ts';
+import { configChange, nested, pathOf } from '../../client/typed-config.ts';
 import { valueAt } from '../../contract/config.ts';
+import { asText } from '../../contract/json.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { visible } from '../session/text/visible.ts';
 import { Act, Ask } from './actions.tsx';

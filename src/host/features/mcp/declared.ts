@@ -1,13 +1,14 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../../contract/errors.ts';
+import { isRecord } from '../../../contract/json.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { McpStatus } from '../../../contract/methods/mcp.ts';
 import type { Project } from '../../../contract/session.ts';
 import { isPlanted } from '../../../tools/sandbox/guards.ts';
 import { readText } from '../../config/files.ts';
 import { parseConfig } from '../../config/parse.ts';
-import { isObject, type Json } from '../../config/validate.ts';
+import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';
 
 /** An entry as it was written, and where. */
@@ -34,7 +35,7 @@ export function declaredServers(
     // An entry replaces the one below whole, or one server's headers would go to another's address.
     const below = all.get(it.name);
     const isSwitch =
-      it.source === 'project' && isObject(it.entry) && /^(dis|en)abled$/.test(Object.keys(it.entry).join());
+      it.source === 'project' && isRecord(it.entry) && /^(dis|en)abled$/.test(Object.keys(it.entry).join());
     const entry = { ...Object(below?.entry), disabled: undefined, enabled: undefined, ...Object(it.entry) };
     all.set(it.name, below && isSwitch ? { ...below, entry } : it);
   }
@@ -59,7 +60,7 @@ function fileLayer(file: string, read: (file: string, text: string) => unknown):
       throw new Error(`${file} is not a plain file of at most ${limits.mcpFileBytes} bytes.`);
     }
     const servers = read(file, readText(file).text);
-    if (isObject(servers)) return layer(servers, 'project', file);
+    if (isRecord(servers)) return layer(servers, 'project', file);
     throw new Error(`${file} must hold an object of servers by name, under "mcpServers".`);
   } catch (error) {
     return [{ name: file, source: 'project', file, entry: {}, fault: messageOf(error) }];
