@@ -3,7 +3,7 @@ import { configError, type TroupeError } from '../contract/errors.ts';
 import type { SendRequest } from '../contract/model.ts';
 import type { Launch, Protocol } from '../contract/provider.ts';
 import { type Alias, aliases } from './aliases.ts';
-import type { Endpoint } from './protocols/adapter.ts';
+import type { Endpoint } from './endpoint.ts';
 
 export interface Provider {
   name: string;

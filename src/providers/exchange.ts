@@ -1,9 +1,9 @@
 import { build } from '../contract/build.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelCall } from '../contract/model.ts';
+import type { Endpoint } from './endpoint.ts';
 import { type Fault, httpFault, networkFault } from './faults.ts';
 import { type HttpResponse, post } from './http.ts';
-import type { Endpoint } from './protocols/adapter.ts';
 
 type KeyHeader = 'authorization' | 'x-api-key' | 'x-goog-api-key';
 

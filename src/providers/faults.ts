@@ -6,7 +6,7 @@ import { isRecord, isTooDeep } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelFailure } from '../contract/model.ts';
 import { oneLine } from '../contract/text.ts';
-import type { Endpoint } from './protocols/adapter.ts';
+import type { Endpoint } from './endpoint.ts';
 import { retryAfterMs } from './retry-after.ts';
 
 /** A failure before it is put in words. */

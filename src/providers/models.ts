@@ -2,9 +2,10 @@ import { z } from 'zod';
 import { build } from '../contract/build.ts';
 import { limits } from '../contract/limits.ts';
 import { aliases } from './aliases.ts';
+import type { Endpoint } from './endpoint.ts';
 import { type Fault, httpFault, networkFault, toFailure } from './faults.ts';
 import { get } from './http.ts';
-import { apiRoot, type Endpoint } from './protocols/adapter.ts';
+import { apiRoot } from './protocols/adapter.ts';
 
 export interface ListedModel {
   id: string;

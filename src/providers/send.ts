@@ -1,9 +1,10 @@
 import type { LanguageModelV3FinishReason } from '@ai-sdk/provider';
 import { messageOf } from '../contract/errors.ts';
 import type { ModelCall, ModelOutcome, ModelRequest } from '../contract/model.ts';
+import type { Endpoint } from './endpoint.ts';
 import { Exchange } from './exchange.ts';
 import { type Fault, streamFault, toFailure } from './faults.ts';
-import type { Adapter, Endpoint } from './protocols/adapter.ts';
+import type { Adapter } from './protocols/adapter.ts';
 import { Reply } from './reply.ts';
 
 const loaders: Record<Endpoint['protocol'], () => Promise<{ adapter: Adapter }>> = {

@@ -1,15 +1,7 @@
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { ModelRequest } from '../../contract/model.ts';
-import type { Protocol } from '../../contract/provider.ts';
-import type { Alias } from '../aliases.ts';
+import type { Endpoint } from '../endpoint.ts';
 import type { Exchange } from '../exchange.ts';
-
-/** A provider that is reached over HTTP. */
-export interface Endpoint extends Alias {
-  name: string;
-  protocol: Exclude<Protocol, 'acp'>;
-  baseUrl: string;
-}
 
 /** Puts a request in one protocol's form, sends it through `exchange`, and gives what streams back. */
 export type Adapter = (

@@ -1,7 +1,8 @@
 import { type AnthropicLanguageModelOptions, createAnthropic } from '@ai-sdk/anthropic';
 import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import type { ModelMessage, ModelRequest } from '../../contract/model.ts';
-import { type Adapter, apiRoot, type Endpoint, placeholderKey } from './adapter.ts';
+import type { Endpoint } from '../endpoint.ts';
+import { type Adapter, apiRoot, placeholderKey } from './adapter.ts';
 import { levelsOf, nearestLevel, thinkingBudgets } from './effort.ts';
 import { callOptions } from './prompt.ts';
 

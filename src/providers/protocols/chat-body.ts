@@ -1,8 +1,9 @@
 // The AI SDK can write this too, but loading and running its adapter costs a tenth of a turn and of a cold start.
+
 import type { JSONObject } from '@ai-sdk/provider';
 import type { ModelMessage, ModelRequest, ReplyPart, ToolDescriptor } from '../../contract/model.ts';
+import type { Endpoint } from '../endpoint.ts';
 import { isBlank } from '../messages.ts';
-import type { Endpoint } from './adapter.ts';
 import { messagesFor } from './prompt.ts';
 
 /** The same tools go with every request, and are most of a short one. */

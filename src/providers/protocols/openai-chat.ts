@@ -1,6 +1,7 @@
 import type { JSONObject } from '@ai-sdk/provider';
 import type { ModelRequest } from '../../contract/model.ts';
-import { type Adapter, apiRoot, type Endpoint } from './adapter.ts';
+import type { Endpoint } from '../endpoint.ts';
+import { type Adapter, apiRoot } from './adapter.ts';
 import { chatBody } from './chat-body.ts';
 import { readChatStream } from './chat-stream.ts';
 import { commonLevels, levelsOf, nearestLevel } from './effort.ts';

@@ -1,4 +1,5 @@
 // A request in the AI SDK's form, as far as the protocols share it.
+
 import type {
   LanguageModelV3CallOptions,
   LanguageModelV3FunctionTool,
@@ -8,8 +9,8 @@ import type {
 } from '@ai-sdk/provider';
 import type { Image } from '../../contract/common.ts';
 import type { ModelMessage, ModelRequest, ReplyPart } from '../../contract/model.ts';
+import type { Endpoint } from '../endpoint.ts';
 import { isBlank, nudge } from '../messages.ts';
-import type { Endpoint } from './adapter.ts';
 
 type ToolMessage = Extract<ModelMessage, { role: 'tool' }>;
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
