@@ -2,6 +2,7 @@ import type { Actor } from 'xstate';
 import { messageOf } from '../contract/errors.ts';
 import type { ExitContext, ExitReceipt } from '../contract/exit.ts';
 import { type ExitMachineEvent, exitMachine, toReceipt } from '../machines/exit.ts';
+import { sendIfActive } from '../machines/running.ts';
 import { Driver, type Supervisor } from './driver.ts';
 import type { Ownership } from './ownership.ts';
 
@@ -47,7 +48,7 @@ export class ExitActor {
   }
 
   send(event: ExitMachineEvent): void {
-    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+    sendIfActive(this.#actor, event);
   }
 
   close(): void {

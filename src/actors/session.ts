@@ -8,6 +8,7 @@ import { createView } from '../contract/reducer.ts';
 import type { Run, RunError } from '../contract/run.ts';
 import type { Project, Session } from '../contract/session.ts';
 import type { Settings } from '../contract/settings.ts';
+import { sendIfActive } from '../machines/running.ts';
 import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts';
 import type { StoredSession } from '../store/queries.ts';
 import { AgentTree } from './agents/tree.ts';
@@ -141,7 +142,7 @@ export class SessionActor implements Scope {
   }
 
   send(event: SessionMachineEvent): void {
-    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+    sendIfActive(this.#actor, event);
   }
 
   /** Starts a Run that is not about Inputs, and gives its id. */

@@ -2,6 +2,7 @@ import { type Actor, createActor, fromPromise, waitFor } from 'xstate';
 import { TroupeError } from '../contract/errors.ts';
 import type { Anchor, SessionEvent } from '../contract/events.ts';
 import { advance, type Replica } from '../contract/replica.ts';
+import { sendIfActive } from '../machines/running.ts';
 import type { Call } from './connection.ts';
 import { feedMachine } from './feed-machine.ts';
 import { catchUp, type Replay, type ResyncMode, type Update } from './replica.ts';
@@ -100,7 +101,7 @@ export class Feed {
   }
 
   #send(event: Parameters<Actor<typeof feedMachine>['send']>[0]): void {
-    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+    sendIfActive(this.#actor, event);
   }
 
   async #sync(anchor: Anchor | undefined, signal: AbortSignal): Promise<void> {

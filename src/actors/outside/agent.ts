@@ -9,6 +9,7 @@ import type { RunError } from '../../contract/run.ts';
 import { oneLine, redact, tail } from '../../contract/text.ts';
 import { within } from '../../contract/waits.ts';
 import { type OutsideAgentMachineEvent, outsideAgentMachine } from '../../machines/outside-agent.ts';
+import { sendIfActive } from '../../machines/running.ts';
 import { AcpLink, type Listener } from '../../providers/protocols/acp.ts';
 import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
 import type { Processes } from '../../tools/processes/processes.ts';
@@ -89,7 +90,7 @@ export class OutsideAgent {
   }
 
   send(event: OutsideAgentMachineEvent): void {
-    if (this.snapshot.status === 'active') this.#actor.send(event);
+    sendIfActive(this.#actor, event);
   }
 
   /** Resolves once it is idle, or over. */

@@ -4,6 +4,7 @@ import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { type Interaction, type Prompt, trustPromptName } from '../../contract/interaction.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
+import { sendIfActive } from '../../machines/running.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
 import type { Allowance } from '../../tools/tool.ts';
@@ -139,7 +140,7 @@ export class RunActor implements RunScope {
   }
 
   send(event: RunMachineEvent): void {
-    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+    sendIfActive(this.#actor, event);
   }
 
   /** One of its Interactions was answered, declined or has expired. */

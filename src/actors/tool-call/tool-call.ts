@@ -5,6 +5,7 @@ import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ToolRecord } from '../../contract/statistics.ts';
 import { head, headAndTail } from '../../contract/text.ts';
+import { sendIfActive } from '../../machines/running.ts';
 import { type ToolCallMachineEvent, toolCallMachine } from '../../machines/tool-call.ts';
 import type { SessionTables } from '../../store/rows.ts';
 import type { Tool } from '../../tools/tool.ts';
@@ -81,7 +82,7 @@ export class ToolCallActor {
   }
 
   send(event: ToolCallMachineEvent): void {
-    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+    sendIfActive(this.#actor, event);
   }
 
   takeTurn(): void {

@@ -11,6 +11,7 @@ import type { Callee, Link } from '../../../extensions/mcp/link.ts';
 import { offeredTools, prefixOf } from '../../../extensions/mcp/tools.ts';
 import { dotted } from '../../../machines/chart.ts';
 import { type McpServerEvent, mcpServerMachine } from '../../../machines/mcp-server.ts';
+import { sendIfActive } from '../../../machines/running.ts';
 import type { ManagedProcess } from '../../../tools/processes/managed-process.ts';
 import type { Tool, ToolContext, ToolResult } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
@@ -92,7 +93,7 @@ export class Server {
   }
 
   #send(event: McpServerEvent): void {
-    if (this.#actor.getSnapshot().status === 'active') this.#actor.send(event);
+    sendIfActive(this.#actor, event);
   }
 
   /** The work of the `linked` state. It returns what ends it. */
