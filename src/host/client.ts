@@ -7,7 +7,8 @@ import { TroupeError } from '../contract/errors.ts';
 import type { SessionEvent } from '../contract/events.ts';
 import { capabilities, type Notifications } from '../contract/wire.ts';
 import type { Channel } from '../transport/channel.ts';
-import { notificationFrame, Peer } from '../transport/peer.ts';
+import { notificationFrame } from '../transport/frames.ts';
+import { Peer } from '../transport/peer.ts';
 import type { HostCore } from './core.ts';
 import { Leases } from './leases.ts';
 

@@ -14,8 +14,6 @@ import {
   rpcCodes,
 } from './frames.ts';
 
-export { notificationFrame };
-
 export interface PeerHandlers {
   /** Called at once, in the order of arrival. `signal` aborts when the caller gives up or the connection closes. */
   onRequest(method: string, params: unknown, signal: AbortSignal): Promise<unknown>;
