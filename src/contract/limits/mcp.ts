@@ -1,3 +1,5 @@
+import { MiB } from './units.ts';
+
 export const mcpLimits = {
   /** No MCP server may hold up a reply. Past this from its first start, Runs go on, and its tools join later. */
   mcpWaitMs: 3000,
@@ -19,8 +21,8 @@ export const mcpLimits = {
   /** Each may be a process. Past it, in one Project or Session, the others are `invalid`. */
   mcpServers: 64,
   /** A message, or a `.mcp.json`, is parsed whole. Past the first the connection ends; past the second it is `invalid`. */
-  mcpMessageBytes: 32 * 1024 * 1024,
-  mcpFileBytes: 1024 * 1024,
+  mcpMessageBytes: 32 * MiB,
+  mcpFileBytes: 1 * MiB,
   /** Every tool is in every request. Past these, tools are left out with a warning, and a description is cut. */
   mcpToolsPerServer: 500,
   mcpSchemaLength: 65_536,

@@ -1,8 +1,10 @@
+import { KiB } from './units.ts';
+
 export const memoryLimits = {
   /** Each note adds a line to every request. Past it: `overloaded`, and notes added by hand are left out. */
   notesPerProject: 100,
   /** The model reads a note whole. Past it: `too_large`, and a note written by hand is left out. */
-  noteBytes: 16 * 1024,
+  noteBytes: 16 * KiB,
   /** As much of a note's first line joins the prompt. The model can read the rest. */
   noteTitleLength: 200,
   /** A person has to read each. Past it the model's `remember` fails. */

@@ -1,5 +1,4 @@
-const KiB = 1024;
-const MiB = 1024 * KiB;
+import { KiB, MiB } from './units.ts';
 
 export const relayLimits = {
   /** A pairing link may be seen by others later. Past it: `unauthorized`. */

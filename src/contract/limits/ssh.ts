@@ -1,5 +1,4 @@
-const KiB = 1024;
-const MiB = 1024 * KiB;
+import { KiB, MiB } from './units.ts';
 
 export const sshLimits = {
   /** What one end of a proxy holds for the other: `unreadBytes` and one whole frame. Past it the link is closed, and resyncs. */

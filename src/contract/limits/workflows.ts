@@ -1,8 +1,10 @@
+import { KiB } from './units.ts';
+
 export const workflowLimits = {
   /** Each step is an agent, and a region of a chart whose every transition is logged. Past it: `invalid_params`. */
   workflowSteps: 50,
   /** A definition, with its args filled in, is stored anew at each transition. Past it: `too_large`. */
-  workflowLength: 256 * 1024,
+  workflowLength: 256 * KiB,
   /** The steps of one workflow that work at once, unless its `maxConcurrency` says otherwise. */
   workflowConcurrency: 4,
   /** Workflows take none of the places of `agents.maxConcurrent`, which their steps need. Past it: `overloaded`. */

@@ -1,0 +1,57 @@
+import { KiB, MiB } from './units.ts';
+
+export const toolLimits = {
+  /** A tool must not fill the model's window. Past it the model gets the head and the tail. */
+  toolResultLength: 50_000,
+  /** A tool must not fill the disk. Past it the middle is dropped. */
+  toolOutputBytes: 16 * MiB,
+
+  /** A command can hang. Its time unless it asks for more, and the most it gets. Past it, it is ended. */
+  commandTimeoutMs: 120_000,
+  commandMaxTimeoutMs: 1_800_000,
+  /** When a shell exits, what it started may still be printing. Past this wait, that is ended. */
+  outputDrainMs: 150,
+  /** Time to clean up after SIGTERM. Past it: SIGKILL. */
+  terminateGraceMs: 2000,
+  /** Time to be gone after SIGKILL, and again for the output to close. Past it the end is unconfirmed. */
+  killConfirmMs: 1500,
+  /** Running jobs, in a Session and in the Host. Past either, a new one is refused. */
+  jobsPerSession: 16,
+  jobsPerHost: 64,
+  /** Finished jobs that can still be read, in the Host. Past it the oldest is forgotten. */
+  finishedJobs: 64,
+  /** A job's unread output is held in memory. Past it the middle is dropped. */
+  jobOutputBytes: 512 * KiB,
+  /** Lines in one `read`, unless it names a number. It says where to go on. */
+  readLines: 2000,
+  /** One minified line must not fill a `read` or a `grep`. Past these the line is cut, and says so. */
+  readLineLength: 4000,
+  grepLineBytes: 400,
+  /** `write` and `edit` hold a file in memory and store its old version. Past it they refuse. */
+  editFileBytes: 16 * MiB,
+  /** Each replacement of one `edit` costs the Host's thread. Past it the edit is refused. */
+  editMatches: 100_000,
+  /** The shortest diff can take quadratic time. Past either, the changed region is shown as replaced whole. */
+  diffMs: 100,
+  diffLines: 30_000,
+  /** A diff is stored and sent to clients. Past it the rest is left out, and it says so. */
+  diffLength: 1 * MiB,
+  /** Paths or lines from one search. Past it the search ends, and says so. */
+  searchResults: 500,
+  /** A search of a huge tree must end. Past it the model gets what was found. */
+  searchTimeoutMs: 60_000,
+  /** A page, once unpacked, is held in memory. Past it the rest is not fetched. */
+  fetchBytes: 5 * MiB,
+  /** A whole `web_fetch`, with its redirects and its conversion. Past it the call fails. */
+  fetchTimeoutMs: 30_000,
+  /** Redirects can loop. Past it the call fails. */
+  fetchRedirects: 10,
+
+  /** The gate parses a command on the Host's one thread. Past any of these it is not understood. */
+  commandParseLength: 131_072,
+  commandParseMs: 500,
+  /** The same, for commands inside commands, such as `sudo env bash -c`. */
+  commandDepth: 8,
+  /** A sandbox that hangs must not hang the gate. Past it there is taken to be none. */
+  sandboxProbeMs: 10_000,
+} as const;
