@@ -1,5 +1,5 @@
 import type { Actor, SnapshotFrom } from 'xstate';
-import { TroupeError } from '../contract/errors.ts';
+import { pastLimit, TroupeError } from '../contract/errors.ts';
 import type { Delivery, InputSummary } from '../contract/input.ts';
 import { limits } from '../contract/limits.ts';
 import { type InputMachineEvent, inputMachine } from '../machines/input.ts';
@@ -149,7 +149,7 @@ function lengthOf(content: InputRow['content']): number {
 
 function full(most: string, limit: 'queuedInputs' | 'queuedLength'): TroupeError {
   const message = `A Session may queue ${most} (${limit}). Wait, resume the queue or withdraw some.`;
-  return new TroupeError('overloaded', message, { limit, max: limits[limit] });
+  return pastLimit('overloaded', limit, message);
 }
 
 function isCommand({ row }: QueuedInput): boolean {

@@ -1,4 +1,4 @@
-import { TroupeError } from '../contract/errors.ts';
+import { pastLimit, type TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 
 /** Why a frame is past a limit, if it is. It is judged unparsed, so that a refusal costs little. */
@@ -20,26 +20,26 @@ export function tooLarge(frame: string): TroupeError | undefined {
 
 export function frameTooLarge(): TroupeError {
   const max = limits.frameBytes;
-  return new TroupeError(
+  return pastLimit(
     'too_large',
+    'frameBytes',
     `The message is larger than ${max / 2 ** 20} MiB (frameBytes). Send or ask for less at once.`,
-    { limit: 'frameBytes', max },
   );
 }
 
 export function tooDeep(): TroupeError {
-  return new TroupeError(
+  return pastLimit(
     'too_large',
+    'jsonDepth',
     `The message nests deeper than ${limits.jsonDepth} levels (jsonDepth). Flatten it.`,
-    { limit: 'jsonDepth', max: limits.jsonDepth },
   );
 }
 
 function tooMany(): TroupeError {
-  return new TroupeError(
+  return pastLimit(
     'too_large',
+    'jsonValues',
     `The message has more than ${limits.jsonValues} values (jsonValues). Send less at once.`,
-    { limit: 'jsonValues', max: limits.jsonValues },
   );
 }
 

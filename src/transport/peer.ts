@@ -1,4 +1,4 @@
-import { TroupeError } from '../contract/errors.ts';
+import { pastLimit, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Channel, Receiver } from './channel.ts';
 import { envelopeOf, excessOf, tooLarge } from './frame-limits.ts';
@@ -190,7 +190,7 @@ export class Peer implements Receiver {
 
 function crowded(most: string, limit: 'callsInFlight' | 'inFlightLength'): TroupeError {
   const message = `A connection may have ${most} in flight (${limit}). Wait for some to end.`;
-  return new TroupeError('overloaded', message, { limit, max: limits[limit] });
+  return pastLimit('overloaded', limit, message);
 }
 
 function parse(frame: string): Message | null | undefined {

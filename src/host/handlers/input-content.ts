@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Image, imageTypes } from '../../contract/common.ts';
-import { TroupeError } from '../../contract/errors.ts';
+import { pastLimit, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 
 export function checkTextSize(text: string): void {
@@ -12,7 +12,7 @@ export async function checkImages(images: Image[]): Promise<void> {
   const max = limits.imagesPerInput;
   if (images.length > max) {
     const message = `An Input may have ${max} images (imagesPerInput). Send fewer at once.`;
-    throw new TroupeError('too_large', message, { limit: 'imagesPerInput', max });
+    throw pastLimit('too_large', 'imagesPerInput', message);
   }
   for (const [index, { mediaType, data }] of images.entries()) {
     const name = `attachments[${index}]`;
@@ -43,9 +43,5 @@ export function reusedId(id: string): TroupeError {
 }
 
 function tooLarge(what: string, limit: 'inputTextBytes' | 'imageBytes'): TroupeError {
-  const max = limits[limit];
-  return new TroupeError('too_large', `${what} is larger than ${max / 2 ** 20} MiB (${limit}).`, {
-    limit,
-    max,
-  });
+  return pastLimit('too_large', limit, `${what} is larger than ${limits[limit] / 2 ** 20} MiB (${limit}).`);
 }
