@@ -1,10 +1,11 @@
+import { readProjects } from '../shell/devices/device-machine.ts';
 import './project.css';
 import { type ComponentType, type ReactNode, useCallback, useEffect, useMemo, useReducer } from 'react';
 import type { Project } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import { useTitle } from '../shell/attention.tsx';
 import { useDevice } from '../shell/device-context.tsx';
-import { readProjects, startSession } from '../shell/lists.ts';
+import { startSession } from '../shell/lists.ts';
 import { Notice } from '../shell/notices.tsx';
 import { Boundary, Problem, useAttempt } from '../shell/problems.tsx';
 import { hrefOf, type ProjectSection, useRoute } from '../shell/route.ts';

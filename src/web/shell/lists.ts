@@ -1,14 +1,9 @@
 import { limits } from '../../contract/limits.ts';
 import type { Params } from '../../contract/methods/table.ts';
-import type { Project, Session } from '../../contract/session.ts';
+import type { Session } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import type { OpenDevice } from './device-context.tsx';
 import { go } from './route.ts';
-
-/** By name, so that a Project stays where the hand expects it. */
-export async function readProjects({ client }: Pick<OpenDevice, 'client'>): Promise<Project[]> {
-  return (await client.projects.list()).sort((a, b) => a.displayName.localeCompare(b.displayName));
-}
 
 /** The newest `count` Sessions, over as many pages as that takes. */
 export async function readSessions(

@@ -4,7 +4,6 @@ import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
 import type { Project } from '../../../contract/session.ts';
 import { thrown } from '../../../machines/effects.ts';
-import { readProjects } from '../lists.ts';
 import { eitherWay, type Way, type Ways } from './ways.ts';
 
 /** Which version of a Device's lists is current, its Projects, and its Sessions that work or wait. */
@@ -133,4 +132,9 @@ function watch(client: ProductClient, sendBack: (event: DeviceEvent) => void): (
     connection.unsubscribe();
     void client.disconnect();
   };
+}
+
+/** By name, so that a Project stays where the hand expects it. */
+export async function readProjects({ client }: { client: ProductClient }): Promise<Project[]> {
+  return (await client.projects.list()).sort((a, b) => a.displayName.localeCompare(b.displayName));
 }
