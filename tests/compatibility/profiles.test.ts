@@ -7,7 +7,7 @@ import { inputReceipt } from '../../src/contract/input.ts';
 import { interaction } from '../../src/contract/interaction.ts';
 import { item } from '../../src/contract/item.ts';
 import { run } from '../../src/contract/run.ts';
-import { scratch } from '../relay/world.ts';
+import { scratch } from '../support/files.ts';
 import { allowOnce, openHost, watch } from '../support/host.ts';
 import { call, calling, png, refusal, resultsIn, saidIn } from '../support/requests.ts';
 import { type Kept, openKept, profiles, tablesOf, withDatabase } from './kept.ts';
