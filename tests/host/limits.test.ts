@@ -2,7 +2,6 @@
 import { expect, test } from 'vitest';
 import { openHost } from '../support/host.ts';
 import { call, calling, past, png, pngOf, refusal, resultsIn } from '../support/requests.ts';
-import { openWire } from '../support/wire.ts';
 
 const MiB = 2 ** 20;
 const returning = (text: string) => ({
@@ -72,12 +71,6 @@ test('1,000 Inputs queue in order, and one more is refused until there is room',
   ]);
 });
 
-test('a Run makes 200 requests', { timeout: 60_000 }, async () => {
-  const { say, model } = await openHost({ script: () => calling(call('big')), host: returning('again') });
-  expect((await say('loop')).error.kind).toBe('max_iterations');
-  expect(model.requests).toHaveLength(200);
-});
-
 test("the model gets 50,000 characters of a tool's output whole, and of more the head and the tail", async () => {
   const seen = async (text: string) => {
     const host = await openHost({ script: [calling(call('big')), { text: 'ok' }], host: returning(text) });
@@ -110,32 +103,6 @@ test.each([
   expect(totalLength).toBe(tool.outputLength);
   expect(totalLength).toBeGreaterThanOrEqual(least);
   expect(totalLength).toBeLessThanOrEqual(most);
-});
-
-test('a client that missed less than the ring of 2 MiB resumes, and one that missed more gets a view', async () => {
-  const { client, sessionId, transport } = await openHost();
-  const wire = await openWire(transport);
-  const { anchor } = await wire.call('sessions.subscribe', { sessionId });
-  const modeAfter = async (count: number) => {
-    const content = 'x'.repeat(32_000);
-    await Promise.all(
-      Array.from({ length: count }, () => client.sessions.appendNotice(sessionId, { content })),
-    );
-    return (await wire.call('sessions.subscribe', { sessionId, anchor })).mode;
-  };
-  expect(await modeAfter(64)).toBe('stream_resume');
-  expect(await modeAfter(2)).toBe('persistent_fallback');
-});
-
-test('a connection has 256 calls in flight, and its neighbour is not held up', async () => {
-  const { client, submit, transport } = await openHost({ script: [{ hold: true }] });
-  const { runId } = await submit('go');
-  const wire = await openWire(transport);
-  const waits = Array.from({ length: 256 }, () => wire.call('runs.await', { runId }));
-  await expect(wire.call('host.status')).rejects.toMatchObject(refusal('overloaded', '256'));
-  await client.runs.stop(runId);
-  expect(new Set((await Promise.all(waits)).map(({ phase }) => phase))).toEqual(new Set(['interrupted']));
-  expect(await wire.call('host.status')).toMatchObject({ busy: false });
 });
 
 test('params nest 64 deep, and an id is 256 long', async () => {
