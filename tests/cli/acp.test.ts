@@ -12,7 +12,7 @@ const createWorld = useWorld(built);
 const { session } = methods.agent;
 const until = (check) => vi.waitFor(check, { timeout: 20_000 });
 
-async function openEditor(cli, answer: (params) => any = () => never) {
+async function openEditor(cli, answer: (params) => any = () => never, fillIn?: (params) => any) {
   const { child, done } = cli.start(['acp'], { stdin: null });
   const [updates, asked] = [[], []];
   const { agent } = client({ name: 'test' })
@@ -21,10 +21,14 @@ async function openEditor(cli, answer: (params) => any = () => never) {
       asked.push({ ...params, signal });
       return { outcome: { outcome: 'selected', optionId: await answer(params) } };
     })
+    .onRequest(methods.client.elicitation.create, ({ params }) => fillIn(params))
     .connect(
       ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout.pipe(new PassThrough())) as any),
     );
-  await agent.request(methods.agent.initialize, { protocolVersion: 1 });
+  await agent.request(methods.agent.initialize, {
+    protocolVersion: 1,
+    clientCapabilities: fillIn && { elicitation: { form: {} } },
+  });
   const place = { cwd: cli.workDir, mcpServers: [] };
   const { sessionId } = await agent.request(session.new, place);
   const all = (kind) => updates.filter((update) => update.sessionUpdate === kind);
@@ -223,3 +227,65 @@ test('skills and commands are announced, again when they change, and a prompt ca
   expect(textOf(model.requests[0].messages.at(-1))).toContain('Explain actors simply.');
   await until(() => expect(announced()[0]).toEqual({ name: 'deploy', description: 'Ships it' }));
 });
+
+test('questions are one form, where the editor has forms, and declining it does not end the turn', async () => {
+  const { cli, model } = await createWorld();
+  const forms = [];
+  const replies = [
+    { action: 'accept', content: { q0: 'Ada', q1: 'red', q2: ['a', 'c'] } },
+    { action: 'decline' },
+  ];
+  const editor = await openEditor(cli, undefined, (form) => replies[forms.push(form) - 1]);
+  const questions = [
+    { question: 'Name?' },
+    { question: 'Colour?', choices: ['red', 'blue'] },
+    { question: 'Parts?', choices: ['a', 'b', 'c'], multiple: true },
+  ];
+  const asking = { tools: [{ name: 'ask_user', input: { questions } }] };
+  model.script(asking, asking);
+  expect(await editor.prompt('go')).toEqual({ stopReason: 'end_turn' });
+  expect(forms[0]).toMatchObject({ sessionId: editor.sessionId, mode: 'form' });
+  expect(Object.values(forms[0].requestedSchema.properties)).toMatchObject([
+    { type: 'string', title: 'Name?' },
+    { type: 'string', enum: ['red', 'blue'] },
+    { type: 'array', items: { enum: ['a', 'b', 'c'] } },
+  ]);
+  expect(textOf(model.requests[1].messages.at(-1))).toMatch(/Answer: Ada.*Answer: red.*Answer: a\W+c/s);
+  expect(textOf(model.requests[2].messages.at(-1))).toMatch(/declined/);
+}, 60_000);
+
+test('a link to a file becomes its path, any other stays as it is, and a bad prompt is invalid', async () => {
+  const { cli, model } = await createWorld();
+  const editor = await openEditor(cli);
+  const others = ['https://example.com/a', 'file:///100%.txt', 'file://elsewhere/a'];
+  const links = ['file:///a%20b.ts#L2:4', 'file://localhost/c', ...others];
+  await editor.prompt('see', ...links.map((uri) => ({ type: 'resource_link', uri, name: 'link' })));
+  expect(textOf(model.requests[0].messages.at(-1)).split('\n')).toEqual([
+    'see',
+    '/a b.ts#L2:4',
+    '/c',
+    ...others,
+  ]);
+  await expect(editor.prompt(' ')).rejects.toMatchObject({ code: -32602 });
+}, 60_000);
+
+test('a grant holds as long as its option says, and an option that was not offered allows nothing', async () => {
+  const { cli, model, connect } = await createWorld({ permissionMode: 'ask', sandbox: 'off' });
+  const picks = [/this Session/, /always/];
+  const editor = await openEditor(cli, ({ options }) => {
+    const pick = picks.shift();
+    return pick ? options.find(({ name }) => pick.test(name)).optionId : '';
+  });
+  const running = (command) => ({ tools: [{ name: 'bash', input: { command } }] });
+  model.script(...['touch a', 'touch b', 'mkdir c', 'mkdir d', 'cp a e'].map(running));
+  expect(await editor.prompt('go')).toEqual({ stopReason: 'cancelled' });
+  expect(editor.asked.map(({ toolCall }) => toolCall.rawInput.command)).toEqual([
+    'touch a',
+    'mkdir c',
+    'cp a e',
+  ]);
+  expect([...'abcde'].filter(cli.has)).toEqual([...'abcd']);
+  expect(await (await connect()).permissions.listGrants()).toMatchObject([
+    { kind: 'command', value: 'mkdir' },
+  ]);
+}, 60_000);

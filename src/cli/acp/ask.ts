@@ -36,7 +36,8 @@ export async function askEditor(
     const { outcome } = await asker.editor.request(methods.client.session.requestPermission, request, {
       cancellationSignal: asker.signal,
     });
-    return outcome.outcome === 'selected' ? choices[Number(outcome.optionId)]?.[2] : undefined;
+    if (outcome.outcome !== 'selected') return undefined;
+    return choices[options.findIndex(({ optionId }) => optionId === outcome.optionId)]?.[2];
   }
 
   if (interaction.kind === 'permission') {

@@ -1,8 +1,14 @@
 import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
-import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { type ErrorCode, messageOf, TroupeError } from '../../contract/errors.ts';
 import type { Run, RunError } from '../../contract/run.ts';
 
 const codes = { invalidParams: -32602, internal: -32603, notFound: -32002 };
+
+const byErrorCode: Partial<Record<ErrorCode, number>> = {
+  not_found: codes.notFound,
+  invalid_params: codes.invalidParams,
+  too_large: codes.invalidParams,
+};
 
 const stopReasons: Partial<Record<RunError['kind'], StopReason>> = {
   output_limit: 'max_tokens',
@@ -42,7 +48,7 @@ export async function explained<Result>(work: Promise<Result>): Promise<Result> 
   } catch (error) {
     if (error instanceof RequestError) throw error;
     const code = error instanceof TroupeError ? error.code : undefined;
-    throw new RequestError(code === 'not_found' ? codes.notFound : codes.internal, messageOf(error), {
+    throw new RequestError((code && byErrorCode[code]) ?? codes.internal, messageOf(error), {
       code,
     });
   }

@@ -90,5 +90,10 @@ function partOf(block: ContentBlock): string | Image {
 
 /** The tools take paths. A fragment names the lines that were selected. */
 function placeOf(uri: string): string {
-  return uri.startsWith('file:///') ? fileURLToPath(uri) + new URL(uri).hash : uri;
+  try {
+    return fileURLToPath(uri) + new URL(uri).hash;
+  } catch {
+    // It is no file of this machine, or is not encoded as a URL should be.
+    return uri;
+  }
 }
