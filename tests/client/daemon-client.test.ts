@@ -210,3 +210,10 @@ test('it compacts', async () => {
   const id = await daemon.compact();
   expect(daemon.getEvents().find((event) => event.id === id)).toMatchObject({ item: { type: 'summary' } });
 });
+
+test('a steer before any Run is dropped, and asking for the model in force is no error', async () => {
+  const { daemon } = await attach(await createWorld());
+  expect(await daemon.steer('early')).toMatchObject({ state: 'dropped' });
+  const eventId = await daemon.updateSessionInfo({ model: daemon.getLocalState().view.settings.model });
+  expect(eventId).toBe(daemon.getEvents().at(-1).id);
+});

@@ -88,8 +88,7 @@ export class DaemonClient extends SessionFollower {
   /** Joins the active Run, ahead of the queue. It is `dropped` where there is none. */
   async steer(content: MessageContent): Promise<InputReceipt> {
     const { session, runs } = (await this.attached().current()).view;
-    const targetRunId = runs.at(-1)?.runId;
-    if (!targetRunId) throw new TroupeError('conflict', 'There has been no Run to steer. Use sendMessage.');
+    const targetRunId = runs.at(-1)?.runId ?? 'none';
     return submit(this.core, { sessionId: session.id, delivery: 'steer', targetRunId }, content);
   }
 
@@ -165,9 +164,9 @@ export class DaemonClient extends SessionFollower {
   }
 }
 
-/** A change's events arrive before the reply to it, so by then the log has them. */
+/** A change's events arrive before the reply to it, so by then the log has them. Where nothing changed, any event holds. */
 function latest(events: DurableEvent[], type: SessionEvent['type']): string {
-  const event = events.findLast((candidate) => candidate.type === type);
+  const event = events.findLast((candidate) => candidate.type === type) ?? events.at(-1);
   if (event) return event.id;
   throw new TroupeError('conflict', 'The Session was already as asked, so there is no event for it.');
 }
