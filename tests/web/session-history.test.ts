@@ -70,6 +70,17 @@ test('a long item is paged in', async () => {
   await eventually(async () => (await page.locator('.said').textContent()) === content).toBe(true);
 });
 
+test('one long line of emoji is shown whole, in pieces that part no character', async () => {
+  const { open, client, sessionId } = await startWeb();
+  const content = 'a😀 '.repeat(65_000);
+  await client.sessions.appendNotice(sessionId, { content });
+  const page = await open();
+  await page.getByRole('button', { name: 'Show more' }).click();
+  const pieces = () => page.locator('.said > span').allTextContents();
+  await eventually(async () => (await pieces()).join('') === content).toBe(true);
+  expect((await pieces()).every((piece) => piece.length < 2500 && piece.isWellFormed())).toBe(true);
+});
+
 test('fork and Retry open a new Session, and leave this one', async () => {
   const { open, model, client, submit, sessionId } = await startWeb();
   model.script({ text: 'Reply A' }, { text: 'Reply B' }, { text: 'Reply C' });
@@ -103,4 +114,25 @@ test('a rewind restores files, names those it skipped, and gives the message bac
   await shown(page).toEqual([]);
   await typed(page).toBe('Write two');
   expect([cli.has('a.txt'), cli.read('b.txt')]).toEqual([false, 'mine']);
+});
+
+test('a branch that a rewind left can be returned to, and the one left for it too', async () => {
+  const { open, model } = await startWeb();
+  model.script({ text: 'Reply A' }, { text: 'Reply B' });
+  const page = await open();
+  const said = () => eventually(() => page.locator('article :is(.said, .markdown)').allTextContents());
+  await say(page, 'Ask 1');
+  await row(page, 'Completed').waitFor();
+  await button(row(page, 'Ask 1'), 'Rewind').click();
+  await button(page.getByRole('dialog'), 'Rewind').click();
+  await typed(page).toBe('Ask 1');
+  await say(page, 'Ask 2');
+  await button(page, 'Branches').click();
+  for (const [ask, reply] of [
+    ['Ask 1', 'Reply A'],
+    ['Ask 2', 'Reply B'],
+  ]) {
+    await button(page.getByRole('listitem').filter({ hasText: reply }), 'Return').click();
+    await said().toEqual([ask, reply]);
+  }
 });

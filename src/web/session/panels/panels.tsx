@@ -1,6 +1,7 @@
 import { type ComponentType, memo, type ReactNode } from 'react';
 import { useRead } from '../../ui/use-read.ts';
 import { usePane } from '../pane.ts';
+import { Branches } from './branches.tsx';
 import { Changes } from './changes.tsx';
 import { ContextGauge, ContextPanel } from './context.tsx';
 import type { PanelProps } from './props.ts';
@@ -43,6 +44,7 @@ const panels: Panel[] = [
     Body: onDemand(() => import('../agents/workflows.tsx')),
     Badge: ({ workflowsAtWork }) => count(workflowsAtWork),
   },
+  { title: 'Branches', Body: Branches },
   { title: 'Changes', Body: Changes },
   { title: 'Context', Body: ContextPanel, Badge: ContextGauge },
 ];

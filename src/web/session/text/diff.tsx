@@ -1,4 +1,5 @@
 import { createElement, memo, type ReactNode } from 'react';
+import { inPieces } from './pieces.tsx';
 import { visible } from './visible.ts';
 
 interface Line {
@@ -32,7 +33,7 @@ export const Diff = memo(
     <pre className="diff">
       <code>
         {linesOf(visible(text)).map(({ kind, text, number }, key) =>
-          createElement('span', { key, className: kind, 'data-line': number }, `${text}\n`),
+          createElement('span', { key, className: kind, 'data-line': number }, inPieces(`${text}\n`)),
         )}
       </code>
     </pre>

@@ -6,6 +6,7 @@ import { AgentLink } from '../agents/agent-bar.tsx';
 import { usePane } from '../pane.ts';
 import { Fold } from '../text/fold.tsx';
 import { Markdown } from '../text/markdown.tsx';
+import { inPieces } from '../text/pieces.tsx';
 import { visible } from '../text/visible.ts';
 import { Paged } from './paged.tsx';
 
@@ -27,7 +28,7 @@ export function Said({ item }: { item: Item }): ReactNode {
               <Markdown text={text} />
             </div>
           ) : (
-            text && <p className="verbatim said">{visible(text)}</p>
+            text && <p className="verbatim said">{inPieces(visible(text))}</p>
           )
         }
       </Paged>
@@ -71,7 +72,7 @@ function Expansion({ item }: { item: Item }): ReactNode {
   if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
   return (
     <Paged item={item} part={{ name: 'input', start: value.text, isCut: value.nextOffset !== undefined }}>
-      {(text) => <pre className="verbatim">{visible(text)}</pre>}
+      {(text) => <pre className="verbatim">{inPieces(visible(text))}</pre>}
     </Paged>
   );
 }

@@ -5,6 +5,7 @@ import { oneLine } from '../../../contract/text.ts';
 import { Diff, DiffCount } from '../text/diff.tsx';
 import { Fold } from '../text/fold.tsx';
 import { Markdown } from '../text/markdown.tsx';
+import { inPieces } from '../text/pieces.tsx';
 import { visible } from '../text/visible.ts';
 import { Paged } from './paged.tsx';
 
@@ -59,7 +60,7 @@ export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isB
       )}
       {item.text && !(tool.diff && state === 'completed') && (
         <Paged item={item} part={output}>
-          {(text) => <pre className="output">{visible(text)}</pre>}
+          {(text) => <pre className="output">{inPieces(visible(text))}</pre>}
         </Paged>
       )}
     </Fold>
@@ -70,7 +71,7 @@ function ToolInput({ item, tool }: { item: Item; tool: Tool }): ReactNode {
   if (tool.input === undefined) {
     return (
       <Paged item={item} part={{ name: 'input', start: '', isCut: true }}>
-        {(text) => text && <pre className="input">{visible(text)}</pre>}
+        {(text) => text && <pre className="input">{inPieces(visible(text))}</pre>}
       </Paged>
     );
   }

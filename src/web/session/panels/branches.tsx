@@ -1,0 +1,40 @@
+import { type ReactNode, useCallback } from 'react';
+import { useRead } from '../../ui/use-read.ts';
+import { ActionButton } from '../action-button.tsx';
+import { usePane } from '../pane.ts';
+import { visible } from '../text/visible.ts';
+import type { PanelProps } from './props.ts';
+
+/** The branches that rewinds left, each by its last entry. */
+export function Branches({ isBusy, step }: PanelProps): ReactNode {
+  const { client, sessionId } = usePane();
+  const { value, error } = useRead(
+    useCallback(() => client.sessions.readLineage(sessionId), [client, sessionId, step]),
+  );
+  if (error || !value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
+  const left = value.branches.filter(({ active }) => !active);
+  if (left.length === 0) return <p>No rewind has left a branch.</p>;
+  return (
+    <>
+      <p className="hint">Returning keeps the present branch here, and leaves files as they are.</p>
+      <ul className="branches">
+        {left.map(({ leafId, text, length, at }) => (
+          <li key={leafId}>
+            <div>
+              <p className="clipped">{visible(text)}</p>
+              <p className="hint">
+                Entry {length}, {new Date(at).toLocaleString()}
+              </p>
+            </div>
+            <ActionButton
+              disabled={isBusy}
+              action={() => client.sessions.selectBranch(sessionId, { leafId, expectedHead: value.head })}
+            >
+              Return
+            </ActionButton>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
