@@ -103,11 +103,10 @@ test('a damaged pairing link is read or refused by name', () => {
   fc.assert(
     fc.property(around(fc.constant(link)), (text) => {
       try {
-        invitationOf(text);
+        return invitationOf(text).secret.length === 22;
       } catch (error) {
         return error instanceof TroupeError && error.code === 'invalid_params';
       }
-      return text.includes('pair');
     }),
     { seed: 11, numRuns: 500 },
   );

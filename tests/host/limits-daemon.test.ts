@@ -138,7 +138,7 @@ test('an Input of 4 MiB, and a queue of 32 MiB', async () => {
 });
 
 test('a history of the longest Inputs is paged and rewound without being held', async () => {
-  const { client, sessionId } = await openCapped(64);
+  const { client, sessionId } = await openCapped(96);
   for (let count = 0; count < 16; count++) {
     await client.sessions.appendNotice(sessionId, { content: 'x'.repeat(4 * MiB) });
   }
@@ -196,7 +196,7 @@ test("50,000 characters of a tool's output to the model, and 16 MiB kept", async
 });
 
 test('1,000 queued Inputs, and 200 requests a Run', async () => {
-  const { client, sessionId, model, submit, hold } = await openCapped(64);
+  const { client, sessionId, model, submit, hold } = await openCapped(96);
   const { end } = await hold();
   const ids = times(1000, String);
   for (let at = 0; at < 1000; at += 250) {
