@@ -7,14 +7,17 @@ export function explain(view: View): Result<'inspect.explain'> {
   const { activity, queue, session } = view;
   const parked = queue.filter((input) => input.parked).length;
   const working = view.agents.filter(({ status }) => status !== 'idle').map(({ actorPath }) => actorPath);
-  const notes = [
-    activity.state === 'idle' && view.interactions.length > 0 && askedIn(view.interactions),
+  const isIdle = activity.state === 'idle';
+  const sentences = [
+    // While its agents work, it would mislead to call the Session idle.
+    !(isIdle && working.length > 0) && sentenceOf(view),
+    isIdle && view.interactions.length > 0 && askedIn(view.interactions),
     working.length > 0 && `Agents at work: ${working.join(', ')}.`,
     queue.length > parked && `Queued Inputs: ${queue.length - parked}.`,
     parked > 0 && `Parked Inputs, which wait to be resumed: ${parked}.`,
   ];
   const since = activity.since ?? view.runs.at(-1)?.since ?? session.createdAt;
-  return { ...activity, since, text: [sentenceOf(view), ...notes].filter(Boolean).join(' ') };
+  return { ...activity, since, text: sentences.filter(Boolean).join(' ') };
 }
 
 function sentenceOf({ activity, interactions, items, runs }: View): string {
