@@ -180,12 +180,19 @@ const always: Record<string, Invariant> = {
 /** This holds once a Host has started on what the last one left, until someone acts. */
 const afterStartOn = (remains: Stored): Record<string, Invariant> => ({
   *'Only a Run that waited for a person outlives its Host'({ stored }) {
+    // A Run whose deadline fell while no Host ran has moved on by now, and may have started agents.
+    const expired = stored.interactions.filter(({ state }) => state === 'expired').map((it) => it.requestId);
+    const anyMovedOn = remains.interactions.some(
+      (it) => it.state === 'pending' && expired.includes(it.requestId),
+    );
+    const agentTurns = stored.agents.map(({ agent }) => agent.turn?.runId);
     for (const { run } of stored.runs.filter(({ run }) => !hasEnded(run))) {
-      // It may have moved on by now, if its deadline fell while no Host ran.
+      const before = remains.runs.find((it) => it.run.runId === run.runId)?.run;
+      if (!before && anyMovedOn && agentTurns.includes(run.runId)) continue;
       const steps = remains.workflows.find(({ id }) => id === run.runId)?.workflow.steps ?? [];
       const runIds = [run.runId, ...steps.map(({ turn }) => turn?.runId)];
       if (!remains.interactions.some(({ runId, state }) => runIds.includes(runId) && state === 'pending'))
-        yield `a Run is still ${JSON.stringify(run.state)}`;
+        yield `a Run is still ${JSON.stringify(run.state)}. As it was left: ${JSON.stringify(before ?? null)}`;
     }
     for (const { input } of stored.inputs)
       if (input.state === 'queued' && !input.parked) yield `${input.inputId} is not parked`;
