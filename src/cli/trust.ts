@@ -1,11 +1,10 @@
-import { type CommonOptions, directoryHere, withClient } from './connect.ts';
+import { type CommonOptions, registerHere, withClient } from './connect.ts';
 import { note, safeLine } from './output.ts';
 
 export function trust(options: CommonOptions & { revoke?: boolean }): Promise<void> {
   return withClient(options, async (client) => {
-    const { projects } = client;
-    const { projectId, workDir } = await projects.register(await directoryHere(client, options));
-    await projects.setTrust(projectId, !options.revoke);
+    const { projectId, workDir } = await registerHere(client, options);
+    await client.projects.setTrust(projectId, !options.revoke);
     const verdict = options.revoke
       ? 'are ignored, unless trustedProjectRoots covers it'
       : 'count from now on';

@@ -3,6 +3,7 @@
 import { type Stats, statSync } from 'node:fs';
 import { codeOf } from './system-error.ts';
 
+const settleMs = 50;
 const seen = new Map<string, Stats | undefined>();
 
 /** `undefined` where nothing is there. The answer is kept until the event loop moves on. */
@@ -21,6 +22,11 @@ export function exists(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** File times tick coarsely, so a fresher file can change again and keep its time. */
+export function isSettled({ ctimeMs }: Stats): boolean {
+  return Date.now() - ctimeMs >= settleMs;
 }
 
 /** A client in this process can change a file, and call, before the event loop moves on. */

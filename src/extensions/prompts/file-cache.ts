@@ -1,9 +1,7 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats } from 'node:fs';
 import { limits } from '../../contract/limits.ts';
-import { statOf } from '../../system/stat.ts';
+import { isSettled, statOf } from '../../system/stat.ts';
 
-/** File times tick coarsely, so a file this fresh can change again and keep its time. */
-const settleMs = 50;
 /** About what an entry takes, beyond its file's text. */
 const entryBytes = 1024;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -22,7 +20,7 @@ export class FileCache<Value> {
     let entry = this.#kept.get(path);
     if (!entry || !isSame(entry.stats, stats)) {
       entry = { stats, real: realpathSync.native(path) };
-      if (Date.now() - stats.ctimeMs >= settleMs) {
+      if (isSettled(stats)) {
         this.#makeRoom(entryBytes + Math.min(stats.size, limits.promptFileBytes));
         this.#kept.set(path, entry);
       }

@@ -4,15 +4,12 @@ import PQueue from 'p-queue';
 import type { Env } from '../../contract/common.ts';
 import type { Config, ConfigInput } from '../../contract/config.ts';
 import { configError } from '../../contract/errors.ts';
-import { statOf } from '../../system/stat.ts';
+import { isSettled, statOf } from '../../system/stat.ts';
 import { readText, writeText } from './files.ts';
 import { fromEnvironment, resolveLayers, withProject } from './layers.ts';
 import { parseConfig } from './parse.ts';
 import type { Layer } from './sources.ts';
 import { type Json, validate } from './validate.ts';
-
-/** File times tick coarsely, so a file this fresh can change again and keep its stamp. */
-const settleMs = 50;
 
 /** `config.json` as it stands now: an edit takes effect with no restart. */
 export class ConfigFile {
@@ -93,7 +90,7 @@ function stampOf(file: string): string | undefined {
   try {
     const stats = statOf(file);
     if (!stats) return 'missing';
-    return Date.now() - stats.ctimeMs < settleMs ? undefined : `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    return isSettled(stats) ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
   } catch {
     return undefined;
   }

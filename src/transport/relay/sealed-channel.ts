@@ -1,5 +1,6 @@
 import { limits } from '../../contract/limits.ts';
 import type { Channel, Receiver } from '../channel.ts';
+import { capUnread } from '../unread.ts';
 import { tampered } from './handshake.ts';
 import { heartbeat } from './heartbeat.ts';
 import type { Pipe } from './pipe.ts';
@@ -19,11 +20,15 @@ export class SealedChannel implements Channel {
   /** Frames that wait for the window, the first perhaps sent in part. */
   readonly #waiting: Uint8Array[] = [];
   #waitingBytes = 0;
-  #largestWaiting = 0;
   #unconfirmed = 0;
   #toConfirm = 0;
   #frame = '';
   readonly #decoder = new TextDecoder();
+  readonly #queueCapped = capUnread({
+    unread: () => this.#waitingBytes,
+    write: (frame) => this.#queue(frame),
+    cut: () => this.close(),
+  });
 
   /** Only the Host probes, since a browser slows the timers of a hidden tab. It also bounds what is left unread. */
   constructor(
@@ -54,20 +59,19 @@ export class SealedChannel implements Channel {
   }
 
   send(frame: string): void {
-    // The largest frame does not count, since one legal frame may be larger than the limit.
-    if (this.side === 'host' && this.#waitingBytes - this.#largestWaiting > limits.unreadBytes) {
-      this.close();
-      return;
-    }
-    const bytes = encoder.encode(frame);
-    this.#largestWaiting = Math.max(Math.min(this.#largestWaiting, this.#waitingBytes), bytes.length);
-    this.#waitingBytes += bytes.length;
-    this.#waiting.push(bytes);
+    if (this.side === 'host') this.#queueCapped(frame);
+    else this.#queue(frame);
     this.#flush();
   }
 
   close(): void {
     this.pipe.close();
+  }
+
+  #queue(frame: string): void {
+    const bytes = encoder.encode(frame);
+    this.#waitingBytes += bytes.length;
+    this.#waiting.push(bytes);
   }
 
   #flush(): void {
