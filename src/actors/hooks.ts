@@ -6,7 +6,7 @@ import { oneLine, redact } from '../contract/text.ts';
 import { unlessAborted } from '../contract/waits.ts';
 import type { RunScope } from './run/run-scope.ts';
 import type { Scope } from './scope.ts';
-import type { Hook } from './services.ts';
+import type { Hook, Services } from './services.ts';
 
 type Asker = Pick<RunScope, 'session' | 'runId' | 'authority'>;
 type Asked = 'provider:before' | 'tool:before' | 'tool:after';
@@ -28,7 +28,7 @@ export async function beforeProvider(
   signal: AbortSignal,
 ): Promise<string> {
   let { systemPrompt } = details;
-  for (const hook of await hooksOf(run, 'provider:before', signal)) {
+  for (const hook of (await hooksOf(run, 'provider:before', signal)).hooks) {
     const answer = await ask(run, hook, 'provider:before', { ...details, systemPrompt }, signal);
     if ('failure' in answer) tell(run, answer.failure);
     else systemPrompt = answer.replaceSystemPrompt?.toWellFormed() ?? systemPrompt;
@@ -41,13 +41,15 @@ export function toolUse(callId: string, name: string, input: unknown): HookDetai
   return { callId, name, input: input as Record<string, unknown> };
 }
 
-/** Why the call must not run, if a `tool:before` hook says so or fails to answer. */
+/** Why the call must not run, if a `tool:before` hook says so, fails to answer, or may be in a broken module. */
 export async function beforeTool(
   run: Asker,
   details: HookDetails['tool:before'],
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  for (const hook of await hooksOf(run, 'tool:before', signal)) {
+  const { hooks, broken } = await hooksOf(run, 'tool:before', signal);
+  if (broken[0]) return `Not run. ${shown(run, broken[0])}`;
+  for (const hook of hooks) {
     const answer = await ask(run, hook, 'tool:before', details, signal);
     if ('failure' in answer) return `Not run. ${shown(run, answer.failure)}`;
     const { block, reason = typeof block === 'string' ? block : '' } = answer;
@@ -64,7 +66,7 @@ export async function afterTool(
 ): Promise<string[]> {
   const added: string[] = [];
   try {
-    for (const hook of await hooksOf(run, 'tool:after', signal)) {
+    for (const hook of (await hooksOf(run, 'tool:after', signal)).hooks) {
       const answer = await ask(run, hook, 'tool:after', details, signal);
       if ('failure' in answer) tell(run, answer.failure);
       else if (answer.addToResult) added.push(answer.addToResult);
@@ -96,11 +98,11 @@ export function announce<Name extends Exclude<HookName, Asked>>(
   send().catch(() => {});
 }
 
-async function hooksOf(run: Asker, name: Asked, signal: AbortSignal): Promise<Hook[]> {
+async function hooksOf(run: Asker, name: Asked, signal: AbortSignal): ReturnType<Services['hooks']> {
   const { services, project } = run.session;
-  const { hooks, broken } = await unlessAborted(services.hooks(project, name), signal);
-  for (const text of broken) tell(run, text);
-  return hooks;
+  const found = await unlessAborted(services.hooks(project, name), signal);
+  for (const text of found.broken) tell(run, text);
+  return found;
 }
 
 /** Throws only once `signal` has aborted. */

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Hooks } from '../../src/host/index.ts';
@@ -203,6 +203,36 @@ test('broken modules are reported with file and cause, and the rest load', async
       /f\.mjs .*exit code 1/,
     ].map((it) => expect.stringMatching(it)),
   );
+});
+
+test('no tool runs while a module is broken, and tools run again once it is mended or removed', async () => {
+  const source = `import words from './_words.mjs';${guard("if (input.path === 'bad') return { block: words };")}`;
+  const host = await open({ config: { permissionMode: 'full-access' } }, { 'guard.mjs': source });
+  host.model.script({ tools: [write('a')] });
+  expect((await host.say('go')).phase).toBe('completed');
+  expect(host.model.requests[1]!.messages.at(-1)).toMatchObject({
+    text: expect.stringMatching(/^Not run.*guard\.mjs .*mends or removes it: .*_words\.mjs/),
+  });
+  expect(host.notices()).toHaveLength(1);
+
+  // The module's own file stays as it is.
+  host.save('_words.mjs', "export default 'Guarded.';");
+  expect(await host.write('bad')).toContain('Guarded.');
+  await host.write('b');
+
+  host.save('guard.mjs', 'export default {');
+  expect(await host.write('c')).toMatch(/^Not run.*SyntaxError/);
+  rmSync(join(host.homeDir, 'extensions/guard.mjs'));
+  await host.write('d');
+  expect(['a', 'bad', 'b', 'c', 'd'].filter(host.has)).toEqual(['b', 'd']);
+});
+
+test("a Project's broken module blocks nothing until the Project is trusted", async () => {
+  const host = await open({ files: { '.troupe/extensions/guard.mjs': 'export default {' } });
+  await host.write('a');
+  await host.client.projects.setTrust(host.projectId, true);
+  await host.write('b');
+  expect(['a', 'b'].map(host.has)).toEqual([true, false]);
 });
 
 test('an edit counts at once, and one of an imported file after a reload', async () => {

@@ -38,11 +38,12 @@ const shape = z.strictObject(
 
 /** An extension module, as its file was when it was loaded. Its process comes and goes. */
 export class ExtensionModule {
-  readonly offer: Promise<Offer>;
+  offer: Promise<Offer>;
   lastFault: string | undefined;
   output = '';
   #process: ModuleProcess | undefined;
   #isReplaced = false;
+  #hasFailed = false;
 
   constructor(
     private readonly path: string,
@@ -64,6 +65,11 @@ export class ExtensionModule {
     });
   }
 
+  /** Loads it again, if it could not be loaded. Those who ask together share one try. */
+  retry(): void {
+    if (this.#hasFailed) this.offer = this.#describe();
+  }
+
   /** Calls that are under way still get their answers. */
   unload(): void {
     this.#isReplaced = true;
@@ -83,6 +89,7 @@ export class ExtensionModule {
   }
 
   async #describe(): Promise<Offer> {
+    this.#hasFailed = false;
     try {
       const { data, error } = shape.safeParse(await this.call({ describe: true }));
       if (error) throw new Error(z.prettifyError(error).replace('✖ ', ''));
@@ -92,7 +99,8 @@ export class ExtensionModule {
       }));
       return { hooks: hookNames.filter((name) => data.hooks[name]), commands };
     } catch (error) {
-      this.unload();
+      this.#hasFailed = true;
+      this.#process?.retire();
       return { hooks: [], commands: [], error: messageOf(error) };
     }
   }

@@ -68,8 +68,12 @@ export class Hooks implements Feature {
       ? [{ source: 'the app', call: (event) => this.#inTime(() => own(structuredClone(event) as never)) }]
       : [];
     const broken: string[] = [];
-    for (const { path, module, error, hooks: names } of await this.#find(project)) {
-      if (error) broken.push(`The extension ${path} is not loaded: ${error}`);
+    for (const { path, module, error, hooks: names } of await this.#find(project, name === 'tool:before')) {
+      if (error) {
+        broken.push(
+          `The extension ${path} can't be loaded, so no tool runs until the user mends or removes it: ${error}`,
+        );
+      }
       if (!module || !names.includes(name)) continue;
       hooks.push({ source: path, call: (event) => module.call({ hook: name, event }) });
     }
@@ -125,16 +129,25 @@ export class Hooks implements Feature {
   }
 
   /** Looks at the folders each time, so that an edit or a change of trust counts from the next event. */
-  async #find(project: Project | undefined): Promise<Found[]> {
+  async #find(project: Project | undefined, retries = false): Promise<Found[]> {
     const { paths, environment } = this.host;
-    const user = this.#findIn(join(paths.homeDir, 'extensions'), 'user', paths.homeDir);
+    const user = this.#findIn(join(paths.homeDir, 'extensions'), 'user', paths.homeDir, { retries });
     const folder = project && environment.trust.extensionsOf(project);
     if (!folder) return user;
-    const own = this.#findIn(folder, 'project', project.workDir, environment.isTrusted(project));
+    const own = this.#findIn(folder, 'project', project.workDir, {
+      retries,
+      isTrusted: environment.isTrusted(project),
+    });
     return (await Promise.all([user, own])).flat();
   }
 
-  async #findIn(folder: string, scope: Found['scope'], workDir: string, isTrusted = true): Promise<Found[]> {
+  /** With `retries` one that failed is loaded again, since the cause may have lain outside its file. */
+  async #findIn(
+    folder: string,
+    scope: Found['scope'],
+    workDir: string,
+    { retries = false, isTrusted = true },
+  ): Promise<Found[]> {
     const failed = (path: string, error: unknown): Found => ({
       ...nothing,
       path,
@@ -149,6 +162,7 @@ export class Hooks implements Feature {
         );
       }
       const module = await this.#load(path, workDir);
+      if (retries) module.retry();
       return { ...(await module.offer), path, scope, module };
     };
     try {
