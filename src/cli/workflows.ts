@@ -1,3 +1,4 @@
+import { argsOfWords } from '../contract/workflow-args.ts';
 import { type CommonOptions, registerHere, withClient } from './connect.ts';
 import { exitCodeOfRun } from './exit.ts';
 import { troupeCommand } from './hosting/ssh.ts';
@@ -6,7 +7,6 @@ import { createTextPrinter } from './print/printers.ts';
 import { openSession, type SessionOptions, settingsFrom } from './print/session.ts';
 import { runStoppably } from './print/signals.ts';
 import { WorkflowJob } from './print/workflow-job.ts';
-import { areNamed, namedArgs } from './workflow-args.ts';
 
 export async function list(options: CommonOptions): Promise<void> {
   const found = await withClient(options, async (client) =>
@@ -25,7 +25,7 @@ export async function list(options: CommonOptions): Promise<void> {
 
 export function run(options: CommonOptions & SessionOptions, name: string, words: string[]): Promise<void> {
   const settings = settingsFrom(options, process.env);
-  const args = areNamed(words[0] ?? '') ? namedArgs(words) : words.join(' ');
+  const args = argsOfWords(words);
   const troupe = troupeCommand(options);
   const report = createTextPrinter();
   return withClient(options, async (client) => {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Workflow } from '../../../contract/workflow.ts';
-import { areNamed, namedArgs } from '../../workflow-args.ts';
+import { argsOfLine } from '../../../contract/workflow-args.ts';
 import type { App } from '../app.ts';
 import { isActive, progressOf, workflowReport } from '../draw/agents.ts';
 import { askText, keeping, leaveIt, offer, printIssues } from './menus.ts';
@@ -44,9 +44,8 @@ export async function workflows(app: App, line: string): Promise<void> {
 }
 
 async function start(app: App, name: string, given: string, required: string[]): Promise<void> {
-  let args: string | Record<string, string> = given;
-  if (areNamed(given)) args = namedArgs((await import('shlex')).split(given));
-  else if (required.length > 0) args = given ? { arguments: given } : {};
+  let args = argsOfLine(given);
+  if (typeof args === 'string' && required.length > 0) args = given ? { arguments: given } : {};
   if (typeof args !== 'string') {
     for (const arg of required) args[arg] ??= await askText(app, `${name} needs: ${arg}`);
   }

@@ -1,7 +1,8 @@
 // What a message that starts with `/name` means.
+
 import { hasCode } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
-import { argName } from '../../../contract/workflow.ts';
+import { argsOfLine } from '../../../contract/workflow-args.ts';
 import type { Pane } from '../pane.ts';
 
 interface Slash {
@@ -45,14 +46,7 @@ function learn({ client, sessionId }: Pane, requestId: string, args: string): Pr
 
 async function startWorkflow(pane: Pane, requestId: string, line: string): Promise<void> {
   const [start = '', quoted, name = quoted] = /^(?:"([^"]+)"|(\S+))\s*/.exec(line) ?? [];
-  const args = workflowArgsOf(line.slice(start.length));
+  const args = argsOfLine(line.slice(start.length));
   if (name) await pane.client.workflows.start({ sessionId: pane.sessionId, requestId, name, args });
   pane.openPanel('Workflows');
-}
-
-/** Named args where all is `name=value` or `name="two words"`, and otherwise the text as it is. */
-function workflowArgsOf(text: string): string | Record<string, string> {
-  const pair = new RegExp(String.raw`(${argName})=(?:"([^"]*)"|(\S+))(?:\s+|$)`, 'guy');
-  if (text === '' || text.replace(pair, '') !== '') return text;
-  return Object.fromEntries([...text.matchAll(pair)].map(([, name, quoted, word]) => [name, quoted ?? word]));
 }
