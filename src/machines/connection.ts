@@ -2,6 +2,7 @@ import { assign, fromCallback, fromPromise, setup } from 'xstate';
 import { type ErrorCode, messageOf, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Result } from '../contract/methods/table.ts';
+import { doubled } from './backoff.ts';
 import { thrown } from './effects.ts';
 
 /** What the handshake said of the Host, and of this client. */
@@ -29,7 +30,7 @@ const refusals: ErrorCode[] = [
 ];
 
 export function backoffMs(failures: number): number {
-  return Math.min(limits.backoffFirstMs * 2 ** failures, limits.backoffMaxMs);
+  return doubled(limits.backoffFirstMs, failures, limits.backoffMaxMs);
 }
 
 export const connectionMachine = setup({

@@ -1,5 +1,6 @@
 import { assign, setup } from 'xstate';
 import { limits } from '../contract/limits.ts';
+import { doubled } from './backoff.ts';
 import { work } from './effects.ts';
 
 export interface McpServerInput {
@@ -41,7 +42,7 @@ export const mcpServerMachine = setup({
   },
   delays: {
     startLimit: limits.mcpStartMs,
-    backoff: ({ context }) => limits.mcpBackoffMs * 2 ** (context.failures - 1),
+    backoff: ({ context }) => doubled(limits.mcpBackoffMs, context.failures - 1),
     forgiveness: limits.mcpForgiveMs,
     idleness: limits.mcpIdleMs,
   },

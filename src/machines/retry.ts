@@ -1,6 +1,7 @@
 import { limits } from '../contract/limits.ts';
 import type { ModelFailure } from '../contract/model.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
+import { doubled } from './backoff.ts';
 
 /** A failed attempt, with the rules in force when it failed. */
 export interface FailedAttempt {
@@ -17,7 +18,7 @@ const firstWaitMs = 500;
 const outages = new Set<RunError['kind']>(['rate_limit', 'provider', 'network', 'timeout']);
 
 export function waitMs({ failures }: RunContext, { failure, maxWaitMs }: FailedAttempt): number {
-  return Math.ceil(failure.retryAfterMs ?? Math.min(firstWaitMs * 2 ** failures, maxWaitMs));
+  return Math.ceil(failure.retryAfterMs ?? doubled(firstWaitMs, failures, maxWaitMs));
 }
 
 export function canRetry(run: RunContext, attempt: FailedAttempt): boolean {

@@ -1,5 +1,6 @@
 import { assign, setup } from 'xstate';
 import { limits } from '../contract/limits.ts';
+import { doubled } from './backoff.ts';
 import { work } from './effects.ts';
 
 export interface UplinkContext {
@@ -16,7 +17,7 @@ export type UplinkEvent =
   | { type: 'link.lost'; error: string };
 
 export function uplinkBackoffMs(failures: number): number {
-  return Math.min(limits.uplinkBackoffFirstMs * 2 ** (failures - 1), limits.uplinkBackoffMaxMs);
+  return doubled(limits.uplinkBackoffFirstMs, failures - 1, limits.uplinkBackoffMaxMs);
 }
 
 /** A Host's connection to its relay. */
