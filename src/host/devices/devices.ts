@@ -48,27 +48,11 @@ export class Devices {
   pair(given: ValidParams<'devices.pair'>): Promise<Result<'devices.pair'>> {
     return this.#changes.add(async () => {
       const sodium = await loadSodium();
-      const before = this.#pairings;
-      const now = this.#forRelay(given, before?.privateKey ?? newSeed(sodium));
+      const now = this.#forRelay(given, this.#pairings?.privateKey ?? newSeed(sodium));
       const secret = sodium.randombytes_buf(16, 'base64');
       const expiresAt = this.host.services.clock.now() + limits.pairingMs;
       const invitations = [...now.invitations, { ...digestsOf(sodium, secret), expiresAt }];
-      const needsNewDial = now.relayUrl !== before?.relayUrl || now.relayToken !== before.relayToken;
-      try {
-        // It is saved only once it is known to work, so that a mistyped address or token is not used for ever.
-        if (needsNewDial) this.#uplink.turn(false);
-        this.#pairings = { ...now, invitations };
-        const failure = await this.#uplink.tellRelay();
-        if (failure) throw new TroupeError('host_unavailable', failure);
-        this.#hideSecrets();
-        await writePairings(this.host.paths.pairings, this.#pairings);
-      } catch (error) {
-        this.#pairings = before;
-        if (needsNewDial) this.#uplink.turn(false);
-        throw error;
-      } finally {
-        this.#settle();
-      }
+      await this.#saveIfItWorks({ ...now, invitations });
       const hostKey = identityOf(sodium, now.privateKey).publicKey;
       return {
         link: linkOf({ relayUrl: now.relayUrl, deviceId: this.host.deviceId, hostKey, secret }),
@@ -120,6 +104,30 @@ export class Devices {
   async #save(pairings: Pairings): Promise<void> {
     await writePairings(this.host.paths.pairings, pairings);
     this.#pairings = pairings;
+  }
+
+  /** Tries them on their relay first, so that a mistyped address or token is not used for ever. */
+  async #saveIfItWorks(pairings: Pairings): Promise<void> {
+    const before = this.#pairings;
+    try {
+      this.#use(pairings);
+      const failure = await this.#uplink.tellRelay();
+      if (failure) throw new TroupeError('host_unavailable', failure);
+      this.#hideSecrets();
+      await this.#save(pairings);
+    } catch (error) {
+      this.#use(before);
+      throw error;
+    } finally {
+      this.#settle();
+    }
+  }
+
+  /** Hangs up a link that was made with another address or token. */
+  #use(next: Pairings | undefined): void {
+    const last = this.#pairings;
+    if (next?.relayUrl !== last?.relayUrl || next?.relayToken !== last?.relayToken) this.#uplink.turn(false);
+    this.#pairings = next;
   }
 
   /** A relay that can't be told now is told when it is next dialled. */
