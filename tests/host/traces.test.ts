@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { readTrace } from '../../src/client/read-trace.ts';
-import { duration, flatten, spansOf, treeOf } from '../../src/contract/trace.ts';
+import { duration } from '../../src/contract/duration.ts';
+import { flatten, spansOf, treeOf } from '../../src/contract/trace.ts';
 import { allowOnce, openHost } from '../support/host.ts';
 
 const outline = (tree) =>

@@ -1,12 +1,12 @@
 import type { ProductClient } from '../../client/product-client.ts';
 import { readTrace } from '../../client/read-trace.ts';
+import { duration } from '../../contract/duration.ts';
 import { notFound } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ListedRun, Transition } from '../../contract/methods/inspection.ts';
 import {
   type ActorNode,
   actorKey,
-  duration,
   flatten,
   type Span,
   spansOf,

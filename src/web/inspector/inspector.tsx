@@ -2,11 +2,11 @@ import { useMachine } from '@xstate/react';
 import { type ReactNode, useMemo, useState } from 'react';
 import type { ProductClient } from '../../client/product-client.ts';
 import type { Agent } from '../../contract/agent.ts';
+import { duration } from '../../contract/duration.ts';
 import type { TracedActor } from '../../contract/methods/inspection.ts';
 import {
   type ActorNode,
   actorKey,
-  duration,
   flatten,
   type Trace,
   titleOfMachine,

@@ -1,6 +1,7 @@
 import type { KeyboardEvent, ReactNode } from 'react';
+import { duration } from '../../contract/duration.ts';
 import type { Transition } from '../../contract/methods/inspection.ts';
-import { duration, regionsOf, titleOfMachine } from '../../contract/trace.ts';
+import { regionsOf, titleOfMachine } from '../../contract/trace.ts';
 import { eventName } from '../../machines/chart.ts';
 import type { ReplayEvent } from './replay.ts';
 import { leafOf } from './tones.ts';

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
-import { duration, type Span, spansOf, type Trace } from '../../contract/trace.ts';
+import { duration } from '../../contract/duration.ts';
+import { type Span, spansOf, type Trace } from '../../contract/trace.ts';
 import { moveFocus, showRow } from './rows.ts';
 import { toneOf } from './tones.ts';
 import { useNow } from './use-live.ts';

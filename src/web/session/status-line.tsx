@@ -1,7 +1,8 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { roughDuration } from '../../contract/duration.ts';
 import { explain } from '../../contract/explain.ts';
 import type { View } from '../../contract/index.ts';
-import { duration, visible } from './text/visible.ts';
+import { visible } from './text/visible.ts';
 
 export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): ReactNode {
   const { state, since, text } = explain(view);
@@ -32,6 +33,8 @@ function Clock({ since, until }: { since: number; until?: number }): ReactNode {
     return () => clearInterval(timer);
   }, []);
   return (
-    <span role="timer">{until ? `in ${duration(until - Date.now())}` : duration(Date.now() - since)}</span>
+    <span role="timer">
+      {until ? `in ${roughDuration(until - Date.now())}` : roughDuration(Date.now() - since)}
+    </span>
   );
 }

@@ -1,9 +1,10 @@
+import { roughDuration } from '../../../contract/duration.ts';
 import type { Item } from '../../../contract/item.ts';
 import type { RunSummary } from '../../../contract/run.ts';
 import { head, oneLine, tail } from '../../../contract/text.ts';
 import { safeLine } from '../../output.ts';
 import { markdown } from './markdown.ts';
-import { clip, colors, counted, duration, fold, hang, marked } from './text.ts';
+import { clip, colors, counted, fold, hang, marked } from './text.ts';
 import { toolLines } from './tool.ts';
 
 const { bold, cyan, dim, green, magenta, red, yellow } = colors;
@@ -70,7 +71,7 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
 
 /** How a Run ended. Each end has its own mark and words, so colour is never the only sign. */
 export function endLines(run: RunSummary, isErrorShown: boolean, width: number): string[] {
-  const took = duration(run.since - run.startedAt);
+  const took = roughDuration(run.since - run.startedAt);
   const cause = run.error && !isErrorShown ? ` ${run.error.message}` : '';
   switch (run.phase) {
     case 'completed':

@@ -1,11 +1,12 @@
 import stringWidth from 'string-width';
+import { roughDuration } from '../../../contract/duration.ts';
 import { explain } from '../../../contract/explain.ts';
 import type { PermissionMode } from '../../../contract/settings.ts';
 import type { ContextPressure } from '../../../contract/statistics.ts';
 import type { View } from '../../../contract/view.ts';
 import { safeLine } from '../../output.ts';
 import type { Shown } from '../shown.ts';
-import { clip, colors, duration, marked } from './text.ts';
+import { clip, colors, marked } from './text.ts';
 import { todosOf } from './tool.ts';
 
 const { cyan, dim, green, magenta, red, yellow } = colors;
@@ -48,7 +49,7 @@ function stateLine(view: View, width: number): string {
     const behind = agentsAtWork(view);
     return behind ? `${mark} ${clip(safeLine(behind), width - 2)}` : dim(clip(`  ${text}`, width));
   }
-  const end = ` ${duration(now - run.startedAt)}${view.session.agentOf ? '' : ' · Esc stops'}`;
+  const end = ` ${roughDuration(now - run.startedAt)}${view.session.agentOf ? '' : ' · Esc stops'}`;
   return `${mark} ${clip(text, width - end.length - 2)}${dim(end)}`;
 }
 

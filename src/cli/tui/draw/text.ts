@@ -76,11 +76,6 @@ export function section(title: string, rows: [string, string][], width: number):
   return [...wrap(colors.bold(safeLine(title)), width), ...terms(rows, width)];
 }
 
-export function duration(ms: number): string {
-  const seconds = Math.max(0, Math.round(ms / 1000));
-  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
-}
-
 export function counted(count: number, thing: string): string {
   return `${count.toLocaleString('en')} ${thing}${count === 1 ? '' : 's'}`;
 }

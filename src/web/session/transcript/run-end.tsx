@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
+import { roughDuration } from '../../../contract/duration.ts';
 import type { RunPhase, RunSummary } from '../../../contract/index.ts';
 import { usePane } from '../pane.ts';
-import { duration, visible } from '../text/visible.ts';
+import { visible } from '../text/visible.ts';
 import { RetryButton } from './actions.tsx';
 import { hasMoves } from './moves.ts';
 
@@ -34,7 +35,7 @@ export function RunEnd({ run }: { run: RunSummary }): ReactNode {
       <div>
         {/* A command's Run completes even where the command fails, which its card tells. */}
         <b>{run.kind === 'tool' && run.phase === 'completed' ? 'Ended' : end.title}</b>
-        {run.phase === 'completed' && ` in ${duration(Math.max(1000, run.since - run.startedAt))}`}
+        {run.phase === 'completed' && ` in ${roughDuration(Math.max(1000, run.since - run.startedAt))}`}
         {run.error && <p className="verbatim">{visible(run.error.message)}</p>}
         {end.advice && <p>{end.advice}</p>}
       </div>
