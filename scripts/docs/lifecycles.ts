@@ -42,6 +42,11 @@ const sections: [machine: AnyStateMachine, title: string, lead: string][] = [
     'One [MCP server](mcp.md) in one Project. `mcp.status()` gives its `statePath`.',
   ],
   [
+    machines.moduleProcessMachine,
+    'Module process',
+    'One process of an [extension module](hooks.md#isolation).',
+  ],
+  [
     machines.uplinkMachine,
     'Uplink',
     "A Host's connection to its [relay](relay.md): `relay.state` in `devices.list()`.",

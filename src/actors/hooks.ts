@@ -107,7 +107,7 @@ async function hooksOf(run: Asker, name: Asked, signal: AbortSignal): ReturnType
 
 /** Throws only once `signal` has aborted. */
 async function ask<Name extends Asked>(
-  { session, runId }: Asker,
+  { session, runId, authority }: Asker,
   { source, call }: Hook,
   name: Name,
   details: HookDetails[Name],
@@ -116,7 +116,7 @@ async function ask<Name extends Asked>(
   try {
     await session.journal.stored();
     signal.throwIfAborted();
-    const given = await unlessAborted(call(eventOf(session, runId, details)), signal);
+    const given = await unlessAborted(call(eventOf(session, runId, details), authority.owner), signal);
     if (typeof given !== 'object' || given === null) return {};
     const { data, error } = z.strictObject(fields[name]).partial().safeParse(given);
     if (error) throw new Error(`Its answer is wrong. ${z.prettifyError(error)}`);

@@ -1,5 +1,6 @@
 import type { OwnedWork } from '../machines/exit.ts';
 import { sessionsWithWorkOf } from '../store/queries.ts';
+import type { Errands } from './errands.ts';
 import type { QueuedInput } from './queue.ts';
 import type { RunActor } from './run/run.ts';
 import type { Services } from './services.ts';
@@ -7,8 +8,8 @@ import type { SessionActor } from './session.ts';
 import type { Sessions } from './sessions.ts';
 
 /**
- * All that one client has set going. Whatever executes is a queued Input, a Run or a managed process,
- * and each of those names its owner; so a new kind of work that is built on them is ended here too.
+ * All that one client has set going. Whatever executes is a queued Input, a Run, a managed process or
+ * an errand, and each of those names its owner; so a new kind of work that is built on them is ended here too.
  */
 export class Ownership {
   /** Those that were told to stop, and are not yet known to have ended. A repeat looks at them again. */
@@ -22,6 +23,7 @@ export class Ownership {
     private readonly owner: string,
     private readonly sessions: Sessions,
     private readonly services: Services,
+    private readonly errands: Errands,
   ) {}
 
   /** Ends it all in parallel, and gives what could not be verified. Others' work goes on. */
@@ -38,7 +40,7 @@ export class Ownership {
     // At once, before any queued Input can start a Run.
     // Agents before their Session, whose Stop would end some of them unseen.
     const touched = sessions.loaded.reverse().filter((session) => this.#cancelIn(session, stopping));
-    const ending = this.#endProcesses();
+    const ending = Promise.all([this.#endProcesses(), this.#endErrands()]);
     report();
 
     // A Session that is not loaded may have parked Inputs or, after a failed commit, a Run.
@@ -48,12 +50,12 @@ export class Ownership {
       ...elsewhere.map((id) => sessions.use(id, (session) => this.#cancelIn(session, stopping))),
     ]);
     await Promise.all([...stopping].map((runId) => sessions.awaitRun(runId)));
-    await ending;
+    const [, errandIssues] = await ending;
     // Again, since a command may have been starting at that very moment.
     const processIssues = await this.#endProcesses();
     for (const run of sessions.stragglers) if (run.authority.owner === this.owner) this.#watch(run);
     report();
-    return [...this.#verifyRuns(), ...processIssues];
+    return [...this.#verifyRuns(), ...processIssues, ...errandIssues];
   }
 
   /** Whether there was anything to cancel. A Run that it stops joins `stopping`. An Exit parks nothing. */
@@ -84,6 +86,15 @@ export class Ownership {
     return [...this.#stopped].map(
       ({ runId }) => `Run ${runId} has a request or tool that did not confirm its end.`,
     );
+  }
+
+  async #endErrands(): Promise<string[]> {
+    const ends = this.errands.of(this.owner).map(async (errand) => {
+      const id = errand.processId?.();
+      if (id) this.#operationIds.add(id);
+      return (await errand.end()) ? [] : `An extension module's process was not seen to end.`;
+    });
+    return [...new Set((await Promise.all(ends)).flat())];
   }
 
   async #endProcesses(): Promise<string[]> {

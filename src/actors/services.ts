@@ -52,8 +52,8 @@ export interface Environment {
 /** One hook, of the embedder or of an extension module. */
 export interface Hook {
   source: string;
-  /** Rejects if it throws, dies or takes too long. */
-  call(event: object): Promise<unknown>;
+  /** Rejects if it throws, dies or takes too long. The Exit of its `owner` cuts it off. */
+  call(event: object, owner?: string): Promise<unknown>;
 }
 
 /** What the actors need of their Host. */

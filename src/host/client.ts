@@ -65,12 +65,7 @@ export class Client {
   /** Every intent that executes passes here, in the same tick in which it takes effect. */
   authorize(binding: Binding | undefined, kind: ExecutionKind): Authority {
     this.host.requireOpen();
-    if (this.host.exits.hasLeft(this.id)) {
-      throw new TroupeError(
-        'conflict',
-        'This client has asked to exit, so it gets no new work on this Host. Connect with another instanceId.',
-      );
-    }
+    this.host.exits.requireStaying(this.id);
     checkBinding(binding, kind);
     if (binding?.credential || binding?.hostTools) this.requireLeases();
     return {

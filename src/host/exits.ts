@@ -1,4 +1,5 @@
 import PQueue from 'p-queue';
+import { Errands } from '../actors/errands.ts';
 import { ExitActor } from '../actors/exit.ts';
 import { Ownership } from '../actors/ownership.ts';
 import { notFound, TroupeError } from '../contract/errors.ts';
@@ -13,6 +14,7 @@ import type { HostCore } from './core.ts';
 
 /** The Exits that were asked of this Host, and the receipts of those asked of earlier ones. */
 export class Exits {
+  readonly errands = new Errands();
   /** By client, then by request. A client that is here gets no new work. */
   readonly #live = new Map<string, Map<string, ExitActor>>();
   readonly #publishing = new PQueue({ concurrency: 1 });
@@ -21,6 +23,14 @@ export class Exits {
 
   hasLeft(clientId: string): boolean {
     return this.#live.has(clientId);
+  }
+
+  requireStaying(clientId: string): void {
+    if (!this.hasLeft(clientId)) return;
+    throw new TroupeError(
+      'conflict',
+      'This client has asked to exit, so it gets no new work on this Host. Connect with another instanceId.',
+    );
   }
 
   /** An earlier Host's Exits never act on this one. Their receipts only come to say that it was lost. */
@@ -89,7 +99,7 @@ export class Exits {
     const lists = { runIds: [], actorTurns: [], operationIds: [], withdrawnInputs: [], issues: [] };
     const context = { requestId, shutdownHost, hostId: host.hostId, requestedAt: clock.now(), ...lists };
     const onThrow = (error: unknown): void => log.error({ err: error, requestId }, 'An Exit failed');
-    const exit = new ExitActor(context, new Ownership(clientId, host.sessions, host.services), {
+    const exit = new ExitActor(context, new Ownership(clientId, host.sessions, host.services, this.errands), {
       clock,
       onThrow,
       note: (transition) => log.info({ transition }, 'An Exit moved on'),

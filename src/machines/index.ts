@@ -4,6 +4,7 @@ export { inputMachine } from './input.ts';
 export { interactionMachine } from './interaction.ts';
 export { lessonMachine } from './lesson.ts';
 export { mcpServerMachine } from './mcp-server.ts';
+export { moduleProcessMachine } from './module-process.ts';
 export { outsideAgentMachine } from './outside-agent.ts';
 export { runMachine } from './run.ts';
 export { sessionMachine } from './session.ts';

@@ -11,6 +11,7 @@ import { listModels } from '../../providers/models.ts';
 import type { HostCore } from '../core.ts';
 
 type Probe = Result<'catalog.probe'>;
+type Caller = { owner: string; env: Env | undefined };
 
 /** The models that the config names for a provider, then those that the provider lists. */
 export async function models(
@@ -40,16 +41,19 @@ export async function models(
 export async function probe(
   host: HostCore,
   { requestId, ...asked }: ValidParams<'catalog.probe'>,
-  env: Env | undefined,
+  caller: Caller,
 ): Promise<Probe> {
+  host.exits.requireStaying(caller.owner);
   const { provider, model: usual } = chosen(host, asked.provider);
   const model = asked.model ?? usual;
   if (provider.protocol === 'acp')
     throw configError(`"${provider.name}" is an agent, not a model. Try it with a prompt.`);
   if (!model)
     throw configError(`No model is chosen for "${provider.name}". Name one, or set "model" in config.json.`);
-  const apiKey = keyOf(host, provider, env);
-  if (!requestId) return send(host, provider, model, apiKey, env);
+  const apiKey = keyOf(host, provider, caller.env);
+  // One that an Exit cut off says nothing of its provider.
+  const stayed = (): void => host.exits.requireStaying(caller.owner);
+  if (!requestId) return send(host, provider, model, apiKey, caller).finally(stayed);
 
   const { store } = host.services;
   const key = `probe ${requestId}`;
@@ -64,18 +68,19 @@ export async function probe(
     }
     const error = { kind: 'host_lost', message: 'The Host was lost before the answer came.' } as const;
     await keep({ provider: provider.name, model, ok: false, error });
-    const result = await send(host, provider, model, apiKey, env);
+    const result = await send(host, provider, model, apiKey, caller);
     await keep(result);
+    stayed();
     return result;
   });
 }
 
 async function send(
-  { environment }: HostCore,
+  { environment, exits }: HostCore,
   provider: Provider,
   model: string,
   apiKey: string | undefined,
-  env: Env | undefined,
+  { owner, env }: Caller,
 ): Promise<Probe> {
   const { effort, timeouts } = environment.config();
   const request: ModelRequest = {
@@ -101,10 +106,11 @@ async function send(
     },
   });
   try {
-    const outcome = await unlessAborted(
-      provider.send(request, { apiKey, signal, timeouts, onDelta() {} }),
-      signal,
+    exits.requireStaying(owner);
+    const sending = exits.errands.run(owner, (left) =>
+      provider.send(request, { apiKey, signal: AbortSignal.any([signal, left]), timeouts, onDelta() {} }),
     );
+    const outcome = await unlessAborted(sending, signal);
     return { ...end('failure' in outcome ? outcome.failure : undefined), usage: outcome.usage };
   } catch (error) {
     if (!signal.aborted) return end({ kind: 'provider', message: messageOf(error) });

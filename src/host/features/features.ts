@@ -1,7 +1,7 @@
 import type { HostCore } from '../core.ts';
 import type { HostOptions } from '../options.ts';
 import type { Feature } from './feature.ts';
-import { Hooks } from './hooks.ts';
+import { Hooks } from './hooks/hooks.ts';
 import { Learning } from './learning/learning.ts';
 import { Mcp } from './mcp/mcp.ts';
 import { Memory } from './memory.ts';

@@ -43,7 +43,10 @@ export const configHandlers = handle({
     (await import('../config/catalog.ts')).models(host, params, client.greeting?.env),
 
   'catalog.probe': async (params, { host, client }) =>
-    (await import('../config/catalog.ts')).probe(host, params, client.greeting?.env),
+    (await import('../config/catalog.ts')).probe(host, params, {
+      owner: client.id,
+      env: client.greeting?.env,
+    }),
 
   'catalog.providers'(_, { host: { environment }, client }) {
     const chosen = environment.config().provider;

@@ -38,7 +38,11 @@ export async function submit(
   return host.sessions.inTurn(`${sessionId}\n${inputId}`, async () => {
     const repeat = await host.sessions.use(sessionId, (session) => repeatOf(session, submission));
     if (repeat) return repeat;
-    const text = await outcome.run({ sessionId, env: client.authorize(binding, kind).env });
+    const { owner, env } = client.authorize(binding, kind);
+    const text = await host.exits.errands
+      .run(owner, () => outcome.run({ sessionId, owner, env }))
+      // A handler that an Exit cut off is not at fault.
+      .finally(() => host.exits.requireStaying(owner));
     return host.sessions.use(
       sessionId,
       async (session) => (await repeatOf(session, submission)) ?? store(session, { text, isFromFile: false }),

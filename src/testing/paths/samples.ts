@@ -11,6 +11,7 @@ import type { sessionMachine } from '../../machines/session.ts';
 import type { toolCallMachine } from '../../machines/tool-call.ts';
 import { lesson } from './lesson-samples.ts';
 import { mcpServer } from './mcp-samples.ts';
+import { moduleProcess } from './module-process-samples.ts';
 import { outsideAgent } from './outside-agent-samples.ts';
 import { run } from './run-samples.ts';
 import { at, runId, type Samples, sessionId } from './sample.ts';
@@ -181,6 +182,7 @@ const byMachineId = new Map<string, unknown>(
     connection,
     outsideAgent,
     mcpServer,
+    moduleProcess,
     uplink,
   }),
 );

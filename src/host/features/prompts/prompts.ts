@@ -26,7 +26,7 @@ interface FromFile {
 
 /** A skill or command with its arguments: a file that expands at once, or a handler that has to run. */
 export type Invocation =
-  FromFile | { run(caller: { sessionId: string; env: Env | undefined }): Promise<string> };
+  FromFile | { run(caller: { sessionId: string; owner: string; env: Env | undefined }): Promise<string> };
 
 /** AGENTS.md, skills and commands. */
 export class Prompts implements Feature {
@@ -94,8 +94,12 @@ export class Prompts implements Feature {
 
   invoke(handler: CommandHandler, project: Project, args: string): Invocation {
     return {
-      run: async ({ sessionId, env }) =>
-        this.#clean(await handler.run(args.trim(), { host: this.host, project, sessionId }), project, env),
+      run: async ({ sessionId, owner, env }) =>
+        this.#clean(
+          await handler.run(args.trim(), { host: this.host, project, sessionId, owner }),
+          project,
+          env,
+        ),
     };
   }
 
@@ -146,7 +150,7 @@ export class Prompts implements Feature {
         name,
         description,
         path,
-        run: (args, { sessionId }) => run(args, { sessionId }),
+        run,
       }),
     );
     return [...ofModules, review, leanReview];

@@ -15,7 +15,10 @@ export interface CommandHandler {
   argumentHint?: string;
   /** Its extension module's file. */
   path?: string;
-  run(args: string, context: { host: HostCore; project: Project; sessionId: string }): Promise<string>;
+  run(
+    args: string,
+    context: { host: HostCore; project: Project; sessionId: string; owner: string },
+  ): Promise<string>;
 }
 
 const usage = 'Name what to review: --staged, a branch to compare with, or a range such as HEAD~3..HEAD.';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { messageOf } from '../../contract/errors.ts';
-import { type HookName, hookNames } from '../../contract/hooks.ts';
-import { limits } from '../../contract/limits.ts';
-import { tail } from '../../contract/text.ts';
+import { messageOf } from '../../../contract/errors.ts';
+import { type HookName, hookNames } from '../../../contract/hooks.ts';
+import { limits } from '../../../contract/limits.ts';
+import { tail } from '../../../contract/text.ts';
+import type { ModuleRequest } from '../../../extensions/hooks/serve.ts';
 import { ModuleProcess, type Setting } from './module-process.ts';
-import type { ModuleRequest } from './serve.ts';
 
 /** What a module offers, or why it offers nothing. */
 export interface Offer {
@@ -53,10 +53,10 @@ export class ExtensionModule {
     this.offer = this.#describe();
   }
 
-  call(request: ModuleRequest): Promise<unknown> {
+  call(request: ModuleRequest, owner?: string): Promise<unknown> {
     return this.inTime((giveUp) => {
-      const running = this.#process?.isRetired === false ? this.#process : this.#start();
-      const answer = running.call(request, giveUp);
+      const running = this.#process?.takesCalls ? this.#process : this.#start();
+      const answer = running.call(request, giveUp, owner);
       if (this.#isReplaced) running.retire();
       return answer;
     }).catch((error) => {

@@ -1,24 +1,19 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Hook, Secrets } from '../../actors/services.ts';
-import { messageOf, TroupeError } from '../../contract/errors.ts';
-import {
-  type CommandContext,
-  type HookName,
-  hookNames,
-  type Hooks as OwnHooks,
-} from '../../contract/hooks.ts';
-import { limits } from '../../contract/limits.ts';
-import type { Result } from '../../contract/methods/table.ts';
-import type { Project } from '../../contract/session.ts';
-import { oneLine, redact } from '../../contract/text.ts';
-import { unlessAborted } from '../../contract/waits.ts';
-import { modulesIn } from '../../extensions/hooks/find.ts';
-import type { ExtensionModule, InTime, Offer } from '../../extensions/hooks/module.ts';
-import { shellEnvironment } from '../../tools/environment.ts';
-import type { HostCore } from '../core.ts';
-import type { HostOptions } from '../options.ts';
-import type { Feature } from './feature.ts';
+import type { Hook, Secrets } from '../../../actors/services.ts';
+import { messageOf, TroupeError } from '../../../contract/errors.ts';
+import { type HookName, hookNames, type Hooks as OwnHooks } from '../../../contract/hooks.ts';
+import { limits } from '../../../contract/limits.ts';
+import type { Result } from '../../../contract/methods/table.ts';
+import type { Project } from '../../../contract/session.ts';
+import { oneLine, redact } from '../../../contract/text.ts';
+import { unlessAborted } from '../../../contract/waits.ts';
+import { modulesIn } from '../../../extensions/hooks/find.ts';
+import { shellEnvironment } from '../../../tools/environment.ts';
+import type { HostCore } from '../../core.ts';
+import type { HostOptions } from '../../options.ts';
+import type { Feature } from '../feature.ts';
+import type { ExtensionModule, InTime, Offer } from './module.ts';
 
 interface Found extends Offer {
   path: string;
@@ -33,7 +28,7 @@ export interface ModuleCommand {
   /** Its module's file. */
   path: string;
   scope: Found['scope'];
-  run(args: string, context: Pick<CommandContext, 'sessionId'>): Promise<string>;
+  run(args: string, caller: { sessionId: string; owner: string }): Promise<string>;
 }
 
 const nothing: Offer = { hooks: [], commands: [] };
@@ -75,7 +70,7 @@ export class Hooks implements Feature {
         );
       }
       if (!module || !names.includes(name)) continue;
-      hooks.push({ source: path, call: (event) => module.call({ hook: name, event }) });
+      hooks.push({ source: path, call: (event, owner) => module.call({ hook: name, event }, owner) });
     }
     return { hooks, broken };
   }
@@ -84,7 +79,7 @@ export class Hooks implements Feature {
   async commands(project: Project): Promise<ModuleCommand[]> {
     const all = (await this.#find(project)).flatMap(({ path, scope, module, commands }) =>
       commands.map(({ name, description }): ModuleCommand => {
-        const run: ModuleCommand['run'] = async (args, { sessionId }) => {
+        const run: ModuleCommand['run'] = async (args, { sessionId, owner }) => {
           const context = { workDir: project.workDir, sessionId };
           const failed = (cause: string): never => {
             throw new TroupeError(
@@ -93,7 +88,7 @@ export class Hooks implements Feature {
             );
           };
           const text = await module
-            ?.call({ command: name, args, context })
+            ?.call({ command: name, args, context }, owner)
             .catch((it) => failed(messageOf(it)));
           return typeof text === 'string' && text.trim()
             ? text
@@ -178,10 +173,13 @@ export class Hooks implements Feature {
     const known = this.#modules.get(path);
     if (known?.stamp === stamp) return known.module;
     void known?.module.then((old) => old.unload());
-    const { processes, environment } = this.host.services;
+    const { processes, environment, clock, log } = this.host.services;
     const env = shellEnvironment(undefined, environment.hostEnv, this.#secrets);
-    const setting = { processes, env, workDir, closing: this.#closing.signal, after: this.#after };
-    const module = import('../../extensions/hooks/module.ts').then(
+    const onThrow = (err: unknown): void => log.error({ err, path }, "A module's process failed");
+    const supervisor = { clock, onThrow, note() {} };
+    const { errands } = this.host.exits;
+    const setting = { processes, errands, supervisor, env, workDir, closing: this.#closing.signal };
+    const module = import('./module.ts').then(
       ({ ExtensionModule }) => new ExtensionModule(path, setting, this.#inTime),
     );
     this.#modules.set(path, { stamp, module });
@@ -194,20 +192,15 @@ export class Hooks implements Feature {
     const { hookMs } = this.host.environment.lastGoodConfig().timeouts;
     const late = (): void =>
       call.abort(new Error(`It gave no answer in ${hookMs / 1000} s (timeouts.hookMs).`));
-    const cancel = hookMs ? this.#after(hookMs, late) : undefined;
+    const { clock } = this.host.services;
+    const timer = hookMs ? clock.setTimeout(late, hookMs) : undefined;
     this.#calls.add(call);
     try {
       return await unlessAborted(work(call.signal), call.signal);
     } finally {
-      cancel?.();
+      if (hookMs) clock.clearTimeout(timer);
       this.#calls.delete(call);
     }
-  };
-
-  readonly #after = (delayMs: number, callback: () => void): (() => void) => {
-    const { clock } = this.host.services;
-    const timer = clock.setTimeout(callback, delayMs);
-    return () => clock.clearTimeout(timer);
   };
 
   get #secrets(): Secrets {
