@@ -1,6 +1,6 @@
 import { type CommonOptions, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
-import { troupeCommand } from './hosting/ssh.ts';
+import { hint } from './hosting/hint.ts';
 import { note, safeLine, writeJson, writeTable } from './output.ts';
 import { describeKey, findProvider, type KnownProvider, providerChoices } from './providers.ts';
 import { readStdin } from './stdin.ts';
@@ -18,7 +18,7 @@ export function login(options: CommonOptions, name?: string): Promise<void> {
     const shown = safeLine(provider.name);
     note(`The ${shown} key is saved.`);
     if (provider.keySource === 'client_env') note(`While ${provider.apiKeyEnv} is set, it is used instead.`);
-    if (!provider.chosen) note(`To use it: ${troupeCommand(options)} -p "..." --provider ${shown}`);
+    if (!provider.chosen) note(`To use it: ${hint(`-p "..." --provider ${shown}`)}`);
   });
 }
 
@@ -42,6 +42,6 @@ export async function list(options: CommonOptions): Promise<void> {
 
 /** Never a guess, which could send one vendor's key to another. */
 async function whichProvider(known: KnownProvider[]): Promise<KnownProvider> {
-  if (!process.stdin.isTTY) throw usageError('Say whose key it is: troupe auth login PROVIDER');
+  if (!process.stdin.isTTY) throw usageError(`Say whose key it is: ${hint('auth login PROVIDER')}`);
   return (await import('./prompts.ts')).choose('Whose key is it?', providerChoices(known));
 }

@@ -6,6 +6,7 @@ import { asText } from '../contract/json.ts';
 import type { Result } from '../contract/methods/table.ts';
 import { type CommonOptions, projectHere, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
+import { hint } from './hosting/hint.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
 
 export async function show(options: CommonOptions): Promise<void> {
@@ -20,7 +21,8 @@ export async function get(options: CommonOptions, key: string): Promise<void> {
     (await withClient(options, (client) => effectiveHere(client, options))).value,
     pathOf(key),
   );
-  if (value === undefined) throw usageError(`${key} has no value. \`troupe config\` shows those that have.`);
+  if (value === undefined)
+    throw usageError(`${key} has no value. \`${hint('config')}\` shows those that have.`);
   await (options.json ? writeJson(value) : write(`${safe(asText(value))}\n`));
 }
 
@@ -114,5 +116,5 @@ async function report(
 }
 
 function noteRestart({ restartNeeded }: { restartNeeded: string[] }): void {
-  for (const key of restartNeeded) note(`The new ${key} waits for \`troupe daemon restart\`.`);
+  for (const key of restartNeeded) note(`The new ${key} waits for \`${hint('daemon restart')}\`.`);
 }

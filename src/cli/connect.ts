@@ -2,7 +2,8 @@ import { realpathSync } from 'node:fs';
 import { connectClient, ensureClient, type ProductClient } from '../client/node.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
-import { farDirectory, type HostChoice, sshTransport } from './hosting/ssh.ts';
+import type { HostChoice } from './hosting/host-choice.ts';
+import { farDirectory, sshTransport } from './hosting/ssh.ts';
 
 export interface CommonOptions extends HostChoice {
   json?: boolean;

@@ -22,8 +22,7 @@ export async function list(options: CommonOptions): Promise<void> {
   const all = await withClient(options, ({ devices }) => devices.list());
   if (options.json) return void (await writeJson(all));
   const { relay, clients } = all;
-  if (!relay || clients.length === 0)
-    return note(`No client is paired. \`${hint('pair', options)}\` pairs one.`);
+  if (!relay || clients.length === 0) return note(`No client is paired. \`${hint('pair')}\` pairs one.`);
   const rows = clients.map(({ clientId, pairedAt, connected, name }) => [
     clientId.slice(0, 8),
     new Date(pairedAt).toISOString().slice(0, 10),
@@ -43,7 +42,7 @@ export function revoke(options: CommonOptions, given: string): Promise<void> {
     );
     if (!only || others.length > 0) {
       const what = only ? 'More than one paired client' : 'No paired client';
-      const message = `${what} goes by ${JSON.stringify(given)}. \`${hint('devices', options)}\` gives each one's id.`;
+      const message = `${what} goes by ${JSON.stringify(given)}. \`${hint('devices')}\` gives each one's id.`;
       throw new TroupeError(only ? 'invalid_params' : 'not_found', message);
     }
     await devices.revoke(only.clientId);

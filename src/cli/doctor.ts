@@ -4,6 +4,7 @@ import { messageOf } from '../contract/errors.ts';
 import type { Result } from '../contract/methods/table.ts';
 import { type CommonOptions, projectHere, registerHere, withClient } from './connect.ts';
 import { exitCodes } from './exit.ts';
+import { withHints } from './hosting/hint.ts';
 import { checkWithoutHost } from './hosting/offline-checks.ts';
 import { colorsFor, safe, write, writeJson } from './output.ts';
 
@@ -32,7 +33,9 @@ export async function doctor(options: CommonOptions): Promise<void> {
   const marks = { ok: green('ok     '), warning: yellow('warning'), error: red('error  ') };
   const width = Math.max(...checks.map(({ name }) => name.length));
   const lines = checks.flatMap(({ name, state, detail }) =>
-    detail.split('\n').map((line) => `${marks[state]}  ${safe(`${name.padEnd(width)}  ${line}`)}\n`),
+    withHints(detail)
+      .split('\n')
+      .map((line) => `${marks[state]}  ${safe(`${name.padEnd(width)}  ${line}`)}\n`),
   );
   await (options.json ? writeJson(checks) : write(lines.join('')));
   if (checks.some(({ state }) => state === 'error')) process.exitCode = exitCodes.failed;

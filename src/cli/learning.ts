@@ -23,8 +23,7 @@ export function list(options: CommonOptions & { here?: boolean }): Promise<void>
     const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const lessons = options.here && !projectId ? [] : await client.learning.list({ projectId });
     if (options.json) return void (await writeJson(lessons));
-    if (lessons.length === 0)
-      return note(`There are no lessons. Draft one with: ${hint('learning review', options)}`);
+    if (lessons.length === 0) return note(`There are no lessons. Draft one with: ${hint('learning review')}`);
     const rows = lessons.map(({ lessonId, state, draft, error }) => [
       lessonId,
       state,
@@ -67,7 +66,7 @@ async function printWhole(options: CommonOptions, lesson: Lesson): Promise<void>
   if (draft && !options.json) await write(safe(draft.text));
   await printState(options, lesson);
   if (draft && !options.json && (state === 'ready' || state === 'disabled')) {
-    note(`To use it: ${hint(`learning trust ${lessonId} ${draft.fingerprint}`, options)}`);
+    note(`To use it: ${hint(`learning trust ${lessonId} ${draft.fingerprint}`)}`);
   }
 }
 

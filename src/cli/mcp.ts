@@ -6,6 +6,7 @@ import { limits } from '../contract/limits.ts';
 import type { McpStatus } from '../contract/methods/mcp.ts';
 import { oneLine } from '../contract/text.ts';
 import { type CommonOptions, projectHere, withClient } from './connect.ts';
+import { hint } from './hosting/hint.ts';
 import { note, safeLine, writeJson, writeTable } from './output.ts';
 
 interface AddOptions extends CommonOptions {
@@ -25,7 +26,7 @@ export function list(options: CommonOptions): Promise<void> {
     const all = await client.mcp.status(scope);
     await show(options, all);
     if (existsSync('.mcp.json') && !all.some(({ source }) => source === 'project')) {
-      note('The servers in .mcp.json count once you trust this Project: run `troupe trust`.');
+      note(`The servers in .mcp.json count once you trust this Project: run \`${hint('trust')}\`.`);
     }
   });
 }
@@ -42,7 +43,7 @@ export function add(options: AddOptions, name: string, target: string, args: str
   return withClient(options, async ({ mcp }) => {
     const isKnown = (await mcp.listServers()).some((it) => it.name === name);
     await mcp.upsertServer(name, server);
-    note(`${isKnown ? 'Replaced' : 'Added'} ${safeLine(name)}. \`troupe mcp list\` tries it.`);
+    note(`${isKnown ? 'Replaced' : 'Added'} ${safeLine(name)}. \`${hint('mcp list')}\` tries it.`);
   });
 }
 
@@ -78,7 +79,7 @@ async function scopeHere(client: ProductClient, options: CommonOptions): Promise
 
 async function show({ json }: CommonOptions, all: McpStatus[]): Promise<void> {
   if (json) return void (await writeJson(all));
-  if (all.length === 0) return note('There are no MCP servers. Add one with `troupe mcp add`.');
+  if (all.length === 0) return note(`There are no MCP servers. Add one with \`${hint('mcp add')}\`.`);
   const rows = all.map((it) => [it.name, it.state, `${it.toolCount}`, it.file ?? 'an editor']);
   await writeTable([['NAME', 'STATE', 'TOOLS', 'FROM'], ...rows]);
   explain(all);

@@ -13,9 +13,9 @@ export function list(options: CommonOptions): Promise<void> {
       problem ? `(left out) ${problem}` : title,
     ]);
     if (rows.length > 0) await writeTable([['ID', 'FIRST LINE'], ...rows]);
-    else note(`There are no notes. Write one with: ${hint('memory remember "text"', options)}`);
+    else note(`There are no notes. Write one with: ${hint('memory remember "text"')}`);
     if (proposals.length > 0)
-      note(`Proposals that wait: ${proposals.length}. See: ${hint('memory proposals', options)}`);
+      note(`Proposals that wait: ${proposals.length}. See: ${hint('memory proposals')}`);
   });
 }
 
@@ -45,7 +45,7 @@ export function proposals(options: CommonOptions): Promise<void> {
     await write(
       waiting.map((it) => `${it.fingerprint}\n${safe(it.text).replace(/^/gm, '    ')}\n\n`).join(''),
     );
-    note(`Answer with: ${hint('memory approve|reject <fingerprint>', options)}`);
+    note(`Answer with: ${hint('memory approve|reject <fingerprint>')}`);
   });
 }
 

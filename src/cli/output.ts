@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { withHints } from './hosting/hint.ts';
 
 // A failed write is met in its callback, and must not also be an uncaught error.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
@@ -65,7 +66,7 @@ export function note(line: string): void {
 }
 
 export function noteError(message: string): void {
-  note(`${colorsFor(process.stderr).red('error:')} ${safe(message)}`);
+  note(`${colorsFor(process.stderr).red('error:')} ${safe(withHints(message))}`);
 }
 
 export async function flush(): Promise<void> {

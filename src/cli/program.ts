@@ -13,6 +13,7 @@ import { declareRoot, joinPrompt } from './commands/root.ts';
 import { declareSessions } from './commands/sessions.ts';
 import { declareSsh } from './commands/ssh.ts';
 import { declareWorkflows } from './commands/workflows.ts';
+import { aimHintsAt } from './hosting/hint.ts';
 
 /** Parses the arguments and runs their command, whose code is loaded only then. */
 export async function runCommand(args: string[]): Promise<void> {
@@ -26,6 +27,7 @@ export function createProgram(): Command {
     .version(build.version)
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see what it takes.')
+    .hook('preAction', (_, command) => aimHintsAt(command.optsWithGlobals()))
     .exitOverride();
 
   program

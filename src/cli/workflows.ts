@@ -1,7 +1,7 @@
 import { argsOfWords } from '../contract/workflow-args.ts';
 import { type CommonOptions, registerHere, withClient } from './connect.ts';
 import { exitCodeOfRun } from './exit.ts';
-import { troupeCommand } from './hosting/ssh.ts';
+import { hint } from './hosting/hint.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
 import { createTextPrinter } from './print/printers.ts';
 import { openSession, type SessionOptions, settingsFrom } from './print/session.ts';
@@ -26,16 +26,15 @@ export async function list(options: CommonOptions): Promise<void> {
 export function run(options: CommonOptions & SessionOptions, name: string, words: string[]): Promise<void> {
   const settings = settingsFrom(options, process.env);
   const args = argsOfWords(words);
-  const troupe = troupeCommand(options);
   const report = createTextPrinter();
   return withClient(options, async (client) => {
     const sessionId = await openSession(client, options, settings);
-    const ended = await runStoppably(new WorkflowJob(client, sessionId, report, troupe, args), name);
+    const ended = await runStoppably(new WorkflowJob(client, sessionId, report, args), name);
     const { runId, phase, result, error } = ended;
     if (options.json) await writeJson(await client.workflows.get(runId));
     else if (result) await write(`${safe(result.text)}\n`);
     await report({ type: 'result', sessionId, runId, phase, result, error });
-    if (phase !== 'completed') note(`To carry on, use /workflows in: ${troupe} --session ${sessionId}`);
+    if (phase !== 'completed') note(`To carry on, use /workflows in: ${hint(`--session ${sessionId}`)}`);
     process.exitCode = exitCodeOfRun(ended);
   });
 }

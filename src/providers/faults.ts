@@ -94,7 +94,7 @@ export function toFailure(
 
 function keyAdvice({ apiKeyEnv }: Endpoint): string {
   return apiKeyEnv
-    ? `Check the key in ${apiKeyEnv}, or store one with "troupe auth login".`
+    ? `Check the key in ${apiKeyEnv}, or store one with \`troupe auth login\`.`
     : 'If it needs a key, name its variable as "apiKeyEnv" in config.json.';
 }
 

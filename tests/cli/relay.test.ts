@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { hint } from '../../src/cli/hosting/hint.ts';
 import { RelayTransport } from '../../src/client/index.ts';
 import { connectThrough } from '../relay/world.ts';
 import { useBuild } from '../support/built.ts';
@@ -40,13 +39,6 @@ test('relay, pair, devices and revoke', async () => {
   relay.child.kill('SIGTERM');
   expect(await relay.done).toMatchObject({ code: 0, stderr: '' });
   expect(existsSync(join(cli.homeDir, 'relay.db'))).toBe(true);
-});
-
-test('a hint leads to the same Host', () => {
-  expect(hint('pair', {})).toBe('troupe pair');
-  expect(hint('pair', { ssh: 'me@box:my app', profile: 'work' })).toBe(
-    "troupe pair --ssh 'me@box:my app' --profile work",
-  );
 });
 
 test.each([

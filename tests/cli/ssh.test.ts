@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { targetOf } from '../../src/cli/hosting/ssh.ts';
+import { targetOf } from '../../src/cli/hosting/host-choice.ts';
 import { useBuild } from '../support/built.ts';
 import { createCli } from '../support/cli.ts';
 import { textOf } from '../support/mock-model.ts';
@@ -65,6 +65,9 @@ describe('over a real sshd', () => {
     expect(JSON.parse(listed.stdout)).toHaveLength(1);
     expect((await near.run(['--ssh', 'far', 'sessions', 'list', '--here'])).stderr).toContain(
       'troupe --ssh far -p',
+    );
+    expect((await near.run(['agents', 'enable', 'nobody', '--ssh', 'far'])).stderr).toContain(
+      '`troupe --ssh far agents list`',
     );
     expect((await near.run(['trust', '--ssh', 'far'])).stderr).toContain(`of ${far.root} count`);
     expect(await near.run(['--ssh', 'far:typo', '-p', 'go'])).toMatchObject({

@@ -88,7 +88,7 @@ test('an agent is started, asks in its own name, is visited, followed up and int
   await command('/agents', /working · mock/);
   await command('toolcallid', 'See its transcript');
   await command('', /● mock:read \(its own report\) Look at a.txt/);
-  await command('/quit', 'Quit. Ended 1 Run');
+  await command('/quit', 'Quit. Ended 1 Run and 1 process.');
 });
 
 test('a workflow is started with args, shows its progress, and is paused, stopped and resumed', async () => {

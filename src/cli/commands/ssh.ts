@@ -1,19 +1,5 @@
 import { type Command, Option } from 'commander';
-
-/** Those that ask nothing of this machine's files or Host. A new command is refused until it is named here. */
-const reachFar = [
-  'web',
-  'auth',
-  'sessions',
-  'agents',
-  'trust',
-  'doctor',
-  'pair',
-  'devices',
-  'memory',
-  'learning',
-  'workflows',
-];
+import { reachFar } from '../hosting/host-choice.ts';
 
 /** Gives `--ssh` to plain `troupe` and the commands that can honour it, and has the others refuse it. */
 export function declareSsh(program: Command): void {

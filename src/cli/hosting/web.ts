@@ -6,6 +6,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import { type ProfilePaths, profilePaths, readDescriptor } from '../../transport/profile.ts';
 import { type CommonOptions, directoryHere, withClient } from '../connect.ts';
 import { note, write } from '../output.ts';
+import { hint } from './hint.ts';
 
 export async function web(options: CommonOptions & { open: boolean; session?: string }): Promise<void> {
   const { profile, session } = options;
@@ -35,7 +36,7 @@ export function linkTo(paths: ProfilePaths, route: Record<string, string>): stri
   if (!host.endpoint.startsWith('ws://')) {
     throw new TroupeError(
       'invalid_params',
-      `A browser can't reach a Host on a local socket. Set "listen" in ${paths.configFile} to a host:port, then run \`troupe daemon restart\`.`,
+      `A browser can't reach a Host on a local socket. Set "listen" in ${paths.configFile} to a host:port, then run \`${hint('daemon restart')}\`.`,
     );
   }
   return pageOf(host, route);

@@ -1,6 +1,7 @@
 import { type Interaction, type InteractionResponse, trustPromptName } from '../../contract/interaction.ts';
 import type { PermissionMode } from '../../contract/settings.ts';
 import { approvalPromptName } from '../../contract/workflow.ts';
+import { hint } from '../hosting/hint.ts';
 import type { Printer } from './printers.ts';
 
 /** The answer when nobody can be asked. It tells the person what would have allowed the call. */
@@ -8,7 +9,6 @@ export async function decline(
   interaction: Interaction,
   mode: PermissionMode,
   report: Printer,
-  troupe: string,
 ): Promise<InteractionResponse> {
   if (interaction.kind === 'question') {
     const questions = interaction.options.questions.map(({ question }) => question).join(' ');
@@ -23,7 +23,7 @@ export async function decline(
   if (toolName === trustPromptName) {
     await report({
       type: 'notice',
-      text: `What ${path} sets up is ignored, with no terminal to ask at. \`${troupe} trust\` makes it count.`,
+      text: `What ${path} sets up is ignored, with no terminal to ask at. \`${hint('trust')}\` makes it count.`,
     });
     return { kind: 'cancel' };
   }

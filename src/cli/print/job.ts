@@ -17,7 +17,7 @@ import { Watch } from './watch.ts';
 
 /** One Input, followed from its submission to the end of its Run. */
 export class Job {
-  protected readonly watch: Watch;
+  protected readonly watch = new Watch();
   private readonly inputId = randomUUID();
   private readonly asked = new Set<string>();
   private submitted?: Promise<InputReceipt>;
@@ -26,11 +26,7 @@ export class Job {
     protected readonly client: ProductClient,
     protected readonly sessionId: string,
     private readonly report: Printer,
-    /** How a hint's command starts. */
-    private readonly troupe = 'troupe',
-  ) {
-    this.watch = new Watch(troupe);
-  }
+  ) {}
 
   async run(text: string): Promise<Run> {
     const { push, onStatus, lost } = this.watch;
@@ -118,7 +114,7 @@ export class Job {
   private async answer(interaction: Interaction, { settings }: View): Promise<void> {
     const response = await (keyboard()
       ? this.askPerson(interaction)
-      : decline(interaction, settings.permissionMode, this.report, this.troupe));
+      : decline(interaction, settings.permissionMode, this.report));
     if (response) await insist(() => this.client.interactions.respond(interaction.requestId, response));
   }
 

@@ -1,7 +1,7 @@
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { type CommonOptions, withClient } from '../connect.ts';
 import { exitCodeOfRun, Interrupted, usageError } from '../exit.ts';
-import { troupeCommand } from '../hosting/ssh.ts';
+import { hint } from '../hosting/hint.ts';
 import { readStdin } from '../stdin.ts';
 import { Job } from './job.ts';
 import { createTextPrinter, jsonPrinter } from './printers.ts';
@@ -20,10 +20,7 @@ export async function print(options: PrintOptions, words: string[]): Promise<voi
     const settings = settingsFrom(options, process.env);
     const text = await readPrompt(options.prompt, words);
     const run = await withClient(options, async (client) =>
-      runStoppably(
-        new Job(client, await openSession(client, options, settings), report, troupeCommand(options)),
-        text,
-      ),
+      runStoppably(new Job(client, await openSession(client, options, settings), report), text),
     );
     const { sessionId, runId, phase, result, error } = run;
     await report({ type: 'result', sessionId, runId, phase, result, error });
@@ -39,6 +36,6 @@ export async function print(options: PrintOptions, words: string[]): Promise<voi
 async function readPrompt(prompt: PrintOptions['prompt'], words: string[]): Promise<string> {
   const typed = (typeof prompt === 'string' ? [prompt, ...words] : words).join(' ');
   const text = [typed, await readStdin()].filter((part) => part.trim()).join('\n\n');
-  if (!text) throw usageError('The prompt is empty. Give it as troupe -p "prompt", or pipe it in.');
+  if (!text) throw usageError(`The prompt is empty. Give it as ${hint('-p "prompt"')}, or pipe it in.`);
   return text;
 }

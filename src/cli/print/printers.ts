@@ -1,5 +1,6 @@
 import type { Run } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
+import { withHints } from '../hosting/hint.ts';
 import { colorsFor, note, noteError, safe, safeLine, write, writeJson } from '../output.ts';
 import type { Step } from './transcript.ts';
 
@@ -74,7 +75,8 @@ function createDescriber(): (report: Report) => string[] {
       case 'tool':
         return describeTool(report);
       case 'notice':
-        return [yellow(safe(report.text))];
+        // What follows its first line may be a model's work.
+        return [yellow(safe(report.text.replace(/.*/, withHints)))];
       case 'retry':
         return [
           yellow(`Trying again in ${Math.ceil(report.waitMs / 100) / 10} s: ${safeLine(report.reason)}`),

@@ -5,7 +5,7 @@ import type { Session } from '../../contract/session.ts';
 import { type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
 import { type CommonOptions, registerHere } from '../connect.ts';
 import { usageError } from '../exit.ts';
-import { troupeCommand } from '../hosting/ssh.ts';
+import { hint } from '../hosting/hint.ts';
 import { findProvider } from '../providers.ts';
 import { keyboard } from '../terminal.ts';
 
@@ -90,6 +90,6 @@ async function requireProvider(
   if (keyboard()) return (await import('./first-run.ts')).chooseProvider(client, known, settings.model);
   const variable = options.ssh === undefined ? ' set TROUPE_PROVIDER,' : '';
   throw usageError(
-    `No provider is chosen. Pass --provider,${variable} or put "provider" in ${path}. \`${troupeCommand(options)} auth list\` shows them all.`,
+    `No provider is chosen. Pass --provider,${variable} or put "provider" in ${path}. \`${hint('auth list')}\` shows them all.`,
   );
 }

@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { View } from '../../contract/view.ts';
+import { hint } from '../hosting/hint.ts';
 
 /** A Session's views, for a reader that takes its time. Give `push` and `onStatus` to `sessions.observe`. */
 export class Watch {
@@ -10,8 +11,6 @@ export class Watch {
   private loss = new AbortController();
   private giveUp?: NodeJS.Timeout;
   private latest?: View;
-
-  constructor(private readonly troupe = 'troupe') {}
 
   /** Aborts, with the error to report, once no more views can be expected. A Host that returns renews it. */
   get lost(): AbortSignal {
@@ -68,7 +67,7 @@ export class Watch {
 
   private lose(cause: string): void {
     const sessionId = this.latest?.session.id;
-    const message = `${cause}, so how the Run ended is unknown. See what was stored with: ${this.troupe} sessions show ${sessionId}`;
+    const message = `${cause}, so how the Run ended is unknown. See what was stored with: ${hint(`sessions show ${sessionId}`)}`;
     this.loss.abort(new TroupeError('outcome_unknown', message, { sessionId }));
   }
 }

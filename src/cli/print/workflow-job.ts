@@ -15,10 +15,9 @@ export class WorkflowJob extends Job {
     client: ProductClient,
     sessionId: string,
     report: Printer,
-    troupe: string,
     private readonly args: string | Record<string, string>,
   ) {
-    super(client, sessionId, report, troupe);
+    super(client, sessionId, report);
   }
 
   override async run(name: string): Promise<Run> {

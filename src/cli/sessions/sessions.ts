@@ -2,7 +2,7 @@ import { limits } from '../../contract/limits.ts';
 import type { Session } from '../../contract/session.ts';
 import { type CommonOptions, projectHere, withClient } from '../connect.ts';
 import { usageError } from '../exit.ts';
-import { troupeCommand } from '../hosting/ssh.ts';
+import { hint } from '../hosting/hint.ts';
 import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
 import { formats, localTime } from './formats.ts';
 import { wholeHistory, withImages } from './history.ts';
@@ -30,7 +30,7 @@ export function list(options: ListOptions & { archived?: boolean }): Promise<voi
     }
     if (options.json) return void (await writeJson(sessions));
     if (sessions.length === 0)
-      return note(`There are no Sessions to list. Start one with: ${troupeCommand(options)} -p "prompt"`);
+      return note(`There are no Sessions to list. Start one with: ${hint('-p "prompt"')}`);
 
     const names = new Map(
       (await client.projects.list()).map((project) => [project.projectId, project.displayName]),

@@ -3,7 +3,8 @@ import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { CommonOptions } from '../connect.ts';
 import { Interrupted } from '../exit.ts';
-import { targetOf } from '../hosting/ssh.ts';
+import { withHints } from '../hosting/hint.ts';
+import { targetOf } from '../hosting/host-choice.ts';
 import { Asking } from './asking.ts';
 import { completeCommand } from './commands/table.ts';
 import { colors, type Drawing, marked } from './draw/text.ts';
@@ -157,7 +158,7 @@ export class App {
   private complain(error: unknown): void {
     const { red } = colors;
     if (!(error instanceof Interrupted))
-      this.print((width) => marked(red('!'), messageOf(error), width, red));
+      this.print((width) => marked(red('!'), withHints(messageOf(error)), width, red));
     this.invalidate();
   }
 

@@ -3,14 +3,14 @@ import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { ExitReceipt } from '../../contract/exit.ts';
 import { exitCodes } from '../exit.ts';
-import { troupeCommand } from '../hosting/ssh.ts';
+import { hint } from '../hosting/hint.ts';
 import { note, safe } from '../output.ts';
 import type { App, Way } from './app.ts';
 import { counted } from './draw/text.ts';
 
 /** Says what became of the work, and how to come back. By now the terminal is the shell's again. */
 export async function leave(app: App, way: Way): Promise<void> {
-  const { shown, editor, options } = app;
+  const { shown, editor } = app;
   const tell = (text: string): void => note(safe(text));
   if (editor.text.trim()) tell(`Your unsent draft:\n${editor.text}\n`);
 
@@ -23,7 +23,7 @@ export async function leave(app: App, way: Way): Promise<void> {
   else tell(shown.view.session.status !== 'idle' ? 'Detached. The work goes on.' : 'Detached.');
 
   if ((shown.status === 'closed' && !isCutOff) || (await app.dropIfBlank(shown))) return;
-  tell(`To come back:\n  ${troupeCommand(options)} --session ${shown.id}`);
+  tell(`To come back:\n  ${hint(`--session ${shown.id}`)}`);
 }
 
 async function quit({ client, shown }: App, tell: (text: string) => void): Promise<void> {
@@ -39,9 +39,10 @@ async function quit({ client, shown }: App, tell: (text: string) => void): Promi
         ['Quit, but the work was not seen to end, and may still be running.', ...issues].join('\n'),
       );
     }
+    // A process may be a command, a job or an outside agent.
     const ended = [
       ...(runIds.length > 0 ? [counted(runIds.length, 'Run')] : []),
-      ...(operationIds.length > 0 ? [counted(operationIds.length, 'command')] : []),
+      ...(operationIds.length > 0 ? [counted(operationIds.length, 'process', 'processes')] : []),
     ];
     tell(ended.length > 0 ? `Quit. Ended ${ended.join(' and ')}.` : 'Quit. Nothing begun here was running.');
     const { runId } = shown.view.activity;

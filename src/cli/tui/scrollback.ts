@@ -1,4 +1,5 @@
 import { limits } from '../../contract/limits.ts';
+import { hint } from '../hosting/hint.ts';
 import { colors, type Drawing, wrap } from './draw/text.ts';
 
 /** What has gone to the terminal's own scrollback, kept so that it can be drawn again. */
@@ -43,7 +44,7 @@ export class Scrollback {
     let lines: string[] = [];
     for (const draw of this.drawings.toReversed()) {
       if (lines.length > limits.redrawLines) {
-        return [...wrap(colors.dim('… `troupe sessions show` has the older part.'), width), ...lines];
+        return [...wrap(colors.dim(`… \`${hint('sessions show')}\` has the older part.`), width), ...lines];
       }
       lines = [...draw(width), ...lines];
     }

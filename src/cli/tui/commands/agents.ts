@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Agent, type AgentTurn, depthOf, parentPathOf, rootPath } from '../../../contract/agent.ts';
+import { withHints } from '../../hosting/hint.ts';
 import type { App } from '../app.ts';
 import { progressOf } from '../draw/agents.ts';
 import { markdown } from '../draw/markdown.ts';
@@ -86,7 +87,12 @@ async function see(app: App, { actorPath, runId }: AgentTurn): Promise<void> {
   const { cyan } = colors;
   shown.scrollback.add((width) => [
     '',
-    ...marked(cyan('»'), `${actorPath} ended as ${phase}. ${error?.message ?? ''}`.trim(), width, cyan),
+    ...marked(
+      cyan('»'),
+      `${actorPath} ended as ${phase}. ${withHints(error?.message ?? '')}`.trim(),
+      width,
+      cyan,
+    ),
     ...hang('  ', result ? markdown(result.text, width - 2) : []),
   ]);
 }

@@ -1,10 +1,11 @@
+import { hint } from '../../hosting/hint.ts';
 import type { App } from '../app.ts';
 import { section } from '../draw/text.ts';
 
 export async function config(app: App, verb: string): Promise<void> {
   if (!verb) return show(app);
   if (verb.toLowerCase() !== 'reload')
-    throw new Error('Use /config, or /config reload. `troupe config set` changes a value.');
+    throw new Error(`Use /config, or /config reload. \`${hint('config set')}\` changes a value.`);
   const { issues, restartNeeded } = await app.client.config.reload();
   sayRestart(app, restartNeeded);
   if (issues.length > 0) throw new Error(issues.join('\n'));
@@ -39,5 +40,5 @@ async function show(app: App): Promise<void> {
 }
 
 function sayRestart(app: App, keys: string[]): void {
-  for (const key of keys) app.say(`The new ${key} waits for \`troupe daemon restart\`.`);
+  for (const key of keys) app.say(`The new ${key} waits for \`${hint('daemon restart')}\`.`);
 }

@@ -1,5 +1,6 @@
 import type { McpStatus } from '../../../contract/methods/mcp.ts';
 import { oneLine } from '../../../contract/text.ts';
+import { hint } from '../../hosting/hint.ts';
 import type { App } from '../app.ts';
 import { colors, counted, marked, section } from '../draw/text.ts';
 import { offer } from './menus.ts';
@@ -10,7 +11,7 @@ export async function mcp(app: App): Promise<void> {
   const servers = await app.client.mcp.status({ sessionId: app.shown.id });
   if (servers.length === 0) {
     return app.say(
-      "There are no MCP servers. `troupe mcp add` adds one, and a Project's own count once it is trusted.",
+      `There are no MCP servers. \`${hint('mcp add')}\` adds one, and a Project's own count once it is trusted.`,
     );
   }
   printFaults(app, servers);

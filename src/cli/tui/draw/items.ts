@@ -2,6 +2,7 @@ import { roughDuration } from '../../../contract/duration.ts';
 import type { Item } from '../../../contract/item.ts';
 import type { RunSummary } from '../../../contract/run.ts';
 import { head, oneLine, tail } from '../../../contract/text.ts';
+import { withHints } from '../../hosting/hint.ts';
 import { safeLine } from '../../output.ts';
 import { markdown } from './markdown.ts';
 import { clip, colors, counted, fold, hang, marked } from './text.ts';
@@ -57,12 +58,12 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
         ...(unfolded ? hang('  ', markdown(text, width - 2)) : []),
       ];
     case 'error':
-      return marked(red('!'), text, width, red);
+      return marked(red('!'), withHints(text), width, red);
     default: {
       // What follows a notice's first paragraph is a model's work, such as a workflow's result.
       const [gist = '', ...rest] = text.split('\n\n');
       return [
-        ...marked(yellow('!'), gist, width, yellow),
+        ...marked(yellow('!'), withHints(gist), width, yellow),
         ...hang('  ', markdown(rest.join('\n\n'), width - 2)),
       ];
     }
@@ -72,7 +73,7 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
 /** How a Run ended. Each end has its own mark and words, so colour is never the only sign. */
 export function endLines(run: RunSummary, isErrorShown: boolean, width: number): string[] {
   const took = roughDuration(run.since - run.startedAt);
-  const cause = run.error && !isErrorShown ? ` ${run.error.message}` : '';
+  const cause = run.error && !isErrorShown ? ` ${withHints(run.error.message)}` : '';
   switch (run.phase) {
     case 'completed':
       // A person's own command completes even where it fails, and has said so itself.

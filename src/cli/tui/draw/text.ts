@@ -76,6 +76,6 @@ export function section(title: string, rows: [string, string][], width: number):
   return [...wrap(colors.bold(safeLine(title)), width), ...terms(rows, width)];
 }
 
-export function counted(count: number, thing: string): string {
-  return `${count.toLocaleString('en')} ${thing}${count === 1 ? '' : 's'}`;
+export function counted(count: number, thing: string, things = `${thing}s`): string {
+  return `${count.toLocaleString('en')} ${count === 1 ? thing : things}`;
 }

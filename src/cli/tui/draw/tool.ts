@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Item } from '../../../contract/item.ts';
 import { limits } from '../../../contract/limits.ts';
 import { head, tail } from '../../../contract/text.ts';
+import { hint } from '../../hosting/hint.ts';
 import { paintDiff, safeLine } from '../../output.ts';
 import { breakLines, clip, colors, counted, fold, hang, plain, wrap } from './text.ts';
 
@@ -61,7 +62,7 @@ function detail(item: ToolItem, width: number, unfolded: boolean): string[] {
       hang(`${boxes[status] ?? '☐'} `, wrap(safeLine(content), width - 2)),
     );
   }
-  const cut = [dim('… `troupe sessions export` has the rest')].map((line) => clip(line, width));
+  const cut = [dim(`… \`${hint('sessions export')}\` has the rest`)].map((line) => clip(line, width));
   if (tool.diff) {
     const lines = diffLines(hunksOf(tool.diff), width);
     return unfolded
