@@ -6,7 +6,6 @@ import { Interrupted } from '../exit.ts';
 import { withHints } from '../hosting/hint.ts';
 import { targetOf } from '../hosting/host-choice.ts';
 import { Asking } from './asking.ts';
-import { completeCommand } from './commands/table.ts';
 import { colors, type Drawing, marked } from './draw/text.ts';
 import { Completion, type Suggestion } from './editor/completion.ts';
 import { Editor } from './editor/editor.ts';
@@ -42,6 +41,7 @@ export class App {
     readonly client: ProductClient,
     readonly options: CommonOptions,
     private readonly invalidate: () => void,
+    completeCommand: (prefix: string, callables: Callable[]) => Suggestion[],
   ) {
     const files = async (query: string): Promise<string[]> =>
       (await client.projects.findFiles(this.projectId, { query, limit: 20 })).paths;

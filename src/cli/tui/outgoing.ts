@@ -1,7 +1,18 @@
 import { randomUUID } from 'node:crypto';
+import type { ProductClient } from '../../client/node.ts';
 import { hasCode, messageOf } from '../../contract/errors.ts';
 import type { SessionEvent } from '../../contract/events.ts';
-import type { App } from './app.ts';
+import type { Editor } from './editor/editor.ts';
+import type { Shown } from './shown.ts';
+
+/** What sending needs of the App. */
+interface Sender {
+  readonly client: ProductClient;
+  readonly shown: Shown;
+  readonly editor: Editor;
+  attempt(work: () => unknown): void;
+  say(text: string): void;
+}
 
 /** What the person sends to the Session. Whatever does not arrive goes back into the editor. */
 export class Outgoing {
@@ -10,7 +21,7 @@ export class Outgoing {
   /** The last text that may or may not have arrived. Sent again under its id, it can't count twice. */
   private doubtful?: { text: string; inputId: string };
 
-  constructor(private readonly app: App) {}
+  constructor(private readonly app: Sender) {}
 
   submit(text: string): Promise<void> {
     return this.send(text, (ids) => this.app.client.inputs.submit({ ...ids, text }));

@@ -3,6 +3,7 @@ import type { CommonOptions } from '../connect.ts';
 import type { SessionOptions } from '../print/session.ts';
 import { App } from './app.ts';
 import { onKey } from './bindings.ts';
+import { completeCommand } from './commands/table.ts';
 import { frameOf } from './draw/frame.ts';
 import { Keyboard } from './keyboard.ts';
 import { leave } from './leaving.ts';
@@ -19,7 +20,7 @@ export async function run(
   options: CommonOptions & SessionOptions,
   sessionId: string,
 ): Promise<void> {
-  const app = new App(client, options, () => screen.invalidate());
+  const app = new App(client, options, () => screen.invalidate(), completeCommand);
   const screen = openScreen((size) => frameOf(app, size));
   const keyboard = new Keyboard((key) => {
     if (key.name === 'ctrl+z') {

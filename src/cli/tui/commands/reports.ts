@@ -4,8 +4,8 @@ import { oneLine } from '../../../contract/text.ts';
 import type { App } from '../app.ts';
 import { colors, counted, section, terms } from '../draw/text.ts';
 import { diffLines } from '../draw/tool.ts';
+import type { Command } from './command.ts';
 import { usageOf } from './skills.ts';
-import type { Command } from './table.ts';
 
 const { bold } = colors;
 

@@ -2,6 +2,7 @@ import type { Callable } from '../../../client/callable.ts';
 import type { App } from '../app.ts';
 import type { Suggestion } from '../editor/completion.ts';
 import { agents, spawn } from './agents.ts';
+import type { Command } from './command.ts';
 import { config } from './config.ts';
 import { learn, lessons } from './lessons.ts';
 import { mcp } from './mcp.ts';
@@ -11,16 +12,6 @@ import { compact, fork, newSession, reconnect, resume, rewind, switchSession } f
 import { setEffort, setMode, setModel } from './settings.ts';
 import { showSkills, usageOf } from './skills.ts';
 import { workflows } from './workflows.ts';
-
-export interface Command {
-  name: string;
-  /** What may follow the name. */
-  takes?: string;
-  about: string;
-  /** It works with no Host. */
-  offline?: boolean;
-  run(app: App, argument: string): unknown;
-}
 
 /** Every slash command. Completion and /help come from it. */
 const commands: Command[] = [
