@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import PQueue from 'p-queue';
 import type { HostTables, SessionTables } from '../../src/store/rows.ts';
 import { Connection } from '../../src/store/sqlite.ts';
 
@@ -31,8 +32,18 @@ const everything = [
   ...ofHost.map((name) => `SELECT '${name}', NULL, data FROM ${name}`),
 ].join(' UNION ALL ');
 
+/**
+ * A kill can fall between a commit's write to the log and its entry in the log's index. SQLite makes that index
+ * anew only for a connection that is alone, as the next Host's is. Any other would miss that commit.
+ */
+const oneAtATime = new PQueue({ concurrency: 1 });
+
 /** What is in the database file, read past the Host, and what SQLite's own checks find wrong with it. */
-export async function readStored(homeDir: string): Promise<Stored> {
+export function readStored(homeDir: string): Promise<Stored> {
+  return oneAtATime.add(() => readAlone(homeDir));
+}
+
+async function readAlone(homeDir: string): Promise<Stored> {
   const connection = await Connection.open(join(homeDir, 'profiles/default/troupe.db'), 'read');
   try {
     await connection.script('PRAGMA busy_timeout = 5000');
