@@ -38,12 +38,21 @@ interface Call {
   system: object;
 }
 
+interface Driven<Owner> {
+  owner: Owner;
+  supervisor: Supervisor;
+  /** The type of the event that it last took, and the actions that have yet to run for it. */
+  event: string;
+  due: (() => void)[];
+}
+
 /**
  * Gives a machine's effects to the `Owner` of each of its actors. `provide` rebuilds a whole machine,
  * which costs more than a turn does, so it is done once and the effects look their owner up.
  */
 export class Driver<Owner> {
-  readonly #driven = new WeakMap<object, { owner: Owner; supervisor: Supervisor; due: (() => void)[] }>();
+  readonly #driven = new WeakMap<object, Driven<Owner>>();
+  readonly #machines = new WeakMap<AnyStateMachine, AnyStateMachine>();
 
   /** An action. It runs once its transition is logged, so the log has each cause before its effects. */
   act<Params>(effect: (owner: Owner, params: Params) => void): (call: Call, params: Params) => void {
@@ -61,7 +70,7 @@ export class Driver<Owner> {
       let controller: AbortController | undefined = new AbortController();
       const { signal } = controller;
       // Not at once: the transition that began this work has yet to stage its rows.
-      queueMicrotask(async () => {
+      void Promise.resolve().then(async () => {
         const driven = this.#driven.get(call.system);
         if (!driven || signal.aborted) return;
         try {
@@ -93,21 +102,21 @@ export class Driver<Owner> {
   ): Actor<Machine> {
     const { supervisor, actorId, label, parentId, origin, onChange } = options;
     const { clock } = supervisor;
-    const due: (() => void)[] = [];
-    let previous: AnyMachineSnapshot | undefined;
-    const actor: Actor<AnyStateMachine> = createActor<AnyStateMachine>(machine, {
-      ...('input' in origin ? origin : { snapshot: machine.resolveState(origin) }),
-      clock,
-      inspect(seen) {
-        if (seen.type !== '@xstate.snapshot' || seen.actorRef !== actor) return;
-        const next = seen.snapshot as AnyMachineSnapshot;
+    const driven: Driven<Owner> = { owner, supervisor, due: [], event: 'xstate.init' };
+    const actor = createActor(
+      this.#heard(machine),
+      'input' in origin ? { clock, input: origin.input } : { clock, snapshot: machine.resolveState(origin) },
+    );
+    let previous: AnyMachineSnapshot | undefined = 'input' in origin ? undefined : actor.getSnapshot();
+    actor.subscribe({
+      next(next: AnyMachineSnapshot) {
         const [from, to] = [previous ? dotted(previous.value) : '', dotted(next.value)];
         const hasChanged = from !== to || next.context !== previous?.context;
         const about = !previous &&
           label !== undefined && { label: oneLine(label, limits.labelLength), parentId };
         previous = next;
         try {
-          const event = seen.event.type;
+          const { event, due } = driven;
           if (hasChanged)
             supervisor.note({ machine: machine.id, actorId, event, from, to, at: clock.now(), ...about });
           for (const effect of due.splice(0)) effect();
@@ -116,12 +125,25 @@ export class Driver<Owner> {
           supervisor.onThrow(error);
         }
       },
+      // Without this XState rethrows from a timer, which would end the Host.
+      error: (error) => supervisor.onThrow(error),
     });
-    if (!('input' in origin)) previous = actor.getSnapshot();
-    // Without an observer XState rethrows from a timer, which would end the Host.
-    actor.subscribe({ error: (error) => supervisor.onThrow(error) });
-    this.#driven.set(actor.system, { owner, supervisor, due });
+    this.#driven.set(actor.system, driven);
     return actor as Actor<Machine>;
+  }
+
+  /** The machine, noting each event that it takes. XState's `inspect` would too, at forty objects a turn. */
+  #heard(machine: AnyStateMachine): AnyStateMachine {
+    const known = this.#machines.get(machine);
+    if (known) return known;
+    const heard: AnyStateMachine = Object.create(machine);
+    heard.transition = (snapshot, event, scope) => {
+      const driven = this.#driven.get(scope.system);
+      if (driven) driven.event = event.type;
+      return machine.transition(snapshot, event, scope);
+    };
+    this.#machines.set(machine, heard);
+    return heard;
   }
 }
 

@@ -6,6 +6,7 @@ import {
   type SessionEvent,
   type TransientEvent,
 } from '../contract/events.ts';
+import { extended } from '../contract/json.ts';
 import type { Result } from '../contract/methods/table.ts';
 import { reduceView } from '../contract/reducer.ts';
 import type { View } from '../contract/view.ts';
@@ -96,7 +97,7 @@ export class Feed {
 
   #number(body: Unnumbered<SessionEvent>): SessionEvent {
     const seq = ++this.#lastSeq;
-    return { ...body, seq, id: body.id ?? `event-${seq}`, at: this.clock.now() } as SessionEvent;
+    return extended(body, { seq, id: body.id ?? `event-${seq}`, at: this.clock.now() }) as SessionEvent;
   }
 
   #fold(whole: SessionEvent): SessionEvent {
@@ -114,7 +115,7 @@ function withoutStreamedText(event: SessionEvent, { items }: View): SessionEvent
   if (event.type !== 'entry_added') return event;
   const draft = items.findLast((item) => item.id === event.id);
   return draft?.text === event.item.text
-    ? { ...event, item: { ...event.item, text: '' }, streamed: true }
+    ? extended(event, { item: { ...event.item, text: '' }, streamed: true })
     : event;
 }
 

@@ -1,6 +1,7 @@
 import type { Actor, SnapshotFrom } from 'xstate';
 import { pastLimit, TroupeError } from '../contract/errors.ts';
 import type { Delivery, InputSummary } from '../contract/input.ts';
+import { extended } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
 import { type InputMachineEvent, inputMachine } from '../machines/input.ts';
 import type { InputRow } from '../store/rows.ts';
@@ -132,7 +133,7 @@ export class Queue {
   #stage({ row }: QueuedInput, snapshot: SnapshotFrom<typeof inputMachine>): void {
     const state = topState(snapshot.value);
     const { parked: _, ...before } = row.input;
-    const input: InputSummary = { ...before, ...snapshot.context, state };
+    const input: InputSummary = { ...extended(before, snapshot.context), state };
     if (snapshot.matches({ queued: 'parked' })) input.parked = true;
     row.input = input;
     if (snapshot.status === 'done') this.#inputs.delete(input.inputId);

@@ -3,6 +3,7 @@ import type { Actor, SnapshotFrom } from 'xstate';
 import { rootPath } from '../contract/agent.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction } from '../contract/interaction.ts';
+import { extended } from '../contract/json.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
 import { createView } from '../contract/reducer.ts';
 import type { Run, RunError } from '../contract/run.ts';
@@ -228,7 +229,7 @@ export class SessionActor implements Scope {
     const authority = offered?.authority ?? (inputs[0]?.authority as Authority);
     const task = offered?.task ?? { kind: 'inputs', text: inputs[0]?.row.input.text ?? '' };
     const grants = [...(authority.grants ?? []), ...this.queue.deliver(inputs, runId)];
-    this.#createRun(runId, { ...authority, grants }, task).start();
+    this.#createRun(runId, extended(authority, { grants }), task).start();
   }
 
   #createRun(runId: string, authority: Authority, from: Task | Recovered): RunActor {

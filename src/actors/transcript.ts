@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Attachment, Image } from '../contract/common.ts';
 import { type Entry, type EntryContent, type Place, toItem } from '../contract/entry.ts';
+import { extended } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
 import { contextEntries } from '../store/queries.ts';
 import type { Feed } from './feed.ts';
@@ -30,8 +31,13 @@ export class Transcript {
 
   append<Content extends EntryContent>(content: Content, id: string = randomUUID()): Content & Place {
     const { row } = this.journal;
-    const place = { id, parentId: row.head?.id ?? null, depth: (row.head?.depth ?? 0) + 1 };
-    const entry = { ...content, ...place, text: content.text.toWellFormed(), at: this.services.clock.now() };
+    const entry = extended(content, {
+      id,
+      parentId: row.head?.id ?? null,
+      depth: (row.head?.depth ?? 0) + 1,
+      text: content.text.toWellFormed(),
+      at: this.services.clock.now(),
+    });
     row.head = { id, depth: entry.depth };
     this.#keep(entry);
     this.feed.record({ type: 'entry_added', id, parentId: entry.parentId, item: toItem(entry) });

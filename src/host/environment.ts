@@ -117,9 +117,11 @@ export class HostEnvironment implements Environment {
       overrides.model ??
       (!config.provider || provider === config.provider ? config.model : undefined) ??
       this.#defaultModel(provider);
-    const settings = { effort, permissionMode, maxIterations, compactionThreshold };
     return {
-      ...settings,
+      effort,
+      permissionMode,
+      maxIterations,
+      compactionThreshold,
       ...(provider && { provider }),
       ...(model && { model }),
       ...(planModeEffort && { planModeEffort }),

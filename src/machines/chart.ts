@@ -44,11 +44,7 @@ export function guardOf({ guard }: AnyTransitionDefinition): string | undefined 
 /** A state as `inspect.timeline` writes it: `running.requesting`, with commas between parallel regions. */
 export function dotted(value: StateValue): string {
   if (typeof value === 'string') return value;
-  return Object.entries(value)
-    .flatMap(([name, inner = '']) =>
-      dotted(inner)
-        .split(',')
-        .map((path) => `${name}.${path}`),
-    )
+  return Object.keys(value)
+    .map((name) => `${name}.${dotted(value[name] ?? '').replaceAll(',', `,${name}.`)}`)
     .join(',');
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { extended } from '../../contract/json.ts';
 import type { ModelDelta, ModelOutcome, ModelRequest } from '../../contract/model.ts';
 import type { RequestPurpose, RequestRecord, RequestTarget, Usage } from '../../contract/statistics.ts';
 import { redact } from '../../contract/text.ts';
@@ -154,7 +155,7 @@ export class Requests {
   #close(row: Row, end: Pick<RequestRecord, 'state' | 'usage' | 'error'>): void {
     if (!this.#inFlight.delete(row)) return;
     const { journal, clock } = this.scope;
-    row.record = { ...row.record, ...end, endedAt: clock.now(), revision: row.record.revision + 1 };
+    row.record = extended(row.record, { endedAt: clock.now(), revision: row.record.revision + 1, ...end });
     const { usage } = end;
     journal.count('requests', row, (totals) => {
       if (!usage) return;

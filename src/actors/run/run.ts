@@ -2,6 +2,7 @@ import type { Actor, SnapshotFrom } from 'xstate';
 import { labelOf } from '../../contract/entry.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { type Interaction, type Prompt, trustPromptName } from '../../contract/interaction.ts';
+import { extended } from '../../contract/json.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
 import { sendIfActive } from '../../machines/running.ts';
@@ -240,14 +241,14 @@ export class RunActor implements RunScope {
 
   #stage({ context, value, status }: SnapshotFrom<typeof runMachine>): void {
     const { journal, feed, transcript, clock, root, agents, actorPath } = this.session;
-    const run: Run = { ...context, phase: topState(value), state: value, since: clock.now() };
+    const run: Run = extended(context, { phase: topState(value), state: value, since: clock.now() });
     if (status === 'done') {
       this.requests.giveUp();
       this.calls.giveUp();
       this.session.interactions.abandon();
       if (run.error) transcript.append({ type: 'error', text: run.error.message, runId: run.runId });
     }
-    journal.put('runs', { ...this.#row, run });
+    journal.put('runs', extended(this.#row, { run }));
     const { result: _, ...summary } = run;
     feed.record({ type: 'run_changed', run: summary });
     if (root !== this.session) agents.noteRun(actorPath, run, this.parentRunIds);

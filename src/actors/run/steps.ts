@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Origin } from '../../contract/entry.ts';
+import { extended } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { type ModelFailure, type ModelRequest, type ReplyPart, textOf } from '../../contract/model.ts';
 import type { RunContext } from '../../contract/run.ts';
@@ -108,7 +109,7 @@ export class Steps {
     let entryId: string | undefined;
     for (const [index, part] of parts.entries()) {
       if (part.type !== 'tool') {
-        const { id } = session.transcript.append({ ...part, origin, runId }, ids[index]);
+        const { id } = session.transcript.append(extended(part, { origin, runId }), ids[index]);
         if (part.type === 'assistant') entryId = id;
       } else if (callIds.length < limits.toolCallsPerReply) callIds.push(this.calls.add(part, origin));
       else if (callIds.length === limits.toolCallsPerReply)
