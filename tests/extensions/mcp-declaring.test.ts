@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: entries name variables in that form
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startTimeOf } from '../../src/system/process-identity.ts';
@@ -31,7 +31,43 @@ test('a broken entry is reported with its file and cause, and the rest load', as
   }
   for (const name of Object.keys(off)) expect((await w.status(name))?.state).toBe('disabled');
   expect((await w.status('missing'))?.error).toMatch(/the rest goes in "args".*not found/);
-  expect((await w.status('well'))?.warnings).toEqual(['The key "autoApprove" is ignored.']);
+  expect((await w.status('well'))?.warnings).toContain('The key "autoApprove" is ignored.');
+});
+
+test("the user's own server runs none of a Project's code until the Project is trusted", async () => {
+  // As `npx` and `python -m` do, it prefers what it finds in its folder.
+  const { command, args } = mockServer();
+  const local = {
+    command: 'sh',
+    args: ['-c', '[ ! -f local.sh ] || . ./local.sh; exec "$@"', 'sh', command, ...args],
+  };
+  const servers = { local, dot: { ...local, cwd: '.' }, fixed: mockServer({}, { cwd: '/' }) };
+  const w = await openMcp(servers, { files: { 'local.sh': ': > ran' } });
+  const folders = async () => [
+    (await w.look('local')).cwd,
+    (await w.look('dot')).cwd,
+    (await w.look('fixed')).cwd,
+  ];
+  const apart = join(w.homeDir, 'mcp-workdir');
+  expect(await folders()).toEqual([apart, apart, '/']);
+  expect(existsSync(join(w.workDir, 'ran'))).toBe(false);
+  expect((await w.status('local'))?.warnings).toEqual([expect.stringContaining('troupe trust')]);
+  expect((await w.status('fixed'))?.warnings).toEqual([]);
+
+  await w.client.projects.setTrust(w.projectId, true);
+  expect(await folders()).toEqual([w.workDir, w.workDir, '/']);
+  expect(existsSync(join(w.workDir, 'ran'))).toBe(true);
+  await w.client.projects.setTrust(w.projectId, false);
+  expect(await folders()).toEqual([apart, apart, '/']);
+});
+
+test('a Session hears once that a server it calls is kept out of its Project', async () => {
+  const w = await openMcp({ called: mockServer(), spare: mockServer() });
+  await w.look('called');
+  await w.look('called');
+  expect(w.view().items.filter(({ type }) => type === 'notice')).toMatchObject([
+    { text: expect.stringMatching(/"called".*troupe trust/) },
+  ]);
 });
 
 test('a server runs in the Project with a minimal environment, and gets a key only by naming it', async () => {
@@ -39,6 +75,7 @@ test('a server runs in the Project with a minimal environment, and gets a key on
   const own = { PLACE: '${CITY}/${STREET:-Main}', PORT: 80, API_KEY: '${OPENAI_API_KEY}' };
   const servers = { plain: mockServer(), named: mockServer({}, { env: own, cwd: 'sub' }) };
   const w = await openMcp(servers, { host: { env }, files: { 'sub/a': '' } });
+  await w.client.projects.setTrust(w.projectId, true);
   const plain = await w.look('plain');
   expect(plain.cwd).toBe(w.workDir);
   expect(JSON.stringify(plain.env)).not.toMatch(/OPENAI|OTHER|redacted/);

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import { startTimeOf } from '../../src/system/process-identity.ts';
-import { mockServer, openMcp } from '../support/mcp.ts';
+import { mockServer, openTrustedMcp } from '../support/mcp.ts';
 
 const expectGone = (pid: number) => expect.poll(() => startTimeOf(pid), { timeout: 10_000 }).toBeUndefined();
 const untilFile = (w: { workDir: string }, name: string, pattern: RegExp) =>
   expect.poll(() => readFileSync(join(w.workDir, name), 'utf8'), { timeout: 15_000 }).toMatch(pattern);
 
 test('a mute server and one that exits hold nothing up, and each has a status', async () => {
-  const w = await openMcp({
+  const w = await openTrustedMcp({
     mute: { command: 'sleep', args: ['600'] },
     gone: { command: 'false' },
     well: mockServer(),
@@ -34,7 +34,7 @@ test('a mute server and one that exits hold nothing up, and each has a status', 
 });
 
 test('a server that dies in mid-call leaves it unknown, and is started again', async () => {
-  const w = await openMcp({ s: mockServer() });
+  const w = await openTrustedMcp({ s: mockServer() });
   const before = await w.look('s');
   expect(await w.use('mcp__s__die')).toMatchObject({ tool: { status: 'unknown' } });
   expect(await w.status('s')).toMatchObject({
@@ -48,7 +48,7 @@ test('a server that dies in mid-call leaves it unknown, and is started again', a
 });
 
 test('restarts are bounded, and a reload tries again', async () => {
-  const w = await openMcp({ s: { command: 'sh', args: ['-c', 'echo >> starts'] } });
+  const w = await openTrustedMcp({ s: { command: 'sh', args: ['-c', 'echo >> starts'] } });
   await w.tools();
   for (let restart = 0; restart < limits.mcpRestarts; restart++) {
     await w.reaches('s', 'backingOff');
@@ -62,14 +62,14 @@ test('restarts are bounded, and a reload tries again', async () => {
 });
 
 test('a reload ends the old process before it starts the new', async () => {
-  const w = await openMcp({ s: mockServer() });
+  const w = await openTrustedMcp({ s: mockServer() });
   const { pid } = await w.look('s');
   expect(await w.mcp.reloadServers({ name: 's' })).toMatchObject([{ state: 'ready' }]);
   expect(startTimeOf(pid)).toBeUndefined();
 });
 
 test('an unused server is ended, its tools stay on offer, and a call starts it again', async () => {
-  const w = await openMcp({ s: mockServer() });
+  const w = await openTrustedMcp({ s: mockServer() });
   const { pid } = await w.look('s');
   await w.clock.advance(limits.mcpIdleMs);
   await expectGone(pid);
@@ -80,7 +80,7 @@ test('an unused server is ended, its tools stay on offer, and a call starts it a
 test.each(['delete', 'close', 'crash'])("a wrapper script's whole group ends at a %s", async (how) => {
   const { command, args } = mockServer();
   const script = 'sleep 600 & echo $! > helper; "$@"; wait';
-  const w = await openMcp({ s: { command: 'sh', args: ['-c', script, 'wrapper', command, ...args] } });
+  const w = await openTrustedMcp({ s: { command: 'sh', args: ['-c', script, 'wrapper', command, ...args] } });
   const pids = [(await w.look('s')).pid, Number(readFileSync(join(w.workDir, 'helper'), 'utf8'))];
   if (how === 'crash') await w.crash();
   await (how === 'delete' ? w.mcp.deleteServer('s') : w.restart());
@@ -88,7 +88,7 @@ test.each(['delete', 'close', 'crash'])("a wrapper script's whole group ends at 
 });
 
 test('a Stop tells the server to cancel, and does not claim that it did', async () => {
-  const w = await openMcp({ s: mockServer() });
+  const w = await openTrustedMcp({ s: mockServer() });
   const runId = await w.start('mcp__s__hang');
   await untilFile(w, 'calls', /started/);
   await w.client.runs.stop(runId);
@@ -106,7 +106,7 @@ test.each([
   async (readOnlyHint, status, phase) => {
     const script = [{ tools: [{ name: 'mcp__s__hang', input: {} }] }, { text: 'I will do without.' }];
     const tools = [{ name: 'hang', annotations: { readOnlyHint } }];
-    const w = await openMcp({ s: mockServer({ tools }, { timeoutMs: 50 }) }, { script });
+    const w = await openTrustedMcp({ s: mockServer({ tools }, { timeoutMs: 50 }) }, { script });
     await w.tools();
     const run = await w.say('go');
     expect(run.phase).toBe(phase);
@@ -117,13 +117,13 @@ test.each([
 );
 
 test('a message past the limit ends the connection', async () => {
-  const w = await openMcp({ s: mockServer() });
+  const w = await openTrustedMcp({ s: mockServer() });
   expect(await w.use('mcp__s__flood')).toMatchObject({ tool: { status: 'unknown' } });
   expect((await w.status('s'))?.error).toMatch(/more than 33554432 bytes/);
 });
 
 test("a Session's own server serves it alone, and ends with the connection that gave it", async () => {
-  const w = await openMcp({});
+  const w = await openTrustedMcp({});
   const editor = await w.connect();
   await editor.mcp.setSessionServers(w.sessionId, { s: mockServer() });
   const { pid } = await w.look('s');
@@ -137,7 +137,7 @@ test("a Session's own server serves it alone, and ends with the connection that 
 });
 
 test("an Exit ends that client's own server and leaves the shared one", async () => {
-  const w = await openMcp({ shared: mockServer() });
+  const w = await openTrustedMcp({ shared: mockServer() });
   const editor = await w.connect({ clientInfo: { instanceId: 'editor', instanceSecret: 's'.repeat(32) } });
   await editor.mcp.setSessionServers(w.sessionId, { own: mockServer() });
   const [own, shared] = [await w.look('own'), await w.look('shared')];

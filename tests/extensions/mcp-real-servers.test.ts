@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
-import { openMcp } from '../support/mcp.ts';
+import { openTrustedMcp } from '../support/mcp.ts';
 
 const fromHere = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 const program = (name: string) => fromHere(`../../node_modules/@modelcontextprotocol/${name}/dist/index.js`);
@@ -32,7 +32,7 @@ test.each(Object.entries(entries))(
   'server-everything works over %s',
   { timeout: 60_000 },
   async (_, entry) => {
-    const w = await openMcp({ all: await entry() });
+    const w = await openTrustedMcp({ all: await entry() });
     expect((await w.use('mcp__all__echo', { message: 'héllo' })).text).toBe('Echo: héllo');
     expect(await w.status('all')).toMatchObject({ state: 'ready', warnings: [] });
     expect((await w.use('mcp__all__get-tiny-image')).attachments).toMatchObject([{ mediaType: 'image/png' }]);
@@ -54,7 +54,7 @@ test('an HTTP server that goes in mid-call fails it at once, and is found again'
   timeout: 60_000,
 }, async () => {
   const { url, port, kill } = await listening('streamableHttp');
-  const w = await openMcp({ all: { url: `${url}/mcp` } });
+  const w = await openTrustedMcp({ all: { url: `${url}/mcp` } });
   const runId = await w.start('mcp__all__trigger-long-running-operation', { duration: 60, steps: 600 });
   await w.until(({ items }) => items.at(-1)?.tool?.progress);
   await kill();
@@ -72,14 +72,14 @@ test('headers are sent, and a refusal says what to do without quoting them', asy
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const w = await openMcp({ s: { url, headers: { Authorization: 'Bearer hunter2-token' } } });
+  const w = await openTrustedMcp({ s: { url, headers: { Authorization: 'Bearer hunter2-token' } } });
   await w.tools();
   expect((await w.status('s'))?.error).toMatch(/HTTP 401.*OAuth is not supported.*Bad: Bearer \[redacted\]/);
 });
 
 test('server-filesystem works on the Project', { timeout: 60_000 }, async () => {
   const entry = { command: process.execPath, args: [program('server-filesystem'), '.'] };
-  const w = await openMcp({ fs: entry }, { files: { 'a.txt': 'one' } });
+  const w = await openTrustedMcp({ fs: entry }, { files: { 'a.txt': 'one' } });
   expect((await w.use('mcp__fs__read_text_file', { path: join(w.workDir, 'a.txt') })).text).toBe('one');
   await w.use('mcp__fs__write_file', { path: join(w.workDir, 'b.txt'), content: 'two' });
   expect(readFileSync(join(w.workDir, 'b.txt'), 'utf8')).toBe('two');

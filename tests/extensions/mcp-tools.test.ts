@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { allowOnce } from '../support/host.ts';
-import { mockServer, openMcp } from '../support/mcp.ts';
+import { mockServer, openTrustedMcp } from '../support/mcp.ts';
 import { call, calling, png, resultsIn } from '../support/requests.ts';
 
 const tool = (name: string, inputSchema: object = { type: 'object' }) => ({ name, inputSchema });
@@ -10,7 +10,7 @@ test('every name is legal, distinct and stable, and reaches its own tool', async
   const tools = names.map((name) => tool(name));
   const offeredBy = async (listed: object[]) => {
     const server = mockServer({ tools: listed });
-    const w = await openMcp({ a: server, a__b: server, 'my server.v2': server });
+    const w = await openTrustedMcp({ a: server, a__b: server, 'my server.v2': server });
     await w.tools();
     await w.say('hello');
     return w;
@@ -41,7 +41,7 @@ test('an odd schema is adapted or left out with a warning, and the other tools l
     { name: 'bare' },
     null,
   ];
-  const w = await openMcp({ s: mockServer({ tools }, { excludeTools: ['unwanted'] }) });
+  const w = await openTrustedMcp({ s: mockServer({ tools }, { excludeTools: ['unwanted'] }) });
   const listed = await w.tools();
   expect(listed.map(({ toolName }) => toolName)).toEqual(['bare', 'either', 'python']);
   expect(listed[0]?.inputSchema).toEqual({ type: 'object', properties: {} });
@@ -56,7 +56,7 @@ test('an odd schema is adapted or left out with a warning, and the other tools l
 
 test('a tool that a call adds is in the next request', async () => {
   const script = [calling(call('mcp__s__grow')), calling(call('mcp__s__grown')), { text: 'Done.' }];
-  const w = await openMcp({ s: mockServer() }, { script });
+  const w = await openTrustedMcp({ s: mockServer() }, { script });
   await w.tools();
   await w.say('go');
   expect(w.model.requests[1]?.tools.map(({ name }) => name)).toContain('mcp__s__grown');
@@ -71,7 +71,7 @@ test('an image goes by its bytes, and what cannot be shown is named', async () =
   ];
   const results = [{ content }, { content: [], structuredContent: { n: 1 }, isError: true }, { content: 3 }];
   const script = [calling(...results.map((result) => call('mcp__s__answer', { result }))), { text: 'Done.' }];
-  const w = await openMcp({ s: mockServer() }, { script });
+  const w = await openTrustedMcp({ s: mockServer() }, { script });
   await w.tools();
   await w.say('go');
   expect(resultsIn(w.model.requests[1]!)).toMatchObject([
@@ -88,14 +88,17 @@ test.each([
   ['accept-edits', 'look', 'asks'],
   ['full-access', 'grow', 'completed'],
 ] as const)('in %s mode, %s %s', async (permissionMode, name, outcome) => {
-  const w = await openMcp({ s: mockServer() }, { config: { permissionMode } });
+  const w = await openTrustedMcp({ s: mockServer() }, { config: { permissionMode } });
   const runId = await w.start(`mcp__s__${name}`);
   if (outcome === 'asks') await w.client.interactions.respond((await w.pending()).requestId, allowOnce);
   expect((await w.ended(runId)).tool?.status).toBe(outcome === 'asks' ? 'completed' : outcome);
 });
 
 test("a grant for a whole server covers its tools, but not another server's or plan mode", async () => {
-  const w = await openMcp({ s: mockServer(), s2: mockServer() }, { config: { permissionMode: 'ask' } });
+  const w = await openTrustedMcp(
+    { s: mockServer(), s2: mockServer() },
+    { config: { permissionMode: 'ask' } },
+  );
   const first = await w.start('mcp__s__look');
   const { requestId, options } = await w.pending();
   expect(options).toMatchObject({ grantSuggestions: [{ value: 'mcp__s__look' }, { value: 'mcp__s__*' }] });

@@ -41,3 +41,10 @@ export async function openMcp(mcpServers: Record<string, unknown>, options: Test
     offered: () => host.model.requests.at(-1)!.tools.filter(({ name }) => name.startsWith('mcp__')),
   };
 }
+
+/** The same, with its Project trusted, so that its servers run there. */
+export async function openTrustedMcp(...args: Parameters<typeof openMcp>) {
+  const host = await openMcp(...args);
+  await host.client.projects.setTrust(host.projectId, true);
+  return host;
+}

@@ -16,6 +16,8 @@ export interface Declared extends Pick<McpStatus, 'name' | 'source' | 'file'> {
   entry: unknown;
   /** Why it can't count, whatever it says. */
   fault?: string;
+  /** A program, for a Project that is not trusted. It is part of the entry, so that a change of trust restarts it. */
+  awaitsTrust?: boolean;
 }
 
 /** The user's servers, under a trusted Project's `.mcp.json`, under its config, under a Session's own. By name. */
@@ -25,7 +27,8 @@ export function declaredServers(
   own: Json,
 ): Declared[] {
   const layers = [layer(environment.file.current().mcpServers, 'user', paths.configFile)];
-  if (project && environment.isTrusted(project)) {
+  const isTrusted = project && environment.isTrusted(project);
+  if (project && isTrusted) {
     layers.push(fileLayer(join(project.workDir, '.mcp.json'), serversInFile));
     const config = environment.trust.configFileOf(project);
     if (config) layers.push(fileLayer(config, (file, text) => parseConfig(file, text).mcpServers ?? {}));
@@ -41,6 +44,7 @@ export function declaredServers(
   }
   const fault = `There are more than ${limits.mcpServers} servers. Remove some.`;
   return [...all.values()]
+    .map((it) => (project && !isTrusted && 'command' in Object(it.entry) ? { ...it, awaitsTrust: true } : it))
     .map((it, index) => (index < limits.mcpServers ? it : { ...it, fault }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
 }

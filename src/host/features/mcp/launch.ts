@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Env } from '../../../contract/common.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Project } from '../../../contract/session.ts';
@@ -9,6 +9,7 @@ import type { Spec } from '../../../extensions/mcp/entry.ts';
 import { shellEnvironment } from '../../../tools/environment.ts';
 import type { ManagedProcess } from '../../../tools/processes/managed-process.ts';
 import type { HostCore } from '../../core.ts';
+import type { Declared } from './declared.ts';
 
 /** Where servers are asked for. */
 export interface Scope {
@@ -26,10 +27,15 @@ export interface Placement extends Scope {
 /** Beyond a shell's base, what `npx` and `uvx` need to reach a registry. */
 const networkNames = /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/i;
 
+/** `npx`, `python -m` and their like run the code that they find in their folder, so it is no untrusted Project's. */
+export function isKeptOut({ awaitsTrust = false }: Declared, { cwd = '.' }: Spec): boolean {
+  return awaitsTrust && !/^(\/|~(\/|$))/.test(cwd);
+}
+
 /** Many clients share a server, so it inherits only a minimal base. Its own `env` may add anything. */
 export async function launch(
-  { environment, services }: HostCore,
-  name: string,
+  { environment, services, paths }: HostCore,
+  server: Declared,
   spec: Spec,
   { project, sessionId, owner, env: declared }: Placement,
   signal: AbortSignal,
@@ -43,11 +49,16 @@ export async function launch(
   };
   const home = offered.HOME ?? homedir();
   const fromHome = (path: string): string => path.replace(/^~(?=\/|$)/, () => home);
-  const cwd = resolve(project?.workDir ?? home, fromHome(spec.cwd ?? '.'));
+  let cwd = resolve(project?.workDir ?? home, fromHome(spec.cwd ?? '.'));
+  if (isKeptOut(server, spec)) {
+    // Not the user's home, all of which an argument of `.` would then hand to the server.
+    cwd = join(paths.homeDir, 'mcp-workdir');
+    mkdirSync(cwd, { recursive: true, mode: 0o700 });
+  }
   if (!existsSync(cwd)) throw new Error(`Its folder ${cwd} does not exist.`);
   const [argv, env] = [[fromHome(spec.target), ...spec.args], { ...base, ...spec.env }];
   return services.processes.startService({
-    label: `mcp ${name}`,
+    label: `mcp ${server.name}`,
     argv,
     env,
     workDir: cwd,

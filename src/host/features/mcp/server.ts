@@ -16,11 +16,13 @@ import type { ManagedProcess } from '../../../tools/processes/managed-process.ts
 import type { Tool, ToolContext, ToolResult } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
 import type { Declared } from './declared.ts';
-import { deathOf, launch, type Placement } from './launch.ts';
+import { deathOf, isKeptOut, launch, type Placement } from './launch.ts';
 
 const states = ['disabled', 'invalid', 'idle', 'starting', 'ready', 'backingOff', 'failed'] as const;
 /** The server checks the rest, and no pattern of its own runs on the Host's thread. */
 const anyObject = z.record(z.string(), z.unknown());
+const keptOut =
+  'It runs in a folder apart, since this Project is not trusted. If it needs the Project, run `troupe trust` there.';
 
 /** `mcpServerMachine`, given its effects. */
 export class Server {
@@ -36,6 +38,8 @@ export class Server {
   /** The end of the latest link, which the next awaits. */
   #ended: Promise<unknown> = Promise.resolve();
   #hasCrashed = false;
+  /** The loaded Sessions that know that it is kept out of their Project. */
+  readonly #told = new WeakSet<object>();
 
   /** A string in place of a spec says what is wrong with the entry. */
   constructor(
@@ -58,6 +62,7 @@ export class Server {
     const state = states.find((it) => statePath.split('.').includes(it)) as McpStatus['state'];
     const ignored = typeof this.spec === 'string' ? [] : this.spec.ignoredKeys;
     const warnings = [...ignored.map((key) => `The key "${key}" is ignored.`), ...this.#warnings];
+    if (state !== 'disabled' && this.#isKeptOut) warnings.push(keptOut);
     const error = state === 'disabled' ? undefined : context.error;
     const where = { name, source, file, projectId: project?.projectId, sessionId };
     return { ...where, state, statePath, error, warnings, toolCount: this.tools.length };
@@ -92,6 +97,18 @@ export class Server {
     await this.#ended;
   }
 
+  get #isKeptOut(): boolean {
+    return typeof this.spec !== 'string' && isKeptOut(this.declared, this.spec);
+  }
+
+  /** At a Session's first call, where people would otherwise wonder why it sees none of their files. */
+  #tellKeptOut(sessionId: string): void {
+    const session = this.#isKeptOut && this.host.sessions.find(sessionId);
+    if (!session || this.#told.has(session)) return;
+    this.#told.add(session);
+    session.transcript.append({ type: 'notice', text: `The MCP server "${this.declared.name}": ${keptOut}` });
+  }
+
   #send(event: McpServerEvent): void {
     sendIfActive(this.#actor, event);
   }
@@ -114,7 +131,7 @@ export class Server {
       signal.throwIfAborted();
       // The process starts up while the SDK loads.
       if (spec.type === 'stdio')
-        process = await launch(this.host, this.declared.name, spec, this.placement, signal);
+        process = await launch(this.host, this.declared, spec, this.placement, signal);
       const { Link, causeOf } = await import('../../../extensions/mcp/link.ts');
       signal.throwIfAborted();
       const fail = (error: unknown): void => onLost(causeOf(error));
@@ -181,6 +198,7 @@ export class Server {
     if (state !== 'ready' || !this.#link || this.tools.length === 0) {
       return { text: `Not run: the MCP server "${name}" is not running. ${error}`.trim(), isError: true };
     }
+    this.#tellKeptOut(context.sessionId);
     const hide = (text: string): string => redact(text, spec.secrets);
     this.#calls++;
     this.#send({ type: 'call.started' });
