@@ -217,3 +217,16 @@ test('a steer before any Run is dropped, and asking for the model in force is no
   const eventId = await daemon.updateSessionInfo({ model: daemon.getLocalState().view.settings.model });
   expect(eventId).toBe(daemon.getEvents().at(-1).id);
 });
+
+test('what changes nothing still gives an event, in a new Session too', async () => {
+  const w = await createWorld();
+  const { daemon } = await attach(w);
+  for (const ask of [() => daemon.updateSessionInfo({}), () => daemon.compact()]) {
+    await daemon.switchSession(await daemon.createSession({ meta: { projectId: w.projectId } }));
+    expect(daemon.getEvents()).toEqual([]);
+    const eventId = await ask();
+    expect(daemon.getEvents().map(({ id }) => id)).toContain(eventId);
+    await daemon.sendMessage('The title');
+    expect((await daemon.getStatus()).session?.title).toBe('The title');
+  }
+});

@@ -1,12 +1,11 @@
-import { TroupeError } from '../../contract/errors.ts';
-import type { DurableEvent, SessionEvent } from '../../contract/events.ts';
+import type { DurableEvent } from '../../contract/events.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import type { HistoryBoundary } from '../../contract/methods/history.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import type { Project, Session } from '../../contract/session.ts';
 import type { View } from '../../contract/view.ts';
 import { newId } from '../new-id.ts';
-import { type TreeNode, treeOf } from './attachment.ts';
+import { type Attachment, type TreeNode, treeOf } from './attachment.ts';
 import { answerTo, type MessageContent, type SessionMeta, submit } from './messages.ts';
 import { SessionFollower } from './session-follower.ts';
 
@@ -68,7 +67,7 @@ export class DaemonClient extends SessionFollower {
     const attachment = this.attached();
     await this.#update(attachment.key.sessionId, meta);
     const type = (meta.model ?? meta.thinkingLevel) === undefined ? 'session_changed' : 'settings_changed';
-    return latest((await attachment.current()).events, type);
+    return this.#latest(attachment, type);
   }
 
   /** Resolves when the Run that takes the message has completed, and rejects if it ends otherwise. */
@@ -112,7 +111,7 @@ export class DaemonClient extends SessionFollower {
     const { session, head: expectedHead } = (await attachment.current()).view;
     const historyBoundary = await this.#boundary(session.id, eventId);
     await this.core.call('sessions.rewindSession', { sessionId: session.id, historyBoundary, expectedHead });
-    return latest((await attachment.current()).events, 'head_moved');
+    return this.#latest(attachment, 'head_moved');
   }
 
   /** Moves the head to an entry of any branch. Gives the id of the `head_moved` event. */
@@ -122,14 +121,14 @@ export class DaemonClient extends SessionFollower {
       sessionId: attachment.key.sessionId,
       leafId: leafEventId,
     });
-    return latest((await attachment.current()).events, 'head_moved');
+    return this.#latest(attachment, 'head_moved');
   }
 
-  /** Gives the id of the summary's event. */
+  /** Gives the id of the summary's event, or of the latest event where there was too little to compact. */
   async compact(instructions?: string): Promise<string> {
+    const attachment = this.attached();
     const { entryId } = await this.core.call('sessions.compact', { sessionId: this.#bound(), instructions });
-    if (entryId) return entryId;
-    throw new TroupeError('conflict', 'The context is too short to compact, so it is as it was.');
+    return entryId ?? this.#latest(attachment);
   }
 
   async getTree(): Promise<{ activeLeaf: string | null; nodes: TreeNode[] }> {
@@ -155,6 +154,16 @@ export class DaemonClient extends SessionFollower {
     return { entryId, sourceRevision };
   }
 
+  /** A change's events arrive before the reply to it, so the log has them. Where nothing changed, any event holds. */
+  async #latest(attachment: Attachment, type?: DurableEvent['type']): Promise<string> {
+    const { events } = await attachment.current();
+    const event = events.findLast((candidate) => candidate.type === type) ?? events.at(-1);
+    if (event) return event.id;
+    // A new Session has none yet, and this gives it one.
+    await this.core.call('sessions.update', { sessionId: attachment.key.sessionId });
+    return this.#latest(attachment, type);
+  }
+
   async #update(sessionId: string, { title, model, thinkingLevel: effort }: SessionMeta): Promise<void> {
     // Settings go first: they are the ones that the Host may refuse.
     if ((model ?? effort) !== undefined) {
@@ -162,11 +171,4 @@ export class DaemonClient extends SessionFollower {
     }
     if (title !== undefined) await this.core.call('sessions.update', { sessionId, title });
   }
-}
-
-/** A change's events arrive before the reply to it, so by then the log has them. Where nothing changed, any event holds. */
-function latest(events: DurableEvent[], type: SessionEvent['type']): string {
-  const event = events.findLast((candidate) => candidate.type === type) ?? events.at(-1);
-  if (event) return event.id;
-  throw new TroupeError('conflict', 'The Session was already as asked, so there is no event for it.');
 }

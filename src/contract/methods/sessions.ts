@@ -39,9 +39,9 @@ export const sessionMethods = {
     result: z.object({ version: id, busy: z.array(session) }),
   }),
   'sessions.update': write({
-    doc: 'Renames a Session.',
+    doc: 'Renames a Session. With no `title` it only marks it as updated.',
     args: ['sessionId'],
-    params: { sessionId: id, title },
+    params: { sessionId: id, title: title.optional() },
     result: session,
   }),
   'sessions.archive': write({ doc: 'Takes a Session out of the list.', ...ofSession, result: session }),

@@ -58,7 +58,7 @@ export const sessionHandlers = handle({
   },
 
   'sessions.update': ({ sessionId, title }, { host }) =>
-    host.sessions.use(sessionId, (it) => it.update({ title })),
+    host.sessions.use(sessionId, (it) => it.update({ title: title ?? it.info.title })),
   'sessions.archive': ({ sessionId }, { host }) =>
     host.sessions.use(sessionId, (it) => it.update({ archived: true })),
   'sessions.unarchive': ({ sessionId }, { host }) =>
