@@ -20,6 +20,24 @@ export function itemsUpTo(read: Reader, sessionId: string, entry: Entry, count: 
   return selectItems(read, sql, sessionId, entry.id, entry.depth - count + 1);
 }
 
+export type Place = Pick<Entry, 'id' | 'parentId' | 'depth'>;
+
+/** Where each entry of the active branch stands, in the order in which `activeItems` gives them. */
+export function activePlaces(
+  read: Reader,
+  sessionId: string,
+  depth: number,
+  count: number,
+): Promise<Place[]> {
+  return read.select(
+    `SELECT id, parent_id AS parentId, depth FROM entries
+     WHERE session_id = ? AND active = 1 AND depth BETWEEN ? AND ? ORDER BY depth`,
+    sessionId,
+    depth - count + 1,
+    depth,
+  );
+}
+
 /** Makes the path to an entry the active branch, or none. It touches only the entries that change sides. */
 export function activate(batch: Batch, sessionId: string, entryId: string | null): void {
   const toFork = ancestry('NOT path.active');

@@ -6,7 +6,7 @@ import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import type { Run, RunError } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
-import { branchTips } from '../../store/history.ts';
+import { activePlaces, branchTips } from '../../store/history.ts';
 import { activeItems } from '../../store/queries.ts';
 import type { Query } from '../../store/search-query.ts';
 import { searchedText } from '../../store/search-text.ts';
@@ -15,6 +15,7 @@ import { fork } from '../history/fork.ts';
 import { entryOf, lastKept, moveHead, requireHead, staleHistory } from '../history/move-head.ts';
 import { restoreFiles } from '../history/restore-files.ts';
 import { snippetOf } from '../history/snippet.ts';
+import { soundness } from '../history/soundness.ts';
 import { handle, storedProject, storedSession } from './handler.ts';
 import { defaultPageSize, fitting, fromCursor, toCursor } from './paging.ts';
 import { readText } from './text-pages.ts';
@@ -26,8 +27,12 @@ export const historyHandlers = handle({
     const { revision, head, incarnation } = await storedSession(host, sessionId);
     const scope = ['history', incarnation];
     const from = fromCursor(cursor, scope, position) ?? { revision, depth: head?.depth ?? 0 };
-    const entries = await activeItems(host.services.store.read, sessionId, from.depth, limit);
-    // Read again, since the head may have been moved between the two reads.
+    const { read } = host.services.store;
+    const [entries, places] = await Promise.all([
+      activeItems(read, sessionId, from.depth, limit),
+      activePlaces(read, sessionId, from.depth, limit),
+    ]);
+    // Read again, since the head may have been moved between the reads.
     const now = (await storedSession(host, sessionId)).revision;
     if (from.revision !== now) throw staleHistory(now);
     const newestFirst = entries.reverse().map((item) => ({
@@ -35,15 +40,17 @@ export const historyHandlers = handle({
       historyBoundary: { entryId: item.id, sourceRevision: revision },
     }));
     const items = fitting(newestFirst).reverse();
-    const missing = Math.min(limit, from.depth) - entries.length;
-    const depth =
-      missing > 0 && items.length === entries.length ? from.depth - limit : from.depth - items.length;
+    // Large items may have made the page shorter than `limit`.
+    const first = items.length < entries.length ? places.find(({ id }) => id === items[0]?.id) : undefined;
+    const depth = first ? first.depth - 1 : Math.max(0, from.depth - limit);
     return {
       items,
       revision,
       sourceRevision: revision,
-      status: missing > 0 ? 'partial' : 'resolved',
-      issues: missing > 0 ? [`${missing} entries of this page are missing from the store.`] : [],
+      ...soundness(
+        places.filter((it) => it.depth > depth),
+        from.depth - depth,
+      ),
       nextCursor: depth > 0 ? toCursor(scope, { revision, depth }) : undefined,
     };
   },
