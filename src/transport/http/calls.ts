@@ -10,7 +10,7 @@ import { type Exchange, identityOf, paramsOf } from './request.ts';
 export async function serveCall(c: Exchange, name: string, connections: Connections): Promise<Response> {
   if (!Object.hasOwn(methods, name)) {
     const message = `This Host has no method ${JSON.stringify(head(name, 100))}. /v1/openapi.json lists those that it has.`;
-    throw new TroupeError('not_found', message);
+    throw new TroupeError('capability_missing', message);
   }
   if (c.req.method !== 'POST') {
     return c.json(bodyOf(new TroupeError('invalid_params', `Call ${name} with POST.`)), 405, {
