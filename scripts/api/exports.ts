@@ -1,15 +1,16 @@
 // What the compiler knows: each entry's exports, and each method's params and result.
 import ts from 'typescript';
 import { library } from '../../tsup.config.ts';
+import { printedTypes, printingFiles } from './printed.ts';
 import { Speller } from './types.ts';
 
 const table = 'src/contract/methods/table.ts';
 
-/** The lines of each entry, by its name in the build, and those of the methods. */
-export function readTypes(): { entries: [string, string[]][]; methods: string[] } {
+/** The lines of each entry, by its name in the build, those of the methods, and those of what commands print. */
+export function readTypes(): { entries: [string, string[]][]; methods: string[]; printed: string[] } {
   const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, process.cwd());
-  const program = ts.createProgram(Object.values(library), options);
+  const program = ts.createProgram([...Object.values(library), ...printingFiles], options);
   const checker = program.getTypeChecker();
   const speller = new Speller(program);
 
@@ -30,16 +31,19 @@ export function readTypes(): { entries: [string, string[]][]; methods: string[] 
   }
 
   const methodTable = exportsOf(table).find(({ name }) => name === 'methods') as ts.Symbol;
+  const results = new Map<ts.Type, string>();
   const methods = checker
     .getPropertiesOfType(checker.getTypeOfSymbol(methodTable))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((symbol) => {
       const method = checker.getTypeOfSymbol(symbol);
+      const result = fieldOf(method, 'result', '_zod', 'output');
+      if (!results.has(result)) results.set(result, symbol.name);
       return [
         ...(method.getProperty('internal') ? [`${symbol.name}: on the wire only, with no stub`] : []),
         ...speller.lines(`${symbol.name} kind`, fieldOf(method, 'kind')),
         ...speller.lines(`${symbol.name} params`, fieldOf(method, 'params', '_zod', 'input')),
-        ...speller.lines(`${symbol.name} result`, fieldOf(method, 'result', '_zod', 'output')),
+        ...speller.lines(`${symbol.name} result`, result),
       ];
     });
 
@@ -59,5 +63,8 @@ export function readTypes(): { entries: [string, string[]][]; methods: string[] 
   return {
     entries: entries.map(([entry, symbols]) => [entry, symbols.flatMap((symbol) => linesOf(symbol, entry))]),
     methods,
+    printed: printedTypes(program).flatMap(([place, type]) =>
+      results.has(type) ? `${place}: as ${results.get(type)} result` : speller.lines(place, type),
+    ),
   };
 }

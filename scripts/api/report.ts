@@ -2,9 +2,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { AnyStateNode } from 'xstate';
+import { agentTools } from '../../src/actors/agents/tools.ts';
 import { exitCodes } from '../../src/cli/exit.ts';
 import { createProgram } from '../../src/cli/program.ts';
 import { configSchema, protocolVersion } from '../../src/contract/index.ts';
+import { recallTool, rememberTool } from '../../src/extensions/memory/for-the-model.ts';
+import { skillTool } from '../../src/extensions/prompts/skill-tool.ts';
 import * as machines from '../../src/machines/index.ts';
 import { builtinTools } from '../../src/tools/builtin.ts';
 import { headerNames, statusOf } from '../../src/transport/http/protocol.ts';
@@ -12,7 +15,7 @@ import { httpApp } from '../../src/transport/http-app.ts';
 import { readTypes } from './exports.ts';
 
 export function apiReport(): string {
-  const { entries, methods } = readTypes();
+  const { entries, methods, printed } = readTypes();
   const { exports, bin, engines } = JSON.parse(readFileSync('package.json', 'utf8'));
   const sections: [string, string[]][] = [
     ['Package', leaves({ bin, engines, exports, protocolVersion })],
@@ -23,12 +26,18 @@ export function apiReport(): string {
       Object.values(machines).flatMap((it) => ('root' in it ? states(it.root) : [])),
     ],
     ['Commands', commandLines(createProgram(), 'troupe').sort()],
+    ['What --json prints, by file of src/cli and function', printed],
     ['Exit codes', leaves(exitCodes)],
     ['HTTP routes and headers', [...routes(), ...Object.values(headerNames)]],
     ['Error codes, with their HTTP status', leaves(statusOf)],
     ['Defaults of the config', leaves(configSchema.parse({}))],
     ['Environment variables', variables()],
-    ['Built-in tools', builtinTools.flatMap((tool) => toolLines(tool.descriptor)).sort()],
+    [
+      'Built-in tools',
+      tools()
+        .flatMap((tool) => toolLines(tool.descriptor))
+        .sort(),
+    ],
   ];
   const header = `# Written by \`npm run api\`. See docs/compatibility.md before you remove or change a line.
 # A parameter that ends in = may be left out.`;
@@ -83,7 +92,21 @@ function variables(): string[] {
   return [...new Set(named)].filter((name) => !ours.includes(name)).sort();
 }
 
-function toolLines({ name, inputSchema: { properties = {}, required = [] } }): string[] {
-  const fields = Object.entries<{ type?: string }>(properties);
-  return fields.map(([key, { type }]) => `${name} ${key}${required.includes(key) ? '' : '?'}: ${type}`);
+/** Only their descriptors are read, so the features' tools are given nothing to work with. */
+function tools() {
+  return [...builtinTools, ...agentTools(), skillTool([]), rememberTool(), recallTool()];
+}
+
+function toolLines({ name, inputSchema }): string[] {
+  return [name, ...fieldLines(`${name} `, inputSchema)];
+}
+
+function fieldLines(prefix: string, { properties = {}, required = [] }): string[] {
+  return Object.entries<{ type?: string; enum?: unknown[]; items?: object }>(properties).flatMap(
+    ([key, field]) => {
+      const path = `${prefix}${key}${required.includes(key) ? '' : '?'}`;
+      const choices = field.enum?.map((it) => JSON.stringify(it)).join(' | ');
+      return [`${path}: ${choices ?? field.type}`, ...fieldLines(`${path}[].`, field.items ?? {})];
+    },
+  );
 }
