@@ -18,6 +18,8 @@ test("the model reads a file through an MCP server, with a person's leave", asyn
   t.after(host.close);
   const { client, projectId } = host;
 
+  // A server runs in a Project's folder only once that is trusted.
+  await client.projects.setTrust(projectId, true);
   await client.mcp.upsertServer('notes', { command: process.execPath, args: [server, 'notes'] });
   const tools = await client.mcp.listTools({ projectId });
   assert.ok(tools.some(({ toolName, readOnly }) => toolName === 'read_text_file' && readOnly));
