@@ -5,14 +5,37 @@ import { codeOf } from './system-error.ts';
 
 const settleMs = 50;
 const seen = new Map<string, Stats | undefined>();
+let surveyor: ((path: string, stats: Stats | undefined) => void) | undefined;
+
+/** What was made of some files, and a cheap test of whether they are still as they were. */
+export interface Survey<Value> {
+  value: Value;
+  holds(): boolean;
+}
 
 /** `undefined` where nothing is there. The answer is kept until the event loop moves on. */
 export function statOf(path: string): Stats | undefined {
-  if (seen.has(path)) return seen.get(path);
-  const stats = look(path);
+  const stats = seen.has(path) ? seen.get(path) : look(path);
   if (seen.size === 0) process.nextTick(forgetStats);
   seen.set(path, stats);
+  surveyor?.(path, stats);
   return stats;
+}
+
+/** `read` must find each of its files through `statOf`. A path at which that throws is not noted. */
+export function survey<Value>(read: () => Value): Survey<Value> {
+  const checks: (() => boolean)[] = [];
+  surveyor = (path, stats) =>
+    checks.push(stats && !isSettled(stats) ? () => false : () => isStill(path, stats));
+  try {
+    return { value: read(), holds: () => checks.every((check) => check()) };
+  } finally {
+    surveyor = undefined;
+  }
+}
+
+export function isSame(a: Stats | undefined, b: Stats | undefined): boolean {
+  return a?.ino === b?.ino && a?.size === b?.size && a?.ctimeMs === b?.ctimeMs;
 }
 
 /** As `existsSync`, to which a path that can't be looked at is not there. */
@@ -32,6 +55,14 @@ export function isSettled({ ctimeMs }: Stats): boolean {
 /** A client in this process can change a file, and call, before the event loop moves on. */
 export function forgetStats(): void {
   seen.clear();
+}
+
+function isStill(path: string, stats: Stats | undefined): boolean {
+  try {
+    return isSame(stats, look(path));
+  } catch {
+    return false;
+  }
 }
 
 function look(path: string): Stats | undefined {

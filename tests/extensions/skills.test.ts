@@ -1,7 +1,8 @@
-import { existsSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
+import { isSettled } from '../../src/system/stat.ts';
 import { reject } from '../support/host.ts';
 import { openProject, skill } from '../support/prompts.ts';
 import { call, calling, resultsIn, saidIn } from '../support/requests.ts';
@@ -21,6 +22,31 @@ test('the tool and the list come with the first skill, and the prefix stays the 
   expect(last().tools.map(({ name }) => name)).toContain('skill');
   expect(first).not.toContain('Secret steps');
   expect(await prefix()).toBe(first);
+});
+
+test('each kind of change shows in the next Run, also where the files had long been at rest', async () => {
+  const { say, last, write, trust, workDir } = await openProject({
+    [ship]: skill(''),
+    'AGENTS.md': 'Be brief.',
+    '../far/SKILL.md': skill(''),
+  });
+  const changes: [() => unknown, RegExp][] = [
+    [() => write(ship, skill('').replace('A test', 'A boat')), /- ship: A boat$/],
+    [() => write('AGENTS.md', 'Be exact.'), /Be exact\./],
+    [() => write('../.claude/skills/zip/SKILL.md', skill('')), /- zip: /],
+    [() => rmSync(join(workDir, ship)), /^(?!.*- ship: )/s],
+    [() => trust().then(() => symlinkSync('../../../far', join(workDir, '.agents/skills/far'))), /- far: /],
+    [() => trust(false), /^(?!.*- far: )/s],
+  ];
+  for (const [change, shown] of changes) {
+    write('mark', '');
+    await expect.poll(() => isSettled(statSync(join(workDir, 'mark'))), { interval: 10 }).toBe(true);
+    await say('Hi');
+    expect(last().system).not.toMatch(shown);
+    await change();
+    await say('Hi');
+    expect(last().system).toMatch(shown);
+  }
 });
 
 test('long descriptions share the room, and every skill is still listed', async () => {

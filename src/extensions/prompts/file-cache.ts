@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats } from 'node:fs';
 import { limits } from '../../contract/limits.ts';
-import { isSettled, statOf } from '../../system/stat.ts';
+import { isSame, isSettled, statOf } from '../../system/stat.ts';
 
 /** About what an entry takes, beyond its file's text. */
 const entryBytes = 1024;
@@ -36,10 +36,6 @@ export class FileCache<Value> {
     this.#kept.clear();
     this.#bytes = bytes;
   }
-}
-
-function isSame(a: Stats, b: Stats): boolean {
-  return a.ino === b.ino && a.size === b.size && a.ctimeMs === b.ctimeMs;
 }
 
 /** A file's text, with no byte order mark and with plain line ends. */

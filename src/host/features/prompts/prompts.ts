@@ -13,8 +13,9 @@ import { type Found, type Instructions, Library, type Prompt } from '../../../ex
 import { commandText, skillText } from '../../../extensions/prompts/prompt-file.ts';
 import type { Whereabouts } from '../../../extensions/prompts/shelves.ts';
 import { findPrompt, grantsOf, skillList, skillTool } from '../../../extensions/prompts/skill-tool.ts';
+import { type Survey, survey } from '../../../system/stat.ts';
 import { type Contribution, mayUse, type RunFacts } from '../../../tools/contribution.ts';
-import type { Allowance } from '../../../tools/tool.ts';
+import type { Allowance, Tool } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
 import { type CommandHandler, leanReview, quoted, review } from './reviews.ts';
@@ -28,22 +29,29 @@ interface FromFile {
 export type Invocation =
   FromFile | { run(caller: { sessionId: string; owner: string; env: Env | undefined }): Promise<string> };
 
+/** What the files give a Run: two sections of its prompt, and the `skill` tool. */
+interface OnDisk {
+  isTrusted: boolean;
+  instructions: string | undefined;
+  skills: string | undefined;
+  tools: Tool[];
+  issues: FileIssue[];
+}
+
 /** AGENTS.md, skills and commands. */
 export class Prompts implements Feature {
   readonly #library = new Library();
+  /** By a loaded Session's own copy of its Project, so that each goes with its Session. */
+  readonly #surveys = new WeakMap<Project, Survey<OnDisk>>();
   /** What each loaded Session was last told of broken files, so that it is not told at every Run. */
   readonly #told = new WeakMap<object, string>();
 
   constructor(private readonly host: HostCore) {}
 
   contribute(run: RunFacts): Contribution {
-    const where = this.#whereabouts(run.project, run.isTrusted);
-    const [instructions, skills] = [this.#library.instructions(where), this.#library.skills(where)];
-    this.#report(run, [...instructions.issues, ...skills.issues]);
-    const prompt = [instructionsSection(instructions.items), mayUse(run, 'skill') && skillList(skills.items)]
-      .filter(Boolean)
-      .join('\n\n');
-    const tools = skills.items.length > 0 ? [skillTool(skills.items, where)] : [];
+    const { instructions, skills, tools, issues } = this.#onDisk(run);
+    this.#report(run, issues);
+    const prompt = [instructions, mayUse(run, 'skill') && skills].filter(Boolean).join('\n\n');
     // A Session's own environment has its Project's config read already.
     const known = this.host.sessions.find(run.sessionId)?.services.environment;
     return { prompt: prompt && this.#clean(prompt, run.project, run.env, known), tools: () => tools };
@@ -116,6 +124,26 @@ export class Prompts implements Feature {
       // The Input was accepted with a text, which stands.
       return undefined;
     }
+  }
+
+  #onDisk({ project, isTrusted }: RunFacts): OnDisk {
+    const last = this.#surveys.get(project);
+    // What went wrong, such as too many open files, may pass with no change to any file.
+    if (last?.value.isTrusted === isTrusted && last.value.issues.length === 0 && last.holds())
+      return last.value;
+    const next = survey((): OnDisk => {
+      const where = this.#whereabouts(project, isTrusted);
+      const [instructions, skills] = [this.#library.instructions(where), this.#library.skills(where)];
+      return {
+        isTrusted,
+        instructions: instructionsSection(instructions.items),
+        skills: skillList(skills.items),
+        tools: skills.items.length > 0 ? [skillTool(skills.items, where)] : [],
+        issues: [...instructions.issues, ...skills.issues],
+      };
+    });
+    this.#surveys.set(project, next);
+    return next.value;
   }
 
   async #find(project: Project, name: string, args: string): Promise<Invocation | undefined> {
