@@ -19,6 +19,13 @@ export type Dispatch = (
   signal: AbortSignal,
 ) => Promise<unknown>;
 
+/** The Host's side of a connection. */
+interface Reception {
+  dispatch: Dispatch;
+  exits: { hasLeft(clientId: string): boolean; requireStaying(clientId: string): void };
+  onClose(client: Client): void;
+}
+
 /** What a client said in its handshake. */
 export interface Greeting {
   clientId: string;
@@ -37,35 +44,40 @@ export class Client {
   /** What this connection can do, of all that the Host can. */
   readonly capabilities: Record<string, number>;
   greeting: Greeting | undefined;
+  isOpen = true;
   readonly #anonymousId = randomUUID();
   readonly #subscriptions = new Map<string, { feed: Feed; subscriber: Subscriber }>();
 
   constructor(
     channel: Channel,
     private readonly host: HostCore,
-    dispatch: Dispatch,
+    private readonly reception: Reception,
   ) {
     const { leases: _, ...withoutCalls } = capabilities;
     this.capabilities = channel.takesNoCalls ? withoutCalls : capabilities;
     this.peer = new Peer(channel, {
-      onRequest: (method, params, signal) => dispatch(this, method, params, signal),
+      onRequest: (method, params, signal) => reception.dispatch(this, method, params, signal),
       onClose: () => this.#onClose(),
       onInternalError: (error) => host.services.log.error({ err: error }, 'A method threw'),
     });
     this.leases = new Leases(this.peer, host.services, () => {
       for (const session of host.sessions.loaded) session.checkLeases();
     });
-    host.clients.add(this);
   }
 
   get id(): string {
     return this.greeting?.clientId ?? this.#anonymousId;
   }
 
+  /** It has asked to exit, on this connection or another. */
+  get hasLeft(): boolean {
+    return this.reception.exits.hasLeft(this.id);
+  }
+
   /** Every intent that executes passes here, in the same tick in which it takes effect. */
   authorize(binding: Binding | undefined, kind: ExecutionKind): Authority {
     this.host.requireOpen();
-    this.host.exits.requireStaying(this.id);
+    this.reception.exits.requireStaying(this.id);
     checkBinding(binding, kind);
     if (binding?.credential || binding?.hostTools) this.requireLeases();
     return {
@@ -86,7 +98,7 @@ export class Client {
 
   subscribe(sessionId: string, feed: Feed): void {
     this.unsubscribe(sessionId);
-    if (!this.host.clients.has(this)) return;
+    if (!this.isOpen) return;
     const subscriber: Subscriber = {
       onEvents: (events) => {
         const frame = frames.get(events) ?? notificationFrame('session.events', { sessionId, events });
@@ -113,10 +125,10 @@ export class Client {
   }
 
   #onClose(): void {
-    this.host.clients.delete(this);
+    this.isOpen = false;
     for (const sessionId of this.#subscriptions.keys()) this.unsubscribe(sessionId);
     this.leases.endAll();
-    this.host.features.mcp.forget(this);
+    this.reception.onClose(this);
   }
 }
 

@@ -2,13 +2,9 @@ import type { Services } from '../actors/services.ts';
 import type { Sessions } from '../actors/sessions.ts';
 import type { Accept } from '../transport/channel.ts';
 import type { ProfilePaths } from '../transport/profile.ts';
-import type { Client } from './client.ts';
-import type { Devices } from './devices/devices.ts';
 import type { HostEnvironment } from './environment.ts';
-import type { Exits } from './exits.ts';
-import type { Features } from './features/features.ts';
 
-/** What method handlers know of their Host. */
+/** What each part of a Host knows of it. None of this names a part, so a part that needs another is given it. */
 export interface HostCore {
   readonly hostId: string;
   readonly deviceId: string;
@@ -16,14 +12,9 @@ export interface HostCore {
   readonly environment: HostEnvironment;
   readonly services: Services;
   readonly sessions: Sessions;
-  readonly exits: Exits;
-  readonly features: Features;
-  readonly clients: Set<Client>;
   /** Whether any Run or managed process is active. */
   readonly isBusy: boolean;
   readonly accept: Accept;
-  /** Loaded on first use, since most Hosts never meet a relay. */
-  devices(): Promise<Devices>;
   /** Throws once the Host has begun to close. */
   requireOpen(): void;
   close(): Promise<void>;

@@ -13,8 +13,8 @@ import type { Project } from '../contract/session.ts';
 import { head } from '../contract/text.ts';
 import { statOf } from '../system/stat.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
-import type { HostCore } from './core.ts';
 import { listWorkflows } from './projects/workflows.ts';
+import type { WholeHost } from './whole.ts';
 
 type Finding = Result<'host.diagnose'>[number];
 /** What is well, or a warning. A throw is an error. */
@@ -22,7 +22,7 @@ type Check = () => Promise<string | { warning: string }>;
 
 /** Tries each thing that a Run needs, but for the provider itself, which could cost money. */
 export function diagnose(
-  host: HostCore,
+  host: WholeHost,
   clientEnv: Env | undefined,
   project: Project | undefined,
 ): Promise<Finding[]> {
@@ -108,7 +108,7 @@ export function diagnose(
 }
 
 /** What a Run would leave out. */
-async function brokenFiles({ features }: HostCore, project: Project | undefined): Promise<string[]> {
+async function brokenFiles({ features }: WholeHost, project: Project | undefined): Promise<string[]> {
   const { prompts, hooks, memory } = features;
   // With no Project, one in the root folder has only the user's own files.
   const place = project ?? { projectId: 'none', displayName: '/', workDir: '/', createdAt: 0, updatedAt: 0 };
@@ -144,7 +144,7 @@ async function requireProgram(command: string, PATH = '', workDir: string): Prom
   );
 }
 
-async function checkRelay(host: HostCore): ReturnType<Check> {
+async function checkRelay(host: WholeHost): ReturnType<Check> {
   const devices = await host.devices();
   await devices.dialled();
   const { relay } = devices.list();

@@ -10,6 +10,7 @@ import { exitsOf, unsettledExits } from '../store/queries.ts';
 import type { ExitRow } from '../store/rows.ts';
 import { isRunning, thisProcess } from '../system/process-identity.ts';
 import { publishExit } from '../transport/exit-files.ts';
+import type { Client } from './client.ts';
 import type { HostCore } from './core.ts';
 
 /** The Exits that were asked of this Host, and the receipts of those asked of earlier ones. */
@@ -19,7 +20,10 @@ export class Exits {
   readonly #live = new Map<string, Map<string, ExitActor>>();
   readonly #publishing = new PQueue({ concurrency: 1 });
 
-  constructor(private readonly host: HostCore) {}
+  constructor(
+    private readonly host: HostCore,
+    private readonly clients: ReadonlySet<Client>,
+  ) {}
 
   hasLeft(clientId: string): boolean {
     return this.#live.has(clientId);
@@ -113,11 +117,11 @@ export class Exits {
 
   /** A client that has itself asked for the Host's end does not hold it, or two leaving at once would both fail. */
   #isHeld(clientId: string): boolean {
-    const { clients, sessions, services } = this.host;
+    const { sessions, services } = this.host;
     const wantsEnd = (id: string): boolean =>
       [...(this.#live.get(id)?.values() ?? [])].some((it) => it.receipt.shutdownHost);
     return (
-      [...clients].some(({ id, greeting }) => greeting && id !== clientId && !wantsEnd(id)) ||
+      [...this.clients].some(({ id, greeting }) => greeting && id !== clientId && !wantsEnd(id)) ||
       sessions.loaded.some(
         ({ run, queue }) =>
           (run && run.authority.owner !== clientId) ||
@@ -141,7 +145,7 @@ export class Exits {
 
   /** Stored first, then published, then told. */
   #stage(clientId: string, receipt: ExitReceipt): Promise<void> {
-    const { services, paths, clients } = this.host;
+    const { services, paths } = this.host;
     const record: ExitRecord = { clientId, receipt, process: thisProcess() };
     const { done } = services.store.batch.put('exits', { ...record, isSettled: false });
     return this.#publishing.add(async () => {
@@ -149,7 +153,8 @@ export class Exits {
       await publishExit(paths, record).catch((error) =>
         services.log.error({ err: error }, 'Could not publish an Exit'),
       );
-      for (const client of clients) if (client.id === clientId) client.notify('exit.changed', { receipt });
+      for (const client of this.clients)
+        if (client.id === clientId) client.notify('exit.changed', { receipt });
     });
   }
 

@@ -16,7 +16,6 @@ import type { Accept } from '../transport/channel.ts';
 import { type ProfilePaths, profilePaths, writeDescriptor } from '../transport/profile.ts';
 import type { Listener } from '../transport/ws-server.ts';
 import { Client } from './client.ts';
-import type { HostCore } from './core.ts';
 import type { Devices } from './devices/devices.ts';
 import { HostEnvironment } from './environment.ts';
 import { Exits } from './exits.ts';
@@ -25,9 +24,10 @@ import { dispatcherOf } from './handlers/dispatch.ts';
 import type { InternalOptions } from './options.ts';
 import { endOrphans } from './processes.ts';
 import { createServices } from './services.ts';
+import type { WholeHost } from './whole.ts';
 
 /** A profile's one owner, from its lock to its last commit. */
-export class HostRuntime implements HostCore {
+export class HostRuntime implements WholeHost {
   readonly hostId = randomUUID();
   readonly clients = new Set<Client>();
   readonly sessions: Sessions;
@@ -50,8 +50,8 @@ export class HostRuntime implements HostCore {
     options: InternalOptions,
   ) {
     this.sessions = new Sessions(services);
-    this.exits = new Exits(this);
-    this.features = new Features(this, options);
+    this.exits = new Exits(this, this.clients);
+    this.features = new Features(this, this.exits.errands, options);
     this.closed = new Promise((resolve) => {
       this.#onClosed = resolve;
     });
@@ -102,7 +102,16 @@ export class HostRuntime implements HostCore {
 
   readonly accept: Accept = (channel) => {
     this.requireOpen();
-    return new Client(channel, this, dispatcherOf(this)).peer;
+    const client = new Client(channel, this, {
+      dispatch: dispatcherOf(this),
+      exits: this.exits,
+      onClose: (closed) => {
+        this.clients.delete(closed);
+        this.features.mcp.forget(closed);
+      },
+    });
+    this.clients.add(client);
+    return client.peer;
   };
 
   async devices(): Promise<Devices> {

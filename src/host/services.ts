@@ -3,11 +3,11 @@ import type { Clock, Services } from '../actors/services.ts';
 import type { Store } from '../store/store.ts';
 import { builtinTools } from '../tools/builtin.ts';
 import { reload } from './config/reload.ts';
-import type { HostCore } from './core.ts';
 import type { HostEnvironment } from './environment.ts';
 import { foreignTools } from './foreign-tool.ts';
 import type { InternalOptions } from './options.ts';
 import { createProcesses } from './processes.ts';
+import type { WholeHost } from './whole.ts';
 
 const realClock: Clock = {
   now: Date.now,
@@ -20,7 +20,7 @@ export async function createServices(
   environment: HostEnvironment,
   homeDir: string,
   { clock = realClock, log = { info() {}, error() {} }, tools = [] }: InternalOptions,
-  host: () => HostCore,
+  host: () => WholeHost,
 ): Promise<Services> {
   const own = [...builtinTools, ...agentTools(() => host().sessions)];
   const custom = await foreignTools(tools, own, (tool) => async (input, context) => {

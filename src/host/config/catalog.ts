@@ -9,6 +9,7 @@ import { unlessAborted } from '../../contract/waits.ts';
 import type { Provider } from '../../providers/catalog.ts';
 import { listModels } from '../../providers/models.ts';
 import type { HostCore } from '../core.ts';
+import type { WholeHost } from '../whole.ts';
 
 type Probe = Result<'catalog.probe'>;
 type Caller = { owner: string; env: Env | undefined };
@@ -39,7 +40,7 @@ export async function models(
 
 /** It may cost money, so it is noted before it is sent, and one `requestId` is never sent twice. */
 export async function probe(
-  host: HostCore,
+  host: WholeHost,
   { requestId, ...asked }: ValidParams<'catalog.probe'>,
   caller: Caller,
 ): Promise<Probe> {
@@ -76,7 +77,7 @@ export async function probe(
 }
 
 async function send(
-  { environment, exits }: HostCore,
+  { environment, exits }: WholeHost,
   provider: Provider,
   model: string,
   apiKey: string | undefined,

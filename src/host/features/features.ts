@@ -1,3 +1,4 @@
+import type { Errands } from '../../actors/errands.ts';
 import type { HostCore } from '../core.ts';
 import type { HostOptions } from '../options.ts';
 import type { Feature } from './feature.ts';
@@ -18,9 +19,9 @@ export class Features {
   readonly learning: Learning;
   readonly all: readonly Feature[];
 
-  constructor(host: HostCore, options: HostOptions) {
-    this.prompts = new Prompts(host);
-    this.hooks = new Hooks(host, options);
+  constructor(host: HostCore, errands: Errands, options: HostOptions) {
+    this.hooks = new Hooks(host, errands, options);
+    this.prompts = new Prompts(host, this.hooks);
     this.mcp = new Mcp(host);
     this.registrations = new Registrations(host);
     this.memory = new Memory(host);

@@ -4,7 +4,7 @@ import { type MethodName, methods } from '../../contract/methods/table.ts';
 import { head } from '../../contract/text.ts';
 import { forgetStats } from '../../system/stat.ts';
 import type { Dispatch } from '../client.ts';
-import type { HostCore } from '../core.ts';
+import type { WholeHost } from '../whole.ts';
 import { agentHandlers } from './agents.ts';
 import { configHandlers } from './config.ts';
 import { deviceHandlers } from './devices.ts';
@@ -50,7 +50,7 @@ const handlers: Handlers<MethodName> = {
 /** `status` and `stop` must work across versions, where a handshake would not. */
 const beforeHandshake = new Set<string>(['host.hello', 'host.status', 'host.shutdown']);
 
-export function dispatcherOf(host: HostCore): Dispatch {
+export function dispatcherOf(host: WholeHost): Dispatch {
   return async (client, method, params, signal) => {
     if (!Object.hasOwn(methods, method)) {
       const message = `This Host has no method ${JSON.stringify(head(method, 100))}. It may be older than its client.`;

@@ -4,9 +4,10 @@ import type { Project } from '../../contract/session.ts';
 import type { SessionRow } from '../../store/rows.ts';
 import type { Client } from '../client.ts';
 import type { HostCore } from '../core.ts';
+import type { WholeHost } from '../whole.ts';
 
 export interface Call {
-  host: HostCore;
+  host: WholeHost;
   client: Client;
   /** Aborts when the caller gives up or goes. It ends a wait, and never any work. */
   signal: AbortSignal;

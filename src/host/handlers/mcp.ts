@@ -7,6 +7,7 @@ import type { HostCore } from '../core.ts';
 import type { Declared } from '../features/mcp/declared.ts';
 import type { Scope } from '../features/mcp/launch.ts';
 import type { Server } from '../features/mcp/server.ts';
+import type { WholeHost } from '../whole.ts';
 import { type Call, handle, storedProject, storedSession } from './handler.ts';
 
 interface Which {
@@ -95,7 +96,7 @@ async function describe({ name, source, file, entry }: Declared): Promise<McpSer
 }
 
 async function write(
-  host: HostCore,
+  host: WholeHost,
   name: string,
   patchOf: (old: unknown) => unknown,
 ): Promise<Record<string, never>> {

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Errands } from '../../../actors/errands.ts';
 import type { Hook, Secrets } from '../../../actors/services.ts';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { type HookName, hookNames, type Hooks as OwnHooks } from '../../../contract/hooks.ts';
@@ -42,6 +43,7 @@ export class Hooks implements Feature {
 
   constructor(
     private readonly host: HostCore,
+    private readonly errands: Errands,
     { hooks = {} }: HostOptions,
   ) {
     this.#own = hooks;
@@ -177,7 +179,7 @@ export class Hooks implements Feature {
     const env = shellEnvironment(undefined, environment.hostEnv, this.#secrets);
     const onThrow = (err: unknown): void => log.error({ err, path }, "A module's process failed");
     const supervisor = { clock, onThrow, note() {} };
-    const { errands } = this.host.exits;
+    const { errands } = this;
     const setting = { processes, errands, supervisor, env, workDir, closing: this.#closing.signal };
     const module = import('./module.ts').then(
       ({ ExtensionModule }) => new ExtensionModule(path, setting, this.#inTime),

@@ -24,11 +24,7 @@ export class Mcp implements Feature {
 
   declared({ project, sessionId = '' }: Scope): Declared[] {
     const own = this.#own.get(sessionId);
-    return declaredServers(
-      this.host,
-      project,
-      own && !this.host.exits.hasLeft(own.client.id) ? own.servers : {},
-    );
+    return declaredServers(this.host, project, own && !own.client.hasLeft ? own.servers : {});
   }
 
   /** The servers that the files name now, in a stable order. Those that they no longer name are ended. */
@@ -73,8 +69,7 @@ export class Mcp implements Feature {
   }
 
   setOwn(sessionId: string, servers: Json, client: Client): Promise<void> {
-    if (Object.keys(servers).length > 0 && this.host.clients.has(client))
-      this.#own.set(sessionId, { servers, client });
+    if (Object.keys(servers).length > 0 && client.isOpen) this.#own.set(sessionId, { servers, client });
     else this.#own.delete(sessionId);
     return this.#prune((scope) => scope.sessionId === sessionId);
   }

@@ -18,6 +18,7 @@ import { type Contribution, mayUse, type RunFacts } from '../../../tools/contrib
 import type { Allowance, Tool } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
+import type { Hooks } from '../hooks/hooks.ts';
 import { type CommandHandler, leanReview, quoted, review } from './reviews.ts';
 
 interface FromFile {
@@ -46,7 +47,10 @@ export class Prompts implements Feature {
   /** What each loaded Session was last told of broken files, so that it is not told at every Run. */
   readonly #told = new WeakMap<object, string>();
 
-  constructor(private readonly host: HostCore) {}
+  constructor(
+    private readonly host: HostCore,
+    private readonly hooks: Hooks,
+  ) {}
 
   contribute(run: RunFacts): Contribution {
     const { instructions, skills, tools, issues } = this.#onDisk(run);
@@ -101,13 +105,10 @@ export class Prompts implements Feature {
   }
 
   invoke(handler: CommandHandler, project: Project, args: string): Invocation {
+    const context = { host: this.host, project, instructions: () => this.instructions(project) };
     return {
       run: async ({ sessionId, owner, env }) =>
-        this.#clean(
-          await handler.run(args.trim(), { host: this.host, project, sessionId, owner }),
-          project,
-          env,
-        ),
+        this.#clean(await handler.run(args.trim(), { ...context, sessionId, owner }), project, env),
     };
   }
 
@@ -173,7 +174,7 @@ export class Prompts implements Feature {
   }
 
   async #handlers(project: Project): Promise<CommandHandler[]> {
-    const ofModules = (await this.host.features.hooks.commands(project)).map(
+    const ofModules = (await this.hooks.commands(project)).map(
       ({ name, description, path, run }): CommandHandler => ({
         name,
         description,

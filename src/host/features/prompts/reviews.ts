@@ -3,10 +3,19 @@ import { TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Project } from '../../../contract/session.ts';
 import { head } from '../../../contract/text.ts';
-import type { Instructions } from '../../../extensions/prompts/library.ts';
+import type { Found, Instructions } from '../../../extensions/prompts/library.ts';
 import type { HostCore } from '../../core.ts';
 import { projectDiff, projectGit, type Span } from '../../projects/diff.ts';
 import type { Git } from '../../projects/git.ts';
+
+interface CommandContext {
+  host: HostCore;
+  project: Project;
+  sessionId: string;
+  owner: string;
+  /** The Project's AGENTS.md files. */
+  instructions(): Found<Instructions>;
+}
 
 /** A command that is code. `run` gives its prompt. */
 export interface CommandHandler {
@@ -15,10 +24,7 @@ export interface CommandHandler {
   argumentHint?: string;
   /** Its extension module's file. */
   path?: string;
-  run(
-    args: string,
-    context: { host: HostCore; project: Project; sessionId: string; owner: string },
-  ): Promise<string>;
+  run(args: string, context: CommandContext): Promise<string>;
 }
 
 const usage = 'Name what to review: --staged, a branch to compare with, or a range such as HEAD~3..HEAD.';
@@ -55,8 +61,8 @@ export const leanReview: CommandHandler = {
   name: 'review-lean',
   description: 'Review the AGENTS.md files for what can go',
   argumentHint: '[focus]',
-  async run(args, { host, project }) {
-    const { items, issues } = host.features.prompts.instructions(project);
+  async run(args, { instructions }) {
+    const { items, issues } = instructions();
     if (items.length === 0) {
       const causes = issues.map(({ path, message }) => ` ${path}: ${message}`).join('');
       throw refusal(`This Project has no AGENTS.md or CLAUDE.md to review.${causes}`);

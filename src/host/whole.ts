@@ -1,0 +1,14 @@
+import type { Client } from './client.ts';
+import type { HostCore } from './core.ts';
+import type { Devices } from './devices/devices.ts';
+import type { Exits } from './exits.ts';
+import type { Features } from './features/features.ts';
+
+/** A Host with its parts, as method handlers know it. */
+export interface WholeHost extends HostCore {
+  readonly exits: Exits;
+  readonly features: Features;
+  readonly clients: ReadonlySet<Client>;
+  /** Loaded on first use, since most Hosts never meet a relay. */
+  devices(): Promise<Devices>;
+}
