@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { ProductClient } from '../client/node.ts';
+import { pairs } from '../client/typed-config.ts';
 import { type CommonOptions, directoryHere, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
 import { note, writeJson, writeTable } from './output.ts';
@@ -25,7 +26,7 @@ export async function list(options: CommonOptions): Promise<void> {
 
 export function add(options: AddOptions, name: string, program: string, args: string[]): Promise<void> {
   const { description, replace } = options;
-  const env = options.env && Object.fromEntries(options.env.map(variableOf));
+  const env = options.env && pairs(options.env, '=', '--env NAME=value');
   return withClient(options, async (client) => {
     // It will be started in whichever Project needs it.
     const command = program.includes('/') ? resolve(await directoryHere(client, options), program) : program;
@@ -70,10 +71,4 @@ function setEnabled(options: CommonOptions, name: string, enabled: boolean): Pro
 
 async function revisionOf(client: ProductClient, name: string): Promise<number> {
   return (await client.registrations.list()).find((it) => it.registrationId === name)?.revision ?? 0;
-}
-
-function variableOf(pair: string): [string, string] {
-  const at = pair.indexOf('=');
-  if (at < 1) throw usageError('--env takes NAME=value.');
-  return [pair.slice(0, at), pair.slice(at + 1)];
 }

@@ -2,7 +2,7 @@ import { type Actor, createActor, fromCallback, fromPromise, type SnapshotFrom, 
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { MethodName, Params, Result } from '../contract/methods/table.ts';
-import { within } from '../contract/waits.ts';
+import { jittered, within } from '../contract/waits.ts';
 import {
   backoffMs,
   type ConnectionEvent,
@@ -47,8 +47,7 @@ export class Connection {
           dial: fromPromise(({ signal }) => this.#dial(signal)),
           link: fromCallback(({ sendBack }) => this.#carry(sendBack)),
         },
-        // Jitter keeps the clients of a restarted Host from all coming back at once.
-        delays: { backoff: ({ context }) => backoffMs(context.failures) * (0.5 + Math.random() / 2) },
+        delays: { backoff: ({ context }) => jittered(backoffMs(context.failures)) },
       }),
     ).start();
     const mirror = new Mirror(this.#actor.getSnapshot());

@@ -60,3 +60,15 @@ export function parentPathOf(actorPath: string): string {
 export function depthOf(actorPath: string): number {
   return actorPath.split('/').length - 2;
 }
+
+/** Each below its parent, and siblings as they were given. Of two with one path, the later counts. */
+export function inTreeOrder(agents: Agent[]): Agent[] {
+  const children = new Map<string, Map<string, Agent>>();
+  for (const it of agents) {
+    const parent = parentPathOf(it.actorPath);
+    children.set(parent, (children.get(parent) ?? new Map()).set(it.actorPath, it));
+  }
+  const below = (path: string): Agent[] =>
+    [...(children.get(path)?.values() ?? [])].flatMap((it) => [it, ...below(it.actorPath)]);
+  return below(rootPath);
+}

@@ -4,13 +4,9 @@ import { isRecord } from './json.ts';
 import { limits } from './limits.ts';
 import { providerConfig } from './provider.ts';
 import { settingsOverrides } from './settings.ts';
+import { longestTimerMs } from './waits.ts';
 
-// A timer of more than 2^31 - 1 ms fires at once.
-const durationMs = z
-  .number()
-  .int()
-  .min(0)
-  .max(2 ** 31 - 1);
+const durationMs = z.number().int().min(0).max(longestTimerMs);
 const strings = z.array(z.string().min(1)).default([]);
 
 export const execRules = z.strictObject({ allow: strings, prompt: strings, forbid: strings });

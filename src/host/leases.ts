@@ -6,6 +6,7 @@ import type { Binding, CredentialRequest } from '../contract/authorization.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
+import { longestTimerMs } from '../contract/waits.ts';
 import type { Callbacks } from '../contract/wire.ts';
 import type { Tool, ToolContext, ToolResult } from '../tools/tool.ts';
 import type { Peer } from '../transport/peer.ts';
@@ -17,7 +18,6 @@ interface Lease {
   expiry?: unknown;
 }
 
-const longestTimerMs = 2 ** 31 - 1;
 // An HTTP library would refuse any other header, and quote it in its error.
 const resolved = z.object({
   secret: z

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { ProductClient } from '../../client/node.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { ExitReceipt } from '../../contract/exit.ts';
+import { counted } from '../../contract/text.ts';
 import { exitCodes } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
 import { note, safe } from '../output.ts';
 import type { App, Way } from './app.ts';
-import { counted } from './draw/text.ts';
 
 /** Says what became of the work, and how to come back. By now the terminal is the shell's again. */
 export async function leave(app: App, way: Way): Promise<void> {

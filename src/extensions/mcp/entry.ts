@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
+import { longestTimerMs } from '../../contract/waits.ts';
 import { secretsIn } from '../secret-values.ts';
 
 const text = z.string().refine((it) => !it.includes('\0'), 'It cannot hold a NUL character');
@@ -38,11 +39,7 @@ const shape = z.object({
   headers: words,
   disabled: z.boolean().optional(),
   enabled: z.boolean().optional(),
-  timeoutMs: z
-    .int()
-    .min(1)
-    .max(2 ** 31 - 1)
-    .default(limits.mcpCallMs),
+  timeoutMs: z.int().min(1).max(longestTimerMs).default(limits.mcpCallMs),
   includeTools: names,
   excludeTools: names,
   disabledTools: names,

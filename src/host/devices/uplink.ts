@@ -1,5 +1,6 @@
 import { type Actor, createActor, fromCallback, waitFor } from 'xstate';
 import { messageOf } from '../../contract/errors.ts';
+import { jittered } from '../../contract/waits.ts';
 import { type UplinkEvent, uplinkBackoffMs, uplinkMachine } from '../../machines/uplink.ts';
 import type { Bindings } from '../../transport/relay/protocol.ts';
 import type { RelayLink } from './relay-link.ts';
@@ -26,8 +27,7 @@ export class Uplink {
     this.#actor = createActor(
       uplinkMachine.provide({
         actors: { link },
-        // Jitter keeps the Hosts of a restarted relay from all coming back at once.
-        delays: { backoff: ({ context }) => uplinkBackoffMs(context.failures) * (0.5 + Math.random() / 2) },
+        delays: { backoff: ({ context }) => jittered(uplinkBackoffMs(context.failures)) },
       }),
     ).start();
   }

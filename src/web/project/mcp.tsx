@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback } from 'react';
 import type { McpServerInfo, McpStatus } from '../../contract/methods/mcp.ts';
+import { counted } from '../../contract/text.ts';
 import { Fold } from '../session/text/fold.tsx';
 import { visible } from '../session/text/visible.ts';
 import { Problem } from '../shell/problems.tsx';
@@ -8,7 +9,7 @@ import { Act, Ask } from './actions.tsx';
 import { ChartFold } from './chart-fold.tsx';
 import { AddServer } from './mcp-add.tsx';
 import { type Page, usePage, usePageRead, usePolling } from './page.ts';
-import { Card, counted, Group, Line } from './parts.tsx';
+import { Card, Group, Line } from './parts.tsx';
 
 async function readServers({ client: { mcp }, projectId }: Page): Promise<ServerProps[]> {
   const [all, infos] = await Promise.all([mcp.status({ projectId }), mcp.listServers({ projectId })]);

@@ -83,7 +83,3 @@ export function Line({ kind, text }: { kind?: 'code' | 'fault' | 'warning'; text
 export function WholeText({ text }: { text: string }): ReactNode {
   return <pre className="project-text">{visible(text)}</pre>;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Agent, type AgentTurn, depthOf, parentPathOf, rootPath } from '../../../contract/agent.ts';
+import { type Agent, type AgentTurn, depthOf, inTreeOrder } from '../../../contract/agent.ts';
 import { withHints } from '../../hosting/hint.ts';
 import type { App } from '../app.ts';
 import { progressOf } from '../draw/agents.ts';
@@ -102,11 +102,4 @@ function standingOf({ status, turn, workflow, registrationId }: Agent): string {
   const state =
     status === 'waiting' ? 'waiting for you' : status === 'idle' ? (turn?.phase ?? status) : status;
   return registrationId ? `${state} · ${registrationId}` : state;
-}
-
-/** Each below its parent, and siblings oldest first. */
-function inTreeOrder(all: Agent[], parent = rootPath): Agent[] {
-  return all
-    .filter(({ actorPath }) => parentPathOf(actorPath) === parent)
-    .flatMap((agent) => [agent, ...inTreeOrder(all, agent.actorPath)]);
 }

@@ -1,8 +1,8 @@
 import type { McpStatus } from '../../../contract/methods/mcp.ts';
-import { oneLine } from '../../../contract/text.ts';
+import { counted, oneLine } from '../../../contract/text.ts';
 import { hint } from '../../hosting/hint.ts';
 import type { App } from '../app.ts';
-import { colors, counted, marked, section } from '../draw/text.ts';
+import { colors, marked, section } from '../draw/text.ts';
 import { offer } from './menus.ts';
 
 const { red, yellow } = colors;

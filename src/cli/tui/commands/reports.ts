@@ -1,8 +1,8 @@
 import type { Callable } from '../../../client/callable.ts';
 import { limits } from '../../../contract/limits.ts';
-import { oneLine } from '../../../contract/text.ts';
+import { counted, oneLine } from '../../../contract/text.ts';
 import type { App } from '../app.ts';
-import { colors, counted, section, terms } from '../draw/text.ts';
+import { colors, section, terms } from '../draw/text.ts';
 import { diffLines } from '../draw/tool.ts';
 import type { Command } from './command.ts';
 import { usageOf } from './skills.ts';

@@ -2,13 +2,12 @@ import { basename } from 'node:path';
 import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
 import type { Session } from '../../../contract/session.ts';
-import { oneLine } from '../../../contract/text.ts';
+import { counted, oneLine } from '../../../contract/text.ts';
 import { withClient } from '../../connect.ts';
 import type { Choice } from '../../prompts.ts';
 import { localTime } from '../../sessions/formats.ts';
 import { makeWhole } from '../../sessions/history.ts';
 import type { App } from '../app.ts';
-import { counted } from '../draw/text.ts';
 
 type Past = Result<'sessions.readHistory'>['items'][number];
 

@@ -5,9 +5,9 @@ import {
   permissionModes,
   type SettingsPatch,
 } from '../../../contract/settings.ts';
+import { counted } from '../../../contract/text.ts';
 import { describeKey } from '../../providers.ts';
 import type { App } from '../app.ts';
-import { counted } from '../draw/text.ts';
 
 const modeHints: Record<PermissionMode, string> = {
   plan: 'Reads and plans, and changes nothing',

@@ -1,11 +1,11 @@
 import { roughDuration } from '../../../contract/duration.ts';
 import type { Item } from '../../../contract/item.ts';
 import type { RunSummary } from '../../../contract/run.ts';
-import { head, oneLine, tail } from '../../../contract/text.ts';
+import { counted, head, oneLine, tail } from '../../../contract/text.ts';
 import { withHints } from '../../hosting/hint.ts';
 import { safeLine } from '../../output.ts';
 import { markdown } from './markdown.ts';
-import { clip, colors, counted, fold, hang, marked } from './text.ts';
+import { clip, colors, fold, hang, marked } from './text.ts';
 import { toolLines } from './tool.ts';
 
 const { bold, cyan, dim, green, magenta, red, yellow } = colors;

@@ -75,7 +75,3 @@ export function terms(rows: [string, string][], width: number): string[] {
 export function section(title: string, rows: [string, string][], width: number): string[] {
   return [...wrap(colors.bold(safeLine(title)), width), ...terms(rows, width)];
 }
-
-export function counted(count: number, thing: string, things = `${thing}s`): string {
-  return `${count.toLocaleString('en')} ${count === 1 ? thing : things}`;
-}

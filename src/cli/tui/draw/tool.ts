@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Item } from '../../../contract/item.ts';
 import { limits } from '../../../contract/limits.ts';
-import { head, tail } from '../../../contract/text.ts';
+import { counted, head, tail } from '../../../contract/text.ts';
 import { hint } from '../../hosting/hint.ts';
 import { paintDiff, safeLine } from '../../output.ts';
-import { breakLines, clip, colors, counted, fold, hang, plain, wrap } from './text.ts';
+import { breakLines, clip, colors, fold, hang, plain, wrap } from './text.ts';
 
 type Tool = NonNullable<Item['tool']>;
 type ToolItem = Item & { tool: Tool };

@@ -1,5 +1,5 @@
 import { limits } from '../../../contract/limits.ts';
-import { counted } from '../draw/text.ts';
+import { counted } from '../../../contract/text.ts';
 import type { Key } from '../keys.ts';
 import { type Draft, draftOf, edit, replace } from './draft.ts';
 import { type Layout, layOut } from './layout.ts';

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useMemo, useState } from 'react';
 import type { ProductClient } from '../../../client/index.ts';
-import { parentPathOf, rootPath } from '../../../contract/agent.ts';
+import { inTreeOrder } from '../../../contract/agent.ts';
 import { messageOf } from '../../../contract/errors.ts';
 import type { Agent } from '../../../contract/index.ts';
 import { limits } from '../../../contract/limits.ts';
@@ -27,14 +27,6 @@ export function useAgents(client: ProductClient, rootId: string): Agent[] | unde
     ),
   );
   return useMemo(() => inView && inTreeOrder([...(all?.agents ?? []), ...inView]), [all, inView]);
-}
-
-function inTreeOrder(agents: Agent[]): Agent[] {
-  const latest = new Map(agents.map((agent) => [agent.actorPath, agent]));
-  const children = Map.groupBy(latest.values(), ({ actorPath }) => parentPathOf(actorPath));
-  const below = (path: string): Agent[] =>
-    (children.get(path) ?? []).flatMap((agent) => [agent, ...below(agent.actorPath)]);
-  return below(rootPath);
 }
 
 /** In one word: what it is doing, or else how its last turn ended. */
