@@ -33,7 +33,7 @@ export const durableEvent = z.discriminatedUnion('type', [
 export type DurableEvent = z.infer<typeof durableEvent>;
 
 /** Never stored. `id` is that of the entry it concerns, or will become. */
-export const transientEvent = z.discriminatedUnion('type', [
+const transientEvent = z.discriminatedUnion('type', [
   event('message_start', { itemType: z.enum(['assistant', 'thinking']), runId: id }),
   event('message_delta', { text: z.string() }),
   /** The attempt that streamed it failed, and another takes its place. */

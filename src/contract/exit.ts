@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { id, stateValue, time } from './common.ts';
 
 /** The context of `exitMachine`. */
-export const exitContext = z.object({
+const exitContext = z.object({
   requestId: id,
   shutdownHost: z.boolean(),
   /** The Host that was asked. The request never acts on another. */

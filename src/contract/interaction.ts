@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { id, time } from './common.ts';
 
 /** What an answer may allow beyond this one call. */
-export const grantSuggestion = z.object({
+const grantSuggestion = z.object({
   id,
   /** A command prefix, a folder to read, a folder to edit, a site, or a whole tool. */
   kind: z.enum(['command', 'read', 'edit', 'site', 'tool']),
@@ -18,7 +18,7 @@ export type Grant = z.infer<typeof grant>;
 /** The `toolName` of the permission that asks whether a Project's own config is to be trusted. */
 export const trustPromptName = 'trust_project';
 
-export const permissionOptions = z.object({
+const permissionOptions = z.object({
   toolName: z.string(),
   /** The call's whole input. */
   input: z.unknown(),

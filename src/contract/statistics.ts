@@ -13,10 +13,10 @@ export const usage = z.object({
 });
 export type Usage = z.infer<typeof usage>;
 
-export const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier']);
+const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier']);
 export type RequestPurpose = z.infer<typeof requestPurpose>;
 
-export const requestTarget = z.discriminatedUnion('kind', [
+const requestTarget = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('run'), runId: id }),
   z.object({ kind: z.literal('agent_turn'), runId: id, turnId: id, actorPath: z.string() }),
   /** A turn of an outside agent, which may hold any number of requests. */
@@ -48,7 +48,7 @@ export const requestRecord = z.object({
 });
 export type RequestRecord = z.infer<typeof requestRecord>;
 
-export const sandboxObservation = z.discriminatedUnion('state', [
+const sandboxObservation = z.discriminatedUnion('state', [
   z.object({ state: z.literal('applied'), backend: z.enum(['bubblewrap', 'seatbelt']) }),
   z.object({ state: z.literal('fallback'), reason: z.string() }),
   z.object({ state: z.literal('not_selected') }),
@@ -78,7 +78,7 @@ export const toolRecord = z.object({
 export type ToolRecord = z.infer<typeof toolRecord>;
 
 /** How full a model's window is. */
-export const contextPressure = z.object({
+const contextPressure = z.object({
   /** `root` for the Session's own context, or an agent's path. */
   contextId: z.string(),
   tokens: count,

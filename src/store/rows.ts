@@ -118,7 +118,7 @@ export interface WorkflowRow {
   lease?: 'credential' | 'hostTools';
 }
 
-export interface RegistrationRow {
+interface RegistrationRow {
   id: string;
   registration: Registration;
 }

@@ -6,7 +6,7 @@ import { openRelay } from '../relay/world.ts';
 import { openHost } from '../support/host.ts';
 
 export const profiles = 'tests/compatibility/profiles';
-export const database = 'home/profiles/default/troupe.db';
+const database = 'home/profiles/default/troupe.db';
 export const standIns = { root: '/kept-root', relay: 'relay.invalid' };
 export const leaver = { instanceId: 'leaver', instanceSecret: 'not-a-secret-'.repeat(3) };
 

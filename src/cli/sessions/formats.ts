@@ -3,7 +3,7 @@ import { colorsFor, paintDiff, safe, safeLine } from '../output.ts';
 import type { WholeItem } from './history.ts';
 
 /** A way to print a Session, a piece at a time. */
-export interface Format {
+interface Format {
   start(session: Session): string;
   item(item: WholeItem, index: number): string;
   end: string;

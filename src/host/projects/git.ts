@@ -5,7 +5,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { head } from '../../contract/text.ts';
 
-export interface Output {
+interface Output {
   /** A path need not be UTF-8, and must go back to git as it came. */
   bytes: Buffer;
   text: string;

@@ -9,7 +9,7 @@ import { unifiedDiff } from './diff.ts';
 import { judgedTarget, openableTarget, shownPath, statIfPresent, withFile } from './target.ts';
 
 /** A file as a change finds it. */
-export interface Found {
+interface Found {
   /** Its path as the model should write it. */
   name: string;
   /** `null` where there is no file yet. */

@@ -8,7 +8,7 @@ import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
 
 /** A backend that was seen to work, and the start of the command line that it worked with. */
-export interface Backend {
+interface Backend {
   backend: 'bubblewrap' | 'seatbelt';
   argv: string[];
 }

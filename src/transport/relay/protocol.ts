@@ -10,7 +10,6 @@ const deviceId = z.string().regex(/^[\w-]{1,64}$/);
 
 /** A Device's address holds its key, so nobody else can take it. */
 export const address = z.object({ deviceId, hostKey: key });
-export type Address = z.infer<typeof address>;
 
 /** The answer to a relay's `{challenge}`, signed by `hostKey` or by `clientId`, which is the client's public key. */
 export const hello = z.discriminatedUnion('role', [
