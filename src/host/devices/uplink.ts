@@ -1,6 +1,7 @@
 import { type Actor, createActor, fromCallback, waitFor } from 'xstate';
 import { messageOf } from '../../contract/errors.ts';
 import { jittered } from '../../contract/waits.ts';
+import { sendIfActive } from '../../machines/running.ts';
 import { type UplinkEvent, uplinkBackoffMs, uplinkMachine } from '../../machines/uplink.ts';
 import type { Bindings } from '../../transport/relay/protocol.ts';
 import type { RelayLink } from './relay-link.ts';
@@ -44,14 +45,14 @@ export class Uplink {
 
   /** Dials now, unless it is linked, and resolves once the relay has today's bindings. It gives any failure. */
   async tellRelay(): Promise<string | undefined> {
-    this.#actor.send({ type: 'relay.wanted' });
+    this.turn(true);
     await this.dialled();
     if (!this.link) return this.status.error ?? 'The Host is stopping.';
     return this.link.bind(this.bindings()).then(() => undefined, messageOf);
   }
 
   turn(isWanted: boolean): void {
-    this.#actor.send({ type: isWanted ? 'relay.wanted' : 'relay.unwanted' });
+    sendIfActive(this.#actor, { type: isWanted ? 'relay.wanted' : 'relay.unwanted' });
   }
 
   stop(): void {
