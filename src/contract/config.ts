@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { id, jsonObject } from './common.ts';
 import { isRecord } from './json.ts';
+import { longestTimerMs } from './limits/units.ts';
 import { limits } from './limits.ts';
 import { providerConfig } from './provider.ts';
 import { settingsOverrides } from './settings.ts';
-import { longestTimerMs } from './waits.ts';
 
 const durationMs = z.number().int().min(0).max(longestTimerMs);
 const strings = z.array(z.string().min(1)).default([]);

@@ -1,6 +1,3 @@
-/** A timer of more than this fires at once. */
-export const longestTimerMs = 2 ** 31 - 1;
-
 /** From half of `ms` to all of it, so that those who lost one server don't all come back at once. */
 export function jittered(ms: number): number {
   return ms * (0.5 + Math.random() / 2);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
+import { longestTimerMs } from '../../contract/limits/units.ts';
 import { limits } from '../../contract/limits.ts';
-import { longestTimerMs } from '../../contract/waits.ts';
 import { secretsIn } from '../secret-values.ts';
 
 const text = z.string().refine((it) => !it.includes('\0'), 'It cannot hold a NUL character');
