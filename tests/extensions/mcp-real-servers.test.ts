@@ -12,9 +12,11 @@ import { openTrustedMcp } from '../support/mcp.ts';
 const fromHere = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 const program = (name: string) => fromHere(`../../node_modules/@modelcontextprotocol/${name}/dist/index.js`);
 
-async function listening(transport: string, PORT = '0') {
+const modern = fromHere('../support/modern-mcp-server.mjs');
+
+async function listening(transport: string, PORT = '0', server = program('server-everything')) {
   const execArgv = ['--import', fromHere('../support/loopback-only.mjs')];
-  const child = fork(program('server-everything'), [transport], { execArgv, env: { PORT }, stdio: 'ignore' });
+  const child = fork(server, [transport], { execArgv, env: { PORT }, stdio: 'ignore' });
   const exited = once(child, 'exit');
   const kill = async () => void (child.kill('SIGKILL') && (await exited));
   onTestFinished(kill);
@@ -49,6 +51,31 @@ test.each(Object.entries(entries))(
     expect((await w.use('mcp__all__get-sum', { a: 1, b: 2 })).text).toContain('3');
   },
 );
+
+test.each(['stdio', 'http'])(
+  'a server that speaks only the 2026-07-28 revision works over %s',
+  async (way) => {
+    const entry =
+      way === 'http'
+        ? { url: (await listening('http', '0', modern)).url }
+        : { command: process.execPath, args: [modern] };
+    const w = await openTrustedMcp({ s: entry });
+    expect((await w.use('mcp__s__grow', { name: 'leaf' })).text).toBe('Grew leaf');
+    await expect.poll(async () => (await w.status('s'))?.toolCount, { timeout: 20_000 }).toBe(2);
+    expect((await w.use('mcp__s__leaf')).text).toBe('I am leaf');
+  },
+);
+
+test('such a server is seen to go, and is found again', async () => {
+  const { url, port, kill } = await listening('http', '0', modern);
+  const w = await openTrustedMcp({ s: { url } });
+  expect(await w.tools()).toHaveLength(1);
+  await kill();
+  await w.reaches('s', 'backingOff');
+  await listening('http', port, modern);
+  await w.clock.advance(limits.mcpBackoffMs);
+  expect((await w.use('mcp__s__grow', { name: 'back' })).text).toBe('Grew back');
+});
 
 test('an HTTP server that goes in mid-call fails it at once, and is found again', {
   timeout: 60_000,

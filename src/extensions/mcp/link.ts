@@ -1,6 +1,8 @@
 import {
   Client,
+  type McpSubscription,
   ProtocolError,
+  ProtocolErrorCode,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
@@ -33,7 +35,9 @@ const page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().null
 /** One conversation with a server, from its greeting to its close. */
 export class Link {
   readonly #client = new Client({ name: 'troupe', version: build.version }, { logger: {} });
-  readonly #transport: Transport;
+  readonly #newTransport: () => Transport;
+  #transport: Transport;
+  #subscription: McpSubscription | undefined;
   #isProbing = false;
 
   constructor(
@@ -43,19 +47,28 @@ export class Link {
   ) {
     const onFlood = (): void =>
       events.onLost(`It sent a message of more than ${limits.mcpMessageBytes} bytes.`);
-    this.#transport = process ? stdioTransport(process, onFlood) : httpTransport(spec, onFlood);
+    this.#newTransport = () => (process ? stdioTransport(process, onFlood) : httpTransport(spec, onFlood));
+    this.#transport = this.#newTransport();
     this.#client.setNotificationHandler('notifications/tools/list_changed', events.onToolsChanged);
   }
 
+  /** With `initialize` first, since some servers exit at anything else. One too new for that is asked its own way. */
   async open(): Promise<void> {
     // The machine's own limit comes first.
-    await this.#client.connect(this.#transport, { timeout: limits.mcpStartMs * 2 });
+    const options = { timeout: limits.mcpStartMs * 2 };
+    await this.#client.connect(this.#transport, options).catch((error: unknown) => {
+      if (!refusesRevision(error)) throw error;
+      this.#client.setVersionNegotiation({ mode: 'auto' });
+      this.#transport = this.#newTransport();
+      return this.#client.connect(this.#transport, options);
+    });
     if (this.spec.type !== 'stdio') this.#client.onerror = () => void this.#probe();
   }
 
   /** Every page of them. */
   async listTools(): Promise<unknown[]> {
     if (!this.#client.getServerCapabilities()?.tools) return [];
+    await this.#subscribe();
     let all: unknown[] = [];
     let cursor: string | undefined;
     for (let pages = 0; pages < limits.mcpToolPages; pages++) {
@@ -112,13 +125,33 @@ export class Link {
     await this.#client.close();
   }
 
+  get #isModern(): boolean {
+    return this.#client.getProtocolEra() === 'modern';
+  }
+
+  /** From the 2026-07-28 revision on, a server tells of changes only while it is asked to. */
+  async #subscribe(): Promise<void> {
+    if (this.#subscription || !this.#isModern || !this.#client.getServerCapabilities()?.tools?.listChanged)
+      return;
+    this.#subscription = await this.#client.listen(
+      { toolsListChanged: true },
+      { timeout: limits.mcpStartMs },
+    );
+    void this.#subscription.closed.then(() => {
+      this.#subscription = undefined;
+      this.events.onToolsChanged();
+    });
+  }
+
   /** HTTP has no connection to lose. After any fault, a ping tells whether the server is there and still knows us. */
   async #probe(): Promise<void> {
     if (this.#isProbing) return;
     this.#isProbing = true;
-    await this.#client.ping({ timeout: limits.mcpStartMs }).catch((error: unknown) => {
-      if (!(error instanceof ProtocolError)) this.events.onLost(causeOf(error));
-    });
+    await this.#client[this.#isModern ? 'discover' : 'ping']({ timeout: limits.mcpStartMs }).catch(
+      (error: unknown) => {
+        if (!(error instanceof ProtocolError)) this.events.onLost(causeOf(error));
+      },
+    );
     this.#isProbing = false;
   }
 }
@@ -127,6 +160,12 @@ export class Link {
 function isAnswer(error: unknown): boolean {
   const isTurnedAway = error instanceof SdkHttpError && error.status < 500;
   return isTurnedAway || error instanceof ProtocolError || hasCode(error, SdkErrorCode.InvalidResult);
+}
+
+/** Over HTTP the refusal is a 400, whose body the SDK only quotes. */
+function refusesRevision(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return error.status === 400;
+  return error instanceof ProtocolError && error.code === ProtocolErrorCode.UnsupportedProtocolVersion;
 }
 
 function hasCode(error: unknown, code: SdkErrorCode): boolean {
