@@ -5,6 +5,14 @@ import { call, calling, refusal } from '../support/requests.ts';
 import { openWire } from '../support/wire.ts';
 import { leaseHost, todo, unavailable } from './leases-world.ts';
 
+test("a binding with a misspelt field is refused, and does not run on the Host's key", async () => {
+  const h = await leaseHost();
+  await h.app.lend('lent');
+  h.app.binding = { credentials: h.app.binding.credential };
+  await expect(h.app.submit('go')).rejects.toMatchObject(refusal('invalid_params', '"credentials"'));
+  expect(h.keys()).toEqual([]);
+});
+
 describe('a leased key', () => {
   test('is asked for anew for each physical request, of every purpose', async () => {
     const h = await leaseHost({ permissionMode: 'auto', fallbackProviders: ['spare', 'last'] });
