@@ -43,6 +43,8 @@ export async function startHost(
       await launch(paths, options.keepChoices ?? false, deadline);
       started = true;
     } catch (error) {
+      // The time ran out while the lock was held, so it is not this try that is at fault.
+      if (deadline.aborted && losses > 0) throw notAnswering(paths);
       if (!(error instanceof TroupeError && error.details.reason === 'locked')) throw error;
       // The lock picks the winner of a race. Its holder is about to listen, or about to end.
       await sleep(backoffMs(losses++));

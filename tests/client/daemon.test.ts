@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -30,8 +39,8 @@ async function createHome() {
   });
   const paths = profilePaths({ homeDir: cli.homeDir, profile: 'default' });
 
-  async function ensure({ dir = built.dir, env = {} } = {}) {
-    const script = `
+  async function ensure({ dir = built.dir, env = {}, first = '' } = {}) {
+    const script = `${first}
       const { ensureClient } = await import(${JSON.stringify(join(dir, 'client.js'))});
       try {
         const client = await ensureClient({ env: process.env });
@@ -102,6 +111,26 @@ describe('a daemon', { timeout: 90_000 }, () => {
     expect(await stopHost({ ...paths, force: true })).toBeUndefined();
     expect(await ensure()).toMatchObject({ deviceId: first.deviceId, pid: cli.host().pid });
     expect([stranger.exitCode, stranger.signalCode]).toEqual([null, null]);
+  });
+
+  test('is named as the cause when it holds the profile and its host.json is gone', async () => {
+    const { ensure, paths } = await createHome();
+    await ensure();
+    // The time to start runs out during the second launch, which is the third to set `onabort`.
+    const first = `AbortSignal.timeout = () => {
+      const time = new AbortController();
+      let sets = 0;
+      return Object.defineProperty(time.signal, 'onabort', {
+        set(listener) { if (++sets === 3) { time.abort(); listener(); } },
+      });
+    };`;
+    renameSync(paths.descriptor, `${paths.descriptor}.aside`);
+    const refused = await ensure({ first });
+    renameSync(`${paths.descriptor}.aside`, paths.descriptor);
+    expect(refused).toMatchObject({
+      code: 'host_unavailable',
+      message: expect.stringContaining('holds the profile'),
+    });
   });
 
   test('starts although its old port never answers', async () => {
