@@ -29,6 +29,13 @@ export interface Authority {
   restored?: boolean;
 }
 
+/** A Run, to what works on its behalf. */
+export interface Asker<Session> {
+  readonly session: Session;
+  readonly runId: string;
+  readonly authority: Authority;
+}
+
 export function sameBinding(a: Authority, b: Authority): boolean {
   return a.bound?.key === b.bound?.key;
 }

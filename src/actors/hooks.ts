@@ -4,11 +4,10 @@ import type { HookAnswers, HookDetails, HookName } from '../contract/hooks.ts';
 import { limits } from '../contract/limits.ts';
 import { oneLine, redact } from '../contract/text.ts';
 import { unlessAborted } from '../contract/waits.ts';
-import type { RunScope } from './run/run-scope.ts';
-import type { Scope } from './scope.ts';
+import type { Asker } from './authority.ts';
 import type { Hook, Services } from './services.ts';
+import type { SessionCore } from './session-core.ts';
 
-type Asker = Pick<RunScope, 'session' | 'runId' | 'authority'>;
 type Asked = 'provider:before' | 'tool:before' | 'tool:after';
 
 /** The fields of each hook's answer. Another field is a failure, so that a misspelt `block` still blocks. */
@@ -19,11 +18,11 @@ const fields: Record<Asked, z.ZodRawShape> = {
 };
 
 /** What each Session has been told of its hooks since it was loaded. */
-const told = new WeakMap<Scope, Set<string>>();
+const told = new WeakMap<SessionCore, Set<string>>();
 
 /** The system prompt, as the `provider:before` hooks leave it. */
 export async function beforeProvider(
-  run: Asker,
+  run: Asker<SessionCore>,
   details: HookDetails['provider:before'],
   signal: AbortSignal,
 ): Promise<string> {
@@ -43,7 +42,7 @@ export function toolUse(callId: string, name: string, input: unknown): HookDetai
 
 /** Why the call must not run, if a `tool:before` hook says so, fails to answer, or may be in a broken module. */
 export async function beforeTool(
-  run: Asker,
+  run: Asker<SessionCore>,
   details: HookDetails['tool:before'],
   signal: AbortSignal,
 ): Promise<string | undefined> {
@@ -60,7 +59,7 @@ export async function beforeTool(
 
 /** What the `tool:after` hooks add to a result. The tool has run, so nothing here may throw. */
 export async function afterTool(
-  run: Asker,
+  run: Asker<SessionCore>,
   details: HookDetails['tool:after'],
   signal: AbortSignal,
 ): Promise<string[]> {
@@ -79,7 +78,7 @@ export async function afterTool(
 
 /** Tells the hooks that only listen, once what they hear of is stored. Nothing waits for them. */
 export function announce<Name extends Exclude<HookName, Asked>>(
-  session: Scope,
+  session: SessionCore,
   runId: string,
   name: Name,
   details: HookDetails[Name],
@@ -98,7 +97,11 @@ export function announce<Name extends Exclude<HookName, Asked>>(
   send().catch(() => {});
 }
 
-async function hooksOf(run: Asker, name: Asked, signal: AbortSignal): ReturnType<Services['hooks']> {
+async function hooksOf(
+  run: Asker<SessionCore>,
+  name: Asked,
+  signal: AbortSignal,
+): ReturnType<Services['hooks']> {
   const { services, project } = run.session;
   const found = await unlessAborted(services.hooks(project, name), signal);
   for (const text of found.broken) tell(run, text);
@@ -107,7 +110,7 @@ async function hooksOf(run: Asker, name: Asked, signal: AbortSignal): ReturnType
 
 /** Throws only once `signal` has aborted. */
 async function ask<Name extends Asked>(
-  { session, runId, authority }: Asker,
+  { session, runId, authority }: Asker<SessionCore>,
   { source, call }: Hook,
   name: Name,
   details: HookDetails[Name],
@@ -127,18 +130,21 @@ async function ask<Name extends Asked>(
   }
 }
 
-function eventOf({ root, actorPath, project }: Scope, runId: string, details: object): object {
+function eventOf({ root, actorPath, project }: SessionCore, runId: string, details: object): object {
   return { sessionId: root.id, runId, actorPath, workDir: project.workDir, ...details };
 }
 
-function tell(run: Asker, message: string): void {
+function tell(run: Asker<SessionCore>, message: string): void {
   const { session, runId } = run;
   const [text, known] = [shown(run, message), told.get(session) ?? new Set<string>()];
   if (!known.has(text)) session.transcript.append({ type: 'notice', text, runId });
   told.set(session, known.add(text));
 }
 
-function shown({ session, authority }: Pick<Asker, 'session'> & Partial<Asker>, message: string): string {
+function shown(
+  { session, authority }: Pick<Asker<SessionCore>, 'session'> & Partial<Asker<SessionCore>>,
+  message: string,
+): string {
   const { values } = session.services.environment.secrets(authority?.env);
   return oneLine(redact(message, values), limits.moduleReportLength).toWellFormed();
 }

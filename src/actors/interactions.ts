@@ -7,8 +7,8 @@ import { faultIn, interactionMachine } from '../machines/interaction.ts';
 import { Driver, type Origin, type SessionSupervisor } from './driver.ts';
 import type { Feed } from './feed.ts';
 import { announce } from './hooks.ts';
-import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
+import type { SessionCore } from './session-core.ts';
 
 type Asker = Pick<Interaction, 'runId' | 'toolCallId'>;
 
@@ -41,7 +41,7 @@ export class Interactions {
 
   /** `onChange` hears of each one as it opens, and again as it ends. */
   constructor(
-    private readonly supervisor: Scope,
+    private readonly supervisor: SessionCore,
     private readonly feeds: Feed[],
     private readonly services: Services,
     private readonly onChange: (interaction: Interaction) => void,

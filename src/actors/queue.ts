@@ -8,7 +8,7 @@ import type { InputRow } from '../store/rows.ts';
 import type { Allowance } from '../tools/tool.ts';
 import { type Authority, sameBinding, withEnv } from './authority.ts';
 import { Driver, topState } from './driver.ts';
-import type { Scope } from './scope.ts';
+import type { SessionCore } from './session-core.ts';
 
 /** An Input's actor, with the row that it keeps up to date. */
 export interface QueuedInput {
@@ -25,7 +25,7 @@ export class Queue {
   /** The last Run to take a skill or command. What that allows is for no other Input. */
   #commandRunId: string | undefined;
 
-  constructor(private readonly session: Scope) {}
+  constructor(private readonly session: SessionCore) {}
 
   get size(): number {
     return this.#inputs.size;

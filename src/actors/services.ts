@@ -8,7 +8,6 @@ import type { Store } from '../store/store.ts';
 import type { Contributor } from '../tools/contribution.ts';
 import type { Processes } from '../tools/processes/processes.ts';
 import type { Allowance, Tool } from '../tools/tool.ts';
-import type { OutsideAgents } from './outside/agents.ts';
 
 /** The time of lifecycles: backoffs, deadlines and unloading. A test may move it by hand. */
 export interface Clock {
@@ -75,7 +74,6 @@ export interface Services {
   hooks(project: Project, name: HookName): Promise<{ hooks: Hook[]; broken: string[] }>;
   /** The outside agent of that registration. Throws unless it is there, and enabled. */
   outsideAgent(registrationId: string): Provider;
-  liveOutsideAgents(): Promise<OutsideAgents>;
   /** The real path of Troupe's home. */
   homeDir: string;
 }

@@ -12,6 +12,7 @@ import type { Settings } from '../contract/settings.ts';
 import { sendIfActive } from '../machines/running.ts';
 import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts';
 import type { StoredSession } from '../store/queries.ts';
+import type { SessionRow } from '../store/rows.ts';
 import { AgentTree } from './agents/tree.ts';
 import type { Authority } from './authority.ts';
 import { Driver } from './driver.ts';
@@ -20,6 +21,7 @@ import { Interactions } from './interactions.ts';
 import { Journal } from './journal.ts';
 import type { ListChanges } from './list-changes.ts';
 import { Queue } from './queue.ts';
+import type { HandOver } from './run/hand-over.ts';
 import { type Recovered, RunActor, type Task } from './run/run.ts';
 import type { Scope } from './scope.ts';
 import type { Clock, Services } from './services.ts';
@@ -28,11 +30,16 @@ import { Transcript } from './transcript.ts';
 
 /** Whoever keeps the Sessions that are loaded. */
 export interface Keeper {
+  readonly services: Services;
   readonly listChanges: ListChanges;
+  readonly handOver: HandOver;
   /** The end may not be stored yet. */
   onRunEnded(actor: RunActor, run: Run): void;
   find(id: string): SessionActor | undefined;
-  awaitRun(runId: string): Promise<Run>;
+  open(id: string): Promise<SessionActor>;
+  adopt(root: SessionActor, row: SessionRow): SessionActor;
+  readRun(runId: string): Promise<Run>;
+  awaitRun(runId: string, signal?: AbortSignal): Promise<Run>;
   /** Its memory no longer matches the store, so it has closed itself. */
   onLost(session: SessionActor, error: TroupeError): void;
 }
@@ -233,7 +240,7 @@ export class SessionActor implements Scope {
   }
 
   #createRun(runId: string, authority: Authority, from: Task | Recovered): RunActor {
-    const actor: RunActor = new RunActor(this, runId, authority, from, (run) => {
+    const actor: RunActor = new RunActor(this, runId, authority, from, this.keeper.handOver, (run) => {
       this.#run = undefined;
       this.send({ type: 'run.ended', phase: run.phase });
       this.keeper.onRunEnded(actor, run);

@@ -10,6 +10,7 @@ import { tellWorkflows } from './agents/turns.ts';
 import { requireDeletable } from './deletable.ts';
 import type { CloseReason } from './feed.ts';
 import { ListChanges } from './list-changes.ts';
+import type { HandOver } from './run/hand-over.ts';
 import type { RunActor } from './run/run.ts';
 import type { Services } from './services.ts';
 import { type Keeper, SessionActor } from './session.ts';
@@ -33,7 +34,10 @@ export class Sessions implements Keeper {
   #sweepTimer: unknown;
   #closedBy: TroupeError | undefined;
 
-  constructor(readonly services: Services) {
+  constructor(
+    readonly services: Services,
+    readonly handOver: HandOver,
+  ) {
     this.#scheduleSweep();
   }
 

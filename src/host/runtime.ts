@@ -49,7 +49,9 @@ export class HostRuntime implements WholeHost {
     private readonly unlock: () => Promise<void>,
     options: InternalOptions,
   ) {
-    this.sessions = new Sessions(services);
+    this.sessions = new Sessions(services, async (work) =>
+      (await this.features.registrations.live()).takeTurn(work),
+    );
     this.exits = new Exits(this, this.clients);
     this.features = new Features(this, this.exits.errands, options);
     this.closed = new Promise((resolve) => {

@@ -43,6 +43,5 @@ export async function createServices(
     expand: (...args) => host().features.prompts.expandAgain(...args),
     hooks: (project, name) => host().features.hooks.of(project, name),
     outsideAgent: (id) => host().features.registrations.provider(id),
-    liveOutsideAgents: () => host().features.registrations.live(),
   };
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual as isEqual } from 'node:util';
 import { hasEnded } from '../../src/contract/run.ts';
-import type { Invariant } from './invariants.ts';
+import type { Invariant } from './facts.ts';
 import { runOf } from './stored.ts';
 
 /** These hold at every moment, as the others do. */

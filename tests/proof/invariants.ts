@@ -2,15 +2,8 @@ import { isDeepStrictEqual as isEqual } from 'node:util';
 import { hasEnded } from '../../src/contract/run.ts';
 import { ofAgents } from './agent-invariants.ts';
 import { type Evidence, marksIn, textOfInput } from './evidence.ts';
+import type { Invariant } from './facts.ts';
 import { readStored, runOf, type Stored } from './stored.ts';
-
-/** The Host may be at work, so what left it is taken before the store is read, and what happened, after. */
-interface Facts {
-  left: Evidence;
-  stored: Stored;
-  happened: Evidence;
-}
-export type Invariant = (facts: Facts) => Iterable<string>;
 
 const repeatsIn = <Each>(all: Each[]) => all.filter((each, index) => all.indexOf(each) !== index);
 const inputOf = ({ inputs }: Stored, id: string) => inputs.find(({ input }) => input.inputId === id);

@@ -6,9 +6,8 @@ import { hasEnded, type Run } from '../../contract/run.ts';
 import type { Authority } from '../authority.ts';
 import { offer } from '../offer.ts';
 import type { RunActor, Task } from '../run/run.ts';
-import type { SessionActor } from '../session.ts';
+import type { Keeper, SessionActor } from '../session.ts';
 import { newSessionRow } from '../session-row.ts';
-import type { Sessions } from '../sessions.ts';
 
 export interface Spawning extends Pick<Agent, 'taskName' | 'spawnedBy' | 'tools' | 'registrationId'> {
   /** An objective for its model, or a task that the Host does in its name. */
@@ -17,7 +16,7 @@ export interface Spawning extends Pick<Agent, 'taskName' | 'spawnedBy' | 'tools'
 
 /** Starts an agent under `parent`, which is a Session or another agent, all in one tick. */
 export function spawn(
-  sessions: Sessions,
+  sessions: Keeper,
   parent: SessionActor,
   spawning: Spawning,
   authority: Authority,
@@ -77,7 +76,7 @@ export function followUp(
   return turnOf(actorPath, run.runId);
 }
 
-export function interrupt(sessions: Sessions, { sessionId }: Agent): boolean {
+export function interrupt(sessions: Keeper, { sessionId }: Agent): boolean {
   const agent = sessions.find(sessionId);
   if (!agent?.run) return false;
   agent.send({ type: 'stop.requested', park: true });
@@ -85,7 +84,7 @@ export function interrupt(sessions: Sessions, { sessionId }: Agent): boolean {
 }
 
 export async function outputOf(
-  sessions: Sessions,
+  sessions: Keeper,
   agent: Agent,
   turnId = agent.turn?.runId ?? '',
 ): Promise<AgentOutput> {
@@ -96,7 +95,7 @@ export async function outputOf(
 
 /** Waits for those agents' turns, which must be stored by now, and gives how each stands. */
 export async function waitFor(
-  sessions: Sessions,
+  sessions: Keeper,
   agents: Agent[],
   { signal, timeoutMs }: { signal: AbortSignal; timeoutMs?: number },
 ): Promise<{ outputs: AgentOutput[]; timedOut: boolean }> {
@@ -133,11 +132,11 @@ export function hasRoom({ agents, services }: SessionActor): boolean {
 }
 
 /** Tells the Session's workflows that a turn has ended. It may be a step's, and it leaves a place for one. */
-export function tellWorkflows(sessions: Sessions, actor: RunActor, run: Run): void {
+export function tellWorkflows(sessions: Keeper, actor: RunActor, run: Run): void {
   const workflows = actor.session.agents.active.flatMap(
     ({ sessionId }) => sessions.find(sessionId)?.run?.workflow ?? [],
   );
-  for (const workflow of workflows) workflow.noteTurn(actor, run);
+  for (const workflow of workflows) workflow.noteTurn(actor.authority, run);
   for (const workflow of workflows) workflow.fill();
 }
 

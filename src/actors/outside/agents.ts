@@ -5,9 +5,10 @@ import { limits } from '../../contract/limits.ts';
 import type { RunningAgent } from '../../contract/registration.ts';
 import { dotted } from '../../machines/chart.ts';
 import type { Supervisor } from '../driver.ts';
+import type { TurnOutcome, TurnWork } from '../run/hand-over.ts';
 import type { Sessions } from '../sessions.ts';
 import { type Employer, OutsideAgent, type Recipe } from './agent.ts';
-import { OutsideTurn, type TurnOutcome, type TurnWork } from './turn.ts';
+import { OutsideTurn } from './turn.ts';
 
 /** A Host's live outside agents, at most one for each Session. */
 export class OutsideAgents {

@@ -5,9 +5,9 @@ import type { RunError } from '../../contract/run.ts';
 import { redact } from '../../contract/text.ts';
 import type { Listener } from '../../providers/protocols/acp.ts';
 import type { Drafts } from '../drafts.ts';
+import type { TurnWork } from '../run/hand-over.ts';
 import { OutsideCall } from './call.ts';
 import { permit } from './permission.ts';
-import type { TurnWork } from './turn.ts';
 
 /** Text that is streaming. */
 interface Passage {

@@ -2,31 +2,17 @@ import { randomUUID } from 'node:crypto';
 import type { StopReason } from '@agentclientprotocol/sdk';
 import type { Entry, Origin } from '../../contract/entry.ts';
 import { configError } from '../../contract/errors.ts';
-import type { ModelFailure, ModelOutcome } from '../../contract/model.ts';
+import type { ModelOutcome } from '../../contract/model.ts';
 import type { Launch } from '../../contract/provider.ts';
 import type { RunError } from '../../contract/run.ts';
 import { secretsIn } from '../../extensions/secret-values.ts';
-import type { RunMachineEvent } from '../../machines/run.ts';
 import { ownModel } from '../../providers/catalog.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
-import type { Drafts } from '../drafts.ts';
-import type { Prepared } from '../run/prepare.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { TurnOutcome, TurnWork } from '../run/hand-over.ts';
 import type { Secrets } from '../services.ts';
 import type { Employer, OutsideAgent, Recipe } from './agent.ts';
 import { promptFor } from './prompt.ts';
 import { Report } from './report.ts';
-
-export interface TurnWork {
-  run: RunScope;
-  prepared: Prepared;
-  signal: AbortSignal;
-  /** The Run keeps what is left in the last of these. */
-  newDrafts(origin: Origin): Drafts;
-}
-
-/** A `failure` came before the agent was given any work, so a fallback may take its place. */
-export type TurnOutcome = RunMachineEvent | { failure: ModelFailure };
 
 type Hire = (
   recipe: Recipe,

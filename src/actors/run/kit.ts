@@ -2,7 +2,8 @@ import { messageOf } from '../../contract/errors.ts';
 import type { Contribution } from '../../tools/contribution.ts';
 import { exitPlanMode } from '../../tools/conversation.ts';
 import type { Tool } from '../../tools/tool.ts';
-import type { RunScope } from './run-scope.ts';
+import type { Asker } from '../authority.ts';
+import type { Scope } from '../scope.ts';
 
 /** What a Run's model is given beyond its history: its tools, and the extensions' parts of the system prompt. */
 export class Kit {
@@ -10,7 +11,7 @@ export class Kit {
   #loading: Promise<void> | undefined;
   #contributions: Contribution[] = [];
 
-  constructor(private readonly run: Pick<RunScope, 'session' | 'runId' | 'authority'>) {}
+  constructor(private readonly run: Asker<Scope>) {}
 
   /** Aborts when the Run stops. */
   get signal(): AbortSignal {

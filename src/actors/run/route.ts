@@ -1,7 +1,7 @@
 import { configError } from '../../contract/errors.ts';
 import type { RequestRecord } from '../../contract/statistics.ts';
 import { ownModel, type Provider } from '../../providers/catalog.ts';
-import type { Authority } from '../authority.ts';
+import type { Asker } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 
 /** Where a request goes. */
@@ -12,10 +12,7 @@ export interface Route {
   fallback?: RequestRecord['route'];
 }
 
-interface Asker {
-  session: Scope;
-  authority: Authority;
-}
+type Chooser = Omit<Asker<Scope>, 'runId'>;
 
 interface Choice {
   provider: string;
@@ -23,7 +20,7 @@ interface Choice {
 }
 
 /** The configured fallbacks, less those that a lease does not cover. */
-export function fallbacksOf({ session, authority: { bound } }: Asker): Choice[] {
+export function fallbacksOf({ session, authority: { bound } }: Chooser): Choice[] {
   if (registrationOf(session)) return [];
   return session.services.environment
     .config()
@@ -32,7 +29,7 @@ export function fallbacksOf({ session, authority: { bound } }: Asker): Choice[] 
 }
 
 /** Route 0 is the chosen provider, and 1 the first fallback. */
-export function routeOf(run: Asker, index: number): Route {
+export function routeOf(run: Chooser, index: number): Route {
   const { services, agents, actorPath } = run.session;
   const registrationId = registrationOf(run.session);
   const route = registrationId
@@ -47,7 +44,7 @@ export function routeOf(run: Asker, index: number): Route {
 }
 
 /** Whether an outside agent takes that route. What is wrong with a route is said when it is taken. */
-export function isOutside(run: Asker, index: number): boolean {
+export function isOutside(run: Chooser, index: number): boolean {
   try {
     return routeOf(run, index).provider.launch !== undefined;
   } catch {
@@ -55,7 +52,7 @@ export function isOutside(run: Asker, index: number): boolean {
   }
 }
 
-function chosenRoute(run: Asker, index: number): Route {
+function chosenRoute(run: Chooser, index: number): Route {
   const { services } = run.session;
   const settings = run.session.settings.current();
   const fallback = fallbacksOf(run)[index - 1];

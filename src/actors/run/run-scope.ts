@@ -1,15 +1,12 @@
 import type { Allowance } from '../../tools/tool.ts';
-import type { Authority } from '../authority.ts';
+import type { Asker } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 import type { Kit } from './kit.ts';
 import type { Requests } from './requests.ts';
 import type { Route } from './route.ts';
 
 /** What a Run's steps and tool calls know of it. */
-export interface RunScope {
-  readonly session: Scope;
-  readonly runId: string;
-  readonly authority: Authority;
+export interface RunScope extends Asker<Scope> {
   readonly requests: Requests;
   readonly kit: Kit;
   /** What it may do without asking, beyond the stored grants. Its agents get none of these. */

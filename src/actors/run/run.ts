@@ -15,7 +15,8 @@ import { Driver, type Origin, topState } from '../driver.ts';
 import { announce } from '../hooks.ts';
 import type { Scope } from '../scope.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
-import type { WorkflowActor } from '../workflow/workflow.ts';
+import type { Conductor } from './conductor.ts';
+import type { HandOver } from './hand-over.ts';
 import { Kit } from './kit.ts';
 import { Requests } from './requests.ts';
 import { fallbacksOf, type Route, routeOf } from './route.ts';
@@ -32,7 +33,7 @@ export type Task =
   | { kind: 'workflow'; text: string; conduct: Conduct };
 
 /** Gives a Run its workflow. */
-export type Conduct = (run: RunActor) => WorkflowActor;
+export type Conduct = (run: RunActor) => Conductor;
 
 export type Recovered = UnfinishedRun & { conduct?: Conduct };
 
@@ -71,7 +72,7 @@ export class RunActor implements RunScope {
   readonly kit = new Kit(this);
   readonly parentRunIds: string[];
   readonly grants: Allowance[];
-  readonly workflow: WorkflowActor | undefined;
+  readonly workflow: Conductor | undefined;
   readonly #steps: Steps;
   readonly #actor: Actor<typeof runMachine>;
   readonly #work = new Set<Promise<unknown>>();
@@ -83,6 +84,7 @@ export class RunActor implements RunScope {
     readonly runId: string,
     public authority: Authority,
     from: Task | Recovered,
+    handOver: HandOver,
     private readonly onEnded: (run: Run) => void,
   ) {
     const stored = 'row' in from ? from : undefined;
@@ -96,7 +98,7 @@ export class RunActor implements RunScope {
       const { maxIterations } = session.settings.current();
       this.send({ type: 'tool.ended', id, confirmed, result: { text, entryId: id }, maxIterations });
     });
-    this.#steps = new Steps(this, this.calls);
+    this.#steps = new Steps(this, this.calls, handOver);
     this.workflow = 'conduct' in from ? from.conduct?.(this) : undefined;
     this.#actor = driver.create(this, RunActor.#machine, {
       supervisor: session,

@@ -8,6 +8,7 @@ import type { RunMachineEvent } from '../../machines/run.ts';
 import { Drafts } from '../drafts.ts';
 import type { ToolCalls } from '../tool-call/tool-calls.ts';
 import { Compaction } from './compaction.ts';
+import type { HandOver } from './hand-over.ts';
 import { notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf, isOutside } from './route.ts';
 import type { RunScope } from './run-scope.ts';
@@ -26,6 +27,7 @@ export class Steps {
   constructor(
     private readonly run: RunScope,
     private readonly calls: ToolCalls,
+    private readonly handOver: HandOver,
   ) {
     this.#compaction = new Compaction(run);
   }
@@ -98,8 +100,7 @@ export class Steps {
 
   async #handOver(prepared: Prepared, signal: AbortSignal): Promise<RunMachineEvent> {
     const { run } = this;
-    const agents = await run.session.services.liveOutsideAgents();
-    const outcome = await agents.takeTurn({ run, prepared, signal, newDrafts: (it) => this.#newDrafts(it) });
+    const outcome = await this.handOver({ run, prepared, signal, newDrafts: (it) => this.#newDrafts(it) });
     return 'type' in outcome ? outcome : this.#failed(outcome.failure);
   }
 

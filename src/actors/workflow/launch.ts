@@ -6,13 +6,12 @@ import type { WorkflowRow } from '../../store/rows.ts';
 import { followUp, noRoom, spawn } from '../agents/turns.ts';
 import type { Authority } from '../authority.ts';
 import type { Conduct, Task } from '../run/run.ts';
-import type { SessionActor } from '../session.ts';
-import type { Sessions } from '../sessions.ts';
+import type { Keeper, SessionActor } from '../session.ts';
 import { type Plan, planOf } from './plan.ts';
 import { WorkflowActor, type WorkflowOrigin } from './workflow.ts';
 
 /** Starts a workflow as an agent of the Session, and gives its Run's id. */
-export function launch(sessions: Sessions, session: SessionActor, plan: Plan, authority: Authority): string {
+export function launch(sessions: Keeper, session: SessionActor, plan: Plan, authority: Authority): string {
   const { name, steps } = plan.definition;
   const taskName = (name.match(/[\p{L}\p{N}]+/gu) ?? []).join('-').replace(/(?<=^.{48}).*/u, '');
   requireRoom(session, steps.length + 1);
@@ -22,7 +21,7 @@ export function launch(sessions: Sessions, session: SessionActor, plan: Plan, au
 
 /** Starts another Run of an ended workflow, in the same agent, for the steps that did not complete. */
 export function carryOn(
-  sessions: Sessions,
+  sessions: Keeper,
   agent: SessionActor,
   { row, plan, rerunUnknown }: { row: WorkflowRow; plan: Plan; rerunUnknown?: boolean },
   authority: Authority,
@@ -53,7 +52,7 @@ export function carryOn(
 }
 
 /** Recovers the steps that a lost Host left at work, since what becomes of their workflow depends on them. */
-export async function recall(sessions: Sessions, runId: string): Promise<Conduct> {
+export async function recall(sessions: Keeper, runId: string): Promise<Conduct> {
   const row = (await sessions.services.store.read.find('workflows', runId)) as WorkflowRow;
   const { definition, steps } = row.workflow;
   const plan = await planOf(definition);
@@ -73,7 +72,7 @@ export async function recall(sessions: Sessions, runId: string): Promise<Conduct
   return (run) => new WorkflowActor(sessions, run, plan, { ...row, endedUnseen });
 }
 
-function taskOf(sessions: Sessions, plan: Plan, from: WorkflowOrigin): Task {
+function taskOf(sessions: Keeper, plan: Plan, from: WorkflowOrigin): Task {
   const text = `Workflow ${plan.definition.name}`;
   return { kind: 'workflow', text, conduct: (run) => new WorkflowActor(sessions, run, plan, from) };
 }

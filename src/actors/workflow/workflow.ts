@@ -14,11 +14,11 @@ import type { StepFacts, WorkflowContext, WorkflowMachineEvent } from '../../mac
 import type { WorkflowRow } from '../../store/rows.ts';
 import { inherited } from '../agents/tools.ts';
 import { followUp, hasRoom, spawn } from '../agents/turns.ts';
-import { withEnv } from '../authority.ts';
+import { type Authority, withEnv } from '../authority.ts';
 import { Driver } from '../driver.ts';
+import type { Conductor } from '../run/conductor.ts';
 import type { RunActor } from '../run/run.ts';
-import type { SessionActor } from '../session.ts';
-import type { Sessions } from '../sessions.ts';
+import type { Keeper, SessionActor } from '../session.ts';
 import { noticeOf, outcomeOf } from './outcome.ts';
 import { correctionOf, objectiveOf, type Plan, readReply } from './plan.ts';
 
@@ -34,7 +34,7 @@ const actions = {
 };
 
 /** A compiled workflow, given its effects. It lives in a Run, and each of its steps is an agent of that Run. */
-export class WorkflowActor {
+export class WorkflowActor implements Conductor {
   readonly #actor: Actor<AnyStateMachine>;
   readonly #session: SessionActor;
   readonly #turns: Map<string, WorkflowStep['turn']>;
@@ -43,7 +43,7 @@ export class WorkflowActor {
   #ofRun: Pick<Run, 'phase' | 'startedAt' | 'result' | 'error'>;
 
   constructor(
-    private readonly sessions: Sessions,
+    private readonly sessions: Keeper,
     private readonly run: RunActor,
     private readonly plan: Plan,
     from: WorkflowOrigin,
@@ -71,12 +71,10 @@ export class WorkflowActor {
     if (stored) this.#actor.start();
   }
 
-  /** Nothing is in flight or about to start, and a person's answer would let it go on. */
   get isOnlyWaiting(): boolean {
     return this.#canGoOn && this.#in('running').every((step) => this.#runOf(step)?.isOnlyWaiting);
   }
 
-  /** Takes in what its steps finished while it was not loaded, starts nothing, and says how it stands. */
   recover(): { inFlight: boolean; waiting: boolean } {
     for (const { id, turn } of this.#in('running')) {
       const ended = this.#endedUnseen.find(({ runId }) => runId === turn?.runId);
@@ -93,7 +91,6 @@ export class WorkflowActor {
     this.fill();
   }
 
-  /** Whether the machine took it. */
   send(event: WorkflowMachineEvent): boolean {
     if (!this.#can(event)) return false;
     this.#actor.send(event);
@@ -101,7 +98,6 @@ export class WorkflowActor {
     return true;
   }
 
-  /** Starts the steps that the machine would take, in order, while the Session has room for agents. */
   fill(): void {
     for (const { id } of this.#in('ready')) {
       const event = { type: `step.${id}.started` } as const;
@@ -147,8 +143,7 @@ export class WorkflowActor {
     }
   }
 
-  /** In the tick in which an agent's turn ends, so that the two are stored together. */
-  noteTurn({ authority }: RunActor, ended: Run): void {
+  noteTurn(authority: Authority, ended: Run): void {
     const id = this.#in('running').find(({ turn }) => turn?.runId === ended.runId)?.id;
     if (id === undefined) return;
     // After a restart, whoever answered a step has supplied the environment.
@@ -156,7 +151,6 @@ export class WorkflowActor {
     this.send(this.#eventOf(id, ended, 'misfit'));
   }
 
-  /** Follows its Run. One that ends before its steps do has lost its Host, or its patience. */
   noteRun(run: Run): void {
     const { phase, result, error } = run;
     if (phase === this.#ofRun.phase) return;
