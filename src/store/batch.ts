@@ -13,6 +13,8 @@ export const batchViewSql = `
     ${tableNames.map((name) => `${upsertSql(name, `new.${name}`)};`).join('\n')}
   END`;
 const writeRowsSql = `INSERT INTO batch VALUES (${tableNames.map(() => '?').join(', ')})`;
+/** Inside a JSON array a row is copied a dozen times on its way, so one longer than this gets its own statement. */
+const longRow = 65_536;
 
 /** Whoever must act at the very moment that a batch is committed or lost. */
 export interface Member {
@@ -62,14 +64,7 @@ export class Batch {
   }
 
   statements(): Statement[] {
-    return this.#steps.map((step) => {
-      if (!(step instanceof Map)) return step;
-      const params = tableNames.map((name) => {
-        const rows = step.get(name)?.values();
-        return rows ? JSON.stringify(Array.from(rows, (it) => valuesOf(name, it.row, it.sessionId))) : null;
-      });
-      return { sql: writeRowsSql, params };
-    });
+    return this.#steps.flatMap((step) => (step instanceof Map ? writesOf(step) : step));
   }
 
   settle(error?: TroupeError): void {
@@ -94,4 +89,26 @@ export class Batch {
     step.set(table, rows.set(`${sessionId}\n${keyOf(table, row)}`, { row, sessionId }));
     return this;
   }
+}
+
+/** In the order of the tables, and of each one's rows. */
+function writesOf(rows: Rows): Statement[] {
+  const statements: Statement[] = [];
+  const short = new Map<TableName, Value[][]>();
+  const writeShort = (): void => {
+    const params = tableNames.map((name) => (short.has(name) ? JSON.stringify(short.get(name)) : null));
+    if (short.size > 0) statements.push({ sql: writeRowsSql, params });
+    short.clear();
+  };
+  for (const name of tableNames) {
+    for (const { row, sessionId } of rows.get(name)?.values() ?? []) {
+      const params = valuesOf(name, row, sessionId);
+      if (String(params.at(-1)).length > longRow) {
+        writeShort();
+        statements.push({ sql: upsertSql(name), params });
+      } else if (!short.get(name)?.push(params)) short.set(name, [params]);
+    }
+  }
+  writeShort();
+  return statements;
 }

@@ -80,19 +80,23 @@ export function keyOf(name: TableName, row: unknown): Value {
   return tables[name].key[1](row);
 }
 
-/** A row's values, in the order that `upsertSql` takes them. */
+/** A row's values, in the order that `upsertSql` takes them. The last is its JSON. */
 export function valuesOf(name: TableName, row: unknown, sessionId?: string): Value[] {
-  const columns = Object.values(tables[name].columns ?? {}).map((of) => of(row));
-  return [...(sessionId === undefined ? [] : [sessionId]), keyOf(name, row), ...columns, JSON.stringify(row)];
+  const values = sessionId === undefined ? [keyOf(name, row)] : [sessionId, keyOf(name, row)];
+  for (const of of Object.values(tables[name].columns ?? {})) values.push(of(row));
+  values.push(JSON.stringify(row));
+  return values;
 }
 
-/** Writes all the rows of a JSON array in one statement, which is 7 times faster than one each. */
-export function upsertSql(name: TableName, jsonArray: string): string {
+/** Writes all the rows of a JSON array in one statement, which is 7 times faster than one each; or else one row. */
+export function upsertSql(name: TableName, jsonArray?: string): string {
   const keys = [...(name in sessionTables ? ['session_id'] : []), tables[name].key[0]];
   const others = [...Object.keys(tables[name].columns ?? {}), 'data'];
   const all = [...keys, ...others];
-  return `INSERT INTO ${name} (${all.join(', ')})
-    SELECT ${all.map((_, index) => `value ->> ${index}`).join(', ')} FROM json_each(${jsonArray})
-    WHERE ${jsonArray} IS NOT NULL
+  const source = jsonArray
+    ? `SELECT ${all.map((_, index) => `value ->> ${index}`).join(', ')} FROM json_each(${jsonArray})
+       WHERE ${jsonArray} IS NOT NULL`
+    : `VALUES (${all.map(() => '?').join(', ')})`;
+  return `INSERT INTO ${name} (${all.join(', ')}) ${source}
     ON CONFLICT (${keys.join(', ')}) DO UPDATE SET ${others.map((c) => `${c} = excluded.${c}`).join(', ')}`;
 }

@@ -36,6 +36,18 @@ test('a commit is synced to the disk before it counts', async () => {
   expect(settings).toEqual([{ synchronous: 2, journal_mode: 'wal', foreign_keys: 1 }]);
 });
 
+test('long rows keep their place among short ones, and their fate', async () => {
+  const store = await openStore();
+  const long = `${'"\n'.repeat(100_000)}\0\ud83d`;
+  const rows = [long, '', long, long, ''].map((value, at) => ({ key: `k${9 - at}`, value }));
+  for (const row of rows) store.batch.put('meta', row);
+  await store.settled();
+  const orphan = { id: 'stop', fingerprint: '', runId: '', accepted: true };
+  const lost = store.batch.put('meta', { key: 'k8', value: long }).putFor('nobody', 'intents', orphan);
+  await expect(lost.done).rejects.toMatchObject({ code: 'store_failed' });
+  expect(await store.read.all('meta')).toEqual(rows);
+});
+
 test('a batch is stored whole or not at all', async () => {
   const store = await openStore();
   const orphan = { id: 'stop', fingerprint: '', runId: '', accepted: true };
