@@ -1,5 +1,6 @@
 import type { Entry } from '../contract/entry.ts';
 import type { Item } from '../contract/item.ts';
+import { limits } from '../contract/limits.ts';
 import type { Batch } from './batch.ts';
 import { itemColumns, selectItems } from './items.ts';
 import type { Reader } from './reader.ts';
@@ -54,15 +55,16 @@ export function activate(batch: Batch, sessionId: string, entryId: string | null
   );
 }
 
-/** The head, and each entry that has no child, the newest first. */
+/** The head, and each entry that has no child, the newest first, with the start of its text. */
 export function branchTips(
   read: Reader,
   sessionId: string,
   headId: string | null,
   limit: number,
-): Promise<Entry[]> {
-  return read.rows(
-    `SELECT data FROM entries WHERE number IN (
+): Promise<Pick<Entry, 'id' | 'depth' | 'text' | 'at'>[]> {
+  return read.select(
+    `SELECT id, depth, substr(data ->> 'text', 1, ${limits.previewLength}) AS text, data ->> 'at' AS at
+     FROM entries WHERE number IN (
        SELECT number FROM entries WHERE session_id = ?1 AND id = ?2
        UNION ALL
        SELECT number FROM entries WHERE session_id = ?1 AND active = 0 AND id NOT IN (
