@@ -42,6 +42,8 @@ export interface ModelDelta {
 
 export interface ModelCall {
   apiKey?: string;
+  /** The key came from an app's lease, and from none of the user's own places. */
+  isKeyLeased?: boolean;
   signal: AbortSignal;
   /** 0 means never. */
   timeouts: { firstByteMs: number; idleMs: number };

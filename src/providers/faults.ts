@@ -4,7 +4,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { messageOf } from '../contract/errors.ts';
 import { isRecord, isTooDeep } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
-import type { ModelFailure } from '../contract/model.ts';
+import type { ModelCall, ModelFailure } from '../contract/model.ts';
 import { oneLine } from '../contract/text.ts';
 import type { Endpoint } from './endpoint.ts';
 import { retryAfterMs } from './retry-after.ts';
@@ -77,7 +77,7 @@ export function networkFault(error: unknown, origin: string): Fault {
 export function toFailure(
   { what, words, advice, ...verdict }: Fault,
   endpoint: Endpoint,
-  key = '',
+  { apiKey: key = '', isKeyLeased }: Pick<ModelCall, 'apiKey' | 'isKeyLeased'> = {},
 ): ModelFailure {
   // Striking out a placeholder such as "x" would only garble the words.
   const secrets =
@@ -88,11 +88,12 @@ export function toFailure(
     /[^.!?…]$/u,
     '$&.',
   );
-  const wayOut = verdict.kind === 'auth' ? keyAdvice(endpoint) : advice;
+  const wayOut = verdict.kind === 'auth' ? keyAdvice(endpoint, isKeyLeased) : advice;
   return { ...verdict, message: wayOut ? `${sentence} ${wayOut}` : sentence };
 }
 
-function keyAdvice({ apiKeyEnv }: Endpoint): string {
+function keyAdvice({ apiKeyEnv }: Endpoint, isKeyLeased = false): string {
+  if (isKeyLeased) return 'Check the key in the app that lent it to this Run.';
   return apiKeyEnv
     ? `Check the key in ${apiKeyEnv}, or store one with \`troupe auth login\`.`
     : 'If it needs a key, name its variable as "apiKeyEnv" in config.json.';

@@ -33,7 +33,7 @@ const list = z.union([
 /** Asks a provider which models it has, which costs nothing. What it throws holds no key. */
 export async function listModels(endpoint: Endpoint, key: string | undefined): Promise<ListedModel[]> {
   const found = await download(endpoint, key);
-  if (!Array.isArray(found)) throw new Error(toFailure(found, endpoint, key).message);
+  if (!Array.isArray(found)) throw new Error(toFailure(found, endpoint, { apiKey: key }).message);
   return found.flatMap((it) => {
     const id = it.id ?? it.name?.replace(/^models\//, '');
     const canChat = it.supportedGenerationMethods?.includes('generateContent') ?? true;

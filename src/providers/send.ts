@@ -22,11 +22,12 @@ export async function send(
   request: ModelRequest,
   call: ModelCall,
 ): Promise<ModelOutcome> {
+  const { isKeyLeased } = call;
   // A pasted key often brings a line break along.
   const apiKey = call.apiKey?.trim();
   if (apiKey && /[^ -~]/.test(apiKey)) {
     const what = 'was not asked, because its key has a character that no key has';
-    return { failure: toFailure({ kind: 'auth', retryable: false, what }, endpoint) };
+    return { failure: toFailure({ kind: 'auth', retryable: false, what }, endpoint, { isKeyLeased }) };
   }
 
   const exchange = new Exchange(endpoint, { ...call, apiKey });
@@ -57,7 +58,7 @@ export async function send(
   const fault = reply.error ?? finishFault(reply.finish);
   // A reply that finished stands, whatever then befell its connection. One that did not is best explained by that.
   if (!fault) return { parts: reply.parts, ...usage };
-  return { failure: toFailure(exchange.fault ?? fault, endpoint, apiKey), ...usage };
+  return { failure: toFailure(exchange.fault ?? fault, endpoint, { apiKey, isKeyLeased }), ...usage };
 }
 
 function finishFault({

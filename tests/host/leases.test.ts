@@ -14,6 +14,13 @@ test("a binding with a misspelt field is refused, and does not run on the Host's
 });
 
 describe('a leased key', () => {
+  test('that is refused is not blamed on a variable or a login', async () => {
+    const h = await leaseHost();
+    await h.app.lend('lent');
+    h.main.script({ status: 401 });
+    expect((await h.app.say('go')).error.message).toMatch(/401.*Check the key in the app that lent it/);
+  });
+
   test('is asked for anew for each physical request, of every purpose', async () => {
     const h = await leaseHost({ permissionMode: 'auto', fallbackProviders: ['spare', 'last'] });
     const asked = [];

@@ -63,6 +63,7 @@ export class Requests {
       outcome = await (operate?.() ??
         route.provider.send(request, {
           apiKey,
+          isKeyLeased: attempt.authority.bound?.credential !== undefined,
           signal,
           timeouts,
           onDelta: (delta) => signal.aborted || onDelta?.(delta),
