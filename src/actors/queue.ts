@@ -25,7 +25,14 @@ export class Queue {
   /** The last Run to take a skill or command. What that allows is for no other Input. */
   #commandRunId: string | undefined;
 
-  constructor(private readonly session: SessionCore) {}
+  readonly #usedIds: Set<string>;
+
+  constructor(
+    private readonly session: SessionCore,
+    usedIds: string[],
+  ) {
+    this.#usedIds = new Set(usedIds);
+  }
 
   get size(): number {
     return this.#inputs.size;
@@ -53,12 +60,20 @@ export class Queue {
     });
     const input: QueuedInput = { actor, row, authority: authority ?? { owner: row.owner, restored: true } };
     this.#inputs.set(inputId, input);
+    if (this.#knowsAllIds) this.#usedIds.add(inputId);
     actor.start();
     return input;
   }
 
   get(inputId: string): QueuedInput | undefined {
     return this.#inputs.get(inputId);
+  }
+
+  /** The row of any Input that the Session ever had. */
+  async find(inputId: string): Promise<InputRow | undefined> {
+    if (this.#knowsAllIds && !this.#usedIds.has(inputId)) return undefined;
+    const { id, services } = this.session;
+    return this.get(inputId)?.row ?? services.store.read.getFor(id, 'inputs', inputId);
   }
 
   /** Sends an event to every queued Input, or to those chosen, and gives the ones that it moved. */
@@ -128,6 +143,10 @@ export class Queue {
       input.row.hasLeasedKey = input.authority.bound?.credential !== undefined;
     }
     return this.tell({ type: 'queue.resumed' });
+  }
+
+  get #knowsAllIds(): boolean {
+    return this.#usedIds.size <= limits.knownInputIds;
   }
 
   #stage({ row }: QueuedInput, snapshot: SnapshotFrom<typeof inputMachine>): void {

@@ -114,7 +114,7 @@ export class SessionActor implements Scope {
       root?.agents ?? new AgentTree(stored.agents, this.journal, this.feed, () => this.#onAgent());
     this.transcript = new Transcript(this.journal, this.feed, services);
     this.settings = new SessionSettings(this.journal, this.feed, services, source);
-    this.queue = new Queue(this);
+    this.queue = new Queue(this, stored.inputIds);
     this.interactions = new Interactions(this, root ? [this.feed, root.feed] : [this.feed], services, (it) =>
       this.#onInteraction(it),
     );

@@ -75,7 +75,7 @@ export class Sessions implements Keeper {
     // Its Session may have been dropped while the caller waited, and would then never know of it.
     root.journal.requireOpen();
     return this.#create(
-      { row, items: [], queue: [], runs: [], interactions: [], agents: [] },
+      { row, items: [], queue: [], inputIds: [], runs: [], interactions: [], agents: [] },
       root.project,
       root,
     );

@@ -14,6 +14,8 @@ export interface StoredSession {
   row: SessionRow;
   items: Item[];
   queue: InputRow[];
+  /** Those of all its Inputs, or one more than `knownInputIds` of them. */
+  inputIds: string[];
   runs: RunRow[];
   interactions: Interaction[];
   agents: AgentRow[];
@@ -31,11 +33,16 @@ export interface UnfinishedRun {
 export async function readSession(read: Reader, id: string): Promise<StoredSession | undefined> {
   const row = await read.get('sessions', id);
   if (!row) return undefined;
-  const [items, queue, runs, interactions, agents] = await Promise.all([
+  const [items, queue, inputs, runs, interactions, agents] = await Promise.all([
     activeItems(read, id, row.head?.depth ?? 0, limits.viewItems),
     read.rows<InputRow>(
       'SELECT data FROM inputs INDEXED BY inputs_queued WHERE session_id = ? AND queued',
       id,
+    ),
+    read.select<{ id: string }>(
+      'SELECT id FROM inputs WHERE session_id = ? LIMIT ?',
+      id,
+      limits.knownInputIds + 1,
     ),
     read.rows<RunRow>(
       'SELECT data FROM runs WHERE session_id = ? ORDER BY seq DESC LIMIT ?',
@@ -48,7 +55,8 @@ export async function readSession(read: Reader, id: string): Promise<StoredSessi
   const active = runs.find(({ run }) => run.runId === row.session.runId);
   const unfinished = active && (await readUnfinished(read, id, active));
   queue.sort((a, b) => a.seq - b.seq);
-  return { row, items, queue, runs: runs.reverse(), interactions, agents, unfinished };
+  const inputIds = inputs.map((it) => it.id);
+  return { row, items, queue, inputIds, runs: runs.reverse(), interactions, agents, unfinished };
 }
 
 async function readUnfinished(read: Reader, sessionId: string, row: RunRow): Promise<UnfinishedRun> {

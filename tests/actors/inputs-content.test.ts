@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { limits } from '../../src/contract/limits.ts';
 import { openHost } from '../support/host.ts';
 import { png, refusal, saidIn } from '../support/requests.ts';
 
@@ -16,6 +17,20 @@ describe('ids', () => {
       await expect(send(other)).rejects.toMatchObject(refusal('conflict', 'other content'));
     }
     expect(model.requests).toHaveLength(1);
+  });
+
+  test('each is remembered, however many a Session has had', async () => {
+    const { client, submit, restart } = await openHost();
+    const ids = Array.from({ length: limits.knownInputIds + 3 }, (_, at) => `id-${1e4 + at}`);
+    const steer = (inputId, text) => submit(text, { inputId, delivery: 'steer', targetRunId: 'over' });
+    for (const id of ids) await steer(id, 'hi');
+    for (const round of ['before', 'after']) {
+      for (const id of [ids[0], ...ids.slice(-4)])
+        await expect(steer(id, 'ho')).rejects.toMatchObject(refusal('conflict', 'other content'));
+      expect((await steer(round, 'hi')).state).toBe('dropped');
+      await restart();
+      await client.host.status();
+    }
   });
 
   test('equal texts are different Inputs, and an id belongs to its Session', async () => {

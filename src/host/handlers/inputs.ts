@@ -5,7 +5,7 @@ import type { ValidParams } from '../../contract/methods/table.ts';
 import type { InputRow } from '../../store/rows.ts';
 import { handle, storedSession } from './handler.ts';
 import { checkTextSize, fingerprintOf } from './input-content.ts';
-import { findInput, receiptOf, submit } from './submit.ts';
+import { receiptOf, submit } from './submit.ts';
 
 type Submission = ValidParams<'inputs.submit'>;
 
@@ -29,7 +29,7 @@ export const inputHandlers = handle({
     host.sessions.use(sessionId, async (session) => {
       session.queue.get(inputId)?.actor.send({ type: 'input.withdrawn' });
       await session.journal.stored();
-      const row = await findInput(session, inputId);
+      const row = await session.queue.find(inputId);
       if (!row) throw notFound('Input', inputId);
       const { state, delivery } = row.input;
       // A repeat gives it back again, since the first answer may have been lost on its way.

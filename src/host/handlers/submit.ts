@@ -60,16 +60,9 @@ async function repeatOf(
   session: SessionActor,
   { inputId, fingerprint }: Submission,
 ): Promise<InputReceipt | undefined> {
-  const known = await findInput(session, inputId);
+  const known = await session.queue.find(inputId);
   if (known && known.fingerprint !== fingerprint) throw reusedId(inputId);
   return known && receiptOf(known);
-}
-
-export async function findInput(
-  { id, queue, services }: SessionActor,
-  inputId: string,
-): Promise<InputRow | undefined> {
-  return queue.get(inputId)?.row ?? services.store.read.getFor(id, 'inputs', inputId);
 }
 
 export function receiptOf({ input }: InputRow): InputReceipt {
