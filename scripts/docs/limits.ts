@@ -1,20 +1,32 @@
 // The page of limits: their values from the code, and their reasons from the comments beside them.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { limits } from '../../src/contract/limits.ts';
 import { table } from './markdown.ts';
 
+const folder = new URL('../../src/contract/limits/', import.meta.url);
+
 const sections = {
-  'Connections, Sessions and tools': 'limits.ts',
-  'Instructions, skills and commands': 'limits/prompts.ts',
-  'Hooks and the catalog': 'limits/hooks.ts',
-  MCP: 'limits/mcp.ts',
-  Workflows: 'limits/workflows.ts',
-  'Outside agents': 'limits/registrations.ts',
-  Memory: 'limits/memory.ts',
-  Learning: 'limits/learning.ts',
-  HTTP: 'limits/http.ts',
-  SSH: 'limits/ssh.ts',
-  Relay: 'limits/relay.ts',
+  Connections: 'wire.ts',
+  Inputs: 'inputs.ts',
+  Runs: 'runs.ts',
+  Providers: 'providers.ts',
+  Tools: 'tools.ts',
+  'Views and pages': 'views.ts',
+  Projects: 'projects.ts',
+  'The Host': 'host.ts',
+  'The store': 'store.ts',
+  Screens: 'screens.ts',
+  'Instructions, skills and commands': 'prompts.ts',
+  'Hooks and the catalog': 'hooks.ts',
+  MCP: 'mcp.ts',
+  Agents: 'agents.ts',
+  Workflows: 'workflows.ts',
+  'Outside agents': 'registrations.ts',
+  Memory: 'memory.ts',
+  Learning: 'learning.ts',
+  HTTP: 'http.ts',
+  SSH: 'ssh.ts',
+  Relay: 'relay.ts',
 };
 
 const introduction = `# Limits
@@ -24,15 +36,22 @@ A call that is past a limit is refused at once, with \`too_large\` or \`overload
 The limits on frames, calls, Inputs, images, queues, the ring, tool output and requests are each tested in a daemon whose heap is capped at 256 MiB or less. They hold for one connection or one Session: nothing bounds the sum over many that are all at their limits.`;
 
 export function limitsPage(): string {
-  const tables = Object.entries(sections).map(
-    ([title, file]) => `## ${title}\n\n${table([['Limit', 'Why, and what happens at it'], ...rowsOf(file)])}`,
+  const unlisted = readdirSync(folder).find(
+    (file) => !Object.values(sections).includes(file) && rowsOf(file).length > 0,
   );
+  if (unlisted) throw new Error(`Give ${unlisted} a section of the page of limits.`);
+  const tables = Object.entries(sections).flatMap(([title, file]) => {
+    const rows = rowsOf(file);
+    return rows.length > 0
+      ? `## ${title}\n\n${table([['Limit', 'Why, and what happens at it'], ...rows])}`
+      : [];
+  });
   return [introduction, ...tables].join('\n\n');
 }
 
 /** A comment that says nothing of being past its values is about tuning, which nobody meets. */
 function rowsOf(file: string): string[][] {
-  const source = readFileSync(new URL(`../../src/contract/${file}`, import.meta.url), 'utf8');
+  const source = readFileSync(new URL(file, folder), 'utf8');
   return [...source.matchAll(/\/\*\* (.+) \*\/\n((?: {2}\w+: .+\n)+)/g)]
     .filter(([, comment]) => /\b(past|at it|cut off|view)\b/i.test(comment ?? ''))
     .map(([, comment = '', lines = '']) => {

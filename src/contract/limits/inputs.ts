@@ -12,7 +12,7 @@ export const inputLimits = {
   /** A Session's queue is held in memory and shown whole. Past its number or its text: `overloaded`. */
   queuedInputs: 1000,
   queuedLength: 32 * MiB,
-  /** A loaded Session knows this many of its Inputs' ids, to tell a new one at once. Past it, the store is asked. */
+  /** A loaded Session with up to this many Inputs knows their ids, and tells a new one without asking the store. */
   knownInputIds: 1000,
   /** Ids and titles are repeated in rows and events. Past it: `invalid_params`. */
   nameLength: 256,
