@@ -8,8 +8,8 @@ const stopSignals = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
 
 /** Gives this process to a Host, and resolves once that has closed. The caller then exits. */
 export async function runDaemon(options: ProfileOptions & { onReady?(): void } = {}): Promise<void> {
-  // A turn is much code that runs once. Optimizing it as early as Node 20 would costs more CPU than it saves.
-  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=1500000');
+  // A turn is much code that runs once. Optimizing it as early as Node 20 would takes a second core from the work.
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=250000');
   const paths = profilePaths(options);
   const log = openLog(paths);
   // The launcher's folder may be deleted or unmounted, and no Session should depend on it.
