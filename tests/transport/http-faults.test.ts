@@ -18,7 +18,7 @@ test('a throw in a route is reported, and the caller is told nothing of it', asy
       method: 'POST',
       headers: { authorization: 'Bearer t' },
     });
-  expect((await post('no.such')).status).toBe(404);
+  expect((await post('no.such')).status).toBe(501);
   const reply = await post('host.status');
   expect(reply.status).toBe(500);
   expect(await reply.text()).not.toContain('private');
