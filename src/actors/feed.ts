@@ -66,13 +66,14 @@ export class Feed {
 
   announce(body: Unnumbered<TransientEvent>): void {
     if (this.journal.isClosed) return;
-    if (this.#outbox.length === 0) queueMicrotask(() => this.release());
+    // The end of a reply may come with its text. Then they go together, after the commit.
+    if (this.#outbox.length === 0) setImmediate(() => this.#firstHeld() < 0 && this.release());
     this.#outbox.push({ event: this.#number(body) });
   }
 
   /** Sends every event that waits for no commit. */
   release(): void {
-    const held = this.#outbox.findIndex(({ batch }) => batch && !batch.isCommitted);
+    const held = this.#firstHeld();
     const events = this.#outbox.splice(0, held < 0 ? Infinity : held).map(({ event }) => this.#fold(event));
     if (events.length === 0) return;
     for (const subscriber of this.subscribers) subscriber.onEvents(events);
@@ -93,6 +94,10 @@ export class Feed {
     this.#outbox.length = 0;
     for (const subscriber of this.subscribers) subscriber.onClose(reason);
     this.subscribers.clear();
+  }
+
+  #firstHeld(): number {
+    return this.#outbox.findIndex(({ batch }) => batch && !batch.isCommitted);
   }
 
   #number(body: Unnumbered<SessionEvent>): SessionEvent {

@@ -62,7 +62,8 @@ export class Trust {
   }
 
   #own({ workDir }: Project, name: string): string | undefined {
-    const path = join(workDir, '.troupe', name);
+    // A Run asks this a dozen times, and `join` would show in a turn.
+    const path = `${workDir}/.troupe/${name}`;
     return exists(path) && real(path) !== real(join(dirname(this.homeConfigFile), name)) ? path : undefined;
   }
 }
