@@ -107,7 +107,7 @@ export function diagnose(
   return Promise.all(Object.entries(checks).map(([name, check]) => findingOf(name, check)));
 }
 
-/** What a Run would leave out. */
+/** What a Run would leave out, or be held up by. */
 async function brokenFiles({ features }: WholeHost, project: Project | undefined): Promise<string[]> {
   const { prompts, hooks, memory } = features;
   // With no Project, one in the root folder has only the user's own files.
@@ -118,14 +118,17 @@ async function brokenFiles({ features }: WholeHost, project: Project | undefined
     await prompts.listCommands(place),
     await listWorkflows(place.workDir),
   ];
-  return [
+  const leftOut = [
     ...listings.flatMap(({ issues }): FileIssue[] => issues),
-    ...(await hooks.list(project)).map(({ path, error }) => ({ path, message: error })),
     ...memory
       .notebook(place.projectId)
       .all()
       .map(({ path, problem }) => ({ path, message: problem })),
   ].flatMap(({ path, message }) => (message ? `${path} is left out. ${message}` : []));
+  const modules = (await hooks.list(project)).flatMap(({ path, error }) =>
+    error ? `${path} can't be loaded, so no tool runs until it is mended or removed. ${error}` : [],
+  );
+  return [...leftOut, ...modules];
 }
 
 async function requireProgram(command: string, PATH = '', workDir: string): Promise<string> {

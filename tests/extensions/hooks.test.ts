@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Hooks } from '../../src/host/index.ts';
@@ -217,6 +217,9 @@ test('no tool runs while a module is broken, and tools run again once it is mend
 
   // The module's own file stays as it is.
   host.save('_words.mjs', "export default 'Guarded.';");
+  // A try that began before the mending may still be under way.
+  await expect.poll(host.list, soon).toMatchObject([{ state: 'loaded' }]);
+  expect((await host.list())[0]?.lastFault).toBeUndefined();
   expect(await host.write('bad')).toContain('Guarded.');
   await host.write('b');
 
@@ -225,6 +228,21 @@ test('no tool runs while a module is broken, and tools run again once it is mend
   rmSync(join(host.homeDir, 'extensions/guard.mjs'));
   await host.write('d');
   expect(['a', 'bad', 'b', 'c', 'd'].filter(host.has)).toEqual(['b', 'd']);
+});
+
+// A link to itself can't be looked into even by root, whom no mode keeps out.
+test.each([
+  ['extensions', 'extensions'],
+  ['extensions/guard', 'guard'],
+  ['extensions/guard', 'moved'],
+])('no tool runs while %s is a link to %s, which may hide a guard', async (name, target) => {
+  const host = await open({}, name === 'extensions' ? {} : { 'notes/plan.txt': '' });
+  const link = join(host.homeDir, name);
+  symlinkSync(target, link);
+  expect(await host.write('a')).toContain(`Not run. The extension ${link}`);
+  rmSync(link);
+  await host.write('b');
+  expect(['a', 'b'].filter(host.has)).toEqual(['b']);
 });
 
 test("a Project's broken module blocks nothing until the Project is trusted", async () => {

@@ -171,7 +171,7 @@ describe('diagnose', () => {
     await client.registrations.upsert({ registrationId: 'gone', command: 'no-such-agent' });
     const found = async (scope = {}) =>
       (await client.host.diagnose(scope)).find(({ name }) => name === 'extensions')!;
-    const own = ['mine/SKILL.md', 'module.mjs', 'no-such-agent'];
+    const own = ['mine/SKILL.md', "module.mjs can't be loaded, so no tool runs", 'no-such-agent'];
     const alone = await found();
     expect(alone.detail.split('\n')).toEqual(own.map((it) => expect.stringContaining(it)));
     const { state, detail } = await found({ projectId });

@@ -103,7 +103,7 @@ function Modules(): ReactNode {
       {modules?.map(({ path, scope, state, hooks, commands, error, lastFault, output }) => (
         <Card key={path} title={path.split('/').at(-1) ?? path} state={state} tags={[scope]}>
           <Line text={[...hooks, ...commands.map((name) => `/${name}`)].join(', ')} />
-          <Line kind={state === 'untrusted' ? 'warning' : 'fault'} text={error} />
+          <Line kind="fault" text={error && `No tool runs until it is mended or removed. ${error}`} />
           <Line kind="warning" text={lastFault && `Last fault: ${lastFault}`} />
           <Line kind="code" text={path} />
           {output && (

@@ -65,7 +65,7 @@ export class Hooks implements Feature {
       ? [{ source: 'the app', call: (event) => this.#inTime(() => own(structuredClone(event) as never)) }]
       : [];
     const broken: string[] = [];
-    for (const { path, module, error, hooks: names } of await this.#find(project, name === 'tool:before')) {
+    for (const { path, module, error, hooks: names } of await this.#find(project)) {
       if (error) {
         broken.push(
           `The extension ${path} can't be loaded, so no tool runs until the user mends or removes it: ${error}`,
@@ -126,25 +126,17 @@ export class Hooks implements Feature {
   }
 
   /** Looks at the folders each time, so that an edit or a change of trust counts from the next event. */
-  async #find(project: Project | undefined, retries = false): Promise<Found[]> {
+  async #find(project: Project | undefined): Promise<Found[]> {
     const { paths, environment } = this.host;
-    const user = this.#findIn(join(paths.homeDir, 'extensions'), 'user', paths.homeDir, { retries });
+    const user = this.#findIn(join(paths.homeDir, 'extensions'), 'user', paths.homeDir);
     const folder = project && environment.trust.extensionsOf(project);
     if (!folder) return user;
-    const own = this.#findIn(folder, 'project', project.workDir, {
-      retries,
-      isTrusted: environment.isTrusted(project),
-    });
+    const own = this.#findIn(folder, 'project', project.workDir, environment.isTrusted(project));
     return (await Promise.all([user, own])).flat();
   }
 
-  /** With `retries` one that failed is loaded again, since the cause may have lain outside its file. */
-  async #findIn(
-    folder: string,
-    scope: Found['scope'],
-    workDir: string,
-    { retries = false, isTrusted = true },
-  ): Promise<Found[]> {
+  /** One that failed is loaded again, since the cause may have lain outside its file. */
+  async #findIn(folder: string, scope: Found['scope'], workDir: string, isTrusted = true): Promise<Found[]> {
     const failed = (path: string, error: unknown): Found => ({
       ...nothing,
       path,
@@ -159,7 +151,7 @@ export class Hooks implements Feature {
         );
       }
       const module = await this.#load(path, workDir);
-      if (retries) module.retry();
+      module.retry();
       return { ...(await module.offer), path, scope, module };
     };
     try {

@@ -90,6 +90,7 @@ export class ExtensionModule {
 
   async #describe(): Promise<Offer> {
     this.#hasFailed = false;
+    this.lastFault = undefined;
     try {
       const { data, error } = shape.safeParse(await this.call({ describe: true }));
       if (error) throw new Error(z.prettifyError(error).replace('✖ ', ''));
