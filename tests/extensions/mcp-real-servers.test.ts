@@ -66,6 +66,12 @@ test.each(['stdio', 'http'])(
   },
 );
 
+test('such a server is of use though it refuses to tell of changes', async () => {
+  const w = await openTrustedMcp({ s: { command: process.execPath, args: [modern, 'full'] } });
+  expect((await w.tools()).map(({ name }) => name)).toEqual(['mcp__s__grow']);
+  expect((await w.use('mcp__s__grow', { name: 'leaf' })).text).toBe('Grew leaf');
+});
+
 test('such a server is seen to go, and is found again', async () => {
   const { url, port, kill } = await listening('http', '0', modern);
   const w = await openTrustedMcp({ s: { url } });

@@ -1,4 +1,5 @@
 // The official SDK's server, refusing every revision before 2026-07-28. `grow` adds a tool.
+// With the argument `full` it refuses every subscription.
 import { serve } from '@hono/node-server';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
@@ -6,7 +7,7 @@ import { z } from 'zod';
 
 const grown = [];
 const saying = (text) => ({ content: [{ type: 'text', text }] });
-const options = { legacy: 'reject' };
+const options = { legacy: 'reject', ...(process.argv.includes('full') && { maxSubscriptions: 0 }) };
 const http = process.argv[2] === 'http' && createMcpHandler(newServer, options);
 
 function newServer() {

@@ -133,11 +133,14 @@ export class Link {
   async #subscribe(): Promise<void> {
     if (this.#subscription || !this.#isModern || !this.#client.getServerCapabilities()?.tools?.listChanged)
       return;
-    this.#subscription = await this.#client.listen(
-      { toolsListChanged: true },
-      { timeout: limits.mcpStartMs },
-    );
-    void this.#subscription.closed.then(() => {
+    this.#subscription = await this.#client
+      .listen({ toolsListChanged: true }, { timeout: limits.mcpStartMs })
+      .catch((error: unknown) => {
+        // One that has no room for another listener still has its tools.
+        if (!isAnswer(error)) throw error;
+        return undefined;
+      });
+    void this.#subscription?.closed.then(() => {
       this.#subscription = undefined;
       this.events.onToolsChanged();
     });
