@@ -25,3 +25,15 @@ test('a server is added, listed, reloaded and removed', async () => {
   expect((await mcp('remove', 'ours')).stderr).toContain("A Project's own is removed in its file");
   expect(await mcp('add', 'x', 'http://127.0.0.1:1', '-H', 'no colon')).toMatchObject({ code: 2 });
 }, 60_000);
+
+test("-p tells of a server that is broken, one that is kept out, and the Project's own that are ignored", async () => {
+  const { cli, model } = await createWorld({ mcpServers: { notes: mockServer(), empty: {} } });
+  cli.write('.mcp.json', JSON.stringify({ mcpServers: { ours: mockServer() } }));
+  // It waits for the servers to start, which a Run hardly does.
+  await cli.run(['mcp', 'tools']);
+  model.script({ tools: [{ name: 'mcp__notes__look', input: {} }] });
+  const { stderr } = await cli.run(['-p', 'Look']);
+  expect(stderr).toContain('Ignored until you trust this Project: .mcp.json');
+  expect(stderr).toContain('"empty" is not available');
+  expect(stderr).toContain('"notes": It runs in a folder apart');
+}, 60_000);

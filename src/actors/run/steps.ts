@@ -34,7 +34,7 @@ export class Steps {
 
   async prepare({ route, iterations }: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
     const { session, runId, authority } = this.run;
-    const prompt = iterations === 0 && trustPrompt(session);
+    const prompt = iterations === 0 && trustPrompt(session, runId);
     if (prompt) return { type: 'trust.needed', prompt };
     // First, so that what arrives during a wait for an extension still joins this request.
     if (!isOutside(this.run, route)) await this.run.kit.load();

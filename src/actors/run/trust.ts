@@ -3,7 +3,10 @@ import { type Interaction, type Prompt, trustPromptName } from '../../contract/i
 import type { Scope } from '../scope.ts';
 
 /** The question to put before a Run begins, where the Project has a config, MCP servers or extensions that nobody has judged yet. */
-export function trustPrompt({ project, services, settings, journal, transcript }: Scope): Prompt | undefined {
+export function trustPrompt(
+  { project, services, settings, journal, transcript }: Scope,
+  runId: string,
+): Prompt | undefined {
   // Agents that start side by side would each ask.
   if (journal.row.session.agentOf) return undefined;
   const own = journal.row.hasPassedOverTrust ? {} : services.environment.unjudged(project);
@@ -13,6 +16,7 @@ export function trustPrompt({ project, services, settings, journal, transcript }
     journal.row.hasPassedOverTrust = true;
     transcript.append({
       type: 'notice',
+      runId,
       text: `Ignored until you trust this Project: ${names.join(', ')}. Run \`troupe trust\` in ${project.workDir}.`,
     });
     return undefined;

@@ -56,6 +56,7 @@ export class Mcp implements Feature {
   async contribute({
     project,
     sessionId,
+    runId,
     env,
     ceiling,
     signal,
@@ -64,7 +65,7 @@ export class Mcp implements Feature {
     const servers = await this.servers({ project, sessionId }, env);
     if (servers.length === 0) return undefined;
     await within(limits.mcpWaitMs, Promise.all(servers.map((it) => it.need())), signal);
-    if (!signal.aborted) this.#tell(sessionId, servers);
+    if (!signal.aborted) this.#tell(sessionId, runId, servers);
     return { tools: () => servers.flatMap((it) => it.tools) };
   }
 
@@ -109,7 +110,7 @@ export class Mcp implements Feature {
   }
 
   /** People would otherwise wonder where its tools are. */
-  #tell(sessionId: string, servers: Server[]): void {
+  #tell(sessionId: string, runId: string, servers: Server[]): void {
     const session = this.host.sessions.loaded.find(({ id }) => id === sessionId);
     if (!session) return;
     const told = this.#told.get(session) ?? new WeakSet();
@@ -121,7 +122,7 @@ export class Mcp implements Feature {
       const how = error
         ? `is not available. ${error}`
         : 'is still starting. Its tools join once it is ready.';
-      session.transcript.append({ type: 'notice', text: `The MCP server "${name}" ${how}` });
+      session.transcript.append({ type: 'notice', text: `The MCP server "${name}" ${how}`, runId });
     }
   }
 }

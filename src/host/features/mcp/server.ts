@@ -102,11 +102,12 @@ export class Server {
   }
 
   /** At a Session's first call, where people would otherwise wonder why it sees none of their files. */
-  #tellKeptOut(sessionId: string): void {
+  #tellKeptOut({ sessionId, runId }: ToolContext): void {
     const session = this.#isKeptOut && this.host.sessions.find(sessionId);
     if (!session || this.#told.has(session)) return;
     this.#told.add(session);
-    session.transcript.append({ type: 'notice', text: `The MCP server "${this.declared.name}": ${keptOut}` });
+    const text = `The MCP server "${this.declared.name}": ${keptOut}`;
+    session.transcript.append({ type: 'notice', text, runId });
   }
 
   #send(event: McpServerEvent): void {
@@ -198,7 +199,7 @@ export class Server {
     if (state !== 'ready' || !this.#link || this.tools.length === 0) {
       return { text: `Not run: the MCP server "${name}" is not running. ${error}`.trim(), isError: true };
     }
-    this.#tellKeptOut(context.sessionId);
+    this.#tellKeptOut(context);
     const hide = (text: string): string => redact(text, spec.secrets);
     this.#calls++;
     this.#send({ type: 'call.started' });
