@@ -107,6 +107,18 @@ test('a Session that is not open is marked as it works and waits, and notifies',
     'Write it: It is waiting for your answer.',
     'Write it: The Run was interrupted.',
   ]);
+
+  // A workflow is an agent, which counts only as a part of its Session.
+  await page.evaluate('shown.length = 0');
+  const definition = { name: 'audit', steps: [{ id: 'fix', prompt: 'Fix', approval: true }] };
+  const flow = await web.client.workflows.start({ sessionId: web.sessionId, requestId: 'w', definition });
+  await listed(page, 'Write it Needs you').waitFor();
+  await eventually(() => page.title()).toBe('(1) Troupe');
+  await web.client.workflows.stop(flow.runId);
+  await eventually(() => page.evaluate('shown')).toEqual([
+    'Write it: It is waiting for your answer.',
+    'Write it: Its agents and workflows have ended.',
+  ]);
 });
 
 test('search finds words in another Session, and opens it at the hit', async () => {

@@ -54,7 +54,8 @@ export const sessionHandlers = handle({
     const rows = await Promise.all(
       (await busySessionIds(store.read)).map((id) => store.read.get('sessions', id)),
     );
-    return { version, busy: rows.flatMap((row) => row?.session ?? []) };
+    // No list shows an agent, whose work is in its Session's status.
+    return { version, busy: rows.flatMap((row) => (row && !row.session.agentOf ? row.session : [])) };
   },
 
   'sessions.update': ({ sessionId, title }, { host }) =>

@@ -67,6 +67,8 @@ async function notifyOfChanges({ id: deviceId, client, busy }: OpenDevice, befor
     if (session.status === 'waiting' && !waited) show(session, 'It is waiting for your answer.');
   }
   for (const session of before) {
+    if (!session.runId && !busy.some(({ id }) => id === session.id))
+      show(session, 'Its agents and workflows have ended.');
     if (!session.runId || busy.some(({ runId }) => runId === session.runId)) continue;
     const ending = endings[(await client.runs.read(session.runId)).phase];
     if (ending) show(session, ending);
