@@ -1,3 +1,5 @@
+import { limits } from '../contract/limits.ts';
+import { oneLine } from '../contract/text.ts';
 import { argsOfWords } from '../contract/workflow-args.ts';
 import { type CommonOptions, registerHere, withClient } from './connect.ts';
 import { exitCodeOfRun } from './exit.ts';
@@ -28,7 +30,13 @@ export function run(options: CommonOptions & SessionOptions, name: string, words
   const args = argsOfWords(words);
   const report = createTextPrinter();
   return withClient(options, async (client) => {
-    const sessionId = await openSession(client, options, settings);
+    // It gets no Input to take a title from.
+    const sessionId = await openSession(
+      client,
+      options,
+      settings,
+      oneLine(`Workflow ${name}`, limits.labelLength),
+    );
     const ended = await runStoppably(new WorkflowJob(client, sessionId, report, args), name);
     const { runId, phase, result, error } = ended;
     if (options.json) await writeJson(await client.workflows.get(runId));

@@ -28,6 +28,7 @@ test('`troupe workflows run` prints the result, and exits as the workflow ended'
   expect(done).toMatchObject({ code: 0, stdout: 'Two bugs\n' });
   expect(done.stderr).toMatch(/find: running.*Rejected write.*find: completed/s);
   expect(textOf(model.requests[0].messages.at(-1))).toContain('Search my src');
+  expect((await cli.run(['sessions', 'list'])).stdout).toContain('Workflow audit');
 
   const gated = await workflows('run', 'gated', '--json');
   expect(gated).toMatchObject({ code: 1, stderr: expect.stringContaining("needs a person's approval") });

@@ -42,13 +42,14 @@ export async function openSession(
   client: ProductClient,
   options: SessionOptions,
   settings: SettingsOverrides,
+  title?: string,
 ): Promise<string> {
   if (options.session === undefined && !options.continue) {
     const [{ projectId }] = await Promise.all([
       registerHere(client, options),
       requireProvider(client, settings, options),
     ]);
-    return (await client.sessions.create({ projectId, settings })).id;
+    return (await client.sessions.create({ projectId, settings, title })).id;
   }
 
   const sessionId = options.session ?? (await latestHere(client, options)).id;
