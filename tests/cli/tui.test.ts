@@ -40,7 +40,7 @@ test('a turn with an approval: the bell, the diff, typing ahead, a reason, and a
   const client = await connect();
   const [{ requestId }] = await client.interactions.list({});
   await client.interactions.respond(requestId, { kind: 'permission', decision: { type: 'allow_once' } });
-  await terminal.shows(/● All set\s+✓ Done/);
+  await terminal.shows(/● All set\s+✓ Done in [1-9]/);
   expect(terminal.screen()).not.toContain('Allow once');
   expect(['allowed', 'refused', 'elsewhere'].map(cli.has)).toEqual([true, false, true]);
 });

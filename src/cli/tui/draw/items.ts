@@ -72,7 +72,7 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
 
 /** How a Run ended. Each end has its own mark and words, so colour is never the only sign. */
 export function endLines(run: RunSummary, isErrorShown: boolean, width: number): string[] {
-  const took = roughDuration(run.since - run.startedAt);
+  const took = roughDuration(Math.max(1000, run.since - run.startedAt));
   const cause = run.error && !isErrorShown ? ` ${withHints(run.error.message)}` : '';
   switch (run.phase) {
     case 'completed':
