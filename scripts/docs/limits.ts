@@ -17,7 +17,7 @@ const sections = {
   'The store': 'store.ts',
   Screens: 'screens.ts',
   'Instructions, skills and commands': 'prompts.ts',
-  'Hooks and the catalog': 'hooks.ts',
+  Hooks: 'hooks.ts',
   MCP: 'mcp.ts',
   Agents: 'agents.ts',
   Workflows: 'workflows.ts',

@@ -5,7 +5,7 @@ export const memoryLimits = {
   notesPerProject: 100,
   /** The model reads a note whole. Past it: `too_large`, and a note written by hand is left out. */
   noteBytes: 16 * KiB,
-  /** As much of a note's first line joins the prompt. The model can read the rest. */
+  /** A note's first line joins the prompt. Past it the line is cut, and the model can read the rest. */
   noteTitleLength: 200,
   /** A person has to read each. Past it the model's `remember` fails. */
   proposalsPerProject: 50,

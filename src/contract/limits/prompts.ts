@@ -5,7 +5,7 @@ export const promptLimits = {
   promptFileBytes: 256 * KiB,
   /** Each Run looks at every skill's file. Past this many entries under one folder, the rest are left out, and reported. */
   promptFolderEntries: 2000,
-  /** Folders of skills or commands may be links, and so loops. Below this depth nothing is looked for. */
+  /** Folders of skills or commands may be links, and so loops. Past this depth nothing is looked for. */
   promptFolderDepth: 3,
   /** Parsed files are kept in memory. Past it all are forgotten, and read again as they are needed. */
   promptCacheBytes: 32 * MiB,

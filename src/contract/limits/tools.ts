@@ -22,7 +22,7 @@ export const toolLimits = {
   finishedJobs: 64,
   /** A job's unread output is held in memory. Past it the middle is dropped. */
   jobOutputBytes: 512 * KiB,
-  /** Lines in one `read`, unless it names a number. It says where to go on. */
+  /** Lines in one `read`, unless it names a number. Past it the model is told where to go on. */
   readLines: 2000,
   /** One minified line must not fill a `read` or a `grep`. Past these the line is cut, and says so. */
   readLineLength: 4000,
@@ -47,10 +47,10 @@ export const toolLimits = {
   /** Redirects can loop. Past it the call fails. */
   fetchRedirects: 10,
 
-  /** The gate parses a command on the Host's one thread. Past any of these it is not understood. */
+  /** The gate parses a command on the Host's one thread. Past either it is not understood. */
   commandParseLength: 131_072,
   commandParseMs: 500,
-  /** The same, for commands inside commands, such as `sudo env bash -c`. */
+  /** Commands inside commands, such as `sudo env bash -c`. Past it the line is not understood. */
   commandDepth: 8,
   /** A sandbox that hangs must not hang the gate. Past it there is taken to be none. */
   sandboxProbeMs: 10_000,

@@ -4,9 +4,9 @@ export const viewLimits = {
   /** A view costs the same however old its Session is. Older items are in the history. */
   viewItems: 150,
   viewLength: 262_144,
-  /** The rest of an item is paged by `readItem`. */
+  /** An item's text, in a view or a page. Past it the rest is paged by `readItem`. */
   itemLength: 32_768,
-  /** A tool's input, diff or live output in an item. The rest is paged by `readItem`. */
+  /** A tool's input, diff or live output in an item. Past it the rest is paged by `readItem`. */
   itemDetailLength: 8192,
   /** A queued Input, as the view shows it. `withdraw` gives the whole. */
   previewLength: 1024,
@@ -14,9 +14,9 @@ export const viewLimits = {
   labelLength: 80,
   /** Runs in a view. Older ones are read by id. */
   viewRuns: 10,
-  /** One page of `readItem`. */
+  /** One page of `readItem`. Past it, `nextOffset` leads to the rest. */
   textPageLength: 262_144,
-  /** A page of items or events ends early once it is this long, so that it always fits a frame. */
+  /** A page of items or events must fit a frame. Past it the page ends early. */
   pageLength: 1_048_576,
   /** Records in one page of any list. Past it: `invalid_params`. */
   pageRecords: 200,
