@@ -184,3 +184,15 @@ test('on a phone the sidebar is a drawer, and a chosen theme lasts', async () =>
   expect(await page.evaluate('getComputedStyle(document.body).backgroundColor')).toBe('rgb(21, 23, 27)');
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(narrow.width);
 });
+
+test("beside the inspector, a Session's buttons stay clear of the sidebar", async () => {
+  const web = await startWeb({ viewport: { width: 1200, height: 800 } });
+  await web.client.runs.await((await web.submit('Go')).runId);
+  const page = await web.open();
+  await page.getByText('Inspector', { exact: true }).click();
+  await page.getByText('Timeline', { exact: true }).waitFor();
+  const [side, first] = await Promise.all(
+    [sidebar(page), page.getByRole('button', { name: 'Agents' })].map((it) => it.boundingBox()),
+  );
+  expect(first!.x).toBeGreaterThanOrEqual(side!.x + side!.width);
+});
