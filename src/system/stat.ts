@@ -47,6 +47,15 @@ export function exists(path: string): boolean {
   }
 }
 
+/** For a file that may hold a rule, and must not be passed over only because it can't be looked at. */
+export function mayExist(path: string): boolean {
+  try {
+    return statOf(path) !== undefined;
+  } catch {
+    return true;
+  }
+}
+
 /** File times tick coarsely, so a fresher file can change again and keep its time. */
 export function isSettled({ ctimeMs }: Stats): boolean {
   return Date.now() - ctimeMs >= settleMs;

@@ -85,7 +85,7 @@ describe('at a terminal', () => {
     await terminal.shows('queued for later');
     terminal.send('/quit');
     await terminal.shows(
-      /Withdrawn from the queue:\nfor later.*Ended 1 Run and 1 command.*\[ended 0, restored\]/s,
+      /Withdrawn from the queue:\nfor later.*Ended 1 Run and 1 process.*\[ended 0, restored\]/s,
     );
     expect(() => process.kill(Number(readFileSync(join(cli.workDir, 'pid'), 'utf8')), 0)).toThrow();
   });

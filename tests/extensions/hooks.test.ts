@@ -245,6 +245,14 @@ test.each([
   expect(['a', 'b'].filter(host.has)).toEqual(['b']);
 });
 
+test("no tool runs while a trusted Project's extensions can't be looked into", async () => {
+  const host = await open({ files: { '.troupe/notes.txt': '' } });
+  await host.client.projects.setTrust(host.projectId, true);
+  const link = join(host.workDir, '.troupe/extensions');
+  symlinkSync('extensions', link);
+  expect(await host.write('a')).toContain(`Not run. The extension ${link}`);
+});
+
 test("a Project's broken module blocks nothing until the Project is trusted", async () => {
   const host = await open({ files: { '.troupe/extensions/guard.mjs': 'export default {' } });
   await host.write('a');

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { statOf } from '../../system/stat.ts';
+import { mayExist, statOf } from '../../system/stat.ts';
 
 const script = /\.[cm]?[jt]s$/i;
 const notModules = /^[._]|^node_modules$|\.d\.[cm]?ts$/i;
@@ -18,12 +18,4 @@ export function modulesIn(folder: string): string[] {
     const indexes = ['mjs', 'js', 'cjs', 'ts'].map((end) => join(path, `index.${end}`));
     return indexes.find(mayExist) ?? (statOf(path) ? [] : path);
   });
-}
-
-function mayExist(path: string): boolean {
-  try {
-    return statOf(path) !== undefined;
-  } catch {
-    return true;
-  }
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Project } from '../../contract/session.ts';
 import { modulesIn } from '../../extensions/hooks/find.ts';
-import { exists } from '../../system/stat.ts';
+import { exists, mayExist } from '../../system/stat.ts';
 import { isInside } from '../../tools/real-path.ts';
 import { readText } from '../config/files.ts';
 import { hideSecrets } from '../config/hide.ts';
@@ -64,7 +64,7 @@ export class Trust {
   #own({ workDir }: Project, name: string): string | undefined {
     // A Run asks this a dozen times, and `join` would show in a turn.
     const path = `${workDir}/.troupe/${name}`;
-    return exists(path) && real(path) !== real(join(dirname(this.homeConfigFile), name)) ? path : undefined;
+    return mayExist(path) && real(path) !== real(join(dirname(this.homeConfigFile), name)) ? path : undefined;
   }
 }
 
