@@ -17,6 +17,15 @@ const entries = Object.keys(manifest.exports)
   .filter((path) => path !== './package.json')
   .map((path) => join('troupe', path));
 
+/** By the parser, since `ts.preProcessFile` loses its way at a backtick in a regular expression. */
+function importsIn(node: ts.Node, found: string[] = []): string[] {
+  const isDynamic = ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword;
+  const from = isDynamic ? node.arguments[0] : (node as ts.ImportDeclaration).moduleSpecifier;
+  if (from && ts.isStringLiteral(from)) found.push(from.text);
+  node.forEachChild((child) => void importsIn(child, found));
+  return found;
+}
+
 describe.each([
   ['tarball', pack],
   ['git URL', commit],
@@ -96,7 +105,7 @@ describe.each([
 
   test('its dependencies are just what it loads', () => {
     const loaded = code().flatMap((text) => [
-      ...ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName),
+      ...importsIn(ts.createSourceFile('built.js', text, ts.ScriptTarget.Latest)),
       ...[...text.matchAll(/createRequire\d*\(import\.meta\.url\)(?:\.resolve)?\("([^"]+)"/g)].map(
         ([, it]) => it,
       ),
