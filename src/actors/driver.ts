@@ -38,21 +38,12 @@ interface Call {
   system: object;
 }
 
-interface Driven<Owner> {
-  owner: Owner;
-  supervisor: Supervisor;
-  /** The type of the event that it last took, and the actions that have yet to run for it. */
-  event: string;
-  due: (() => void)[];
-}
-
 /**
  * Gives a machine's effects to the `Owner` of each of its actors. `provide` rebuilds a whole machine,
  * which costs more than a turn does, so it is done once and the effects look their owner up.
  */
 export class Driver<Owner> {
-  readonly #driven = new WeakMap<object, Driven<Owner>>();
-  readonly #machines = new WeakMap<AnyStateMachine, AnyStateMachine>();
+  readonly #driven = new WeakMap<object, { owner: Owner; supervisor: Supervisor; due: (() => void)[] }>();
 
   /** An action. It runs once its transition is logged, so the log has each cause before its effects. */
   act<Params>(effect: (owner: Owner, params: Params) => void): (call: Call, params: Params) => void {
@@ -102,9 +93,16 @@ export class Driver<Owner> {
   ): Actor<Machine> {
     const { supervisor, actorId, label, parentId, origin, onChange } = options;
     const { clock } = supervisor;
-    const driven: Driven<Owner> = { owner, supervisor, due: [], event: 'xstate.init' };
+    const due: (() => void)[] = [];
+    let event = 'xstate.init';
+    // XState's `inspect` would tell each event too, at forty objects a turn.
+    const heard: AnyStateMachine = Object.create(machine);
+    heard.transition = (snapshot, taken, scope) => {
+      event = taken.type;
+      return machine.transition(snapshot, taken, scope);
+    };
     const actor = createActor(
-      this.#heard(machine),
+      heard,
       'input' in origin ? { clock, input: origin.input } : { clock, snapshot: machine.resolveState(origin) },
     );
     let previous: AnyMachineSnapshot | undefined = 'input' in origin ? undefined : actor.getSnapshot();
@@ -116,7 +114,6 @@ export class Driver<Owner> {
           label !== undefined && { label: oneLine(label, limits.labelLength), parentId };
         previous = next;
         try {
-          const { event, due } = driven;
           if (hasChanged)
             supervisor.note({ machine: machine.id, actorId, event, from, to, at: clock.now(), ...about });
           for (const effect of due.splice(0)) effect();
@@ -128,22 +125,8 @@ export class Driver<Owner> {
       // Without this XState rethrows from a timer, which would end the Host.
       error: (error) => supervisor.onThrow(error),
     });
-    this.#driven.set(actor.system, driven);
+    this.#driven.set(actor.system, { owner, supervisor, due });
     return actor as Actor<Machine>;
-  }
-
-  /** The machine, noting each event that it takes. XState's `inspect` would too, at forty objects a turn. */
-  #heard(machine: AnyStateMachine): AnyStateMachine {
-    const known = this.#machines.get(machine);
-    if (known) return known;
-    const heard: AnyStateMachine = Object.create(machine);
-    heard.transition = (snapshot, event, scope) => {
-      const driven = this.#driven.get(scope.system);
-      if (driven) driven.event = event.type;
-      return machine.transition(snapshot, event, scope);
-    };
-    this.#machines.set(machine, heard);
-    return heard;
   }
 }
 

@@ -106,7 +106,11 @@ function writesOf(rows: Rows): Statement[] {
       if (String(params.at(-1)).length > longRow) {
         writeShort();
         statements.push({ sql: upsertSql(name), params });
-      } else if (!short.get(name)?.push(params)) short.set(name, [params]);
+      } else {
+        const ofTable = short.get(name) ?? [];
+        ofTable.push(params);
+        short.set(name, ofTable);
+      }
     }
   }
   writeShort();
