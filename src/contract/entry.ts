@@ -18,6 +18,8 @@ export interface ToolUse {
   toolId?: string;
   name: string;
   input: unknown;
+  /** The call as the model sent it, where a slip in it was mended and its provider may have signed it. */
+  sent?: { name: string; input: unknown };
   /** Why the model's arguments could not be read. */
   inputError?: string;
   status: ToolState;

@@ -64,6 +64,8 @@ export const limits = {
   knownInputIds: 1000,
   /** Ids and titles are repeated in rows and events. Past it: `invalid_params`. */
   nameLength: 256,
+  /** An error for unknown params must stay readable. Past it the rest are only counted. */
+  unknownKeysNamed: 10,
 
   // # Runs
   /** A model can loop for ever. The default of `maxIterations`; past it the Run fails. */

@@ -42,13 +42,14 @@ export class Leases {
 
   async lendTools(descriptors: ToolDescriptor[], expiresAt?: number): Promise<string> {
     const id = randomUUID();
-    const tools = await foreignTools(
+    const lent = await foreignTools(
       descriptors,
       this.services.tools.map(({ descriptor }) => descriptor.name),
       ({ name }) =>
         (input, context) =>
           this.#invoke(id, name, input, context),
     );
+    const tools = lent.map((tool) => ({ ...tool, takesUnlisted: true }));
     return this.#add(id, { tools }, expiresAt);
   }
 

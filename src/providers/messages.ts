@@ -71,8 +71,9 @@ function tellReply(
     const own = isIntact && entry.providerData ? { providerData: entry.providerData } : undefined;
 
     if (entry.type === 'tool') {
-      const call = { toolId: idFor(entry.tool.toolId), name: legalName(entry.tool.name) };
-      const input = entry.tool.inputError === undefined ? legalInput(entry.tool.input) : {};
+      const told = (own && entry.tool.sent) || entry.tool;
+      const call = { toolId: idFor(entry.tool.toolId), name: legalName(told.name) };
+      const input = entry.tool.inputError === undefined ? legalInput(told.input) : {};
       parts.push({ type: 'tool', ...call, input, ...own });
       messages.push({ role: 'tool', ...call, isError: hasFailed(entry), ...resultOf(entry, images) });
       continue;

@@ -17,6 +17,11 @@ export const todoWrite = defineTool({
       }),
     ),
   }),
+  aliases: {
+    names: ['update_plan', 'write_todos'],
+    params: { todos: ['plan'], content: ['step', 'description'] },
+    unused: ['activeForm', 'id', 'priority', 'explanation'],
+  },
   parallel: true,
   intent: () => ({ kind: 'none' }),
   run: async ({ todos }) => ({
@@ -36,11 +41,28 @@ function afterExpiry(questions: Question[]): string {
   return [`Nobody answered in time, so the default answers stand. ${goOnAlone}`, ...pairs].join('\n\n');
 }
 
+/** Other agents give each choice a label and a description. */
+function choicesFromOptions(given: unknown): { choices: string[] } | undefined {
+  const option = z.strictObject({ label: z.string(), description: z.string().optional() });
+  const options = z.array(option).safeParse(given).data;
+  return (
+    options && {
+      choices: options.map((it) => (it.description ? `${it.label}: ${it.description}` : it.label)),
+    }
+  );
+}
+
 export const askUser = defineTool({
   name: 'ask_user',
   description:
     'Ask the user and wait for the answers. Use it for a decision that is theirs and that the project cannot tell you, not for leave to go on or to use a tool. Put all your questions in one call. Give `choices` where you can, the one you advise first, and set `multiple` if several may be picked. Give a `defaultAnswer` where one is safe: it stands if nobody answers in time.',
   input: z.object({ questions: z.array(question).min(1) }),
+  aliases: {
+    names: ['ask_user_question', 'question', 'request_user_input'],
+    params: { choices: ['options'], multiple: ['multiSelect'] },
+    convert: { choices: choicesFromOptions },
+    unused: ['header', 'id'],
+  },
   intent: ({ questions }) => ({ kind: 'question', questions }),
   async run({ questions }, { response }) {
     if (!response) return { text: afterExpiry(questions) };

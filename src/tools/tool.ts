@@ -113,10 +113,31 @@ export interface ToolResult {
   unconfirmed?: boolean;
 }
 
+/** Gives the params that a value stands for, or nothing if its meaning is in doubt. A value in quotes is unquoted. */
+export type Converter = (
+  value: unknown,
+  beside: Record<string, unknown>,
+) => Record<string, unknown> | undefined;
+
+/** What models that learned other agents' tools send. Names hold at any depth, in any case, with or without `_`. */
+export interface Aliases {
+  /** Of the tool itself. */
+  names?: readonly string[];
+  /** The other names of each param. */
+  params?: Record<string, readonly string[]>;
+  /** For a param that differs by more than its name, such as in its unit. */
+  convert?: Record<string, Converter>;
+  /** Params that only describe the call. It runs, and its result says that they had no effect. */
+  unused?: readonly string[];
+}
+
 /** A throw from `intent` or `run` becomes an error result, whose message the model reads. */
 export interface Tool<Input = unknown> {
   descriptor: ToolDescriptor;
   input: z.ZodType<Input>;
+  aliases?: Aliases;
+  /** A param that its schema neither lists nor forbids is passed on, as JSON Schema has it, and not refused. */
+  takesUnlisted?: boolean;
   /** It changes nothing, so it may run beside others that don't. */
   parallel?: boolean;
   /** It may change any file, so the whole Project gets a checkpoint first. */

@@ -9,6 +9,7 @@ import {
 } from '../../contract/agent.ts';
 import { limits } from '../../contract/limits.ts';
 import { hasEnded } from '../../contract/run.ts';
+import { backgroundNames, timeoutAs } from '../../tools/aliases.ts';
 import { defineTool } from '../../tools/define.ts';
 import type { Intent, Tool, ToolContext, ToolResult } from '../../tools/tool.ts';
 import type { Authority } from '../authority.ts';
@@ -36,6 +37,11 @@ export const agentToolNames = [
 const actorPath = z.string();
 const objective = z.string().regex(/\S/);
 const background = z.boolean().optional();
+const aliases = {
+  params: { objective: ['prompt', 'message'], text: ['message'], background: backgroundNames },
+  convert: { timeout: timeoutAs('timeoutMs') },
+  unused: ['description'],
+};
 
 /** What a client does with `agents.*`, for the model. */
 export function agentTools(sessions: SessionRegistry): Tool[] {
@@ -60,7 +66,7 @@ export function agentTools(sessions: SessionRegistry): Tool[] {
       sessions.services.outsideAgent(registrationId);
       return { kind: 'outside', registrationId };
     };
-    return defineTool({ name, description, input: z.object(shape), parallel: true, intent, run });
+    return defineTool({ name, description, input: z.object(shape), aliases, parallel: true, intent, run });
   }
 
   async function report(caller: Caller, agents: Agent[], timeoutMs?: number): Promise<ToolResult> {

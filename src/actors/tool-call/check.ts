@@ -1,12 +1,12 @@
 import { join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
 import type { ToolEntry } from '../../contract/entry.ts';
 import type { Interaction, PermissionOptions, Prompt } from '../../contract/interaction.ts';
 import { unlessAborted } from '../../contract/waits.ts';
 import { projectDirOf, type SessionProject } from '../../contract/worktree.ts';
 import type { Approval, ToolCallMachineEvent } from '../../machines/tool-call.ts';
 import { grantsOf } from '../../store/queries.ts';
+import { readParams } from '../../tools/params/read-params.ts';
 import { judge } from '../../tools/policy/gate.ts';
 import { alsoAsking, type Policy } from '../../tools/policy/verdict.ts';
 import { isGone, requireFolder } from '../../tools/project-folder.ts';
@@ -25,6 +25,8 @@ import { secretsOf } from './secrets.ts';
 export interface Cleared {
   tool: Tool;
   input: unknown;
+  /** What its result must say of params that had no effect. */
+  note?: string;
   intent: Intent;
   sandbox: Sandbox;
   /** Set where the gate had to ask. */
@@ -50,10 +52,10 @@ export async function check(
     return { reason: `There is no tool named ${JSON.stringify(name)}. The tools are: ${names.join(', ')}.` };
   }
   if (use.inputError) return { reason: `The arguments for ${name} could not be read: ${use.inputError}` };
-  const parsed = tool.input.safeParse(use.input);
-  if (!parsed.success) return { reason: `Wrong arguments for ${name}:\n${z.prettifyError(parsed.error)}` };
+  const params = readParams(tool, use.input);
+  if ('reason' in params) return params;
 
-  const input = parsed.data;
+  const { input, note } = params;
   // Before the gate, so that nobody is asked about a call that is blocked. One that was approved has passed.
   const blocked = approval ? undefined : await beforeTool(run, toolUse(entry.id, name, input), signal);
   if (blocked) return { reason: blocked };
@@ -71,6 +73,7 @@ export async function check(
   const cleared = {
     tool,
     input,
+    note,
     intent,
     sandbox: verdict.sandbox,
     hasCheckpoint: !!readiness && 'unkept' in readiness,

@@ -81,6 +81,7 @@ export async function execute(
   else await commandEnded?.();
   // The call itself may have made such a file, and shown it.
   secrets?.refresh();
+  if (cleared.note) result = { ...result, text: `${result.text}\n${cleared.note}` };
   const done = bounded(result, secrets);
   const use = toolUse(callId, tool.descriptor.name, input);
   const added = await afterTool(

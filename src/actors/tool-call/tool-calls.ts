@@ -1,9 +1,10 @@
 import type { Origin, ToolUse } from '../../contract/entry.ts';
 import type { Interaction } from '../../contract/interaction.ts';
-import { isTooDeep } from '../../contract/json.ts';
+import { isRecord, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ProviderData } from '../../contract/model.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
+import { mendCall } from '../../tools/params/slips.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { showNotes } from './checkpoint.ts';
 import { ToolCallActor } from './tool-call.ts';
@@ -35,7 +36,10 @@ export class ToolCalls {
     return [...this.#calls.values()].some((call) => call.isExecuting);
   }
 
-  /** Stores a call, as `prepared`, and gives its id. A person's own call has no origin. */
+  /**
+   * Stores a call, as `prepared`, and gives its id. A person's own call has no origin.
+   * Its slips are mended here, so that all that judges, shows or undoes it sees one spelling.
+   */
   add({ toolId, name, input, inputError, providerData }: NewToolCall, origin?: Origin): string {
     const { session, runId } = this.run;
     const tool: ToolUse = { toolId, name, input, inputError, status: 'prepared' };
@@ -43,6 +47,10 @@ export class ToolCalls {
     if (isTooDeep(input)) {
       Object.assign(tool, { input: {}, inputError: `They nest deeper than ${limits.jsonDepth} levels.` });
     }
+    const mended = mendCall(tool, this.run.toolset.tools);
+    const isMended = mended.name !== name || mended.input !== tool.input;
+    if (isMended && providerData && isRecord(input)) tool.sent = { name, input: tool.input };
+    Object.assign(tool, mended);
     const entry = session.transcript.append({ type: 'tool', text: '', runId, origin, providerData, tool });
     this.restore({ entry });
     return entry.id;

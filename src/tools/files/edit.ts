@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
+import { fileNames } from '../aliases.ts';
 import { defineTool, fileText } from '../define.ts';
 import { requireNoPlaceholder, withValues } from '../secrets/placeholders.ts';
 import { strike } from '../secrets/strike.ts';
@@ -25,6 +26,16 @@ export const edit = defineTool({
   description: `Replace text in a file, leaving the rest as it is.
 Copy oldText exactly from the file, indentation included, without the line numbers that read adds. It must occur once, unless replaceAll is set: take just enough of the lines around it to make it unique. Line endings are matched and kept for you. Several edits of one file may go in one reply; each sees the ones before it.`,
   input,
+  aliases: {
+    names: ['multi_edit', 'edit_file', 'replace', 'str_replace'],
+    params: {
+      path: fileNames,
+      oldText: ['old_string', 'old_str'],
+      newText: ['new_string', 'new_str'],
+      replaceAll: ['allow_multiple'],
+    },
+    unused: ['instruction', 'description'],
+  },
   intent: (edit, place) => changeIntent(edit.path, replacing(edit), place),
   run: (edit, context) => applyChange(edit.path, replacing(edit), context),
 });

@@ -4,6 +4,7 @@ import { TextDecoder } from 'node:util';
 import { z } from 'zod';
 import { imageTypes } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
+import { fileNames, limitFromEndLine } from '../aliases.ts';
 import { defineTool } from '../define.ts';
 import type { FileMemory, LineRange, ToolContext, ToolResult } from '../tool.ts';
 import { changing, hashOf } from './change.ts';
@@ -21,6 +22,11 @@ Each line comes after its number and a tab, which are not part of the file. A lo
     offset: z.int().min(0).optional().describe('The line to start at, counting from 1.'),
     limit: z.int().min(1).optional().describe('The most lines to return.'),
   }),
+  aliases: {
+    names: ['read_file', 'view_image', 'ls', 'list_dir', 'list_directory'],
+    params: { path: [...fileNames, 'dir_path'], offset: ['start_line'] },
+    convert: { end_line: limitFromEndLine },
+  },
   parallel: true,
   intent: async ({ path }, place) => ({ kind: 'read', path: await targetOf(path, place) }),
   async run({ path, offset, limit = limits.readLines }, context) {

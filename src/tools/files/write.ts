@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { fileNames } from '../aliases.ts';
 import { defineTool, fileText } from '../define.ts';
 import { requireNoPlaceholder, withValues } from '../secrets/placeholders.ts';
 import { applyChange, type Change, changeIntent, type FileBeforeChange } from './change.ts';
@@ -21,6 +22,7 @@ export const write = defineTool({
   description:
     "Create a file, or replace all of one. Missing folders are made. Read an existing file first, and prefer edit for changing part of it. A file's line endings and BOM are kept for you. A file that has changed since you read it is refused.",
   input,
+  aliases: { names: ['write_file'], params: { path: fileNames, content: ['contents', 'file_text', 'text'] } },
   intent: (write, place) => changeIntent(write.path, replaceWith(write), place),
   run: (write, context) => applyChange(write.path, replaceWith(write), context),
 });

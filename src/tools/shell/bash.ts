@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
 import { tail } from '../../contract/text.ts';
+import { backgroundNames, commandFromWords, folderNames, timeoutAs } from '../aliases.ts';
 import { argumentText, defineTool } from '../define.ts';
 import type { ManagedProcess } from '../processes/managed-process.ts';
 import type { ToolContext, ToolResult } from '../tool.ts';
@@ -32,6 +33,17 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
       .optional()
       .describe("Ask the user's leave to get these variables, which the sandbox leaves out."),
   }),
+  aliases: {
+    names: ['shell', 'shell_command', 'exec_command', 'run_shell_command'],
+    params: {
+      command: ['cmd'],
+      workdir: [...folderNames, 'working_directory'],
+      background: backgroundNames,
+      unsandboxed: ['dangerouslyDisableSandbox', 'with_escalated_permissions'],
+    },
+    convert: { command: commandFromWords, timeout: timeoutAs('timeoutMs') },
+    unused: ['description', 'justification'],
+  },
   changesFiles: true,
   intent: ({ command, unsandboxed = false, secrets }) => ({ kind: 'shell', command, unsandboxed, secrets }),
   async run({ command, timeoutMs, background = false }, context) {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
 import { within } from '../../contract/waits.ts';
+import { jobNames, timeoutAs } from '../aliases.ts';
 import { defineTool } from '../define.ts';
 import type { ManagedProcess } from '../processes/managed-process.ts';
 import type { Job } from '../processes/processes.ts';
@@ -25,6 +26,7 @@ export const jobOutput = defineTool({
       .optional()
       .describe('First wait up to this many milliseconds for the job to finish.'),
   }),
+  aliases: { names: ['bash_output'], params: { jobId: jobNames }, convert: { timeout: timeoutAs('waitMs') } },
   intent: () => ({ kind: 'none' }),
   async run({ jobId, waitMs }, context) {
     const { process, sandbox } = findJob(jobId, context);
@@ -39,6 +41,7 @@ export const jobKill = defineTool({
   description:
     'End a background job and all that it started, and get its last output. End your jobs once you no longer need them.',
   input: z.object({ jobId }),
+  aliases: { names: ['kill_shell', 'kill_bash'], params: { jobId: jobNames } },
   intent: () => ({ kind: 'none' }),
   async run({ jobId }, context) {
     const { process, sandbox } = findJob(jobId, context);

@@ -22,6 +22,7 @@ export const webFetch = defineTool({
       .optional()
       .describe('The character to go on from, as given at the end of a long page.'),
   }),
+  aliases: { names: ['fetch'], unused: ['prompt'] },
   parallel: true,
   intent: ({ url }) => ({ kind: 'network', url: webAddress(url).href }),
   async run({ url, offset = 0 }, context) {

@@ -184,6 +184,7 @@ export class Server {
     this.#tools = tools.map(({ name, description, inputSchema, toolName, readOnly }) => ({
       descriptor: { name, description, inputSchema },
       input: anyObject,
+      takesUnlisted: true,
       parallel: readOnly,
       changesFiles: !readOnly,
       intent: () => ({ kind: 'mcp', server, prefix: prefixOf(server), readOnly }),

@@ -29,6 +29,7 @@ const definition = defineTool({
       .describe("A text file or folder to read instead, relative to the skill's folder."),
     offset: z.int().min(0).optional().describe('Where to go on in a long text.'),
   }),
+  aliases: { names: ['activate_skill'], params: { name: ['skill'], args: ['arguments'] } },
   intent: () => ({ kind: 'none' }),
   run: async ({ name }) => {
     throw new Error(`There is no skill named ${JSON.stringify(name)} for you to load. Use a listed name.`);
