@@ -3,12 +3,7 @@ import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { MethodName, Params, Result } from '../contract/methods/table.ts';
 import { jittered, within } from '../contract/waits.ts';
-import {
-  backoffMs,
-  type ConnectionEvent,
-  type ConnectionIdentity,
-  connectionMachine,
-} from '../machines/connection.ts';
+import { backoffMs, connectionMachine, type Dialled } from '../machines/connection.ts';
 import type { Transport } from '../transport/channel.ts';
 import { type Greeting, type LinkHandlers, OpenTransport } from './link.ts';
 import { Outbox } from './outbox.ts';
@@ -45,7 +40,7 @@ export class Connection {
       connectionMachine.provide({
         actors: {
           dial: fromPromise(({ signal }) => this.#dial(signal)),
-          link: fromCallback(({ sendBack }) => this.#carry(sendBack)),
+          link: fromCallback(({ input: carry, sendBack }) => carry?.(() => sendBack({ type: 'link.lost' }))),
         },
         delays: { backoff: ({ context }) => jittered(backoffMs(context.failures)) },
       }),
@@ -83,16 +78,15 @@ export class Connection {
     if (link) await within(limits.closeFlushMs, link.released);
   }
 
-  #dial(signal: AbortSignal): Promise<ConnectionIdentity> {
+  async #dial(signal: AbortSignal): Promise<Dialled> {
     const link = new OpenTransport(this.handlers);
     this.#link = link;
     signal.addEventListener('abort', () => link.peer.close());
-    return link.open(this.transport, this.greeting);
+    const identity = await link.open(this.transport, this.greeting);
+    return { identity, carry: (lost) => this.#carry(link, lost) };
   }
 
-  #carry(sendBack: (event: ConnectionEvent) => void): () => void {
-    const link = this.#link as OpenTransport;
-    const lost = (): void => sendBack({ type: 'link.lost' });
+  #carry(link: OpenTransport, lost: () => void): () => void {
     if (link.lost.aborted) lost();
     else {
       link.lost.addEventListener('abort', lost);

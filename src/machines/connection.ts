@@ -1,9 +1,9 @@
-import { assign, fromCallback, fromPromise, setup } from 'xstate';
+import { assign, type EventObject, fromPromise, setup } from 'xstate';
 import { type ErrorCode, messageOf, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Result } from '../contract/methods/table.ts';
 import { doubled } from './backoff.ts';
-import { thrown } from './effects.ts';
+import { thrown, work } from './effects.ts';
 
 /** What the handshake said of the Host, and of this client. */
 export type ConnectionIdentity = Result<'host.hello'>;
@@ -15,6 +15,15 @@ export interface ConnectionContext {
   failures: number;
   /** Why the latest try failed. */
   error?: TroupeError;
+}
+
+/** Carries calls over a link until the function that it returns is called. */
+export type Carry = (onLost: () => void) => () => void;
+
+/** What a handshake gives. */
+export interface Dialled {
+  identity: ConnectionIdentity;
+  carry?: Carry;
 }
 
 export type ConnectionEvent =
@@ -29,6 +38,9 @@ const refusals: ErrorCode[] = [
   'invalid_params',
 ];
 
+const carryOf = ({ event }: { event: EventObject & { output?: Dialled } }): Carry | undefined =>
+  event.output?.carry;
+
 export function backoffMs(failures: number): number {
   return doubled(limits.backoffFirstMs, failures, limits.backoffMaxMs);
 }
@@ -37,12 +49,12 @@ export const connectionMachine = setup({
   types: { context: {} as ConnectionContext, events: {} as ConnectionEvent },
   actors: {
     /** Opens the transport and shakes hands. */
-    dial: fromPromise<ConnectionIdentity>(() => new Promise(() => {})),
+    dial: fromPromise<Dialled>(() => new Promise(() => {})),
     /** Carries calls over what `dial` opened, and says `link.lost` when it closes. */
-    link: fromCallback(() => {}),
+    link: work<Carry | undefined>(),
   },
   actions: {
-    noteIdentity: assign((_, identity: ConnectionIdentity) => ({ identity, failures: 0, error: undefined })),
+    noteIdentity: assign((_, { identity }: Dialled) => ({ identity, failures: 0, error: undefined })),
     noteFailure: assign(({ context }, error: unknown) => ({
       failures: context.failures + 1,
       error: error instanceof TroupeError ? error : new TroupeError('host_unavailable', messageOf(error)),
@@ -80,7 +92,7 @@ export const connectionMachine = setup({
     },
     connected: {
       description: 'Calls and events flow.',
-      invoke: { id: 'link', src: 'link' },
+      invoke: { id: 'link', src: 'link', input: carryOf },
       on: { 'link.lost': 'reconnecting' },
     },
     reconnecting: {

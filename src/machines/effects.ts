@@ -19,6 +19,17 @@ export function work<Input = unknown>(): CallbackActorLogic<EventObject, Input> 
   return fromCallback<EventObject, Input>(() => {});
 }
 
+/**
+ * Work that one state made ready for the next, such as a call that the gate cleared. It holds what no row
+ * can, so it travels in the event between the two, and never in the context.
+ */
+export type NextWork = (signal: AbortSignal) => Promise<EventObject | undefined>;
+
+/** The `input` of a state that is entered by an event with `next`. */
+export function nextWork({ event }: { event: EventObject & { next?: NextWork } }): NextWork {
+  return event.next ?? (() => Promise.reject(new Error(`The event ${event.type} brought no work.`)));
+}
+
 /** What invoked work threw, as the params of an `onError` guard or action. */
 export const thrown = ({ event }: { event: { error?: unknown } }): unknown => event.error;
 

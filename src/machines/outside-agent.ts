@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import { limits } from '../contract/limits.ts';
 import type { RunError } from '../contract/run.ts';
-import { action, work } from './effects.ts';
+import { action, type NextWork, nextWork, work } from './effects.ts';
 
 export interface OutsideAgentContext {
   name: string;
@@ -11,7 +11,7 @@ export interface OutsideAgentContext {
 
 export type OutsideAgentMachineEvent =
   | { type: 'conversation.opened' }
-  | { type: 'turn.began' }
+  | { type: 'turn.began'; next?: NextWork }
   // `tidy`: it reported the end of every call that it had begun.
   | { type: 'turn.ended'; tidy: boolean }
   | { type: 'stop.requested' }
@@ -32,7 +32,7 @@ export const outsideAgentMachine = setup({
     input: {} as OutsideAgentContext,
     events: {} as OutsideAgentMachineEvent,
   },
-  actors: { start: work(), prompt: work(), endProcess: work() },
+  actors: { start: work(), prompt: work<NextWork>(), endProcess: work() },
   actions: {
     cancel: action(),
     keepFault: assign({ fault: ({ event }) => ('fault' in event ? event.fault : undefined) }),
@@ -66,7 +66,7 @@ export const outsideAgentMachine = setup({
     working: {
       description: 'It takes a turn, with its own model and tools.',
       initial: 'answering',
-      invoke: { id: 'prompt', src: 'prompt' },
+      invoke: { id: 'prompt', src: 'prompt', input: nextWork },
       on: { 'turn.ended': 'idle', ...endRequested },
       states: {
         answering: { description: 'What it reports is shown.', on: { 'stop.requested': 'cancelling' } },

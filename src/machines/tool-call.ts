@@ -1,6 +1,6 @@
 import { assign, setup } from 'xstate';
 import type { InteractionResponse, Prompt } from '../contract/interaction.ts';
-import { action, work } from './effects.ts';
+import { action, type NextWork, nextWork, work } from './effects.ts';
 
 /** What the model reads of a call. */
 export interface Outcome {
@@ -25,7 +25,7 @@ export interface ToolCallContext {
 
 export type ToolCallMachineEvent =
   | { type: 'turn.came' }
-  | { type: 'gate.allowed' }
+  | { type: 'gate.allowed'; next?: NextWork }
   | { type: 'gate.asked'; prompt: Prompt }
   | { type: 'call.approved'; approval: Approval }
   // By the gate, a person, a steer or a Stop.
@@ -51,7 +51,7 @@ const cutShort = 'The Host was lost while it carried that out, so check those fi
 
 export const toolCallMachine = setup({
   types: { context: {} as ToolCallContext, input: {} as ToolCallContext, events: {} as ToolCallMachineEvent },
-  actors: { check: work(), execute: work(), settle: work() },
+  actors: { check: work(), execute: work<NextWork>(), settle: work() },
   actions: {
     ask: action<Prompt>(),
     abandonInteraction: action(),
@@ -103,7 +103,7 @@ export const toolCallMachine = setup({
     },
     executing: {
       description: 'The tool runs. It is never run again.',
-      invoke: { id: 'execute', src: 'execute' },
+      invoke: { id: 'execute', src: 'execute', input: nextWork },
       on: {
         'tool.returned': [
           { guard: 'confirmed', target: 'completed', actions: 'keepOutcome' },

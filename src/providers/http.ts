@@ -2,7 +2,7 @@ import http, { type IncomingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { isLoopback } from './loopback.ts';
+import { userProxyFor } from '../contract/user-proxy.ts';
 
 type Method = 'GET' | 'POST';
 
@@ -33,8 +33,13 @@ export function get(request: HttpRequest): Promise<HttpResponse> {
   return send('GET', request);
 }
 
+/** Also by the names that local model servers print as their own. */
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostname);
+}
+
 function send(method: Method, request: HttpRequest): Promise<HttpResponse> {
-  const proxy = proxyFor(request.url);
+  const proxy = !isLoopback(request.url) && userProxyFor(request.url, [process.env]);
   return proxy ? sendThrough(proxy, method, request) : sendDirect(method, request);
 }
 
@@ -50,24 +55,15 @@ function sendDirect(method: Method, { url, headers, body, signal }: HttpRequest)
   });
 }
 
-/** undici knows proxies and NO_PROXY, but takes over 100 ms to load, so only a proxy's users pay that. */
+/** undici knows proxies, but takes over 100 ms to load, so only a proxy's users pay that. */
 async function sendThrough(
   proxy: string,
   method: Method,
   { url, ...rest }: HttpRequest,
 ): Promise<HttpResponse> {
   // In the Host's bundle, a CommonJS library has only its default export.
-  const { EnvHttpProxyAgent, request } = (await import('undici')).default;
-  const dispatcher =
-    proxies.get(proxy) ?? new EnvHttpProxyAgent({ httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
+  const { ProxyAgent, request } = (await import('undici')).default;
+  const dispatcher = proxies.get(proxy) ?? new ProxyAgent({ uri: proxy, proxyTunnel: false });
   proxies.set(proxy, dispatcher);
   return request(url, { ...rest, method, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
-}
-
-function proxyFor(url: URL): string | undefined {
-  if (isLoopback(url)) return undefined;
-  const { env } = process;
-  const proxy =
-    (url.protocol === 'https:' && (env.https_proxy || env.HTTPS_PROXY)) || env.http_proxy || env.HTTP_PROXY;
-  return proxy && !proxy.includes('://') ? `http://${proxy}` : proxy;
 }

@@ -4,8 +4,8 @@ import type { ModelCall, ModelOutcome, ModelRequest } from '../contract/model.ts
 import { defaultContextWindow } from './built-in.ts';
 import type { Address, Endpoint } from './endpoint.ts';
 import { type Habits, habitsOf } from './habits.ts';
+import { isLoopback } from './http.ts';
 import type { Login, ServerFacts } from './inquire.ts';
-import { isLoopback } from './loopback.ts';
 import { findListing, type Listing, loadPriceList, type Pricing } from './prices.ts';
 
 /** All that is known of one model. */

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { viewSchema } from '../../src/contract/index.ts';
-import { userProxyFor } from '../../src/tools/addresses/user-proxy.ts';
+import { userProxyFor } from '../../src/contract/user-proxy.ts';
 import { isAllowed } from '../../src/tools/policy/connections.ts';
 import { bash, keep } from '../actors/permissions-world.ts';
 import { allowOnce, reject, watch } from '../support/host.ts';
@@ -204,7 +204,8 @@ describe('a name that is allowed', () => {
 
 test.each([
   [{ HTTPS_PROXY: 'proxy:1', HTTP_PROXY: 'other:2' }, 'http://proxy:1'],
-  [{ ALL_PROXY: 'socks5://proxy:1' }, 'socks5://proxy:1'],
+  [{ ALL_PROXY: 'socks5h://proxy:1' }, 'socks5://proxy:1'],
+  [{ https_proxy: '', HTTPS_PROXY: 'proxy:1' }, 'http://proxy:1'],
   [{ https_proxy: 'proxy:1', NO_PROXY: 'a.test, .Example.com' }, undefined],
   [{ https_proxy: 'proxy:1', no_proxy: '*' }, undefined],
   [{ https_proxy: 'proxy:1', no_proxy: 'ample.com,example.com:8443' }, 'http://proxy:1'],

@@ -8,7 +8,7 @@ import { limits } from '../../contract/limits.ts';
 import type { RunError } from '../../contract/run.ts';
 import { oneLine, redact, tail } from '../../contract/text.ts';
 import { within } from '../../contract/waits.ts';
-import { sendIfActive } from '../../machines/effects.ts';
+import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type OutsideAgentMachineEvent, outsideAgentMachine } from '../../machines/outside-agent.ts';
 import { AcpLink, type Listener } from '../../providers/protocols/acp.ts';
 import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
@@ -46,7 +46,7 @@ export class OutsideAgent {
   static readonly #machine = outsideAgentMachine.provide({
     actors: {
       start: driver.work((agent, signal) => agent.#orFault(agent.#start(signal))),
-      prompt: driver.work((agent) => agent.#orFault(agent.#prompt())),
+      prompt: driver.work((_, signal, prompt: NextWork) => prompt(signal)),
       endProcess: driver.work((agent) => agent.#endProcess()),
     },
     actions: { cancel: driver.act((agent) => agent.#link?.cancel()) },
@@ -60,7 +60,6 @@ export class OutsideAgent {
   #spawning: Promise<ManagedProcess> | undefined;
   #process: ManagedProcess | undefined;
   #link: AcpLink | undefined;
-  #turn: Turn | undefined;
 
   constructor(
     readonly launch: AgentLaunch,
@@ -101,10 +100,8 @@ export class OutsideAgent {
   /** Gives no reason where it did not answer. From now on its process is for this Run's owner's Exit to end. */
   async take({ runId, owner }: AgentOwner, turn: Turn): Promise<StopReason | undefined> {
     if (this.#process) Object.assign(this.#process.record, { runId, owner });
-    this.#turn = turn;
-    this.send({ type: 'turn.began' });
+    this.send({ type: 'turn.began', next: () => this.#orFault(this.#prompt(turn)) });
     await this.settled();
-    this.#turn = undefined;
     return turn.stopReason;
   }
 
@@ -157,16 +154,16 @@ export class OutsideAgent {
       workDir,
       signal,
     });
-    this.#process = await this.#spawning;
+    const process = await this.#spawning;
+    this.#process = process;
     signal.throwIfAborted();
-    this.#process.windDown = () => this.#askToStop();
-    this.#link = new AcpLink(this.#process.pipes, (fault) => this.send({ type: 'end.requested', fault }));
+    process.windDown = () => this.#askToStop(process);
+    this.#link = new AcpLink(process.pipes, (fault) => this.send({ type: 'end.requested', fault }));
     this.hasChosenModel = await this.#link.open(workDir, model);
     return { type: 'conversation.opened' };
   }
 
-  async #prompt(): Promise<OutsideAgentMachineEvent> {
-    const turn = this.#turn as Turn;
+  async #prompt(turn: Turn): Promise<OutsideAgentMachineEvent> {
     turn.stopReason = await this.#link?.prompt(turn.prompt, turn.listener);
     return { type: 'turn.ended', tidy: turn.listener.isTidy };
   }
@@ -178,8 +175,7 @@ export class OutsideAgent {
   }
 
   /** Its work may be done elsewhere, as that of `troupe acp` is, where only the protocol reaches. */
-  async #askToStop(): Promise<void> {
-    const { pipes, finished } = this.#process as ManagedProcess;
+  async #askToStop({ pipes, finished }: ManagedProcess): Promise<void> {
     this.send({ type: 'stop.requested' });
     const stopped = waitFor(this.#actor, (it) => !it.matches('working'));
     await within(limits.outsideCancelMs, stopped);

@@ -72,9 +72,8 @@ export class OutsideTurn {
     const { run, prepared, signal } = this.work;
     const { route, request } = prepared;
     const { requestId } = this.#origin;
-    const operate = (): Promise<ModelOutcome> => this.#operate();
     const outcome = await run.requests
-      .send({ route, request, authority: run.authority, signal, requestId, operate })
+      .operate({ route, request, authority: run.authority, signal, requestId }, () => this.#operate())
       .finally(async () => {
         await this.#report.finish();
         if (this.#recording) await endTurn(run, this.#recording, this.#report.calls);

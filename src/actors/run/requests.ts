@@ -30,8 +30,20 @@ export interface Attempt {
   onDelta?(delta: ModelDelta): void;
   /** Is told, before any delta, of the keys that will be struck from the finished reply. */
   onKeys?(keys: readonly string[]): void;
-  /** An outside agent's turn, in place of a request. Its wire can't be seen, so it counts as an operation. */
-  operate?(): Promise<ModelOutcome>;
+}
+
+/** What a record is made of, beside its attempt. */
+interface Exchange {
+  target: RequestTarget;
+  /** Struck from the reply and from a failure's detail. */
+  keys: string[];
+  /** Its own key, which is struck from a failure's message too. */
+  ownKey?: string;
+  perform(request: ModelRequest): Promise<ModelOutcome>;
+}
+
+function purposeOf({ request: { purpose }, route }: Attempt): RequestPurpose {
+  return purpose === 'primary' && route.fallback ? 'fallback' : purpose;
 }
 
 /** A Run's physical requests. Each gets its own key, is stored before it is sent, and is counted once. */
@@ -55,45 +67,78 @@ export class Requests {
   }
 
   async send(attempt: Attempt): Promise<ModelOutcome> {
-    const { route, signal, onDelta, operate } = attempt;
-    if (route.provider.launch && !operate) throw takesNoRequests(route.provider.name);
-    const hindrance = route.obstacle ?? (await overBudget(this.scope, this.runId, route));
+    const { route, authority, signal, onDelta } = attempt;
+    if (route.provider.launch) throw takesNoRequests(route.provider.name);
+    const hindrance = await this.#hindrance(attempt);
     if (hindrance) return { failure: hindrance };
     const { environment } = this.scope.services;
-    const { timeouts } = environment.config();
-    const lane = attempt.request.purpose;
-    const request: ModelRequest =
-      lane === 'primary' && route.fallback ? { ...attempt.request, purpose: 'fallback' } : attempt.request;
-    const apiKey = await this.#keyFor(attempt, request.purpose);
+    const apiKey = await this.#keyFor(attempt);
     signal.throwIfAborted();
 
-    const keys = [...environment.secrets(attempt.authority.env).values];
+    const keys = [...environment.secrets(authority.env).values];
     // A leased key is not among the environment's secrets, so it is added here.
     if (apiKey && apiKey.trim().length >= limits.shortestKeyInReply) keys.push(apiKey.trim());
     attempt.onKeys?.(keys);
+    return this.#record(attempt, {
+      target: this.#target,
+      keys,
+      ownKey: apiKey,
+      perform: (request) =>
+        senderOf(route.provider)(request, {
+          apiKey,
+          isKeyLeased: authority.bound?.credential !== undefined,
+          environments: [authority.env ?? {}, environment.hostEnv],
+          signal,
+          timeouts: environment.config().timeouts,
+          onDelta: (delta) => signal.aborted || onDelta?.(delta),
+        }),
+    });
+  }
 
-    const row = this.#open(attempt, request.purpose, this.#failed.get(lane));
+  /** Records an outside agent's turn. Its wire can't be seen, so it counts as an operation. */
+  async operate(
+    attempt: Attempt & { requestId: string },
+    takeTurn: () => Promise<ModelOutcome>,
+  ): Promise<ModelOutcome> {
+    const { runId, scope } = this;
+    const hindrance = await this.#hindrance(attempt);
+    if (hindrance) return { failure: hindrance };
+    attempt.signal.throwIfAborted();
+    const actorPath = scope === scope.root ? undefined : scope.actorPath;
+    return this.#record(attempt, {
+      target: { kind: 'operation', operationId: attempt.requestId, runId, actorPath },
+      keys: [...scope.services.environment.secrets(attempt.authority.env).values],
+      perform: takeTurn,
+    });
+  }
+
+  /** Throws where the Run's lease does not reach that far. */
+  async #hindrance({ route, authority }: Attempt): Promise<ModelFailure | undefined> {
+    const hindrance = route.obstacle ?? (await overBudget(this.scope, this.runId, route));
+    const { name } = route.provider;
+    const isCovered = authority.bound?.credential?.providers.includes(name) ?? true;
+    if (hindrance || isCovered || registrationOf(this.scope)) return hindrance;
+    throw new TroupeError(
+      'credential_unavailable',
+      `This Run's lease does not cover the provider "${name}".`,
+    );
+  }
+
+  async #record(attempt: Attempt, { target, keys, ownKey, perform }: Exchange): Promise<ModelOutcome> {
+    const { route, request, signal } = attempt;
+    const [lane, purpose] = [request.purpose, purposeOf(attempt)];
+    const row = this.#open(attempt, target, this.#failed.get(lane));
     this.#failed.delete(lane);
     let outcome: ModelOutcome;
     try {
       await this.scope.journal.stored();
       signal.throwIfAborted();
-      outcome = await (operate?.() ??
-        senderOf(route.provider)(request, {
-          apiKey,
-          isKeyLeased: attempt.authority.bound?.credential !== undefined,
-          environments: [attempt.authority.env ?? {}, environment.hostEnv],
-          signal,
-          timeouts,
-          onDelta: (delta) => signal.aborted || onDelta?.(delta),
-        }));
+      outcome = await perform(purpose === lane ? request : { ...request, purpose });
     } catch (error) {
       if (signal.aborted) this.#close(row, { state: 'interrupted' });
       signal.throwIfAborted();
       // An embedder's provider may throw, and quote its key as it does.
-      outcome = {
-        failure: { kind: 'provider', message: operate ? messageOf(error) : String(error), retryable: false },
-      };
+      outcome = { failure: { kind: 'provider', message: messageOf(error), retryable: false } };
     }
 
     const { usage } = outcome;
@@ -103,11 +148,11 @@ export class Requests {
       if (lane === 'primary') refusalsOf(this.scope, route).noteReply();
       return { ...outcome, parts: outcome.parts.map((part) => partWithoutKeys(part, keys)) };
     }
-    const ownKey = apiKey && apiKey.length >= shortestRealKey ? [apiKey] : [];
+    const own = ownKey && ownKey.length >= shortestRealKey ? [ownKey] : [];
     const failure = {
       ...outcome.failure,
-      message: redact(outcome.failure.message, ownKey),
-      detail: safeDetail(outcome.failure.detail, [...ownKey, ...keys]),
+      message: redact(outcome.failure.message, own),
+      detail: safeDetail(outcome.failure.detail, [...own, ...keys]),
     };
     this.#close(row, {
       state: signal.aborted ? 'interrupted' : 'failed',
@@ -135,19 +180,13 @@ export class Requests {
     for (const row of this.#inFlight) this.#close(row, { state: 'unknown' });
   }
 
-  async #keyFor({ route, authority, signal }: Attempt, purpose: RequestPurpose): Promise<string | undefined> {
-    const { name, launch } = route.provider;
+  async #keyFor(attempt: Attempt): Promise<string | undefined> {
+    const { route, authority, signal } = attempt;
     const credential = authority.bound?.credential;
-    if (credential && !credential.providers.includes(name) && !registrationOf(this.scope)) {
-      throw new TroupeError(
-        'credential_unavailable',
-        `This Run's lease does not cover the provider "${name}".`,
-      );
-    }
-    if (launch) return undefined;
     if (credential) {
+      const [provider, purpose] = [route.provider.name, purposeOf(attempt)];
       return credential.resolve(
-        { sessionId: this.scope.root.id, provider: name, purpose, target: this.#target },
+        { sessionId: this.scope.root.id, provider, purpose, target: this.#target },
         signal,
       );
     }
@@ -156,14 +195,10 @@ export class Requests {
     throw noKey(route.provider);
   }
 
-  #open(
-    { route, operate, requestId = randomUUID() }: Attempt,
-    purpose: RequestPurpose,
-    previous?: RequestRecord,
-  ): Row {
+  #open(attempt: Attempt, target: RequestTarget, previous?: RequestRecord): Row {
+    const { route, requestId = randomUUID() } = attempt;
     const { journal, clock } = this.scope;
-    const { runId, scope } = this;
-    const actorPath = scope === scope.root ? undefined : scope.actorPath;
+    const isOperation = target.kind === 'operation';
     const record: RequestRecord = {
       requestId,
       logicalRequestId: previous?.logicalRequestId ?? requestId,
@@ -171,8 +206,8 @@ export class Requests {
       previousRequestId: previous?.requestId,
       provider: route.provider.name,
       model: route.model,
-      purpose,
-      target: operate ? { kind: 'operation', operationId: requestId, runId, actorPath } : this.#target,
+      purpose: purposeOf(attempt),
+      target,
       route: this.#placeInChain(route, requestId),
       state: 'sent',
       startedAt: clock.now(),
@@ -181,9 +216,9 @@ export class Requests {
     const row = { seq: journal.nextSeq(), record };
     journal.count('requests', row, (totals) => {
       totals.cost = costOf(totals);
-      if (operate) totals.operations = (totals.operations ?? 0) + 1;
+      if (isOperation) totals.operations = (totals.operations ?? 0) + 1;
       else totals.physicalRequests++;
-      if (!operate && (!previous || previous.target.kind === 'operation')) totals.requests++;
+      if (!isOperation && (!previous || previous.target.kind === 'operation')) totals.requests++;
     });
     this.#inFlight.add(row);
     return row;

@@ -6,7 +6,7 @@ import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ToolRecord } from '../../contract/statistics.ts';
 import { head, headAndTail } from '../../contract/text.ts';
-import { sendIfActive } from '../../machines/effects.ts';
+import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type ToolCallMachineEvent, toolCallMachine } from '../../machines/tool-call.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import type { SessionTables } from '../../store/rows.ts';
@@ -27,7 +27,7 @@ export class ToolCallActor {
   static readonly #machine = toolCallMachine.provide({
     actors: {
       check: driver.work((call, signal) => call.run.track(call.#check(signal))),
-      execute: driver.work((call, signal) => call.run.track(call.#execute(signal))),
+      execute: driver.work((call, signal, execute: NextWork) => call.run.track(execute(signal))),
       settle: driver.work((call, signal) => call.run.track(call.#settle(signal))),
     },
     actions: {
@@ -43,7 +43,6 @@ export class ToolCallActor {
   readonly #seq: number;
   #entry: ToolEntry;
   #record: ToolRecord;
-  #cleared: Cleared | undefined;
   /** Stored with the call, since it binds the call even where the answer is a grant, or outlives its Host. */
   #shownDiff: string | undefined;
 
@@ -128,8 +127,8 @@ export class ToolCallActor {
         return { type: 'gate.asked', prompt: verdict.prompt };
       }
       if ('reason' in verdict) return { type: 'call.refused', reason: verdict.reason };
-      this.#cleared = { ...verdict, shownDiff: this.#shownDiff ?? verdict.shownDiff };
-      return { type: 'gate.allowed' };
+      const cleared = { ...verdict, shownDiff: this.#shownDiff ?? verdict.shownDiff };
+      return { type: 'gate.allowed', next: (left) => this.#execute(cleared, left) };
     } catch (error) {
       return { type: 'call.refused', reason: `Not run: ${messageOf(error)}` };
     }
@@ -140,13 +139,12 @@ export class ToolCallActor {
     session.interactions.open(prompt, { runId, toolCallId: this.#entry.id });
   }
 
-  async #execute(left: AbortSignal): Promise<undefined> {
+  async #execute(cleared: Cleared, left: AbortSignal): Promise<undefined> {
     left.addEventListener('abort', () => this.#stop.abort());
     const { signal } = this.#stop;
     const { run } = this;
     const { session } = run;
     const { id, tool } = this.#entry;
-    const cleared = this.#cleared as Cleared;
     const author = authorOf(run, id, labelOf(tool).trim());
     const recording = cleared.hasCheckpoint ? beginRecording(run, author, cleared, left) : undefined;
     const guarding = this.#guard(author, cleared, recording);

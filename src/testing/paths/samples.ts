@@ -172,7 +172,7 @@ const connection: Samples<typeof connectionMachine> = {
     { type: 'disconnect.requested' },
     { type: 'link.lost' },
     ...['dial', 'redial'].flatMap((id) => [
-      { type: `xstate.done.actor.${id}`, output: identity } as const,
+      { type: `xstate.done.actor.${id}`, output: { identity } } as const,
       {
         type: `xstate.error.actor.${id}`,
         error: new TroupeError('host_unavailable', 'No Host answers.'),

@@ -7,8 +7,8 @@ import {
   Server,
 } from 'proxy-chain';
 import { messageOf } from '../../../contract/errors.ts';
+import { userProxyFor } from '../../../contract/user-proxy.ts';
 import { originOf, pinned, privateOrigins, resolveSite } from '../../addresses/private.ts';
-import { userProxyFor } from '../../addresses/user-proxy.ts';
 import type { Destination, Traffic } from './traffic.ts';
 
 /** The HTTP proxy of one Session's commands. No name is looked up, and nothing is sent, until the gate allows it. */
