@@ -11,12 +11,17 @@ const suspect = /\b(rm|rimraf|unlink|shred|truncate|clean|find|mv|rsync)\b/;
 const namesSearched = 5000;
 const removers = new Set(['rm', 'rimraf', 'unlink', 'shred', 'truncate']);
 
-/** Those of `unkept` that it would destroy, whole or in part. */
-export async function destroyedBy(command: string, workDir: string, unkept: string[]): Promise<string[]> {
+/** Those of `unkept` that it would destroy, whole or in part, if it is run in `start`. */
+export async function destroyedBy(
+  command: string,
+  workDir: string,
+  unkept: string[],
+  start = workDir,
+): Promise<string[]> {
   if (unkept.length === 0 || !suspect.test(command)) return [];
   const { commands, wrapped } = await readCommandLine(withoutVariables(command));
   const targets: { path: Word; pattern?: string }[] = [];
-  let folder = workDir;
+  let folder = start;
   // What `find -exec` and `xargs` hand on is not written there.
   const handedOn = /\b(find|xargs)\b/.test(command);
   for (const [first = '', ...args] of [
@@ -26,7 +31,7 @@ export async function destroyedBy(command: string, workDir: string, unkept: stri
     const name = programName(first);
     if (name === 'cd' && args[0] && isLiteral(args[0])) folder = resolve(folder, args[0]);
     // A wrapper's command may have run before or after a `cd`.
-    const folders = commands.some(([it]) => it === first) ? [folder] : [folder, workDir];
+    const folders = commands.some(([it]) => it === first) ? [folder] : [folder, start];
     const pattern = name === 'find' ? nameToDelete(args) : undefined;
     const paths = targetsOf(name, args).filter((path) => path !== '' && !path.includes(anyWords));
     targets.push(...paths.flatMap((path) => folders.map((it) => ({ path: resolve(it, path), pattern }))));

@@ -85,8 +85,9 @@ export function inputShown({ subject, input }: PermissionOptions): string {
     const tools = input.tools ? `, with ${input.tools.join(', ') || 'no tools'},` : '';
     return `The step "${input.step}"${tools} would be told:\n\n${input.prompt}`;
   }
-  const { command } = Object(input);
-  return typeof command === 'string' ? command : JSON.stringify(input ?? {}, null, 2);
+  const { command, workdir } = Object(input);
+  if (typeof command !== 'string') return JSON.stringify(input ?? {}, null, 2);
+  return workdir ? `# workdir: ${JSON.stringify(workdir)}\n${command}` : command;
 }
 
 export interface FileShown {

@@ -121,5 +121,7 @@ function titleOf(input: unknown): string {
     fields.taskName ??
     fields.actorPath ??
     fields.name;
-  return typeof subject === 'string' ? oneLine(subject, 200) : '';
+  const { workdir } = fields;
+  const where = typeof workdir === 'string' && workdir ? `(in ${oneLine(workdir, 60)}) ` : '';
+  return typeof subject === 'string' ? oneLine(where + subject, 200) : '';
 }

@@ -14,7 +14,8 @@ export type Intent =
   | { kind: 'read'; path: string }
   // The diff is made on demand, since making it opens the file, which the gate may not allow.
   | { kind: 'edit'; path: string; preview(): Promise<Preview> }
-  | { kind: 'shell'; command: string; unsandboxed: boolean; secrets?: string[] }
+  // `folder` is where it starts, if not at the top of the Project.
+  | { kind: 'shell'; command: string; folder?: string; unsandboxed: boolean; secrets?: string[] }
   | { kind: 'network'; url: string }
   // Starting that outside agent; or, with no id, what one would do by itself.
   | { kind: 'outside'; registrationId?: string }

@@ -50,6 +50,7 @@ export async function lossOf(
     intent.command,
     policy.workDir,
     readiness.unkept.filter((path) => !allowed.includes(path)),
+    intent.folder,
   );
   if (paths.length === 0) return undefined;
   const more = paths.length > 5 ? ` and ${counted(paths.length - 5, 'other')}` : '';

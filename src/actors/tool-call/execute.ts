@@ -35,7 +35,8 @@ export async function execute(
   try {
     secrets = secretsOf(services.environment, project.workDir, authority.env);
     if ('path' in intent) secrets.learn(intent.path);
-    if (intent.kind === 'shell') requireNoneInCall(intent.command, secrets.learnFrom(intent.command).all);
+    if (intent.kind === 'shell')
+      requireNoneInCall(intent.command, secrets.learnFrom(intent.command, intent.folder).all);
     if (intent.kind === 'mcp' && !intent.readOnly) requireNoneInCall(JSON.stringify(input), secrets.all);
     // An edit that no person saw is no more theirs than a sandboxed command's.
     const isUnseen =

@@ -24,7 +24,7 @@ import {
 
 export async function judgeShell(
   call: JudgedCall,
-  { command, unsandboxed, secrets = [] }: Extract<Intent, { kind: 'shell' }>,
+  { command, folder, unsandboxed, secrets = [] }: Extract<Intent, { kind: 'shell' }>,
   policy: Policy,
 ): Promise<Verdict> {
   const { mode, rules, adminRules } = policy;
@@ -44,13 +44,18 @@ export async function judgeShell(
   const hasSandbox = observation.state === 'applied';
   const leaves = hasSandbox && unsandboxed;
   const sandbox = leaves ? noSandbox : confined;
-  const where = leaves ? 'It asks to run outside the sandbox.' : whereItRuns(sandbox);
+  const isAway = folder !== undefined && !isInside(folder, policy.workDir);
+  const where =
+    (leaves ? 'It asks to run outside the sandbox.' : whereItRuns(sandbox)) +
+    (isAway ? ` It starts in ${folder}, outside the Project.` : '');
   const read = async (): Promise<CommandLine> => parsed ?? readCommandLine(command);
 
   const judgeLine = async (): Promise<Verdict> => {
     if (mode === 'plan') {
       if (leaves) return refuse('In plan mode no command may leave the read-only sandbox.');
-      const verdict = hasSandbox ? allow(sandbox) : await judgeReading(call, await read(), sandbox, policy);
+      const verdict = hasSandbox
+        ? allow(sandbox)
+        : await judgeReading(call, await read(), folder, sandbox, policy);
       if (verdict.decision !== 'allow') return verdict;
     }
     if (objection) {
@@ -66,7 +71,9 @@ export async function judgeShell(
     const list = leaves ? 'unsandboxed' : 'allow';
     const allowed = [...adminRules[list], ...rules[list], ...granted(policy, kind)];
     const line = await read();
-    const others = line.commands.filter((words) => !allows(allowed, words));
+    // A folder's own files can decide what a command runs, so a rule that trusts it at the top must allow the `cd` too.
+    const entering = folder && (isAway || leaves || !hasSandbox) ? [['cd', folder]] : [];
+    const others = [...entering, ...line.commands].filter((words) => !allows(allowed, words));
     if (line.plain && others.length === 0 && line.commands.length > 0) return allow(sandbox);
     const cause = isInHome
       ? 'The Project holds your whole home folder.'
@@ -170,6 +177,7 @@ function whereItRuns({ observation }: Sandbox): string {
 async function judgeReading(
   call: JudgedCall,
   line: CommandLine,
+  folder: string | undefined,
   sandbox: Sandbox,
   policy: Policy,
 ): Promise<Verdict> {
@@ -181,8 +189,10 @@ async function judgeReading(
   }
   // A recursive read of the Project would reach a home inside it, or what denyRead covers.
   let staysInside = !isInside(policy.homeDir, policy.workDir) && policy.denyRead.length === 0;
-  for (const word of words) {
-    const path = await realTarget(word, policy.workDir).catch(() => undefined);
+  // Git would take any folder for a repository that looks like one, and run what its config names.
+  if (folder && line.commands.some(([program]) => program === 'git')) staysInside = false;
+  for (const word of folder ? [folder, ...words] : words) {
+    const path = await realTarget(word, folder ?? policy.workDir).catch(() => undefined);
     const zone = path === undefined ? 'outside' : await zoneOf(path, policy);
     if (zone === 'profiles') return refuseProfiles(word);
     const hidden = path && (await whyHidden(path, policy));

@@ -49,12 +49,12 @@ export class KnownSecrets {
   }
 
   /** Takes in the files that a command names, which may lie where no walk goes. */
-  learnFrom(command: string): this {
-    const { workDir, hostEnv, env = hostEnv } = this.sources;
+  learnFrom(command: string, folder = this.sources.workDir): this {
+    const { hostEnv, env = hostEnv } = this.sources;
     const words = new Set(command.split(/[\s"'`;|&<>()=]+/).filter(mayHoldSecrets));
     for (const word of words) {
       const path = word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => userHomes(env)[0] ?? '');
-      this.#inFiles.learn(resolve(workDir, path));
+      this.#inFiles.learn(resolve(folder, path));
     }
     return this;
   }

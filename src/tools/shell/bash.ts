@@ -1,19 +1,22 @@
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
 import { tail } from '../../contract/text.ts';
+import { statNow } from '../../system/stat.ts';
 import { backgroundNames, commandFromWords, folderNames, timeoutAs } from '../aliases.ts';
 import { argumentText, defineTool } from '../define.ts';
 import type { ManagedProcess } from '../processes/managed-process.ts';
-import type { ToolContext, ToolResult } from '../tool.ts';
+import { isInside, realTarget } from '../real-path.ts';
+import type { ToolContext, ToolResult, Workspace } from '../tool.ts';
 import { hasFailed, plainText, report } from './report.ts';
 
 export const bash = defineTool({
   name: 'bash',
   description: `Run a shell command, and get its output (stdout and stderr together) and exit code.
-Each call is a new shell in the project folder: cd and variables do not carry over, so chain with &&. There is no stdin, terminal, pager or editor, so pass the flags that avoid prompts. Very long output keeps only its start and end.
+Each call is a new shell: cd and variables do not carry over, so chain with &&. There is no stdin, terminal, pager or editor, so pass the flags that avoid prompts. Long output is kept in a file, so need not be piped to tail.
 Whatever a command leaves running is ended when it exits. For a server, a watcher or a very long task, set background instead of using & or nohup.`,
   input: z.object({
     command: argumentText,
+    workdir: z.string().optional().describe('The folder to run in. Default: the project folder.'),
     timeoutMs: z
       .int()
       .min(1)
@@ -45,9 +48,14 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
     unused: ['description', 'justification'],
   },
   changesFiles: true,
-  intent: ({ command, unsandboxed = false, secrets }) => ({ kind: 'shell', command, unsandboxed, secrets }),
+  async intent({ command, workdir, unsandboxed = false, secrets }, place) {
+    const folder = workdir ? await folderOf(workdir, place) : undefined;
+    return { kind: 'shell', command, folder, unsandboxed, secrets };
+  },
   async run({ command, timeoutMs, background = false }, context) {
-    const { sessionId, runId, owner, workDir, signal, sandbox, shell, env } = context;
+    const { sessionId, runId, owner, workDir, signal, sandbox, shell, env, judged } = context;
+    const folder = judged?.kind === 'shell' ? judged.folder : undefined;
+    const prepared = await sandbox.prepare({ shell, command, env, background, signal });
     const asked = timeoutMs && Math.min(timeoutMs, limits.commandMaxTimeoutMs);
     const process = await context.processes.start({
       sessionId,
@@ -55,7 +63,7 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
       owner,
       command,
       background,
-      prepared: await sandbox.prepare({ shell, command, env, background, signal }),
+      prepared: { ...prepared, argv: inFolder(folder, prepared.argv) },
       sandbox,
       workDir,
       timeoutMs: asked ?? (background ? undefined : limits.commandTimeoutMs),
@@ -71,6 +79,23 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
     return { ...result, sandbox: sandbox.observation };
   },
 });
+
+/** Nothing for the top of the Project. What lies outside it may look otherwise in the sandbox, so only `cd` can tell. */
+async function folderOf(workdir: string, { workDir }: Workspace): Promise<string | undefined> {
+  const folder = await realTarget(workdir, workDir);
+  if (folder === workDir) return undefined;
+  if (isInside(folder, workDir) && !statNow(folder)?.isDirectory())
+    throw new Error(`workdir ${folder} is not a folder that exists.`);
+  return folder;
+}
+
+/** The folder is entered inside the sandbox, so it gives no right that `cd` would not. */
+function inFolder(folder: string | undefined, argv: string[]): string[] {
+  const refusal = `printf 'Not run: workdir %s does not exist, or is closed to commands.\\n' "$0"; exit 1`;
+  return folder
+    ? ['/bin/sh', '-c', `cd "$0" 2>/dev/null || { ${refusal}; }; exec "$@"`, folder, ...argv]
+    : argv;
+}
 
 async function runToEnd(process: ManagedProcess, context: ToolContext): Promise<ToolResult> {
   let recent = '';
