@@ -1,5 +1,6 @@
 import type { CredentialRequest } from '../contract/authorization.ts';
 import type { Env } from '../contract/common.ts';
+import type { Presence } from '../contract/methods/declare.ts';
 import type { Allowance, Tool } from '../tools/tool.ts';
 
 /** A binding whose leases were found on the connection that sent it. */
@@ -15,8 +16,8 @@ export interface Bound {
   tools: readonly Tool[];
 }
 
-/** On whose behalf work is done. All but `owner` and `waitForReset` is held in memory only. */
-export interface Authority {
+/** On whose behalf work is done. All but `owner` and the `Presence` is held in memory only. */
+export interface Authority extends Presence {
   /** A `clientId`. */
   owner: string;
   env?: Env;
@@ -25,8 +26,6 @@ export interface Authority {
   grants?: Allowance[];
   /** The Runs that it is done for, the outermost first. */
   parentRunIds?: string[];
-  /** With `false` it fails at a usage limit, since whoever asked is not there to wait for hours. */
-  waitForReset?: boolean;
   /** It was loaded from the store, so the client that answers or resumes supplies the rest. */
   restored?: boolean;
 }
@@ -43,7 +42,9 @@ export function sameBinding(a: Authority, b: Authority): boolean {
 }
 
 export function withEnv(authority: Authority, env: Env | undefined): Authority {
-  return authority.restored
-    ? { owner: authority.owner, waitForReset: authority.waitForReset, env }
-    : authority;
+  return authority.restored ? { owner: authority.owner, ...presenceOf(authority), env } : authority;
+}
+
+export function presenceOf({ waitForReset, unattended }: Presence): Presence {
+  return { waitForReset, unattended };
 }

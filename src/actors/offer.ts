@@ -4,7 +4,7 @@ import { limits } from '../contract/limits.ts';
 import type { ValidParams } from '../contract/methods/table.ts';
 import { head, oneLine } from '../contract/text.ts';
 import type { InputRow } from '../store/rows.ts';
-import { type Authority, sameBinding } from './authority.ts';
+import { type Authority, presenceOf, sameBinding } from './authority.ts';
 import type { SessionActor } from './session.ts';
 
 /** `fingerprint` tells a repeat from a conflict, where the id is a client's. */
@@ -42,7 +42,7 @@ export function offer(session: SessionActor, offered: InputOffer, authority: Aut
     owner: authority.owner,
     bound: authority.bound !== undefined,
     hasLeasedKey: authority.bound?.credential !== undefined,
-    waitForReset: authority.waitForReset,
+    ...presenceOf(authority),
     fingerprint,
     content: { text, attachments, expansion: expansion?.text },
     isFromFile: expansion?.isFromFile,

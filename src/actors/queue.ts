@@ -6,7 +6,7 @@ import { limits } from '../contract/limits.ts';
 import { type InputMachineEvent, inputMachine } from '../machines/input.ts';
 import type { InputRow } from '../store/rows.ts';
 import type { Allowance } from '../tools/tool.ts';
-import { type Authority, sameBinding, withEnv } from './authority.ts';
+import { type Authority, presenceOf, sameBinding, withEnv } from './authority.ts';
 import { Driver, topState } from './driver.ts';
 import type { SessionCore } from './session-core.ts';
 
@@ -61,7 +61,7 @@ export class Queue {
     const input: QueuedInput = {
       actor,
       row,
-      authority: authority ?? { owner: row.owner, waitForReset: row.waitForReset, restored: true },
+      authority: authority ?? { owner: row.owner, ...presenceOf(row), restored: true },
     };
     this.#inputs.set(inputId, input);
     if (this.#knowsAllIds) this.#usedIds.add(inputId);
@@ -145,7 +145,7 @@ export class Queue {
     for (const input of parked) {
       input.authority = isUnleased(input) ? client : withEnv(input.authority, client.env);
       input.row.owner = input.authority.owner;
-      input.row.waitForReset = input.authority.waitForReset;
+      Object.assign(input.row, presenceOf(input.authority));
       input.row.hasLeasedKey = input.authority.bound?.credential !== undefined;
     }
     return this.tell({ type: 'queue.resumed' });

@@ -92,6 +92,8 @@ export interface Services {
   outsideAgent(registrationId: string): Provider;
   /** Makes a worktree whole where it is not, and says what that took. */
   mendWorktree(place: NonNullable<SessionProject['worktree']>): Promise<string | undefined>;
+  /** A few lines for the model on a Project as it is now. `env` is that of its commands. It never throws. */
+  describeProject(workDir: string, env: Env, denyRead: readonly string[]): Promise<string>;
   /** The real path of Troupe's home. */
   homeDir: string;
 }

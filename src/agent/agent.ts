@@ -69,6 +69,9 @@ export async function createAgent(options: AgentOptions): Promise<LocalAgent> {
   const workspace = await PrivateSession.open({ ...options, ...settingsForProvider(options) });
   const { client, sessionId } = workspace;
 
+  // Nobody would see why a program stood still for hours, so a usage limit fails the Run.
+  const presence = { waitForReset: false, unattended: !options.onPermission && !options.onQuestion };
+
   const latest = new Mirror<RunSnapshot | undefined>(undefined);
   const snapshots = latest.actor(() => {});
   const publish = (run: Run): void =>
@@ -90,8 +93,7 @@ export async function createAgent(options: AgentOptions): Promise<LocalAgent> {
   return {
     async prompt(text, more = {}) {
       checkOptions('prompt', promptOptions, more);
-      // Nobody would see why a program stood still for hours, so a usage limit fails the Run.
-      const input = { sessionId, inputId: randomUUID(), text, attachments: more.images, waitForReset: false };
+      const input = { sessionId, inputId: randomUUID(), text, attachments: more.images, ...presence };
       const start = async (): Promise<string> =>
         (await client.inputs.submit({ ...input, delivery: 'immediate' })).runId as string;
       return workspace.run(start, finish, more.signal);

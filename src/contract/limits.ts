@@ -117,6 +117,14 @@ export const limits = {
   /** A tool must not fill the disk. Past it the middle is dropped. */
   toolOutputBytes: 16 * MiB,
 
+  /** The model's first look at a Project names so many of its top entries, and of its changed files. The rest are counted. */
+  overviewEntries: 40,
+  overviewChanges: 8,
+  /** The first request waits for `git status`. Past it the model is told that the repository's state is not known. */
+  overviewGitMs: 1500,
+  /** A file that may name the test command, and git's list of changes. Past it the file is not read, and the list is cut. */
+  overviewFileBytes: 1 * MiB,
+
   /** A command can hang. Its time unless it asks for more, and the most it gets. Past it, it is ended. */
   commandTimeoutMs: 120_000,
   commandMaxTimeoutMs: 1_800_000,

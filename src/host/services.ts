@@ -15,6 +15,7 @@ import type { Features } from './features/features.ts';
 import { foreignTools } from './foreign-tool.ts';
 import type { InternalOptions } from './options.ts';
 import { createProcesses } from './processes.ts';
+import { describeProject } from './projects/overview.ts';
 
 const realClock: Clock = {
   now: Date.now,
@@ -90,6 +91,7 @@ export function createServices(
     hooks: (project, name) => features.hooks.of(project, name),
     mendWorktree: async (place) =>
       (await import('./features/worktrees/sessions.ts')).mendWorktree({ locks, services }, place),
+    describeProject: (...args) => describeProject(services, ...args),
     outsideAgent: (id) => features.registrations.provider(id),
   };
   return services;

@@ -6,6 +6,7 @@ import type { ExitRecord } from '../contract/exit.ts';
 import type { InputSummary } from '../contract/input.ts';
 import type { Grant, Interaction } from '../contract/interaction.ts';
 import type { LessonContext } from '../contract/lesson.ts';
+import type { Presence } from '../contract/methods/declare.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
 import type { Proposal } from '../contract/methods/memory.ts';
 import type { ProcessRecord } from '../contract/process.ts';
@@ -49,6 +50,8 @@ export interface SessionRow {
   context?: ContextPressure;
   /** How far the provider's last count of the context was above our estimate. */
   estimateShortfall: number;
+  /** What the model is told of the Project, as it was at that day's first request. */
+  overview?: { date: string; text: string };
   agentCount?: number;
   /** The heads before and after each of the last rewinds with files, for a redo. */
   undos?: { from: string; to: string | null }[];
@@ -72,7 +75,7 @@ export interface AgentRow {
   outcome?: string;
 }
 
-export interface InputRow {
+export interface InputRow extends Presence {
   input: InputSummary;
   seq: number;
   owner: string;
@@ -86,15 +89,13 @@ export interface InputRow {
   content?: { text: string; attachments?: Attachment[]; expansion?: string };
   /** Its `expansion` came from a file, which is read again on delivery. */
   isFromFile?: boolean;
-  waitForReset?: boolean;
 }
 
-export interface RunRow {
+export interface RunRow extends Presence {
   run: Run;
   bound: boolean;
   /** Where it is bound: whether to a key. The first release did not store this. */
   hasLeasedKey?: boolean;
-  waitForReset?: boolean;
   /** The Runs that an agent's turn works for. */
   parentRunIds?: string[];
   /** Its requests and tool calls have greater numbers. */

@@ -55,7 +55,7 @@ function choicesFromOptions(given: unknown): { choices: string[] } | undefined {
 export const askUser = defineTool({
   name: 'ask_user',
   description:
-    'Ask the user and wait for the answers. Use it for a decision that is theirs and that the project cannot tell you, not for leave to go on or to use a tool. Put all your questions in one call. Give `choices` where you can, the one you advise first, and set `multiple` if several may be picked. Give a `defaultAnswer` where one is safe: it stands if nobody answers in time.',
+    'Ask the user and wait for the answers. Use it only for a decision that is theirs, costly to get wrong, and that the project cannot tell you, not for leave to go on or to use a tool. Put all your questions in one call. Give `choices` where you can, the one you advise first, and set `multiple` if several may be picked. Give a `defaultAnswer` where one is safe: it stands if nobody answers in time.',
   input: z.object({ questions: z.array(question).min(1) }),
   aliases: {
     names: ['ask_user_question', 'question', 'request_user_input'],

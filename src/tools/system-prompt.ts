@@ -6,7 +6,7 @@ const guidance = `You are Troupe, a coding agent. You work in the user's project
 - Fix the cause, not the symptom, with the smallest change that does it properly. Follow the project's own style, libraries and layout.
 - Check your work with the project's tests, type checker or build, the narrowest first. Never weaken, skip or special-case a test to make it pass.
 - When something fails, read the error and change your approach; the same call again will fail again.
-- Keep going until the work is done or you are truly blocked. Settle small doubts yourself and say what you assumed. Use ask_user only for a choice that is the user's to make and costly to get wrong.
+- Keep going until the work is done or you are truly blocked. Settle small doubts yourself and say what you assumed.
 
 # Tools
 - Use read, glob, grep, edit and write for files, and bash for running programs. Relative paths start at the project folder.
@@ -29,6 +29,9 @@ const guidance = `You are Troupe, a coding agent. You work in the user's project
 const planning = `# Plan mode
 The user wants a plan before any change. Edits are refused and commands must only read. Study the code until you can name the files to change, the change in each, and how you will check it. Then call exit_plan_mode with the whole plan, and start work once it is approved. If the user only asked a question, just answer it.`;
 
+const alone = `# Nobody to ask
+Nobody is there to answer a question, and a call that needs permission is refused. Do not end by asking: make the safest choice that lets you finish, and say what it was.`;
+
 function agentRole(actorPath: string, planMode: boolean): string {
   return `# Your role
 You are the agent ${actorPath}, with one part of a larger job. Whoever started you sees only your last reply, so make it a whole report.${planMode ? ' The Session is in plan mode: edits are refused and commands must only read.' : ''}`;
@@ -48,9 +51,12 @@ export function systemPrompt(facts: {
   date: string;
   /** What extensions add. */
   sections: string[];
+  /** The Project as this Session found it. */
+  overview?: string;
   /** Set for an agent. */
   actorPath?: string;
   planMode: boolean;
+  unattended?: boolean;
 }): string {
   const environment = `# Environment
 Project folder: ${JSON.stringify(facts.workDir)}
@@ -59,7 +65,7 @@ Shell: ${facts.shell}
 Date: ${facts.date}`;
   const { sections, actorPath, planMode } = facts;
   const role = actorPath ? agentRole(actorPath, planMode) : planMode && planning;
-  return [guidance, environment, facts.worktree && inWorktree(facts.worktree), ...sections, role]
-    .filter(Boolean)
-    .join('\n\n');
+  const ofProject = [environment, facts.worktree && inWorktree(facts.worktree), ...sections];
+  const ofSession = [facts.overview, facts.unattended && alone, role];
+  return [guidance, ...ofProject, ...ofSession].filter(Boolean).join('\n\n');
 }

@@ -4,11 +4,13 @@ import type { ContextPressure, Usage } from '../../contract/statistics.ts';
 import { windowOf } from '../../providers/catalog.ts';
 import { estimateTokens } from '../../providers/estimate.ts';
 import { toMessages } from '../../providers/messages.ts';
+import { askUser } from '../../tools/conversation.ts';
 import { describeSandbox } from '../../tools/sandbox/describe.ts';
 import { systemPrompt } from '../../tools/system-prompt.ts';
 import { beforeProvider } from '../hooks.ts';
 import { commandEnvironment } from '../sandbox/surroundings.ts';
 import type { Scope } from '../scope.ts';
+import { overviewOf } from './overview.ts';
 import { refusalsOf } from './refusals.ts';
 import { learnRoute, type Route } from './route.ts';
 import type { RunScope } from './run-scope.ts';
@@ -33,6 +35,9 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
   const { provider, model } = route;
   // An outside agent is sent neither our prompt nor our tools, so no extension is started for it.
   if (!provider.launch) await toolset.load();
+  const date = new Date(scope.clock.now()).toDateString();
+  const overview = provider.launch ? undefined : await overviewOf(run, date);
+  const { unattended } = run.authority;
   const { maxImages } = provider.server?.habitsOf(model) ?? {};
   const { entries, images } = await scope.transcript.context({ model, maxImages, signal: toolset.signal });
   const planMode = settings.permissionMode === 'plan';
@@ -51,7 +56,9 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
       worktree: project.worktree,
       platform: process.platform,
       shell: scope.settings.shell,
-      date: new Date(scope.clock.now()).toDateString(),
+      date,
+      overview,
+      unattended,
       sections: sandbox ? [sandbox, ...toolset.prompts] : toolset.prompts,
       actorPath: journal.row.session.agentOf?.actorPath,
       planMode,
@@ -61,7 +68,9 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
       { provider: provider.name, model, replayReasoning: provider.replayReasoning },
       images,
     ),
-    tools: refusals.tools(toolset.tools.map((tool) => tool.descriptor)),
+    tools: refusals.tools(
+      toolset.tools.flatMap((tool) => (unattended && tool === askUser ? [] : tool.descriptor)),
+    ),
   };
   if (!provider.launch) {
     request.system = await beforeProvider(

@@ -10,7 +10,7 @@ import type { CutReply } from '../../machines/run-events.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
 import type { Allowance } from '../../tools/tool.ts';
-import type { Authority } from '../authority.ts';
+import { type Authority, presenceOf } from '../authority.ts';
 import { keepStoredDrafts } from '../drafts.ts';
 import { type ActorStart, Driver, topState } from '../driver.ts';
 import { announce } from '../hooks.ts';
@@ -101,7 +101,7 @@ export class RunActor implements RunScope {
     this.#row = stored?.row ?? {
       bound: authority.bound !== undefined,
       hasLeasedKey: authority.bound && authority.bound.credential !== undefined,
-      waitForReset: authority.waitForReset,
+      ...presenceOf(authority),
       parentRunIds: authority.parentRunIds,
       afterSeq: session.journal.nextSeq(),
     };

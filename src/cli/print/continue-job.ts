@@ -17,11 +17,11 @@ export class ContinueJob extends Job {
   }
 
   protected override async follow(): Promise<Run> {
-    const { client, sessionId, waitForReset } = this;
+    const { client, sessionId, presence } = this;
     const first = await this.watch.next();
     const continues = first.runs.at(-1)?.runId;
     if (!continues) throw new TroupeError('conflict', whyNotContinue(first, continues) as string);
-    const intent = { sessionId, runId: continues, requestId: randomUUID(), waitForReset };
+    const intent = { sessionId, runId: continues, requestId: randomUUID(), ...presence };
     this.started = insist(() => client.runs.continue(intent));
     const { runId } = await this.started;
     return this.followRun({ type: 'continued', sessionId, runId, continues }, first.head, first);

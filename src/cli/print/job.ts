@@ -5,6 +5,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import type { Interaction, InteractionResponse } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
+import type { Presence } from '../../contract/methods/declare.ts';
 import { hasEnded, type Run, resetAtOf } from '../../contract/run.ts';
 import type { View } from '../../contract/view.ts';
 import { Interrupted } from '../exit.ts';
@@ -20,6 +21,7 @@ type Begun = Extract<Report, { type: 'started' | 'continued' }>;
 /** One Input, followed from its submission to the end of its Run. */
 export class Job {
   protected readonly watch = new Watch();
+  protected readonly presence: Presence;
   private readonly inputId = randomUUID();
   private readonly asked = new Set<string>();
   private readonly toldResets = new Map<string, number>();
@@ -30,8 +32,10 @@ export class Job {
     protected readonly sessionId: string,
     private readonly report: Printer,
     /** Whether the Host may wait for a usage limit to reset, which can take hours. */
-    protected readonly waitForReset = false,
-  ) {}
+    waitForReset = false,
+  ) {
+    this.presence = { waitForReset, unattended: !keyboard() };
+  }
 
   async run(text: string): Promise<Run> {
     const { push, onStatus, lost } = this.watch;
@@ -49,10 +53,10 @@ export class Job {
   }
 
   protected async follow(text: string): Promise<Run> {
-    const { client, sessionId, inputId, watch, waitForReset } = this;
+    const { client, sessionId, inputId, watch, presence } = this;
     const first = await watch.next();
     // `after_run` gives the Input a Run of its own, where the default would join another client's.
-    const input = { sessionId, inputId, text, delivery: 'after_run', waitForReset } as const;
+    const input = { sessionId, inputId, text, delivery: 'after_run', ...presence } as const;
     this.submitted = insist(() => client.inputs.submit(input));
     const { runId, view: start } = await this.awaitTurn(await this.submitted, first);
     return this.followRun({ type: 'started', sessionId, inputId, runId }, first.head, start);

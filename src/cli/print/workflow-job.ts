@@ -39,9 +39,9 @@ export class WorkflowJob extends Job {
   }
 
   protected override async follow(name: string): Promise<Run> {
-    const { client, sessionId, args, waitForReset } = this;
+    const { client, sessionId, args, presence } = this;
     const requestId = randomUUID();
-    this.started = insist(() => client.workflows.start({ sessionId, requestId, name, args, waitForReset }));
+    this.started = insist(() => client.workflows.start({ sessionId, requestId, name, args, ...presence }));
     const { runId } = await this.started;
     const told = new Map<string, string>();
     for (;;) {

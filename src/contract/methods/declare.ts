@@ -70,8 +70,14 @@ export function internal<Declared extends Method>(method: Declared): Declared & 
 /** Spread into the params of a method that `executes`. */
 export const bound = { binding: binding.optional() };
 
-/** With `false`, the work and its agents fail at a usage limit, where they would wait for hours until it resets. */
-export const resetWait = { waitForReset: z.boolean().optional() };
+/** Whether anybody stays with the work, and with that of its agents. */
+export const presence = {
+  /** With `false` it fails at a usage limit, where it would wait for hours until that resets. */
+  waitForReset: z.boolean().optional(),
+  /** Nobody will answer, so the model is told so, and is not offered `ask_user`. */
+  unattended: z.boolean().optional(),
+};
+export type Presence = z.infer<z.ZodObject<typeof presence>>;
 
 export const ofRun = { args: ['runId'], params: { runId: id } } as const;
 

@@ -3,7 +3,7 @@ import { id, image, jsonObject } from '../common.ts';
 import { delivery, inputReceipt } from '../input.ts';
 import { grant, interaction, interactionResponse } from '../interaction.ts';
 import { run } from '../run.ts';
-import { accepted, bound, nothing, ofRun, read, resetWait, write } from './declare.ts';
+import { accepted, bound, nothing, ofRun, presence, read, write } from './declare.ts';
 
 const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, inputId: id } } as const;
 
@@ -20,7 +20,7 @@ export const workMethods = {
         attachments: z.array(image).optional(),
         delivery: delivery.default('after_turn'),
         targetRunId: id.optional(),
-        ...resetWait,
+        ...presence,
         ...bound,
       },
       result: inputReceipt,
@@ -61,7 +61,7 @@ export const workMethods = {
     ...write({
       doc: "Goes on, in a new Run, from a Session's latest Run that is `failed`, `interrupted` or `unknown`. Idempotent by `requestId`; a `conflict` for any other Run.",
       lock: 'session',
-      params: { sessionId: id, runId: id, requestId: id, ...resetWait, ...bound },
+      params: { sessionId: id, runId: id, requestId: id, ...presence, ...bound },
       result: z.object({ runId: id }),
     }),
     executes: 'input' as const,

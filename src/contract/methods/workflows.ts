@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { id } from '../common.ts';
 import { workflow, workflowArgs, workflowDefinition, workflowName, workflowSummary } from '../workflow.ts';
-import { accepted, bound, ofRun, read, resetWait, write } from './declare.ts';
+import { accepted, bound, ofRun, presence, read, write } from './declare.ts';
 
 const started = z.object({ runId: id });
 
@@ -16,7 +16,7 @@ export const workflowMethods = {
         definition: workflowDefinition.optional(),
         name: workflowName.optional(),
         args: z.union([z.string(), workflowArgs]).optional(),
-        ...resetWait,
+        ...presence,
         ...bound,
       },
       result: started,

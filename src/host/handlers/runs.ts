@@ -33,7 +33,7 @@ export const runHandlers = handle({
     });
   },
 
-  async 'runs.continue'({ sessionId, runId, requestId, waitForReset, binding }, { host, client, session }) {
+  async 'runs.continue'({ sessionId, runId, requestId, binding, ...presence }, { host, client, session }) {
     await session.journal.stored();
     const row = await host.services.store.read.find('runs', runId);
     if (row?.run.sessionId !== sessionId) throw notFound('Run of this Session', runId);
@@ -41,7 +41,7 @@ export const runHandlers = handle({
       const refusal = whyNotContinue(session.feed.view, runId);
       if (refusal)
         throw new TroupeError('conflict', refusal, { runId: session.feed.view.runs.at(-1)?.runId });
-      const authority = { ...client.authorize(binding, 'input'), waitForReset };
+      const authority = { ...client.authorize(binding, 'input'), ...presence };
       requireLease(row, authority);
       requireFolder(projectDirOf(session.project));
       if (session.info.archived) session.update({ archived: false });

@@ -1,3 +1,4 @@
+import { presenceOf } from '../../actors/authority.ts';
 import { type InputOffer, offer } from '../../actors/offer.ts';
 import type { SessionActor } from '../../actors/session.ts';
 import type { Binding, ExecutionKind } from '../../contract/authorization.ts';
@@ -21,11 +22,11 @@ export async function submit(
   submission: Submission,
   find: (project: Project) => Promise<Invocation | undefined> | Invocation,
 ): Promise<InputReceipt> {
-  const { sessionId, inputId, binding, waitForReset } = submission;
+  const { sessionId, inputId, binding } = submission;
   let { attachments = [] } = submission;
   const store = (session: SessionActor, expansion?: InputOffer['expansion']): InputReceipt => {
     if (expansion) checkExpansion(expansion.text);
-    const authority = extended(client.authorize(binding, kind), { waitForReset });
+    const authority = extended(client.authorize(binding, kind), presenceOf(submission));
     return receiptOf(offer(session, { ...submission, attachments, expansion }, authority));
   };
 

@@ -29,13 +29,14 @@ export async function fork(
   const last = await lastKept(source, historyBoundary, before);
   const depth = last?.depth ?? 0;
   await requireEndedCalls(source, depth);
-  const { settings, shell, modeBeforePlan, recordSeq } = source.journal.row;
+  const { settings, shell, modeBeforePlan, overview, recordSeq } = source.journal.row;
   const { worktree } = source.root.info;
   const facts = { id, projectId: source.info.projectId, title, forkedFrom, ...(worktree && { worktree }) };
   const row = {
     ...newSessionRow(facts, settings, clock.now()),
     shell,
     modeBeforePlan,
+    overview,
     head: last ? { id: last.id, depth } : null,
     eventSeq: depth,
     recordSeq,

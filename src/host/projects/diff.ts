@@ -7,7 +7,7 @@ import type { Result } from '../../contract/methods/table.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
 import { isInside } from '../../tools/real-path.ts';
 import { deniedBy } from '../../tools/secrets/deny-read.ts';
-import { carefulGit, type Git } from './git.ts';
+import { carefulGit, type Git, type GitBounds } from './git.ts';
 import { readPatch } from './patch.ts';
 
 type Diff = Result<'projects.diff'>;
@@ -32,11 +32,9 @@ export interface Span {
   to?: string;
 }
 
-export function projectGit(workDir: string, { environment }: Services): Promise<Git> {
-  return carefulGit(
-    workDir,
-    shellEnvironment(undefined, environment.hostEnv, environment.secrets(undefined)),
-  );
+export function projectGit(workDir: string, { environment }: Services, bounds?: GitBounds): Promise<Git> {
+  const env = shellEnvironment(undefined, environment.hostEnv, environment.secrets(undefined));
+  return carefulGit(workDir, env, bounds);
 }
 
 /** `denyRead` is for a diff that goes to a model. */

@@ -18,7 +18,12 @@ export type Git = (
   options?: { env?: Env; input?: Buffer; mayFail?: boolean },
 ) => Promise<Output>;
 
-const usualBounds: { maxBuffer: number; timeout: number } = {
+export interface GitBounds {
+  maxBuffer: number;
+  timeout: number;
+}
+
+const usualBounds: GitBounds = {
   maxBuffer: limits.projectDiffBytes,
   timeout: limits.projectDiffMs,
 };
@@ -53,7 +58,7 @@ export async function carefulGit(cwd: string, env: Env, bounds = usualBounds): P
   );
 }
 
-function gitWith(cwd: string, base: Env, settings: typeof careful, bounds: typeof usualBounds): Git {
+function gitWith(cwd: string, base: Env, settings: typeof careful, bounds: GitBounds): Git {
   const env: Env = {
     ...base,
     LC_ALL: 'C',

@@ -17,7 +17,10 @@ export const workflowHandlers = handle({
       if (!definition === !name)
         throw new TroupeError('invalid_params', 'Give either a `definition` or a `name`.');
     },
-    async run({ requestId, definition, name, args, waitForReset, binding }, { host, client, session }) {
+    async run(
+      { requestId, definition, name, args, waitForReset, unattended, binding },
+      { host, client, session },
+    ) {
       const prepare = async (): Promise<Plan> =>
         planOf(
           withArgs(definition ?? (await findWorkflow(projectDirOf(session.project), name as string)), args),
@@ -26,7 +29,7 @@ export const workflowHandlers = handle({
       const [prepared] = await Promise.allSettled([prepare()]);
       return once(session, 'workflow', requestId, [definition, name, args], () => {
         if (prepared.status === 'rejected') throw prepared.reason;
-        const authority = { ...client.authorize(binding, 'workflow'), waitForReset };
+        const authority = { ...client.authorize(binding, 'workflow'), waitForReset, unattended };
         return { runId: launch(host.sessions, session, prepared.value, authority) };
       });
     },
