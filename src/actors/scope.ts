@@ -2,6 +2,7 @@ import type { Run } from '../contract/run.ts';
 import type { AgentTree } from './agents/tree.ts';
 import type { Interactions } from './interactions.ts';
 import type { Queue } from './queue.ts';
+import type { Receipts } from './receipts.ts';
 import type { SessionCore } from './session-core.ts';
 import type { SessionSettings } from './settings.ts';
 
@@ -10,6 +11,8 @@ export interface Scope extends SessionCore {
   root: Scope;
   /** The root's. */
   agents: AgentTree;
+  /** The root's. */
+  receipts: Receipts;
   settings: SessionSettings;
   queue: Queue;
   interactions: Interactions;

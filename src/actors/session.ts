@@ -25,6 +25,7 @@ import { Journal } from './journal.ts';
 import type { ListChanges } from './list-changes.ts';
 import { Merges } from './merges.ts';
 import { Queue } from './queue.ts';
+import { Receipts } from './receipts.ts';
 import { Restores } from './restores.ts';
 import type { HandOver } from './run/hand-over.ts';
 import { type Recovered, RunActor, type Task } from './run/run.ts';
@@ -79,6 +80,7 @@ export class SessionActor implements Scope {
   readonly root: SessionActor;
   readonly actorPath: string;
   readonly agents: AgentTree;
+  readonly receipts: Receipts;
   readonly clock: Clock;
   readonly journal: Journal;
   readonly feed: Feed;
@@ -124,6 +126,7 @@ export class SessionActor implements Scope {
     );
     this.agents =
       root?.agents ?? new AgentTree(stored.agents, this.journal, this.feed, () => this.#onAgent());
+    this.receipts = root?.receipts ?? new Receipts(this.journal, services.checkpoints, stored.activeWork);
     this.transcript = new Transcript(this.journal, this.feed, services);
     this.settings = new SessionSettings(this.journal, this.feed, services, source);
     this.queue = new Queue(this, stored.inputIds);
@@ -231,6 +234,7 @@ export class SessionActor implements Scope {
   close(error: TroupeError, reason: CloseReason = 'reloading'): void {
     this.journal.close(error);
     this.#run?.close();
+    if (this.root === this) this.receipts.release();
     this.interactions.close();
     this.restores.close(error);
     this.merges.close(error);

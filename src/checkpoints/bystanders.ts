@@ -54,7 +54,7 @@ function isPlain(command: string, workDir: string): boolean {
   });
 }
 
-function mentions(text: string, name: string): boolean {
+export function mentions(text: string, name: string): boolean {
   const isPartOfName = (letter: string | undefined): boolean => /[\p{L}\p{N}_.-]/u.test(letter ?? '');
   for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1))
     if (!isPartOfName(text[at - 1]) && !isPartOfName(text[at + name.length])) return true;

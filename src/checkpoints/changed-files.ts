@@ -1,58 +1,18 @@
 // What a Session's changes come to, file by file, for people to read.
 import { isUtf8 } from 'node:buffer';
-import type { ChangedFile, FileStatus } from '../contract/changes.ts';
+import type { ChangedFile } from '../contract/changes.ts';
 import type { ToolUse } from '../contract/entry.ts';
 import { limits } from '../contract/limits.ts';
 import { head } from '../contract/text.ts';
 import type { FileChangeRow, FileState } from '../store/checkpoint-rows.ts';
 import { unifiedDiff } from '../tools/files/diff.ts';
 import type { Blobs } from './blobs.ts';
-import { idOf, isFolderChange, isSameContent, modeOf, type Span } from './known-files.ts';
-import { joined } from './plan.ts';
+import { idOf, isSameContent, modeOf, type Span } from './known-files.ts';
+import { mostTelling, type NetChange, netChanges } from './net-changes.ts';
 import { doubts } from './recording.ts';
-
-export interface NetChange {
-  path: string;
-  status: FileStatus;
-  rows: FileChangeRow[];
-  spans: Span[];
-}
 
 /** Comparing larger files would hold up the Host. */
 const largestCompared = 2 * 2 ** 20;
-
-/** One for each file that ended up changed, in the order of their paths. */
-export function netChanges(all: FileChangeRow[]): NetChange[] {
-  const byPath = new Map<string, FileChangeRow[]>();
-  for (const row of all) {
-    if (row.since !== undefined || isFolderChange(row)) continue;
-    byPath
-      .set(row.path, byPath.get(row.path) ?? [])
-      .get(row.path)
-      ?.push(row);
-  }
-  const asFile = (state: FileState | null): FileState | null => (state?.kind === 'folder' ? null : state);
-  return [...byPath.keys()].sort().flatMap((path) => {
-    const rows = byPath.get(path) ?? [];
-    const spans = joined(rows.map(({ before, after }) => ({ from: asFile(before), to: asFile(after) })));
-    const [first, last] = [spans[0], spans.at(-1)];
-    if (!first || !last || (!first.from && !last.to)) return [];
-    return { path, status: !first.from ? 'added' : last.to ? 'modified' : 'deleted', rows, spans };
-  });
-}
-
-/** As many as one answer holds. Those of the calls that changed fewest go first, so an install hides no edit. */
-export function mostTelling(changes: NetChange[], room: number = limits.changedFiles): NetChange[] {
-  if (changes.length <= room) return changes;
-  const counts = new Map<string, number>();
-  for (const { entryId } of changes.flatMap(({ rows }) => rows))
-    counts.set(entryId, (counts.get(entryId) ?? 0) + 1);
-  const rank = ({ rows, status }: NetChange): number =>
-    rows.reduce((least, { entryId }) => Math.min(least, Number(counts.get(entryId))), changes.length) +
-    (status === 'added' ? 0.5 : 0);
-  const kept = new Set(changes.toSorted((a, b) => rank(a) - rank(b)).slice(0, room));
-  return changes.filter((it) => kept.has(it));
-}
 
 /** What a call's item says of its changes. */
 export function cardOf(rows: FileChangeRow[]): Pick<ToolUse, 'files' | 'fileCount'> {

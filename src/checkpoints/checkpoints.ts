@@ -42,6 +42,8 @@ export class Checkpoints implements CheckpointHost {
   /** Loaded by the first sandboxed command. */
   guards: Guards | undefined;
   readonly open = new Set<Recording>();
+  /** By Session and number: the changes that its receipts will be made of, which are kept as their rows are. */
+  readonly followed = new Map<string, Map<number, FileChangeRow>>();
   readonly #closing = new AbortController();
   readonly #projects = new Map<string, ProjectStore>();
   readonly #trees: Trees = new Trees(this);
@@ -61,6 +63,11 @@ export class Checkpoints implements CheckpointHost {
 
   get signal(): AbortSignal {
     return this.#closing.signal;
+  }
+
+  /** Every later change has a greater number. */
+  get lastSeq(): number {
+    return this.#lastSeq;
   }
 
   now(): number {
@@ -143,7 +150,9 @@ export class Checkpoints implements CheckpointHost {
   async endJob(recording: Recording, wasLikeCommand: boolean): Promise<void> {
     if (wasLikeCommand && this.open.has(recording)) {
       recording.doubt = undefined;
-      const seqs = recording.changes.filter(({ doubt }) => doubt === 'job').map(({ seq }) => seq);
+      const rows = recording.changes.filter(({ doubt }) => doubt === 'job');
+      for (const row of rows) row.doubt = undefined;
+      const seqs = rows.map(({ seq }) => seq);
       if (seqs.length > 0) clearDoubts(this.store.batch, recording.row.author.sessionId, seqs);
     }
     await this.end(recording);
@@ -184,7 +193,10 @@ export class Checkpoints implements CheckpointHost {
         await write();
       } catch (error) {
         const sql = 'DELETE FROM file_changes WHERE session_id = ? AND seq = ?';
-        for (const { seq } of rows) this.store.batch.execute(sql, author.sessionId, seq);
+        for (const { seq } of rows) {
+          this.store.batch.execute(sql, author.sessionId, seq);
+          this.followed.get(author.sessionId)?.delete(seq);
+        }
         for (const each of tell) each(false);
         throw error;
       }
@@ -206,6 +218,7 @@ export class Checkpoints implements CheckpointHost {
     this.signal.throwIfAborted();
     const row = { seq: ++this.#lastSeq, at: this.now(), ...author, ...change };
     this.store.batch.putFor(sessionId, 'file_changes', row);
+    this.followed.get(sessionId)?.set(row.seq, row);
     return row;
   }
 

@@ -14,7 +14,7 @@ interface Rules {
 /** What git ignores in a folder. The rules count outside a repository too. */
 export class IgnoreRules {
   readonly #rules = new Map<string, Rules[]>();
-  /** By repository: the ignored folders in which it tracks a file all the same. */
+  /** By repository: the ignored files that it tracks all the same, and their folders. */
   readonly #tracked = new Map<string, Promise<Set<string>>>();
 
   constructor(
@@ -46,7 +46,7 @@ export class IgnoreRules {
             output
               .toString()
               .split('\0')
-              .flatMap((file) => [...foldersAbove(file)]),
+              .flatMap((file) => [file, ...foldersAbove(file)]),
           ),
         () => new Set<string>(),
       );

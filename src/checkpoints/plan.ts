@@ -5,6 +5,7 @@ import type { Blobs } from './blobs.ts';
 import { isBehindLink, linkInPath, type OnDisk, pacer, readState } from './disk.ts';
 import { holdBack } from './hold-back.ts';
 import { isFolderChange, isSameContent, isSameState, modeOf, type Span } from './known-files.ts';
+import { joined } from './net-changes.ts';
 import { onDisk } from './paths.ts';
 import { doubts } from './recording.ts';
 
@@ -79,17 +80,6 @@ function groupedByPath(moves: Move[]): Map<string, Move[]> {
     byPath.set(move.row.path, all);
   }
   return byPath;
-}
-
-/** Changes that follow each other with nothing in between are one. */
-export function joined(spans: Span[]): Span[] {
-  const whole: Span[] = [];
-  for (const span of spans) {
-    const last = whole.at(-1);
-    if (last && isSameState(last.to, span.from)) last.to = span.to;
-    else whole.push({ ...span });
-  }
-  return whole.filter(({ from, to }) => !isSameState(from, to) || from?.kind === 'unkept');
 }
 
 /** Throws the reason, where the file must stay as it is. */

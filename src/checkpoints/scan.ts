@@ -14,6 +14,8 @@ export interface Update {
   known: KnownFile | null;
   /** It lay in a folder that was left out, so nobody can say whether it has changed. */
   wasUnseen?: boolean;
+  /** Git ignores it. It is set only where a call may have made the change. */
+  isIgnored?: boolean;
   bornAt?: number;
   changedAt?: number;
 }

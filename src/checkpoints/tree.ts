@@ -4,7 +4,7 @@ import { knownFiles } from '../store/changes.ts';
 import type { Doubt, FileState } from '../store/checkpoint-rows.ts';
 import { knownFileKey } from '../store/tables.ts';
 import { isInside } from '../tools/real-path.ts';
-import { bystanders } from './bystanders.ts';
+import { bystanders, mentions } from './bystanders.ts';
 import { look, peek } from './disk.ts';
 import { IgnoreRules } from './ignore-rules.ts';
 import { isSameState, KnownFiles } from './known-files.ts';
@@ -126,6 +126,12 @@ export class Tree {
       signal,
     });
     await scan.run(isWhole ? new Set([rootPath]) : touched);
+    for (const [path, update] of this.recordings.size > 0 ? scan.updates : []) {
+      const state = (update.known ?? this.known.get(path))?.state;
+      if (state?.kind === 'unkept' && state.why === 'ignored') update.isIgnored = true;
+      else if (path !== rootPath && rules.ignores(path, false))
+        update.isIgnored = !(await rules.holdsTrackedFiles(path));
+    }
     for (const path of scan.repositories) this.dotGits.add(path);
     for (const path of this.dotGits) if (!peek(join(workDir, path))) this.dotGits.delete(path);
     for (const path of new Set(['.git', ...scan.repositories, ...this.known.repositories])) {
@@ -174,7 +180,7 @@ export class Tree {
       }));
     const inodes = new Set([...updates.keys()].map((path) => this.known.get(path)?.inode));
     let [count, done] = [0, Promise.resolve()];
-    for (const [path, { known, wasUnseen, bornAt }] of updates) {
+    for (const [path, { known, wasUnseen, bornAt, isIgnored }] of updates) {
       const changes = this.#unexplained(
         path,
         this.known.get(path)?.state ?? null,
@@ -186,7 +192,7 @@ export class Tree {
         for (const { recording, doubt, isBystander } of owners) {
           // A job's doubt may be lifted when it ends, and these must outlast that.
           const own = isFromElsewhere ? 'moved' : isBystander(path) && 'bystander';
-          this.#record(recording, path, change, (doubt !== 'job' && doubt) || own || doubt);
+          this.#record(recording, path, change, (doubt !== 'job' && doubt) || own || doubt, isIgnored);
         }
       }
       const { batch } = host.store;
@@ -207,11 +213,22 @@ export class Tree {
     await done;
   }
 
-  #record(recording: Recording, path: string, [before, after]: Change, doubt: Doubt | undefined): void {
+  #record(
+    recording: Recording,
+    path: string,
+    [before, after]: Change,
+    doubt: Doubt | undefined,
+    isIgnored = false,
+  ): void {
     const author = recording.authorOf(path);
     const since = [before, after].some((it) => it?.kind === 'repository') ? recording.row.since : undefined;
     const change = { path, before, after, since, doubt: doubt ?? (author ? undefined : 'unreported') };
-    recording.changes.push(this.project.host.record(author ?? recording.row.author, change));
+    // The `build` of `npm run build` does not name that folder.
+    const isFolder = [before, after].some((it) => it?.kind === 'unkept' && it.why === 'ignored');
+    const isByProduct =
+      isIgnored && (isFolder || !mentions(recording.asked?.text ?? author?.label ?? '', nameOf(path)));
+    const row = { ...change, ...(isByProduct && { isByProduct }) };
+    recording.changes.push(this.project.host.record(author ?? recording.row.author, row));
   }
 
   /** What is left of a change, once the Host's own writes are taken out of it. */

@@ -23,6 +23,7 @@ export type { McpServerInfo, McpStatus, McpTool } from './methods/mcp.ts';
 export type { Note, Proposal } from './methods/memory.ts';
 export { type MethodName, methods, type Params, type Result } from './methods/table.ts';
 export type { CommandSummary, FileIssue, SkillSummary } from './prompt.ts';
+export type { Receipt, ReceiptCommand, ReceiptFile } from './receipt.ts';
 export { reduceView } from './reducer.ts';
 export type { Registration } from './registration.ts';
 export type { Run, RunError, RunPhase, RunSummary } from './run.ts';

@@ -271,6 +271,11 @@ export const limits = {
   inspectorPollMs: 1000,
   /** Runs in a view. Older ones are read by id. */
   viewRuns: 10,
+  /** A receipt is in every view and event that has its Run. Past either, it counts what it leaves out. */
+  receiptFiles: 50,
+  receiptCommands: 20,
+  /** A command in a receipt. Past it the middle is cut, and the call's item has the whole. */
+  receiptCommandLength: 200,
   /** One page of `readItem`. Past it, `nextOffset` leads to the rest. */
   textPageLength: 262_144,
   /** A page of items or events must fit a frame. Past it the page ends early. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, id, stateValue, time } from './common.ts';
+import { receipt } from './receipt.ts';
 
 export const runPhase = z.enum(['running', 'stopping', 'completed', 'failed', 'interrupted', 'unknown']);
 export type RunPhase = z.infer<typeof runPhase>;
@@ -114,6 +115,8 @@ export const run = runContext.extend({
   state: stateValue,
   /** When it came to this state. */
   since: time,
+  /** Once it has ended, unless release 0.1.0 began it. */
+  receipt: receipt.optional(),
 });
 export type Run = z.infer<typeof run>;
 

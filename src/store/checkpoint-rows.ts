@@ -52,6 +52,8 @@ export interface FileChangeRow extends Omit<Author, 'sessionId'> {
   before: FileState | null;
   after: FileState | null;
   doubt?: Doubt;
+  /** Git ignores it, and the call does not name it: build output, a cache, a log. Receipts leave it out. */
+  isByProduct?: boolean;
   /** On a repository's change: when its call began, by the machine's clock, which commits are dated by. */
   since?: number;
   /** By a move of the head, by `undoFiles`, or by somebody else, whose doing no redo takes back. */

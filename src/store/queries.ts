@@ -3,6 +3,7 @@ import type { DurableEvent } from '../contract/events.ts';
 import type { Grant, Interaction } from '../contract/interaction.ts';
 import type { Item } from '../contract/item.ts';
 import { limits } from '../contract/limits.ts';
+import { hasEnded } from '../contract/run.ts';
 import type { Project } from '../contract/session.ts';
 import type { ContextPressure } from '../contract/statistics.ts';
 import { type ItemColumns, itemColumns, itemOf, selectItems } from './items.ts';
@@ -20,6 +21,14 @@ export interface StoredSession {
   interactions: Interaction[];
   agents: AgentRow[];
   unfinished?: UnfinishedRun;
+  activeWork?: ActiveWork;
+}
+
+/** What a Session and its agents have done since the oldest of their active Runs began. */
+export interface ActiveWork {
+  runIds: string[];
+  calls: SessionTables['tool_calls'][];
+  changes: SessionTables['file_changes'][];
 }
 
 /** What the last owner left in mid-Run. */
@@ -56,7 +65,27 @@ export async function readSession(read: Reader, id: string): Promise<StoredSessi
   const unfinished = active && (await readUnfinished(read, id, active));
   queue.sort((a, b) => a.seq - b.seq);
   const inputIds = inputs.map((it) => it.id);
-  return { row, items, queue, inputIds, runs: runs.reverse(), interactions, agents, unfinished };
+  const activeWork = row.session.agentOf ? undefined : await readActiveWork(read, id, active, agents);
+  return { row, items, queue, inputIds, runs: runs.reverse(), interactions, agents, unfinished, activeWork };
+}
+
+async function readActiveWork(
+  read: Reader,
+  sessionId: string,
+  own: RunRow | undefined,
+  agents: AgentRow[],
+): Promise<ActiveWork | undefined> {
+  const turns = agents.flatMap(({ agent: { turn } }) => (turn && !hasEnded(turn) ? turn : []));
+  const found = await Promise.all(turns.map(({ runId }) => read.find('runs', runId)));
+  const runs = [own, ...found].filter((it) => it !== undefined);
+  if (runs.length === 0) return undefined;
+  const calls = await read.after(sessionId, 'tool_calls', Math.min(...runs.map((it) => it.afterSeq)));
+  const changes = await read.rows<SessionTables['file_changes']>(
+    "SELECT data FROM file_changes WHERE session_id = ? AND data ->> 'at' >= ? ORDER BY seq",
+    sessionId,
+    Math.min(...runs.map(({ run }) => run.startedAt)),
+  );
+  return { runIds: runs.map(({ run }) => run.runId), calls, changes };
 }
 
 async function readUnfinished(read: Reader, sessionId: string, row: RunRow): Promise<UnfinishedRun> {

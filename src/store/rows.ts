@@ -10,6 +10,7 @@ import type { Presence } from '../contract/methods/declare.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
 import type { Proposal } from '../contract/methods/memory.ts';
 import type { ProcessRecord } from '../contract/process.ts';
+import type { ReceiptCommand } from '../contract/receipt.ts';
 import type { Registration } from '../contract/registration.ts';
 import type { Run } from '../contract/run.ts';
 import type { Project, Session } from '../contract/session.ts';
@@ -47,6 +48,8 @@ export interface SessionRow {
   };
   /** Dollars, by the id of each active Run that works for no other. */
   spending?: Record<string, number>;
+  /** An active Run's id, once for each turn of an outside agent in it whose changes have not been looked for. */
+  unseenTurns?: string[];
   context?: ContextPressure;
   /** How far the provider's last count of the context was above our estimate. */
   estimateShortfall: number;
@@ -100,6 +103,23 @@ export interface RunRow extends Presence {
   parentRunIds?: string[];
   /** Its requests and tool calls have greater numbers. */
   afterSeq: number;
+  /** Its calls store their effects. Those of the first release did not, so its Runs get no receipt. */
+  getsReceipt?: boolean;
+}
+
+/** What a call that may change files adds to receipts. */
+export interface CallEffects {
+  /** Its Run, and then those that it works for. */
+  runIds: string[];
+  /** A call that began later has a greater one. */
+  order: number;
+  /** The changes to files that were found after it began have greater numbers. */
+  afterChange: number;
+  command?: Omit<ReceiptCommand, 'stale' | 'mayBeStale'>;
+  /** It may have made changes that are not recorded. */
+  isUnseen?: boolean;
+  isEdit?: boolean;
+  isOutside?: boolean;
 }
 
 /** An event about an entry is stored without its item, which a replay takes from the entry. */
@@ -161,7 +181,13 @@ export interface SessionTables {
   runs: RunRow;
   requests: { seq: number; record: RequestRecord };
   /** `shownDiff` is the fingerprint of the diff that a person was last asked about. */
-  tool_calls: { seq: number; record: ToolRecord; state: StateValue; shownDiff?: string };
+  tool_calls: {
+    seq: number;
+    record: ToolRecord;
+    state: StateValue;
+    shownDiff?: string;
+    effects?: CallEffects;
+  };
   interactions: Interaction;
   transitions: { seq: number; transition: Transition };
   /** What a client asked for under an id of its own, kept so that a repeat is harmless. */

@@ -108,6 +108,8 @@ export interface ToolResult {
   /** A unified diff of what changed, for people. */
   diff?: string;
   sandbox?: SandboxObservation;
+  /** How the command that it ran ended. */
+  exit?: Outcome;
   /** The end of a job that it began, and that goes on. */
   job?: Promise<Outcome>;
   /** Its work may still be going on, so the call is `unknown`. */

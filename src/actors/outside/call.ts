@@ -7,8 +7,11 @@ import type { ToolRecord, ToolState } from '../../contract/statistics.ts';
 import { head, headAndTail, oneLine } from '../../contract/text.ts';
 import { dotted } from '../../machines/chart.ts';
 import { outsideCallMachine } from '../../machines/outside-call.ts';
+import type { CallEffects } from '../../store/rows.ts';
 import { unifiedDiff } from '../../tools/files/diff.ts';
+import { guessChecks } from '../../tools/policy/checks.ts';
 import type { RunScope } from '../run/run-scope.ts';
+import { commandOf, newEffects } from '../tool-call/effects.ts';
 
 const unreported = 'The outside agent did not report the end of this call. It may have had its effect.';
 
@@ -18,6 +21,7 @@ export class OutsideCall {
   reported: ToolCallUpdate;
   readonly #actor = createActor(outsideCallMachine).start();
   readonly #seq: number;
+  readonly #effects: CallEffects;
   #entry: ToolEntry | undefined;
   #revision = 0;
   #diffing: Promise<void> | undefined;
@@ -29,6 +33,7 @@ export class OutsideCall {
   ) {
     this.reported = { toolCallId };
     this.#seq = run.session.journal.nextSeq();
+    this.#effects = newEffects(run, { isOutside: true });
   }
 
   get id(): string | undefined {
@@ -151,6 +156,19 @@ export class OutsideCall {
       revision: ++this.#revision,
     };
     // After a crash this row makes it `unknown`, as it would one of the Host's own calls.
-    journal.count('tool_calls', { seq: this.#seq, record, state: status });
+    const effects = { ...this.#effects, command: this.#command(tool) };
+    const row = { seq: this.#seq, record, state: status, effects };
+    journal.count('tool_calls', row);
+    session.receipts.noteCall(row);
+  }
+
+  #command({ status, isError, input }: ToolUse): CallEffects['command'] {
+    if (this.reported.kind !== 'execute') return undefined;
+    const { command = this.reported.title ?? '' } = Object(input);
+    const text = [command].flat().join(' ');
+    const running = commandOf(this.run, text, guessChecks(text));
+    return status === 'completed'
+      ? { ...running, ending: isError ? 'reported_failed' : 'reported_done' }
+      : running;
   }
 }

@@ -11,6 +11,7 @@ import { shellEnvironment } from '../../tools/environment.ts';
 import { secretsIn } from '../../tools/secrets/launch-secrets.ts';
 import type { TurnOutcome, TurnWork } from '../run/hand-over.ts';
 import type { Secrets } from '../services.ts';
+import { runIdsOf } from '../tool-call/effects.ts';
 import type { AgentLaunch, AgentOwner, OutsideAgent } from './agent.ts';
 import type { OutsideCall } from './call.ts';
 import { endTurn, recordTurn } from './changes.ts';
@@ -41,6 +42,7 @@ export class OutsideTurn {
   readonly #report: Report;
   #agent: OutsideAgent | undefined;
   #recording: Recording | undefined;
+  #noteSeen: (() => void) | undefined;
   #wasPrompted = false;
 
   constructor(
@@ -76,7 +78,9 @@ export class OutsideTurn {
       .operate({ route, request, authority: run.authority, signal, requestId }, () => this.#operate())
       .finally(async () => {
         await this.#report.finish();
-        if (this.#recording) await endTurn(run, this.#recording, this.#report.calls);
+        if (!this.#recording) return;
+        await endTurn(run, this.#recording, this.#report.calls);
+        if (!this.#recording.doubt) this.#noteSeen?.();
       });
     signal.throwIfAborted();
     if ('parts' in outcome) {
@@ -128,6 +132,7 @@ export class OutsideTurn {
     }
     for (const text of notices) transcript.append({ type: 'notice', text, runId: run.runId });
     this.#recording = await recordTurn(run, agent.launch.name, this.#report.calls);
+    this.#noteSeen = run.session.receipts.beginTurn(runIdsOf(run));
     journal.stage();
     await journal.stored();
     if (signal.aborted) return undefined;

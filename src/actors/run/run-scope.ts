@@ -1,3 +1,4 @@
+import type { RunContext } from '../../contract/run.ts';
 import type { Allowance } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
@@ -7,6 +8,7 @@ import type { Toolset } from './toolset.ts';
 
 /** What a Run's steps and tool calls know of it. */
 export interface RunScope extends RunIdentity<Scope> {
+  readonly kind: RunContext['kind'];
   readonly requests: Requests;
   readonly toolset: Toolset;
   /** What it may do without asking, beyond the stored grants. Its agents get none of these. */

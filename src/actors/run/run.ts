@@ -104,7 +104,9 @@ export class RunActor implements RunScope {
       ...presenceOf(authority),
       parentRunIds: authority.parentRunIds,
       afterSeq: session.journal.nextSeq(),
+      getsReceipt: true,
     };
+    session.receipts.open(runId);
     this.requests = new Requests(session, runId, stored?.requests);
     this.calls = new ToolCalls(this, (id, confirmed, text) => {
       const { maxIterations } = session.settings.current();
@@ -120,6 +122,10 @@ export class RunActor implements RunScope {
       origin: 'row' in from ? restored(from.row.run) : this.#begin(from),
       onChange: (snapshot) => this.#stage(snapshot),
     });
+  }
+
+  get kind(): RunContext['kind'] {
+    return this.#context.kind;
   }
 
   /** Whether a request or tool has yet to return, which it may do long after the Run has ended. */
@@ -267,6 +273,8 @@ export class RunActor implements RunScope {
       this.requests.giveUp();
       this.calls.giveUp();
       this.session.interactions.abandon();
+      const receipt = this.session.receipts.close(run.runId);
+      if (this.#row.getsReceipt) run.receipt = receipt;
       if (run.error) transcript.append({ type: 'error', text: run.error.message, runId: run.runId });
     }
     journal.put('runs', extended(this.#row, { run }));

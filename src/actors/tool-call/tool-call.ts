@@ -9,12 +9,13 @@ import { head, headAndTail } from '../../contract/text.ts';
 import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type ToolCallMachineEvent, toolCallMachine } from '../../machines/tool-call.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
-import type { SessionTables } from '../../store/rows.ts';
+import type { CallEffects, SessionTables } from '../../store/rows.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { Driver, topState } from '../driver.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { answerToEvent, type Cleared, check } from './check.ts';
 import { authorOf, beginRecording, cardOf, closeRecording, keepAnswerToEvent } from './checkpoint.ts';
+import { effectsOf, noteResult } from './effects.ts';
 import { execute, fileMemory } from './execute.ts';
 import type { GuardedCommand } from './keep.ts';
 
@@ -45,6 +46,7 @@ export class ToolCallActor {
   #record: ToolRecord;
   /** Stored with the call, since it binds the call even where the answer is a grant, or outlives its Host. */
   #shownDiff: string | undefined;
+  #effects: CallEffects | undefined;
 
   constructor(
     private readonly run: RunScope,
@@ -62,6 +64,7 @@ export class ToolCallActor {
     this.tool = run.toolset.find(name);
     this.#entry = entry;
     this.#shownDiff = stored?.shownDiff;
+    this.#effects = stored?.effects;
     this.#seq = stored?.seq ?? session.journal.nextSeq();
     const identity = { id, toolId, runId, requestId: origin?.requestId, name };
     this.#record = stored?.record ?? {
@@ -128,6 +131,8 @@ export class ToolCallActor {
       }
       if ('reason' in verdict) return { type: 'call.refused', reason: verdict.reason };
       const cleared = { ...verdict, shownDiff: this.#shownDiff ?? verdict.shownDiff };
+      // A call that no model made, in a Run that has a model, is the Run's own check.
+      this.#effects = await effectsOf(this.run, verdict, !this.#entry.origin && this.run.kind === 'inputs');
       return { type: 'gate.allowed', next: (left) => this.#execute(cleared, left) };
     } catch (error) {
       return { type: 'call.refused', reason: `Not run: ${messageOf(error)}` };
@@ -175,6 +180,7 @@ export class ToolCallActor {
       attachments,
       tool: { ...tool, ...card, diff, outputLength: output?.length },
     };
+    if (this.#effects) noteResult(run, { callId: id, effects: this.#effects }, result, cleared, recording);
     if (sandbox) this.#record = { ...this.#record, sandbox: [sandbox] };
     // Sent from here, so that a Stop that waits for this work finds the call ended.
     const outcome = { text, isError };
@@ -219,7 +225,7 @@ export class ToolCallActor {
   }
 
   #stage({ value, status, context: { outcome } }: SnapshotFrom<typeof toolCallMachine>): void {
-    const { journal, transcript, clock } = this.run.session;
+    const { journal, transcript, clock, receipts } = this.run.session;
     const top = topState(value);
     const state = top === 'holding' ? 'executing' : top;
     const hasEnded = status === 'done';
@@ -231,7 +237,9 @@ export class ToolCallActor {
       record.endedAt = clock.now();
     }
     this.#record = record;
-    journal.count('tool_calls', { seq: this.#seq, record, state: value, shownDiff: this.#shownDiff });
+    const row = { seq: this.#seq, record, state: value, shownDiff: this.#shownDiff, effects: this.#effects };
+    journal.count('tool_calls', row);
+    receipts.noteCall(row);
 
     if (state === this.#entry.tool.status && !outcome) return;
     const tool = { ...this.#entry.tool, status: state, isError: outcome?.isError };

@@ -3,9 +3,10 @@ import { changesOf, markChanges, patchChanges } from '../../store/changes.ts';
 import type { Author, Doubt, FileChangeRow, RestoreStep } from '../../store/checkpoint-rows.ts';
 import { isInside } from '../../tools/real-path.ts';
 import { applySteps } from '../apply.ts';
-import { netChanges, withDiffs } from '../changed-files.ts';
+import { withDiffs } from '../changed-files.ts';
 import { isBehindLink, readState } from '../disk.ts';
 import { isFolderChange, isSameState } from '../known-files.ts';
+import { netChanges } from '../net-changes.ts';
 import { onDisk, parentOf } from '../paths.ts';
 import { namesOrNone } from '../repository.ts';
 import type { Folder } from '../trees.ts';
@@ -175,6 +176,10 @@ async function apply(
     sessionId,
     done.map(({ seq, path }) => ({ seq, path, undone })),
   );
+  for (const { seq } of done) {
+    const followed = host.followed.get(sessionId)?.get(seq);
+    if (followed) followed.undone = undone ?? undefined;
+  }
   await host.store.batch.done;
   return failed.map(
     ({ path, reason }) => `${path} could not be ${undone ? 'undone' : 'put in place'}: ${reason}`,

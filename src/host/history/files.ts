@@ -2,7 +2,8 @@
 import { entryOf, lastKept } from '../../actors/head.ts';
 import type { SessionActor } from '../../actors/session.ts';
 import { secretsOf } from '../../actors/tool-call/secrets.ts';
-import { mostTelling, netChanges, withDiffs } from '../../checkpoints/changed-files.ts';
+import { withDiffs } from '../../checkpoints/changed-files.ts';
+import { mostTelling, netChanges } from '../../checkpoints/net-changes.ts';
 import { changePath, rootPath } from '../../checkpoints/paths.ts';
 import type { Move } from '../../checkpoints/plan.ts';
 import { movesAcross, movesOfFiles, plan, preview } from '../../checkpoints/restore.ts';

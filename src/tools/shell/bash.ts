@@ -112,5 +112,5 @@ async function runToEnd(process: ManagedProcess, context: ToolContext): Promise<
   context.signal.removeEventListener('abort', stop);
   process.off('output', show);
   await context.sandbox.settle(hasFailed(outcome));
-  return { ...report(process, context.sandbox), unconfirmed: !outcome.gone };
+  return { ...report(process, context.sandbox), exit: outcome, unconfirmed: !outcome.gone };
 }
