@@ -8,6 +8,7 @@ import type { SessionProject } from '../contract/worktree.ts';
 import type { Provider } from '../providers/catalog.ts';
 import type { Store } from '../store/store.ts';
 import type { Contributor } from '../tools/contribution.ts';
+import type { KeptOutputs } from '../tools/kept-outputs.ts';
 import type { Processes } from '../tools/processes/processes.ts';
 import type { Allowance, Tool } from '../tools/tool.ts';
 import type { Clock } from './clock.ts';
@@ -77,6 +78,7 @@ export interface Services {
   environment: Environment;
   processes: Processes;
   sandboxes: Sandboxes;
+  outputs: KeptOutputs;
   checkpoints: Checkpoints;
   tools: readonly Tool[];
   contributors(): Contributor[];

@@ -12,12 +12,14 @@ export async function deleteSession(
   lastly?: (session: SessionActor) => Promise<void>,
 ): Promise<void> {
   const { id } = session;
-  const { store, processes, checkpoints, sandboxes } = session.services;
+  const { store, processes, checkpoints, sandboxes, outputs } = session.services;
   const ids = [id, ...session.agents.all.map(({ sessionId }) => sessionId)];
   requireDeletable(session);
   await processes.end(({ sessionId }) => ids.includes(sessionId));
   await checkpoints.release(id);
   await lastly?.(session);
+  // Before its rows, so that no crash leaves its text behind with no Session to delete.
+  await outputs.remove(id);
   await store.settled();
   const hadChanges = await hasChanges(store.read, id);
   requireDeletable(session);

@@ -112,10 +112,12 @@ export const limits = {
   probeMs: 120_000,
 
   // # Tools
-  /** A tool must not fill the model's window. Past it the model gets the head and the tail. */
+  /** A tool must not fill the model's window. Past it the model gets the head and the tail, and a file with all of it. */
   toolResultLength: 50_000,
   /** A tool must not fill the disk. Past it the middle is dropped. */
   toolOutputBytes: 16 * MiB,
+  /** Those files take disk, in all of a profile's Sessions. Past it the oldest are deleted. */
+  keptOutputBytes: 512 * MiB,
 
   /** The model's first look at a Project names so many of its top entries, and of its changed files. The rest are counted. */
   overviewEntries: 40,
@@ -139,8 +141,9 @@ export const limits = {
   jobsPerHost: 64,
   /** Finished jobs that can still be read, in the Host. Past it the oldest is forgotten. */
   finishedJobs: 64,
-  /** A job's unread output is held in memory. Past it the middle is dropped. */
-  jobOutputBytes: 512 * KiB,
+  /** A job's unread output is held in memory, as is a server's stderr. Past these the middle is dropped. */
+  jobOutputBytes: 4 * MiB,
+  serviceOutputBytes: 512 * KiB,
   /** Lines in one `read`, unless it names a number. Past it the model is told where to go on. */
   readLines: 2000,
   /** One minified line must not fill a `read` or a `grep`. Past these the line is cut, and says so. */

@@ -8,6 +8,7 @@ import type { SessionRegistry } from '../actors/session.ts';
 import { Checkpoints } from '../checkpoints/checkpoints.ts';
 import type { Store } from '../store/store.ts';
 import { builtinTools } from '../tools/builtin.ts';
+import { KeptOutputs } from '../tools/kept-outputs.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { ProfilePaths } from '../transport/profile.ts';
 import type { HostEnvironment } from './environment.ts';
@@ -27,7 +28,15 @@ const realClock: Clock = {
 export interface BaseServices
   extends Pick<
     Services,
-    'store' | 'clock' | 'log' | 'homeDir' | 'processes' | 'sandboxes' | 'checkpoints' | 'environment'
+    | 'store'
+    | 'clock'
+    | 'log'
+    | 'homeDir'
+    | 'processes'
+    | 'sandboxes'
+    | 'outputs'
+    | 'checkpoints'
+    | 'environment'
   > {
   embedderTools: readonly Tool[];
   only: InternalOptions['only'];
@@ -61,6 +70,7 @@ export async function createBaseServices(
       clock,
       onError: (err) => log.error({ err }, "A sandbox's folder could not be deleted"),
     }),
+    outputs: new KeptOutputs(join(homeDir, 'outputs', profile)),
     checkpoints: new Checkpoints({
       store,
       homeDir,

@@ -44,6 +44,8 @@ export interface Workspace {
   denyRead?: readonly string[];
   /** The real path of the temp folder that the Session's commands share, where they run in a sandbox. */
   tempDir?(): Promise<string | undefined>;
+  /** Where the Session's long results are kept. It may not exist yet. */
+  outputDir?: string;
 }
 
 /** The first and the last, counting from 1. */
@@ -99,10 +101,10 @@ export interface ToolContext extends Workspace {
 }
 
 export interface ToolResult {
-  /** What the model reads. The Host cuts it to `limits.toolResultLength`. */
+  /** What the model reads. Past `limits.toolResultLength` the Host cuts it, and keeps it whole in a file. */
   text: string;
   isError?: boolean;
-  /** All the output, where `text` had to leave some out. */
+  /** Set by the Host where it has cut `text`: all of it. */
   output?: string;
   images?: Image[];
   /** A unified diff of what changed, for people. */

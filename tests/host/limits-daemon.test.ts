@@ -181,19 +181,19 @@ test("50,000 characters of a tool's output to the model, and 16 MiB kept", async
     input: { command: `printf '<'; head -c ${bytes - 2} /dev/zero | tr '\\0' x; printf '>'` },
   });
   // The rest of the 50,000 is kept for how the command ended.
-  model.script({ tools: [printing(47_000), printing(16 * MiB), printing(100 * MiB)] });
+  model.script({ tools: [printing(47_000), printing(15 * MiB), printing(100 * MiB)] });
   await client.runs.await((await submit('go')).runId);
   const [whole, ...cut] = model.requests[1].messages.slice(-3).map(textOf);
   expect(whole).toContain(`<${'x'.repeat(46_998)}>`);
   for (const text of cut) {
     expect(text.length).toBeLessThanOrEqual(50_000);
-    expect(text).toMatch(/^<x+\n\[….*…\]\nx+>/);
+    expect(text).toMatch(/^\[Too long.*\]\n<x+\n\[….*…\]\nx+>/);
   }
   const { items } = await client.sessions.readHistory(sessionId);
   const page = (index: number) => client.sessions.readItem(sessionId, items[index].id, { part: 'output' });
-  expect((await page(2)).totalLength).toBe(16 * MiB);
+  expect((await page(2)).totalLength).toBe(15 * MiB + '\n[Exit code 0.]'.length);
   for (const { totalLength } of await Promise.all(times(8, () => page(3)))) {
-    expect(16 * MiB - totalLength).toBeOneOf(times(100, (short) => short));
+    expect(16 * MiB - totalLength).toBeOneOf(times(100, (short) => 49_950 + short));
   }
 });
 

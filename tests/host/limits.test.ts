@@ -85,7 +85,9 @@ test("the model gets 50,000 characters of a tool's output whole, and of more the
   const fits = `<${'😀'.repeat(24_999)}>`;
   expect((await seen(fits)).text).toBe(fits);
   const { text, kept } = await seen(`${fits}!`);
-  expect(text).toMatch(/^<(😀)+\n\[… \d+ characters cut …\]\n(😀)+>!$/u);
+  expect(text).toMatch(
+    /^\[Too long to show: 1 line, .*\]\n<(😀)+\n\[… part of line 1 left out …\]\n(😀)+>!$/u,
+  );
   expect(text.length).toBeLessThanOrEqual(50_000);
   expect(kept.text).toBe(`${fits}!`);
 });

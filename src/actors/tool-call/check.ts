@@ -124,6 +124,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     grants: [...grants.map((grant) => grantInWorktree(grant, project)), ...run.grants],
     denyRead: config.denyRead,
     tempDir: () => tempDirOf(run.session),
+    outputDir: services.outputs.folderOf(root.id),
     sandbox: {
       mode: config.sandbox,
       writable: config.sandboxWritable,

@@ -1,6 +1,6 @@
 import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
-import { headAndTail, tail } from '../../contract/text.ts';
+import { tail } from '../../contract/text.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import type { KnownSecrets } from '../../tools/secrets/known.ts';
 import { requireNoneInCall } from '../../tools/secrets/placeholders.ts';
@@ -11,6 +11,7 @@ import { commandEnvironment, tempDirOf } from '../sandbox/surroundings.ts';
 import type { Scope } from '../scope.ts';
 import { Throttle } from '../throttle.ts';
 import { type Cleared, permits } from './check.ts';
+import { shorten } from './long-result.ts';
 import { secretsOf } from './secrets.ts';
 
 /** Runs a cleared call. It never throws, and its result is bounded and holds no secret. */
@@ -83,35 +84,17 @@ export async function execute(
   // The call itself may have made such a file, and shown it.
   secrets?.refresh();
   if (cleared.note) result = { ...result, text: `${result.text}\n${cleared.note}` };
-  const done = bounded(result, secrets);
+  const clean = (text: string): string => (secrets?.strike(text) ?? text).toWellFormed();
+  const whole = clean(result.text);
+  const done = { ...result, ...(await shorten(session, whole)), diff: result.diff && clean(result.diff) };
   const use = toolUse(callId, tool.descriptor.name, input);
   const added = await afterTool(
     run,
     { ...use, result: { text: done.text, isError: done.isError ?? false } },
     signal,
   );
-  return added.length > 0 ? bounded({ ...done, text: [done.text, ...added].join('\n\n') }, secrets) : done;
-}
-
-function bounded(result: ToolResult, secrets: KnownSecrets | undefined): ToolResult {
-  const clean = (text: string): string => (secrets?.strike(text) ?? text).toWellFormed();
-  const whole = clean(result.text);
-  const text = headAndTail(whole, limits.toolResultLength);
-  const output = result.output ? clean(result.output) : text === whole ? undefined : whole;
-  return {
-    ...result,
-    text,
-    output: output && withinBytes(output, limits.toolOutputBytes),
-    diff: result.diff && clean(result.diff),
-  };
-}
-
-function withinBytes(whole: string, max: number): string {
-  let kept = whole;
-  while (Buffer.byteLength(kept) > max) {
-    kept = headAndTail(whole, Math.floor((kept.length * max) / Buffer.byteLength(kept)));
-  }
-  return kept;
+  if (added.length === 0) return done;
+  return { ...done, ...(await shorten(session, [whole, ...added.map(clean)].join('\n\n'))) };
 }
 
 /** `changes` gains each change that is made through it. */

@@ -35,11 +35,17 @@ export async function zoneOf(path: string, { workDir, homeDir, tempDir }: Worksp
   return inProject ? 'project' : 'outside';
 }
 
+/** Whether a real path is among the Session's own long results. */
+export function isKeptOutput(path: string, { outputDir }: Workspace): boolean {
+  return outputDir !== undefined && isInside(path, outputDir);
+}
+
 export function refuseProfiles(path: string): Verdict {
   return refuse(`${path} is in Troupe's profile folder, which no tool may open in any mode.`);
 }
 
 export async function judgeRead(call: JudgedCall, path: string, policy: Policy): Promise<Verdict> {
+  if (isKeptOutput(path, policy)) return allow();
   const zone = await zoneOf(path, policy);
   if (zone === 'profiles') return refuseProfiles(path);
   const hidden = await whyHidden(path, policy);

@@ -7,7 +7,7 @@ import { holdsHome } from '../secrets/homes.ts';
 import { secretVariables } from '../secrets/variables.ts';
 import type { Intent } from '../tool.ts';
 import { type CommandLine, readCommandLine } from './command-line.ts';
-import { refuseProfiles, zoneOf } from './files.ts';
+import { isKeptOutput, refuseProfiles, zoneOf } from './files.ts';
 import { pathsRead } from './read-only.ts';
 import { allows, type Catch, catchBy } from './rules.ts';
 import { suggestCommands } from './suggestions.ts';
@@ -152,11 +152,11 @@ function describe(kind: 'forbid' | 'prompt', { rule, certain }: Catch): string {
 }
 
 async function sandboxFor(policy: Policy, variables: string[]): Promise<Sandbox> {
-  const { mode, sandbox, workDir, homeDir, hostEnv, denyRead } = policy;
+  const { mode, sandbox, workDir, homeDir, outputDir, hostEnv, denyRead } = policy;
   if (sandbox.mode === 'off') return noSandbox;
   const { session, judgeConnection } = sandbox;
   return chooseSandbox({
-    ...{ workDir, homeDir, hostEnv, denyRead, variables, session, judgeConnection },
+    ...{ workDir, homeDir, outputDir, hostEnv, denyRead, variables, session, judgeConnection },
     writable: mode === 'plan' ? [] : [workDir, ...sandbox.writable],
     network: mode === 'plan' ? 'none' : sandbox.network ? 'open' : 'proxy',
   });
@@ -193,6 +193,7 @@ async function judgeReading(
   if (folder && line.commands.some(([program]) => program === 'git')) staysInside = false;
   for (const word of folder ? [folder, ...words] : words) {
     const path = await realTarget(word, folder ?? policy.workDir).catch(() => undefined);
+    if (path && isKeptOutput(path, policy)) continue;
     const zone = path === undefined ? 'outside' : await zoneOf(path, policy);
     if (zone === 'profiles') return refuseProfiles(word);
     const hidden = path && (await whyHidden(path, policy));

@@ -63,9 +63,11 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
     super();
     const { child, stream } = held;
     this.family = new Family(record);
-    this.output = new Output(
-      record.background || record.service ? limits.jobOutputBytes : limits.toolOutputBytes,
-    );
+    // With room for the notes that follow it, or a second cut would hide how much the first one dropped.
+    const commandBytes = record.background
+      ? limits.jobOutputBytes
+      : limits.toolOutputBytes - limits.toolResultLength;
+    this.output = new Output(record.service ? limits.serviceOutputBytes : commandBytes);
     this.exited = new Promise((resolve) => child.once('exit', resolve));
     this.closed = new Promise((resolve) => stream.once('close', resolve).on('error', resolve));
     this.finished = new Promise((resolve, reject) => {

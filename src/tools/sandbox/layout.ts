@@ -90,6 +90,8 @@ export function layOut(
   for (const path of repository ? keptInGit(workDir, repository, given.isGitReadOnly) : []) {
     if (accessAt(path, shown) === 'write') shown.push({ path, access: 'read' });
   }
+  const { outputDir } = confinement;
+  if (outputDir && real(outputDir) === outputDir) shown.push({ path: outputDir, access: 'read' });
   // The temp folder shows at its real path too, which is how file tools name it.
   shown.push(...given.caches, { path: given.tempDir, access: 'write' });
   const isCovered = (path: string): boolean =>

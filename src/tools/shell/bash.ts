@@ -12,7 +12,7 @@ import { hasFailed, plainText, report } from './report.ts';
 export const bash = defineTool({
   name: 'bash',
   description: `Run a shell command, and get its output (stdout and stderr together) and exit code.
-Each call is a new shell: cd and variables do not carry over, so chain with &&. There is no stdin, terminal, pager or editor, so pass the flags that avoid prompts. Long output is kept in a file, so need not be piped to tail.
+Each call is a new shell: cd and variables do not carry over, so chain with &&. There is no stdin, terminal, pager or editor, so pass the flags that avoid prompts. Long output is kept in a file, so don't pipe it to tail.
 Whatever a command leaves running is ended when it exits. For a server, a watcher or a very long task, set background instead of using & or nohup.`,
   input: z.object({
     command: argumentText,

@@ -1,8 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { head, tail } from '../../contract/text.ts';
+import { headAndTail } from '../../contract/text.ts';
 import { resultRoom } from '../define.ts';
 import type { ManagedProcess, Outcome } from '../processes/managed-process.ts';
-import type { TakenOutput } from '../processes/output.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { ToolResult } from '../tool.ts';
 
@@ -15,7 +14,7 @@ export function plainText(text: string): string {
 
 /** A command's unread output, and then how the command stands. */
 export function report(process: ManagedProcess, sandbox: Sandbox): ToolResult {
-  const { text, output } = forModel(process.output.take());
+  const text = plainText(process.output.take().text);
   const { outcome } = process;
   const { background } = process.record;
   const failed = outcome !== undefined && hasFailed(outcome);
@@ -25,9 +24,9 @@ export function report(process: ManagedProcess, sandbox: Sandbox): ToolResult {
     outcome?.leftProcesses &&
       '[It left processes running, which were ended. To keep one, run it with background: true, and without & or nohup.]',
     outcome?.gone === false && '[Its end could not be verified: some of its processes may still be running.]',
-    ...sandbox.explain(text, failed),
+    ...sandbox.explain(headAndTail(text, resultRoom), failed),
   ];
-  return { text: lines.filter(Boolean).join('\n'), isError: failed, output };
+  return { text: lines.filter(Boolean).join('\n'), isError: failed };
 }
 
 export function hasFailed({ cause, code }: Outcome): boolean {
@@ -38,13 +37,4 @@ function ending({ cause, code, signal }: Outcome): string {
   if (cause === 'stopped') return 'Stopped before it finished.';
   if (cause === 'timed_out') return 'Timed out. If it needs longer, raise timeoutMs or use background: true.';
   return signal ? `Killed by ${signal}.` : `Exit code ${code}.`;
-}
-
-function forModel({ text, printedBytes }: TakenOutput): { text: string; output?: string } {
-  // Escape codes can be most of the output, so it may fit once they are gone.
-  const plain = text.length <= resultRoom * 4 ? plainText(text) : text;
-  if (plain.length <= resultRoom) return { text: plain };
-  const mark = `[… the middle is cut, of ${printedBytes} bytes in all. To see it, filter the output or send it to a file …]`;
-  const [start, end] = [head(plain, resultRoom / 2), tail(plain, resultRoom / 2)];
-  return { text: `${plainText(start)}\n${mark}\n${plainText(end)}`, output: text };
 }
