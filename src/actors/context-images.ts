@@ -3,6 +3,7 @@ import { messageOf } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { fitImage, imageCountIn, type ShownImage } from '../providers/images.ts';
 import type { Journal } from './journal.ts';
+import { requestOf } from './run/cut.ts';
 import type { Services } from './services.ts';
 
 /** What the model is shown: the last summary, if any, then the entries that it left whole. */
@@ -137,7 +138,6 @@ function withOnly(ids: ReadonlySet<string>, entry: Entry): Entry {
 
 /** Where the model's last reply starts. It has yet to see that reply's tool results, and all that follows. */
 function unseenDepth(entries: Entry[]): number {
-  const requestOf = (entry?: Entry) => (entry && 'origin' in entry ? entry.origin?.requestId : undefined);
   const last = requestOf(entries.findLast(requestOf));
   return (last && entries.find((entry) => requestOf(entry) === last)?.depth) || 0;
 }

@@ -6,6 +6,7 @@ import { contextEntries } from '../store/queries.ts';
 import { ContextImages, type ContextOptions, type ModelContext } from './context-images.ts';
 import type { Feed } from './feed.ts';
 import type { Journal } from './journal.ts';
+import { maskDepth, masked } from './run/masking.ts';
 import type { Services } from './services.ts';
 
 /** Adds to a Session's active branch, and keeps the model's share of it in memory once a Run needs it. */
@@ -57,7 +58,7 @@ export class Transcript {
     return this.images.show(await this.entries(), options);
   }
 
-  /** The context's entries, for a reader that needs no images. */
+  /** The context's entries, for a reader that needs no images. What is summed up or masked leaves memory here. */
   async entries(): Promise<Entry[]> {
     if (!this.#isWhole) {
       const stored = await contextEntries(this.services.store.read, this.journal.row.session.id);
@@ -72,7 +73,12 @@ export class Transcript {
       entries = [summary, ...kept];
       this.#entries = new Map(entries.map((entry) => [entry.id, entry]));
     }
-    return entries;
+    const depth = maskDepth(entries);
+    return entries.map((entry) => {
+      const shown = entry.depth <= depth ? masked(entry) : entry;
+      if (shown !== entry) this.#entries.set(entry.id, shown);
+      return shown;
+    });
   }
 
   /** Drops the entries in memory, which are of the wrong branch once the head has moved. */
@@ -83,7 +89,8 @@ export class Transcript {
   }
 
   #keep(entry: Entry): void {
-    const isForPeople = (entry.type === 'notice' || entry.type === 'error') && !entry.toModel;
+    const isForPeople =
+      (entry.type === 'notice' || entry.type === 'error') && !entry.toModel && !entry.masksToDepth;
     if (!isForPeople) this.#entries.set(entry.id, entry);
     this.journal.put('entries', entry);
   }

@@ -20,6 +20,8 @@ export interface ToolUse {
   input: unknown;
   /** The call as the model sent it, where a slip in it was mended and its provider may have signed it. */
   sent?: { name: string; input: unknown };
+  /** The tool that the model called in order to reach this one. */
+  via?: string;
   /** Why the model's arguments could not be read. */
   inputError?: string;
   status: ToolState;
@@ -42,7 +44,14 @@ export type EntryContent = {
   // A call and its result (`text`) are one entry, so nothing can part them. A person's own call has no origin.
   | { type: 'tool'; origin?: Origin; providerData?: ProviderData; tool: ToolUse; attachments?: Attachment[] }
   // The model reads none of these, unless it has `toModel`: the Host's words for it, in place of `text`.
-  | { type: 'notice' | 'error'; about?: Item['about']; toModel?: string; joinsReplies?: boolean }
+  // From one with `masksToDepth` on, the model gets stubs for the tool output down to that depth.
+  | {
+      type: 'notice' | 'error';
+      about?: Item['about'];
+      toModel?: string;
+      joinsReplies?: boolean;
+      masksToDepth?: number;
+    }
   // It stands, for the model, in place of all entries above `keptFromDepth`.
   | { type: 'summary'; keptFromDepth: number; tokensBefore: number; tokensAfter: number }
 );

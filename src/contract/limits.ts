@@ -97,6 +97,34 @@ export const limits = {
   /** An empty reply is asked for again this often in a row. Then the Run ends, and says so. */
   emptyReplies: 2,
 
+  // # The context
+  /** Each masking costs the provider's cache. Old tool output stays until it takes this share of the room for messages. */
+  maskStepShare: 0.12,
+  /** The newest replies in this share of that room are never masked. */
+  recentShare: 0.08,
+  /** A model works from its last results. This many replies are not masked either, unless the window is nearly full and they pass this share. */
+  recentReplies: 10,
+  recentRepliesShare: 0.3,
+  /** A stub takes room too. A result or a param of up to this many characters is never masked. */
+  maskedResultLength: 200,
+  maskedParamLength: 1000,
+  /** The results of one reply must leave room for the rest. Past this share of that room, or these tokens if more, they are cut. */
+  resultsShare: 0.25,
+  leastResultTokens: 1000,
+  /** `read_history` must not fill the room that masking won. Past these characters or entries, it says where to go on. */
+  historyPageLength: 20_000,
+  historyHits: 20,
+  /** A search of the history must be quick. Older matches than these are not listed. */
+  historyMatches: 200,
+  /** Statistics are read while a person waits. Cache misses are sought in this many of the latest requests. */
+  examinedRequests: 2000,
+  /** A list of where tokens went must fit a screen. Past it only the largest, or the latest, are named. */
+  tokenUseRows: 8,
+  /** Providers cache in blocks, and nothing short. A request that lost fewer tokens than this has not missed. */
+  cacheMissTokens: 1024,
+  /** The shortest time for which providers keep a cache. A miss after a longer pause is put down to the pause. */
+  cacheLifeMs: 300_000,
+
   // # Providers
   /** A provider's list of models is small and quick. Past either, only the configured models are listed. */
   modelListMs: 10_000,
@@ -412,7 +440,13 @@ export const limits = {
   /** A message, or a `.mcp.json`, is parsed whole. Past the first the connection ends; past the second it is `invalid`. */
   mcpMessageBytes: 32 * MiB,
   mcpFileBytes: 1 * MiB,
-  /** Every tool is in every request. Past these, tools are left out with a warning, and a description is cut. */
+  /** Schemas crowd a request. Past this many MCP tools, or this share of the window, they are offered through a search. */
+  mcpToolsOffered: 30,
+  mcpToolsShare: 0.1,
+  /** That search names the tools in this many characters, and gives this many schemas at once. The rest are counted or named. */
+  mcpNamesLength: 3000,
+  mcpSchemasFound: 5,
+  /** Every tool is held in memory, and may be sent. Past these, tools are left out with a warning, and a description is cut. */
   mcpToolsPerServer: 500,
   mcpSchemaLength: 65_536,
   mcpDescriptionLength: 4096,

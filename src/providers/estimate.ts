@@ -1,21 +1,32 @@
 // Token counts without a tokenizer, for where the provider has given none.
-import { type Entry, modelText } from '../contract/entry.ts';
+import { type Entry, modelText, type ToolEntry } from '../contract/entry.ts';
 import type { ModelMessage, ModelRequest, ToolDescriptor } from '../contract/model.ts';
 
 /** Providers scale an image down to about this many tokens, whatever its bytes. */
-const imageTokens = 1600;
+export const imageTokens = 1600;
 /** The role and the marks around a message or a part. */
 const frameTokens = 4;
 
-/** The same tools go with every request, so each is measured once. */
-const measuredTools = new WeakMap<ToolDescriptor, number>();
+/** The same tools and entries go with every request, so each is measured once. */
+function once<Item extends object>(measure: (item: Item) => number): (item: Item) => number {
+  const measured = new WeakMap<Item, number>();
+  return (item) => {
+    const tokens = measured.get(item) ?? measure(item);
+    measured.set(item, tokens);
+    return tokens;
+  };
+}
 
 export function estimateTokens({
   system,
   tools,
   messages,
 }: Pick<ModelRequest, 'system' | 'messages' | 'tools'>): { system: number; tools: number; messages: number } {
-  return { system: estimateText(system), tools: sum(tools, ofTool), messages: sum(messages, ofMessage) };
+  return {
+    system: estimateText(system),
+    tools: sum(tools, estimateTool),
+    messages: sum(messages, ofMessage),
+  };
 }
 
 /** A count below this is of less than the whole request. Reasoning and images are left out, as a server may do. */
@@ -28,12 +39,17 @@ export function leastTokens({ system, tools, messages }: ModelRequest): number {
   return (sum([system, ...texts], ofText) + sum(tools, ({ description }) => ofText(description))) / 2;
 }
 
-export function estimateEntry(entry: Entry): number {
+export const estimateTool = once((tool: ToolDescriptor) => estimateText(JSON.stringify(tool)));
+
+/** Of its text alone. */
+export const estimateResult = once((entry: ToolEntry) => estimateText(entry.text));
+
+export const estimateEntry = once((entry: Entry) => {
   if (entry.type === 'notice' || entry.type === 'error') return 0;
   const images = 'attachments' in entry ? (entry.attachments?.length ?? 0) : 0;
   const call = entry.type === 'tool' ? ofCall(entry.tool) : 0;
   return frameTokens + estimateText(modelText(entry)) + call + images * imageTokens;
-}
+});
 
 function ofMessage(message: ModelMessage): number {
   if (message.role === 'assistant') {
@@ -46,12 +62,6 @@ function ofMessage(message: ModelMessage): number {
 
 function ofCall({ name, input }: { name: string; input: unknown }): number {
   return frameTokens + estimateText(name) + estimateText(JSON.stringify(input ?? {}));
-}
-
-function ofTool(tool: ToolDescriptor): number {
-  const tokens = measuredTools.get(tool) ?? estimateText(JSON.stringify(tool));
-  measuredTools.set(tool, tokens);
-  return tokens;
 }
 
 /** ASCII runs at about 3.6 characters a token, and CJK, which has two more bytes a character, at one. */

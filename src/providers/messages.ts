@@ -1,5 +1,5 @@
 import type { Attachment } from '../contract/common.ts';
-import { type Entry, modelText, type Origin, type ToolEntry } from '../contract/entry.ts';
+import { type Entry, modelText, type Origin, type ToolEntry, type ToolUse } from '../contract/entry.ts';
 import type { ModelMessage, ReplyPart } from '../contract/model.ts';
 import type { ShownImage } from './images.ts';
 import { legalInput, legalName, uniqueIds } from './legal.ts';
@@ -71,7 +71,7 @@ function tellReply(
     const own = isIntact && entry.providerData ? { providerData: entry.providerData } : undefined;
 
     if (entry.type === 'tool') {
-      const told = (own && entry.tool.sent) || entry.tool;
+      const told = (own && entry.tool.sent) || asCalled(entry.tool);
       const call = { toolId: idFor(entry.tool.toolId), name: legalName(told.name) };
       const input = entry.tool.inputError === undefined ? legalInput(told.input) : {};
       parts.push({ type: 'tool', ...call, input, ...own });
@@ -87,6 +87,11 @@ function tellReply(
   // Providers refuse reasoning that leads to nothing.
   while (parts.at(-1)?.type === 'thinking') parts.pop();
   return parts.length > 0 ? messages : [];
+}
+
+/** A call that went through another tool goes back as one of that tool, which is the one that the request lists. */
+function asCalled({ name, input, via }: ToolUse): Pick<ToolUse, 'name' | 'input'> {
+  return via ? { name: via, input: { name, arguments: JSON.stringify(input) } } : { name, input };
 }
 
 function tellAsUser(entry: Entry, images: Images): UserMessage | undefined {

@@ -20,6 +20,14 @@ export function itemsUpTo(read: Reader, sessionId: string, entry: Entry, count: 
   return selectItems(read, sql, sessionId, entry.id, entry.depth - count + 1);
 }
 
+export function activeEntry(read: Reader, sessionId: string, depth: number): Promise<Entry | undefined> {
+  return read.first(
+    'SELECT data FROM entries WHERE session_id = ? AND active = 1 AND depth = ?',
+    sessionId,
+    depth,
+  );
+}
+
 export type EntryPosition = Pick<Entry, 'id' | 'parentId' | 'depth'>;
 
 /** Where each entry of the active branch stands, in the order in which `activeItems` gives them. */

@@ -118,7 +118,7 @@ export function activeItems(read: Reader, sessionId: string, depth: number, coun
 export function contextEntries(read: Reader, sessionId: string): Promise<Entry[]> {
   return read.rows(
     `SELECT data FROM entries WHERE session_id = ?1 AND active = 1
-     AND (type NOT IN ('notice', 'error') OR data ->> 'toModel' NOTNULL)
+     AND (type NOT IN ('notice', 'error') OR data ->> 'toModel' NOTNULL OR data ->> 'masksToDepth' NOTNULL)
      AND depth >= coalesce(
        (SELECT data ->> 'keptFromDepth' FROM entries INDEXED BY entries_summaries
         WHERE session_id = ?1 AND active = 1 AND type = 'summary' ORDER BY depth DESC LIMIT 1), 0)

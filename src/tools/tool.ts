@@ -143,6 +143,8 @@ export interface Tool<Input = unknown> {
   aliases?: Aliases;
   /** A param that its schema neither lists nor forbids is passed on, as JSON Schema has it, and not refused. */
   takesUnlisted?: boolean;
+  /** The MCP server that it is from. */
+  server?: string;
   /** It changes nothing, so it may run beside others that don't. */
   parallel?: boolean;
   /** It may change any file, so the whole Project gets a checkpoint first. */

@@ -138,8 +138,9 @@ describe('under pressure', () => {
   });
 
   test('inside one long turn it cuts between replies, and the Run goes on', async () => {
-    const read = { name: 'read', input: { path: 'a' } };
-    const h = await openSession({ turns: 0, files: { a: `${sized('a', 500)}\n`.repeat(6) } });
+    // Instructions, since other output would be masked.
+    const read = { name: 'read', input: { path: 'a/SKILL.md' } };
+    const h = await openSession({ turns: 0, files: { 'a/SKILL.md': `${sized('a', 500)}\n`.repeat(6) } });
     h.model.script(...Array(5).fill({ thinking: 'hm', text: 'reading', tools: [read, read] }));
     expect((await h.say('go')).result.text).toBe('ok');
     expect(h.asked()).toEqual([expect.stringContaining('[user]\ngo')]);

@@ -116,3 +116,63 @@ test("a grant for a whole server covers its tools, but not another server's or p
   await w.start('mcp__s2__look');
   expect(await w.pending()).toMatchObject({ options: { toolName: 'mcp__s2__look' } });
 });
+
+test('many tools are offered through a search, and the gate and people see the real one', async () => {
+  const many = Array.from({ length: 40 }, (_, at) => ({
+    ...tool(`thing_${at}`),
+    description: 'Gets a thing.',
+  }));
+  const schema = { type: 'object', properties: { result: { type: 'object' } } };
+  const tools = [...many, { ...tool('answer', schema), description: 'Replies to an issue.' }];
+  const w = await openTrustedMcp(
+    { s: mockServer({ tools, pageSize: 50 }) },
+    { config: { permissionMode: 'ask' } },
+  );
+  await w.tools();
+  const result = { content: [{ type: 'text', text: 'Replied.' }] };
+  const wrapped = call('mcp_call', { name: 'mcp__s__answer', arguments: JSON.stringify({ result }) });
+  w.model.script(
+    calling(call('mcp_search', { query: 'get the issues' }), call('mcp_search', { query: 'thing_1' })),
+    calling(wrapped, call('mcp_call', { name: 'thing_2', arguments: {} }), call('mcp__s__thing_3')),
+    calling(
+      call('mcp_call', { name: 'thing_2', arguments: '{' }),
+      call('mcp_call', { name: 'thing_2', x: 1 }),
+    ),
+  );
+  const ended = w.say('go');
+  const { requestId, options } = await w.pending();
+  expect(options).toMatchObject({ toolName: 'mcp__s__answer' });
+  const decision = { type: 'allow_always', suggestionId: 'tool-2' } as const;
+  await w.client.interactions.respond(requestId, { kind: 'permission', decision });
+  await ended;
+
+  const [first, last] = [w.model.requests[0], w.model.requests.at(-1)];
+  expect([w.offered(), last.tools]).toEqual([[], first.tools]);
+  expect(first.tools.at(-2).description).toContain('mcp__s__NAME: answer, thing_0, thing_1,');
+  const [byWords, byName, ...called] = resultsIn(last).map(({ text }) => text);
+  expect(JSON.parse(byWords.split('\n')[0])).toMatchObject({ name: 'mcp__s__answer', inputSchema: schema });
+  expect(JSON.parse(byName).name).toBe('mcp__s__thing_1');
+  expect(called.slice(0, 3)).toEqual(['Replied.', 'Ran thing_2.', 'Ran thing_3.']);
+  expect(called.slice(3)).toEqual([
+    expect.stringContaining('not valid JSON'),
+    expect.stringMatching(/\bx\b/),
+  ]);
+  expect(last.messages[4].parts[0]).toMatchObject(wrapped);
+  expect(w.view().items.map((it) => it.tool?.name)).toContain('mcp__s__thing_2');
+});
+
+test("an agent's list of tools holds through mcp_call, and a few large schemas are searched too", async () => {
+  const tools = ['a', 'b'].map((name) => tool(name, { type: 'object', description: 'word '.repeat(12_000) }));
+  const w = await openTrustedMcp({ s: mockServer({ tools: [...tools, tool('other')] }) });
+  await w.tools();
+  w.model.script(
+    calling(call('agent_spawn', { taskName: 'x', objective: 'go', tools: ['mcp__s__a', 'mcp__s__b'] })),
+    calling(...['mcp__s__a', 'mcp__s__other', 'bash'].map((name) => call('mcp_call', { name }))),
+  );
+  await w.say('go');
+  const { tools: offered } = w.model.requests[1];
+  expect(offered.map(({ name }) => name)).toEqual(['mcp_search', 'mcp_call']);
+  expect(offered[0].description).not.toContain('other');
+  const refused = expect.stringContaining('There is no tool named');
+  expect(resultsIn(w.model.requests[2]).map(({ text }) => text)).toEqual(['Ran a.', refused, refused]);
+});

@@ -4,7 +4,7 @@ import type { RunContext, RunError } from '../../contract/run.ts';
 import { windowOf } from '../../providers/catalog.ts';
 import { estimateText } from '../../providers/estimate.ts';
 import { chooseCut, tokensOf } from './cut.ts';
-import { notePressure, type Prepared, prepare } from './prepare.ts';
+import { notePressure, type Prepared, prepareAsItIs, shrinkShortfall } from './prepare.ts';
 import type { RunScope } from './run-scope.ts';
 import { summaryRequest } from './summary-request.ts';
 
@@ -28,7 +28,7 @@ export class Compaction {
   async attempt(context: RunContext, signal: AbortSignal, instructions?: string): Promise<Outcome> {
     const { session, runId, authority, requests } = this.run;
     const { kind, overflow, compactions: tries } = context;
-    const before = await prepare(this.run, context.route);
+    const before = await prepareAsItIs(this.run, context.route);
     signal.throwIfAborted();
     const { route, entries } = before;
     const window = windowOf(route);
@@ -78,8 +78,7 @@ export class Compaction {
     const { row } = session.journal;
     const { system, tools, messages: messagesBefore } = before.breakdown;
     const messages = Math.max(0, messagesBefore - saved);
-    // What the provider counted beyond our estimate shrinks with the messages.
-    row.estimateShortfall = Math.floor((row.estimateShortfall * messages) / Math.max(1, messagesBefore));
+    shrinkShortfall(session, messagesBefore, messages);
     const tokens = system + tools + messages + row.estimateShortfall;
     const { id } = session.transcript.append({
       type: 'summary',

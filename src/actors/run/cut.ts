@@ -11,6 +11,11 @@ export function isSpoken({ type }: Entry): boolean {
   return type === 'user' || type === 'assistant' || type === 'tool' || type === 'summary';
 }
 
+/** The request that an entry is the reply to, if it is part of one. */
+export function requestOf(entry?: Entry): string | undefined {
+  return entry && 'origin' in entry ? entry.origin?.requestId : undefined;
+}
+
 /**
  * How many of the first entries to sum up, or 0 where that can't help. What stays is whole turns if any
  * fit, else whole replies, and always the Inputs that the Run has yet to answer. Each later try keeps less.
@@ -31,7 +36,14 @@ export function chooseCut(
   const turns = cuts.filter((cut) => entries[cut]?.type === 'user');
   // The last turn may be most of a short conversation, and at first is kept all the same.
   const lastTurn = tries === 1 ? turns.slice(-1) : [];
-  const cut = turns.find(keeping(budget)) ?? lastTurn.find(keeping(room)) ?? cuts.find(keeping(budget));
+  // So are the results that the model has yet to see.
+  const endsInResults = entries.findLast(isSpoken)?.type === 'tool';
+  const unseen = tries === 1 && endsInResults ? cuts.filter((cut) => requestOf(entries[cut])).slice(-1) : [];
+  const cut =
+    turns.find(keeping(budget)) ??
+    lastTurn.find(keeping(room)) ??
+    cuts.find((cut) => keeping(budget)(cut) && cut <= (unseen[0] ?? cut)) ??
+    unseen.find(keeping(window / 3));
   return Math.min(cut ?? entries.length, unanswered);
 }
 
@@ -51,9 +63,7 @@ function tokensToEnd(entries: readonly Entry[]): (index: number) => number {
 }
 
 /** The entries of one reply are never parted, since a provider may check its reasoning against its calls. */
-function isBetweenReplies(entries: readonly Entry[], cut: number): boolean {
-  const requestOf = (entry?: Entry): string | undefined =>
-    entry && 'origin' in entry ? entry.origin?.requestId : undefined;
+export function isBetweenReplies(entries: readonly Entry[], cut: number): boolean {
   const request = requestOf(entries[cut]);
   return request === undefined || request !== requestOf(entries[cut - 1]);
 }

@@ -1,17 +1,21 @@
 import type { Entry } from '../../contract/entry.ts';
 import type { ModelRequest } from '../../contract/model.ts';
 import type { ContextPressure, Usage } from '../../contract/statistics.ts';
+import { counted } from '../../contract/text.ts';
 import { windowOf } from '../../providers/catalog.ts';
 import { estimateTokens } from '../../providers/estimate.ts';
 import { toMessages } from '../../providers/messages.ts';
 import { askUser } from '../../tools/conversation.ts';
 import { describeSandbox } from '../../tools/sandbox/describe.ts';
 import { systemPrompt } from '../../tools/system-prompt.ts';
+import type { Tool } from '../../tools/tool.ts';
 import { beforeProvider } from '../hooks.ts';
 import { commandEnvironment } from '../sandbox/surroundings.ts';
 import type { Scope } from '../scope.ts';
+import { chooseMask, maskDepth } from './masking.ts';
 import { overviewOf } from './overview.ts';
 import { refusalsOf } from './refusals.ts';
+import { isCutForGood, noteUnread, resultBudget, withinBudget } from './result-budget.ts';
 import { learnRoute, type Route } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 
@@ -25,28 +29,55 @@ export interface Prepared {
   underPressure: boolean;
 }
 
-/** Makes a request of the history and the settings as they are now. */
+/** What a request has beside its messages. */
+interface Frame {
+  route: Route;
+  request: Omit<ModelRequest, 'messages' | 'tools'>;
+  tools: readonly Tool[];
+  /** The tokens that the window has left for messages. */
+  room: number;
+}
+
+/** Makes a request of the history and the settings as they are now, and first masks old output if that is due. */
 export async function prepare(run: RunScope, routeIndex: number): Promise<Prepared> {
+  const { session: scope, runId, toolset } = run;
+  const frame = await frameOf(run, routeIndex);
+  const prepared = await fill(run, frame);
+  // An outside agent keeps its own context.
+  if (frame.route.provider.launch) return prepared;
+  const { entries, underPressure, breakdown } = prepared;
+  await noteUnread(scope, entries);
+  const mask = chooseMask(entries, { room: frame.room, underPressure });
+  if (!mask || toolset.signal.aborted) return prepared;
+  const text = `Old tool output, about ${counted(mask.saved, 'token')}, is no longer sent to the model, which can look it up.`;
+  scope.transcript.append({ type: 'notice', text, masksToDepth: mask.depth, runId });
+  shrinkShortfall(scope, breakdown.messages, breakdown.messages - mask.saved);
+  return fill(run, frame);
+}
+
+/** As `prepare`, but it changes nothing. */
+export async function prepareAsItIs(run: RunScope, routeIndex: number): Promise<Prepared> {
+  return fill(run, await frameOf(run, routeIndex));
+}
+
+async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
   const { session: scope, toolset } = run;
   const { services, journal, project } = scope;
   const settings = scope.settings.current();
   const route = await learnRoute(run, routeIndex, toolset.signal);
-  const refusals = refusalsOf(scope, route);
   const { provider, model } = route;
   // An outside agent is sent neither our prompt nor our tools, so no extension is started for it.
   if (!provider.launch) await toolset.load();
   const date = new Date(scope.clock.now()).toDateString();
   const overview = provider.launch ? undefined : await overviewOf(run, date);
   const { unattended } = run.authority;
-  const { maxImages } = provider.server?.habitsOf(model) ?? {};
-  const { entries, images } = await scope.transcript.context({ model, maxImages, signal: toolset.signal });
   const planMode = settings.permissionMode === 'plan';
   const { environment } = services;
   const sandbox = await describeSandbox(environment.config(), settings.permissionMode, {
     env: () => commandEnvironment(run),
     hostEnv: environment.hostEnv,
   });
-  const request: ModelRequest = {
+  const request: Frame['request'] = {
     sessionId: scope.id,
     purpose: 'primary',
     model,
@@ -63,14 +94,6 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
       actorPath: journal.row.session.agentOf?.actorPath,
       planMode,
     }),
-    messages: toMessages(
-      refusals.entries(entries),
-      { provider: provider.name, model, replayReasoning: provider.replayReasoning },
-      images,
-    ),
-    tools: refusals.tools(
-      toolset.tools.flatMap((tool) => (unattended && tool === askUser ? [] : tool.descriptor)),
-    ),
   };
   if (!provider.launch) {
     request.system = await beforeProvider(
@@ -79,10 +102,42 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
       toolset.signal,
     );
   }
+  const tools = toolset.offer(windowOf(route)).filter((tool) => !(unattended && tool === askUser));
+  const fixed = estimateTokens({ ...request, tools: tools.map((tool) => tool.descriptor), messages: [] });
+  return { route, request, tools, room: windowOf(route) - sum(fixed) };
+}
+
+async function fill({ session: scope, toolset }: RunScope, frame: Frame): Promise<Prepared> {
+  const { transcript, journal, settings } = scope;
+  const { route } = frame;
+  const { provider, model } = route;
+  const refusals = refusalsOf(scope, route);
+  const { maxImages } = provider.server?.habitsOf(model) ?? {};
+  const entries = withinBudget(await transcript.entries(), resultBudget(frame.room));
+  const shown = await transcript.images.show(entries, { model, maxImages, signal: toolset.signal });
+  // A new tool costs the cache, so this one comes only once it is needed, which mostly costs the cache anyway.
+  const { history } = toolset;
+  const lacksSome = maskDepth(entries) > 0 || entries[0]?.type === 'summary' || entries.some(isCutForGood);
+  const hasHistory = lacksSome && frame.tools.length > 0 && toolset.find(history.descriptor.name) === history;
+  const tools = hasHistory ? [...frame.tools, history] : frame.tools;
+  const request: ModelRequest = {
+    ...frame.request,
+    messages: toMessages(
+      refusals.entries(shown.entries),
+      { provider: provider.name, model, replayReasoning: provider.replayReasoning },
+      shown.images,
+    ),
+    tools: refusals.tools(tools.map((tool) => tool.descriptor)),
+  };
   const breakdown = estimateTokens(request);
   const tokens = sum(breakdown) + journal.row.estimateShortfall;
-  const underPressure = tokens > windowOf(route) * settings.compactionThreshold;
+  const underPressure = tokens > windowOf(route) * settings.current().compactionThreshold;
   return { route, request, entries, breakdown, tokens, underPressure };
+}
+
+/** What the provider counted beyond our estimate shrinks with the messages. */
+export function shrinkShortfall({ journal: { row } }: Scope, before: number, after: number): void {
+  row.estimateShortfall = Math.floor((row.estimateShortfall * Math.max(0, after)) / Math.max(1, before));
 }
 
 /** Notes how full the window is. The provider's count, where there is one, also corrects later estimates. */

@@ -1,9 +1,14 @@
+import type { ToolUse } from '../../contract/entry.ts';
 import { messageOf } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
 import type { Contribution } from '../../tools/contribution.ts';
 import { exitPlanMode } from '../../tools/conversation.ts';
+import { mendCall } from '../../tools/params/slips.ts';
 import type { Tool } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
+import { historyTool } from './history-tool.ts';
+import { areTooMany, mcpCall, mcpSearch, namesOf, unwrapped } from './mcp-search.ts';
 
 /** What a Run's model is given beyond its history: its tools, and the features' prompt text. */
 export class Toolset {
@@ -11,7 +16,15 @@ export class Toolset {
   #loading: Promise<void> | undefined;
   #contributions: Contribution[] = [];
 
-  constructor(private readonly run: RunIdentity<Scope>) {}
+  /** The window of the last request's model. Until there is one, no bound follows from it. */
+  #window = Number.POSITIVE_INFINITY;
+  /** It reaches only what this model has seen, so no agent's list of tools withholds it. */
+  readonly history: Tool;
+
+  constructor(private readonly run: RunIdentity<Scope>) {
+    // A page takes less than a tenth of the window, so that it is not cut in its turn.
+    this.history = historyTool(run, () => Math.min(limits.historyPageLength, this.#window / 3));
+  }
 
   /** Aborts when the Run stops. */
   get signal(): AbortSignal {
@@ -41,8 +54,29 @@ export class Toolset {
     );
   }
 
+  /** What a request lists: `tools`, with a search in place of the MCP tools where those are too many. */
+  offer(window: number): readonly Tool[] {
+    this.#window = window;
+    const { tools } = this;
+    const ofServers = tools.filter(({ server }) => server);
+    if (!areTooMany(ofServers, window)) return tools;
+    const own = tools.filter(({ server }) => !server);
+    const standIns = [mcpSearch(ofServers, namesOf(ofServers, window)), mcpCall];
+    return [...own, ...standIns.filter(({ descriptor }) => !named(own, descriptor.name))];
+  }
+
+  /** Also finds a tool that a request does not list. */
   find(name: string): Tool | undefined {
-    return this.tools.find(({ descriptor }) => descriptor.name === name);
+    return named(this.#callable, name);
+  }
+
+  /** A call with its slips mended. One through `mcp_call` becomes a call of the tool that it names. */
+  resolve(use: ToolUse): ToolUse {
+    const tools = this.#callable;
+    const call = { ...use, ...mendCall(use, tools) };
+    if (named(tools, call.name) !== mcpCall) return call;
+    const inner = unwrapped(call, tools);
+    return { ...inner, ...mendCall(inner, tools) };
   }
 
   /** As `find`, but waits for the features' tools if the name is not known yet. */
@@ -58,6 +92,13 @@ export class Toolset {
   close(): void {
     // With a reason, since making the default one costs a stack trace.
     this.#closing.abort('The Run is over.');
+  }
+
+  get #callable(): Tool[] {
+    const { tools } = this;
+    const ofServers = tools.filter(({ server }) => server);
+    const more = ofServers.length > 0 ? [this.history, mcpSearch(ofServers), mcpCall] : [this.history];
+    return [...tools, ...more.filter(({ descriptor }) => !named(tools, descriptor.name))];
   }
 
   async #ask(): Promise<void> {
@@ -81,4 +122,8 @@ export class Toolset {
       else if (!signal.aborted) transcript.append({ type: 'notice', text: messageOf(given.reason), runId });
     }
   }
+}
+
+function named(tools: readonly Tool[], name: string): Tool | undefined {
+  return tools.find(({ descriptor }) => descriptor.name === name);
 }

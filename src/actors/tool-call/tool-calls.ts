@@ -4,7 +4,6 @@ import { isRecord, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ProviderData } from '../../contract/model.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
-import { mendCall } from '../../tools/params/slips.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { showNotes } from './checkpoint.ts';
 import { ToolCallActor } from './tool-call.ts';
@@ -47,7 +46,7 @@ export class ToolCalls {
     if (isTooDeep(input)) {
       Object.assign(tool, { input: {}, inputError: `They nest deeper than ${limits.jsonDepth} levels.` });
     }
-    const mended = mendCall(tool, this.run.toolset.tools);
+    const mended = this.run.toolset.resolve(tool);
     const isMended = mended.name !== name || mended.input !== tool.input;
     if (isMended && providerData && isRecord(input)) tool.sent = { name, input: tool.input };
     Object.assign(tool, mended);

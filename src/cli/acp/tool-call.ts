@@ -16,6 +16,8 @@ const kinds = new Map<string, ToolKind>([
   ['job_output', 'read'],
   ['job_kill', 'execute'],
   ['web_fetch', 'fetch'],
+  ['read_history', 'search'],
+  ['mcp_search', 'search'],
   ['todo_write', 'think'],
   ['exit_plan_mode', 'switch_mode'],
 ]);

@@ -13,10 +13,10 @@ import { activePlaces, branchTips, type EntryPosition } from '../../store/histor
 import { activeItems } from '../../store/queries.ts';
 import type { Query } from '../../store/search-query.ts';
 import { searchedText } from '../../store/search-text.ts';
+import { snippetOf } from '../../store/snippet.ts';
 import type { HostCore } from '../core.ts';
 import type { Target } from '../history/files.ts';
 import { fork } from '../history/fork.ts';
-import { snippetOf } from '../history/snippet.ts';
 import { files } from './changes.ts';
 import { handle, storedProject, storedSession } from './handler.ts';
 import { defaultPageSize, fitting, fromCursor, toCursor } from './paging.ts';

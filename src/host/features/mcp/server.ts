@@ -185,6 +185,7 @@ export class Server {
       descriptor: { name, description, inputSchema },
       input: anyObject,
       takesUnlisted: true,
+      server,
       parallel: readOnly,
       changesFiles: !readOnly,
       intent: () => ({ kind: 'mcp', server, prefix: prefixOf(server), readOnly }),

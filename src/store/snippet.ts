@@ -1,5 +1,5 @@
-import { head, splitsPair, tail } from '../../contract/text.ts';
-import { fold } from '../../store/search-text.ts';
+import { head, splitsPair, tail } from '../contract/text.ts';
+import { fold } from './search-text.ts';
 
 const margin = 60;
 /** Accents, and the vowel and final of a Hangul syllable, fold together with what they follow. */

@@ -1,0 +1,177 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { estimateTokens } from '../../src/providers/estimate.ts';
+import { openHistory } from '../support/history.ts';
+import { tool } from './runs-world.ts';
+
+const use = (name: string, input: object) => ({ name, input });
+const dump = (name: string, tokens = 1000) => use('dump', { name, tokens });
+const output = (name: string, tokens: number) =>
+  `${`${name} `.padEnd(tokens * 1.8, 'word ')}\nmiddle-of-${name}\n`.padEnd(tokens * 3.6, 'more ');
+const isStub = (text: string) => text.includes('[Old, so left out');
+const numbered = (count: number, tokens?: number) =>
+  Array.from({ length: count }, (_, at) => dump(`n${at}`, tokens));
+
+async function openSession(contextWindow = 40_000) {
+  const providers = { small: { model: 'small', contextWindow, send: (...args) => h.model.send(...args) } };
+  const tools = [tool('dump', async ({ name, tokens }) => output(name, tokens))];
+  let replies = [];
+  const h = await openHistory({
+    script: ({ purpose }) =>
+      purpose === 'compaction' ? { text: 'summary' } : (replies.shift() ?? { text: 'ok' }),
+    config: { provider: 'small', permissionMode: 'full-access' },
+    host: { providers, tools },
+  });
+  const last = () => h.model.requests.at(-1);
+  const results = (request = last()) =>
+    request.messages.filter(({ role }) => role === 'tool').map(({ text }) => text);
+  /** One Run, with a reply for each call or list of calls. Gives the results as the model then has them. */
+  async function play(steps, more = {}) {
+    replies = steps.map((step) => (step.text || step.tools ? step : { tools: [step].flat() }));
+    expect(await h.say('go', more)).toMatchObject({ phase: 'completed' });
+    return results();
+  }
+  return {
+    ...h,
+    last,
+    results,
+    play,
+    ask: async (input, more?) => (await play([use('read_history', input)], more)).at(-1),
+  };
+}
+const offersHistory = ({ tools }) => tools.some(({ name }) => name === 'read_history');
+const sizeOf = (request) => Object.values(estimateTokens(request)).reduce((a, b) => a + b);
+
+describe('masking', () => {
+  test('old output becomes stubs in rare steps, before any summary, and the history keeps it', async () => {
+    const h = await openSession();
+    const shown = await h.play(numbered(45));
+    const { requests } = h.model;
+    expect(requests.filter(({ purpose }) => purpose === 'compaction')).toEqual([]);
+    expect(shown[0]).toBe('[Old, so left out: 3,600 characters. See read_history, entry 2.]');
+    for (const request of requests) expect(h.results(request).slice(-10).filter(isStub)).toEqual([]);
+    const breaks = requests.slice(1).filter(({ messages }, at) => {
+      const before = requests[at].messages;
+      return JSON.stringify(messages.slice(0, before.length)) !== JSON.stringify(before);
+    });
+    expect(breaks).toHaveLength(3);
+    expect(requests.find(offersHistory)).toBe(breaks[0]);
+    expect(await h.texts()).toContain(output('n0', 1000));
+    expect((await h.texts()).filter((text) => text.startsWith('Old tool output'))).toHaveLength(3);
+  });
+
+  test('it holds across a restart and a fork, and a rewind takes it back', async () => {
+    const h = await openSession();
+    await h.play([...numbered(12), { text: 'halfway' }]);
+    const shown = await h.play(numbered(12));
+    expect(shown.some(isStub)).toBe(true);
+    await h.restart();
+    expect(await h.play([])).toEqual(shown);
+    expect(await h.play([], { sessionId: (await h.fork()).id })).toEqual(shown);
+    await h.rewind('halfway');
+    expect([(await h.play([])).some(isStub), offersHistory(h.last())]).toEqual([false, false]);
+  });
+
+  test('instructions stay, a long param goes, and a file that was masked is still guarded', async () => {
+    const h = await openSession();
+    const [long, path] = ['a line of text\n'.repeat(100), join(h.workDir, 'old.txt')];
+    for (const name of ['old.txt', 'SKILL.md']) writeFileSync(join(h.workDir, name), long);
+    const todos = [{ content: long, status: 'pending' }];
+    const first = [
+      use('read', { path: 'old.txt' }),
+      use('write', { path: 'new.txt', content: long }),
+      use('read', { path: 'SKILL.md' }),
+      use('todo_write', { todos }),
+    ];
+    const shown = await h.play([first, ...numbered(22)]);
+    expect(shown.slice(0, 4).map(isStub)).toEqual([true, true, false, false]);
+    expect(shown[0]).toContain('Read it again');
+    expect(shown[1]).toMatch(/^Created new.txt.*\n.*the param content/);
+    expect(h.last().messages[1].parts.map(({ input }) => input)).toEqual([
+      { path: 'old.txt' },
+      { path: 'new.txt' },
+      { path: 'SKILL.md' },
+      { todos },
+    ]);
+    expect(await h.ask({ entry: 3 })).toContain(JSON.stringify(long));
+
+    writeFileSync(path, 'theirs\n');
+    const write = use('write', { path, content: 'mine\n' });
+    const [refused, reread] = (await h.play([write, first[0], write])).slice(-3);
+    expect([refused, reread]).toEqual([expect.stringContaining('has changed since'), '1\ttheirs']);
+    expect(readFileSync(path, 'utf8')).toBe('mine\n');
+  });
+
+  test.each([8192, 16_384])('a window of %i is never passed, and each result is seen', async (window) => {
+    const h = await openSession(window);
+    await h.play(numbered(30, 5000));
+    const asked = h.model.requests.filter(({ purpose }) => purpose === 'primary');
+    expect(Math.max(...asked.map(sizeOf))).toBeLessThan(window * 0.9);
+    expect(asked.slice(1).map((request) => h.results(request).at(-1)?.split(' ')[0])).toEqual(
+      numbered(30).map(({ input }) => input.name),
+    );
+  });
+});
+
+describe('the results of one reply', () => {
+  test('share a budget: small ones stay whole, and the rest of a large one can be had', async () => {
+    const h = await openSession();
+    const shown = await h.play([[dump('small', 100), ...numbered(12, 12_000)]]);
+    expect(h.model.requests.map(sizeOf).map((size) => size < 15_000)).toEqual([true, true]);
+    expect(shown[0]).toBe(output('small', 100));
+    const [start, entry, offset] = /^(.*)\n\[No room for .*entry (\d+), offset (\d+)/s
+      .exec(shown[1])
+      .slice(1);
+    expect(offersHistory(h.last())).toBe(true);
+    const [, rest] = /^.*?\n(.*)\n\[Of /s.exec(await h.ask({ entry: Number(entry), offset: Number(offset) }));
+    expect([rest.length > 10_000, output('n0', 12_000).startsWith(start + rest)]).toEqual([true, true]);
+    expect(h.results().slice(0, 13).join() === shown.join()).toBe(true);
+  });
+
+  test('a read is cut between lines, and write knows which the model never got', async () => {
+    const h = await openSession(16_384);
+    writeFileSync(join(h.workDir, 'big.txt'), 'a line of some length, as in code\n'.repeat(1000));
+    const [page] = await h.play([use('read', { path: 'big.txt' })]);
+    const [last, next] = /\n(\d+)\t.*code\n\[No room .* offset (\d+)\.]$/.exec(page).slice(1).map(Number);
+    expect([next, offersHistory(h.last())]).toEqual([last + 1, false]);
+    expect((await h.play([use('write', { path: 'big.txt', content: '' })])).at(-1)).toContain(
+      `lines ${next}-1000`,
+    );
+  });
+});
+
+describe('read_history', () => {
+  test('finds and rereads what a summary replaced, on this branch alone', async () => {
+    const h = await openSession();
+    await h.play([dump('early'), { text: 'kept' }]);
+    await h.play([dump('undone')]);
+    await h.rewind('kept');
+    const { id: sessionId } = await h.sessions.create({ projectId: h.projectId });
+    await h.play([dump('foreign')], { sessionId });
+    await h.note('middle-of-a-notice');
+    await h.play([dump('late')]);
+    await h.sessions.compact(h.sessionId);
+    expect([(await h.play([])).join().includes('early'), offersHistory(h.last())]).toEqual([false, true]);
+
+    const hits = (await h.ask({ query: 'MIDDLE-of' })).split('\n');
+    expect(hits).toEqual([
+      expect.stringContaining('middle-of-late'),
+      expect.stringMatching(/^\[Entry 2, dump early] at offset 1801: .*middle-of-early/),
+    ]);
+    expect(await h.ask({ entry: 2 })).toContain(output('early', 1000));
+    const run = await h.ask({ entry: 1, count: 4 });
+    expect(run).toMatch(/^\[Entry 1, user]\ngo\n.*Entry 2.*\[Entry 3, assistant]\nkept$/s);
+    expect(await h.ask({ entry: 9999 })).toMatch(/no entry 9999/);
+    expect(await h.ask({ entry: 1, query: 'x' })).toMatch(/either/);
+  });
+
+  test('pages its matches', async () => {
+    const h = await openSession();
+    await h.play([numbered(25, 30)]);
+    const first = (await h.ask({ query: 'middle-of' })).split('\n');
+    const offset = Number(/offset (\d+)/.exec(first.pop())[1]);
+    const all = [...first, ...(await h.ask({ query: 'middle-of', offset })).split('\n')];
+    expect([first.length, new Set(all).size]).toEqual([20, 25]);
+  });
+});
