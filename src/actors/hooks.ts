@@ -4,6 +4,7 @@ import type { HookAnswers, HookDetails, HookName } from '../contract/hooks.ts';
 import { limits } from '../contract/limits.ts';
 import { oneLine, redact } from '../contract/text.ts';
 import { unlessAborted } from '../contract/waits.ts';
+import type { Tool } from '../tools/tool.ts';
 import type { RunIdentity } from './authority.ts';
 import type { Hook, Services } from './services.ts';
 import type { SessionCore } from './session-core.ts';
@@ -35,24 +36,27 @@ export async function beforeProvider(
   return systemPrompt;
 }
 
-/** Every tool's schema is that of an object. */
-export function toolUse(callId: string, name: string, input: unknown): HookDetails['tool:before'] {
-  return { callId, name, input: input as Record<string, unknown> };
+/** A call as hooks are shown it. Every tool's schema is that of an object. */
+export function toolUses(callId: string, tool: Tool, input: unknown): HookDetails['tool:before'][] {
+  const calls = tool.forHooks?.(input) ?? [{ name: tool.descriptor.name, input }];
+  return calls.map(({ name, input }) => ({ callId, name, input: input as Record<string, unknown> }));
 }
 
 /** Why the call must not run, if a `tool:before` hook says so, fails to answer, or may be in a broken module. */
 export async function beforeTool(
   run: RunIdentity<SessionCore>,
-  details: HookDetails['tool:before'],
+  uses: HookDetails['tool:before'][],
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const { hooks, broken } = await hooksOf(run, 'tool:before', signal);
   if (broken[0]) return `Not run. ${shown(run, broken[0])}`;
   for (const hook of hooks) {
-    const answer = await ask(run, hook, 'tool:before', details, signal);
-    if ('failure' in answer) return `Not run. ${shown(run, answer.failure)}`;
-    const { block, reason = typeof block === 'string' ? block : '' } = answer;
-    if (block) return shown(run, `Not run: a hook of ${hook.source} blocked this call. ${reason}`);
+    for (const use of uses) {
+      const answer = await ask(run, hook, 'tool:before', use, signal);
+      if ('failure' in answer) return `Not run. ${shown(run, answer.failure)}`;
+      const { block, reason = typeof block === 'string' ? block : '' } = answer;
+      if (block) return shown(run, `Not run: a hook of ${hook.source} blocked this call. ${reason}`);
+    }
   }
   return undefined;
 }
@@ -60,15 +64,18 @@ export async function beforeTool(
 /** What the `tool:after` hooks add to a result. The tool has run, so nothing here may throw. */
 export async function afterTool(
   run: RunIdentity<SessionCore>,
-  details: HookDetails['tool:after'],
+  uses: HookDetails['tool:before'][],
+  result: HookDetails['tool:after']['result'],
   signal: AbortSignal,
 ): Promise<string[]> {
   const added: string[] = [];
   try {
     for (const hook of (await hooksOf(run, 'tool:after', signal)).hooks) {
-      const answer = await ask(run, hook, 'tool:after', details, signal);
-      if ('failure' in answer) tell(run, answer.failure);
-      else if (answer.addToResult) added.push(answer.addToResult);
+      for (const use of uses) {
+        const answer = await ask(run, hook, 'tool:after', { ...use, result }, signal);
+        if ('failure' in answer) tell(run, answer.failure);
+        else if (answer.addToResult && !added.includes(answer.addToResult)) added.push(answer.addToResult);
+      }
     }
   } catch (error) {
     if (!signal.aborted) run.session.services.log.error({ err: error }, 'The tool:after hooks were not run');

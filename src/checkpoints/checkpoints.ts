@@ -7,6 +7,7 @@ import type { Author, FileChangeRow, FileState } from '../store/checkpoint-rows.
 import { hasSessions } from '../store/queries.ts';
 import type { Store } from '../store/store.ts';
 import { isInside } from '../tools/real-path.ts';
+import type { FileWrite } from '../tools/tool.ts';
 import { look, permissionsOf } from './disk.ts';
 import { Git } from './git.ts';
 import type { Guards } from './guard/guards.ts';
@@ -170,19 +171,26 @@ export class Checkpoints implements CheckpointHost {
   recordWrite(
     folder: Folder,
     author: Author,
-    { target, before, after }: { target: string; before: Buffer | null; after: Buffer },
+    writes: FileWrite[],
     write: () => Promise<void>,
   ): Promise<FileChangeRow[]> {
     const project = this.projectOf(folder.projectId);
     return project.use(async () => {
-      const [old, now] = await Promise.all([before && project.blobs.put(before), project.blobs.put(after)]);
-      const stats = look(target);
-      const mode = stats && permissionsOf(stats);
-      const changes: [string, FileState | null, FileState][] = [
-        [target, old && { kind: 'file', ...old, mode }, { kind: 'file', ...now, mode }],
-      ];
-      for (let parent = dirname(target); !look(parent); parent = dirname(parent))
-        changes.unshift([parent, null, { kind: 'folder' }]);
+      const changes: [string, FileState | null, FileState | null][] = [];
+      for (const { target, before, after, mode: given } of writes) {
+        const [old, now] = await Promise.all([before, after].map((it) => it && project.blobs.put(it)));
+        const stats = look(target);
+        const mode = stats && permissionsOf(stats);
+        const isKnown = (folder: string): boolean => changes.some(([path]) => path === folder);
+        const at = changes.length;
+        for (let parent = dirname(target); !look(parent) && !isKnown(parent); parent = dirname(parent))
+          changes.splice(at, 0, [parent, null, { kind: 'folder' }]);
+        changes.push([
+          target,
+          old ? { kind: 'file', ...old, mode } : null,
+          now ? { kind: 'file', ...now, mode: given ?? mode } : null,
+        ]);
+      }
       const rows = changes.map(([path, from, to]) =>
         this.record(author, { path: changePath(folder.workDir, path), before: from, after: to }),
       );

@@ -1,4 +1,5 @@
 // What a prompt says and which answers it has. Each face only lays these out.
+import { filesOfCall } from '../contract/diffs.ts';
 import type { Decision, InteractionResponse, PermissionOptions, Question } from '../contract/interaction.ts';
 
 export interface Choice<Value> {
@@ -111,10 +112,10 @@ export function filesOfDiff(diff: string): FileShown[] {
   });
 }
 
-/** The files that a permission is about, each with its diff if it has one. A call's permission has none. */
+/** The files that a permission is about, each with its diff if it has one. A call that writes one file has none. */
 export function filesShown({ subject, diff = '', input }: PermissionOptions): FileShown[] {
   if (subject === 'trust') return filesOfDiff(diff);
-  if (subject !== 'keep_changes') return [];
+  if (subject !== 'keep_changes') return filesOfCall(diff).map((it) => ({ path: it.label, diff: it.diff }));
   const withoutDiff = input.paths.filter((path) => !diff.includes(path));
   return [...filesOfDiff(diff), ...withoutDiff.map((path) => ({ path, diff: '' }))];
 }

@@ -17,3 +17,27 @@ export function withoutHeader(diff: string): string {
   if (start < 0) return diff.replace(/^(diff --git|index) .*\n/gm, '');
   return (diff.slice(0, start).match(/^(\[.*\]|(old|new) mode \d+)\n/gm) ?? []).join('') + diff.slice(start);
 }
+
+/** Stands in a diff's header for the side on which a file is missing. */
+export const noFile = '/dev/null';
+
+export interface FileOfCall {
+  /** Where it is now, or was until it was deleted. */
+  path: string;
+  /** The path, with what became of it if that is more than a change. */
+  label: string;
+  diff: string;
+}
+
+/** Each file of a call's diff. There are none where it only writes one, which the call's title names. */
+export function filesOfCall(diff: string): FileOfCall[] {
+  const files = diff.split(/(?<=\n)(?=--- [^\n]*\n\+\+\+ [^\n]*\n@@ )/).map((part) => {
+    const [header = '', from = '', to = ''] = /^--- ([^\n]*)\n\+\+\+ ([^\n]*)\n/.exec(part) ?? [];
+    const [path, hunks] = [to === noFile ? from : to, part.slice(header.length)];
+    const fate = to === noFile ? ' (deleted)' : from === noFile ? ' (new)' : ` (moved from ${from})`;
+    const isWritten = from === to || from === noFile;
+    const label = from === to ? path : path + fate;
+    return { isWritten, file: { path, label, diff: hunks === '@@ -0,0 +0,0 @@\n' ? '' : hunks } };
+  });
+  return files.length === 1 && files[0]?.isWritten ? [] : files.map(({ file }) => file);
+}

@@ -3,6 +3,7 @@ import type { Attachment } from './common.ts';
 import type { Item } from './item.ts';
 import { limits } from './limits.ts';
 import type { ProviderData } from './model.ts';
+import { pathsInPatch } from './patch.ts';
 import type { ToolState } from './statistics.ts';
 import { head, oneLine } from './text.ts';
 
@@ -122,6 +123,7 @@ export function labelOf({ name, input }: Pick<ToolUse, 'name' | 'input'>): strin
 function titleOf(input: unknown): string {
   const fields = (input ?? {}) as Record<string, unknown>;
   const subject =
+    pathsInPatch(fields.input) ??
     fields.command ??
     fields.pattern ??
     fields.path ??

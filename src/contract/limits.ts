@@ -181,6 +181,22 @@ export const limits = {
   editFileBytes: 16 * MiB,
   /** Each replacement of one `edit` costs the Host's thread. Past it the edit is refused. */
   editMatches: 100_000,
+  /** Each change of one `edit`, and each hunk or file of a patch, is a search of a file. Past it the call is refused. */
+  changesPerCall: 500,
+  /** All the files of a patch are held in memory together. Past it the patch is refused. */
+  patchBytes: 64 * MiB,
+  /** A PDF or a notebook is held in memory whole. Past it a PDF is refused, and a notebook is read as plain text. */
+  documentBytes: 32 * MiB,
+  /** A PDF can be built to take its reader hours, or gigabytes. Past any of these the model gets the pages so far. */
+  pdfMs: 20_000,
+  pdfMemoryBytes: 512 * MiB,
+  pdfTextBytes: 8 * MiB,
+  /** Each PDF that is being read takes a process. Past it the next one waits. */
+  pdfReaders: 2,
+  /** A PDF's text is kept for its next page. Past this many the oldest must be read again. */
+  pdfsKept: 3,
+  /** One cell's output must not bury a notebook's code. Past it the middle is left out. */
+  cellOutputLength: 2000,
   /** The shortest diff can take quadratic time. Past either, the changed region is shown as replaced whole. */
   diffMs: 100,
   diffLines: 30_000,

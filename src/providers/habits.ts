@@ -47,6 +47,8 @@ export interface Habits {
   takesTurnsStrictly?: boolean;
   /** A call's id is nine letters and digits. */
   needsShortCallIds?: boolean;
+  /** It was trained to change files with `apply_patch`. */
+  writesPatches?: boolean;
   images?: false;
   /** How many images one request may have, where that is few. */
   maxImages?: number;
@@ -105,6 +107,8 @@ const rows: Row[] = [
   { model: /gpt-(6\.[2-9]|6\.\d\d|[7-9])/, needsCallStatus: true },
   { model: /gpt-[5-9]/, reservedTokens: 128_000 },
   { model: /gpt-oss/, images: false },
+  // A deployment's name often lacks the dot or the dash.
+  { model: /gpt[-_]?(4[-._]?1(?!\d)|[5-9]|oss)|codex|(^|\/)o[34](-|$)/, writesPatches: true },
 
   { model: /gemini-2\.5-flash-lite/, thinksOnlyIfAsked: true },
   { model: /gemini-2\.5.*-pro/, leastBudget: 128 },

@@ -11,6 +11,19 @@ export async function replaceFile(
   bytes: Buffer | string,
   mode?: number,
 ): Promise<void> {
+  const draft = await draftFor(target, bytes, mode);
+  await rename(draft, target).catch(async (error) => {
+    await rm(draft, { force: true });
+    throw error;
+  });
+}
+
+/** Writes a file beside `target` that only a rename keeps from replacing it, and gives its path. */
+export async function draftFor(
+  target: string | Buffer,
+  bytes: Buffer | string,
+  mode?: number,
+): Promise<Buffer> {
   const old = await stat(target).catch(() => undefined);
   // As bytes, since a name need not be UTF-8.
   const folder = Buffer.from(dirname(Buffer.from(target).toString('latin1')), 'latin1');
@@ -25,7 +38,7 @@ export async function replaceFile(
       await file.chmod(mode ?? old.mode);
     }
     await file.sync();
-    await rename(draft, target);
+    return draft;
   } catch (error) {
     await rm(draft, { force: true });
     throw error;

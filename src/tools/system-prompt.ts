@@ -57,6 +57,8 @@ export function systemPrompt(facts: {
   actorPath?: string;
   planMode: boolean;
   unattended?: boolean;
+  /** It is offered `apply_patch` in place of `edit`. */
+  hasPatchTool?: boolean;
 }): string {
   const environment = `# Environment
 Project folder: ${JSON.stringify(facts.workDir)}
@@ -65,7 +67,8 @@ Shell: ${facts.shell}
 Date: ${facts.date}`;
   const { sections, actorPath, planMode } = facts;
   const role = actorPath ? agentRole(actorPath, planMode) : planMode && planning;
+  const rules = facts.hasPatchTool ? guidance.replace('edit and write', 'apply_patch and write') : guidance;
   const ofProject = [environment, facts.worktree && inWorktree(facts.worktree), ...sections];
   const ofSession = [facts.overview, facts.unattended && alone, role];
-  return [guidance, ...ofProject, ...ofSession].filter(Boolean).join('\n\n');
+  return [rules, ...ofProject, ...ofSession].filter(Boolean).join('\n\n');
 }

@@ -13,7 +13,7 @@ export type Intent =
   | { kind: 'none' }
   | { kind: 'read'; path: string }
   // The diff is made on demand, since making it opens the file, which the gate may not allow.
-  | { kind: 'edit'; path: string; preview(): Promise<Preview> }
+  | { kind: 'edit'; path: string; morePaths?: string[]; preview(): Promise<Preview> }
   // `folder` is where it starts, if not at the top of the Project.
   | { kind: 'shell'; command: string; folder?: string; unsandboxed: boolean; secrets?: string[] }
   | { kind: 'network'; url: string }
@@ -23,6 +23,11 @@ export type Intent =
   | { kind: 'mcp'; server: string; prefix: string; readOnly: boolean }
   | { kind: 'question'; questions: Question[] }
   | { kind: 'plan'; plan: string };
+
+export function pathsOf(intent: Intent): string[] {
+  if (intent.kind === 'edit') return [intent.path, ...(intent.morePaths ?? [])];
+  return 'path' in intent ? [intent.path] : [];
+}
 
 /** What a person is shown of an edit. The fingerprint is of all that it replaces, even where the diff is cut. */
 export interface Preview {
@@ -58,12 +63,21 @@ export interface SeenFile {
   unread?: LineRange[];
 }
 
+/** `null` on either side means that there is no file. */
+export interface FileWrite {
+  target: string;
+  before: Buffer | null;
+  after: Buffer | null;
+  /** Its permissions, where they are not to stay as they are. */
+  mode?: number;
+}
+
 /** What a Session remembers of files, across restarts. */
 export interface FileMemory {
   seen(path: string): Promise<SeenFile | undefined>;
   noteSeen(path: string, seen: SeenFile): void;
-  /** Has `write` change a file, once what it replaces (`null` for a new file) is in a checkpoint. */
-  change(target: string, before: Buffer | null, after: Buffer, write: () => Promise<void>): Promise<void>;
+  /** Has `write` change the files, once what it replaces is in a checkpoint. */
+  change(writes: FileWrite[], write: () => Promise<void>): Promise<void>;
 }
 
 export interface ToolContext extends Workspace {
@@ -149,6 +163,8 @@ export interface Tool<Input = unknown> {
   parallel?: boolean;
   /** It may change any file, so the whole Project gets a checkpoint first. */
   changesFiles?: boolean;
+  /** The calls that hooks are shown for one of its own, so that a guard on a simpler call holds for it too. */
+  forHooks?(input: Input): { name: string; input: unknown }[];
   /** Has no effect, and opens no file. */
   intent(input: Input, place: Workspace): Intent | Promise<Intent>;
   run(input: Input, context: ToolContext): Promise<ToolResult>;

@@ -55,7 +55,6 @@ test.each([
   ['if (a) {\n\tgo();\n}\n', 'if (a) {\n  go();\n}', /in whitespace at line 2.\nThe file has: "\\tgo\(\);"/],
   ['first line\nsecond\n', 'first line\nsecnd', /differs at line 2.\nThe file has: "second"/],
   ['one\ntwo\n', '1\tone\n2\ttwo', /Leave out the line numbers/],
-  ['one\nNEW\n', 'old', /newText is at line 2/],
   ['one', 'one\n', /no final newline/],
   ['one', 'zzz', /Read the file again/],
   ['one', '', /cannot be empty/],
@@ -85,4 +84,56 @@ test('an edit of a file that changed unseen keeps that change, and says so', asy
   w.put('file', 'a\ntheirs\n');
   expect((await w.call('edit', { path: 'file', oldText: 'a', newText: 'b' })).text).toMatch(/also changed/);
   expect(w.text('file')).toBe('b\ntheirs\n');
+});
+
+test.each([
+  [
+    'in order',
+    [
+      ['a', 'x'],
+      ['x b', 'y'],
+    ],
+    'y c\n',
+  ],
+  [
+    'against the file as it was, where order would fail',
+    [
+      ['a', 'c'],
+      ['c', 'a'],
+    ],
+    'c b a\n',
+  ],
+])('several changes are one call with one diff: %s', async (_, pairs, after) => {
+  const w = workbench();
+  w.put('f', 'a b c\n');
+  const edits = pairs.map(([oldText, newText]) => ({ oldText, newText }));
+  const { diff } = await w.call('edit', { path: 'f', edits });
+  expect([w.text('f'), w.files.versions.length]).toEqual([after, 1]);
+  expect(diff).toBe(`--- f\n+++ f\n@@ -1,1 +1,1 @@\n-a b c\n+${after}`);
+});
+
+test('a change that fails is named, and none is made', async () => {
+  const w = workbench();
+  w.put('f', 'a b c\n');
+  const edits = [
+    { oldText: 'a b', newText: 'x' },
+    { oldText: 'b c', newText: 'y' },
+  ];
+  expect(await w.call('edit', { path: 'f', edits })).toEqual(refusal(/^Change 2 of 2 failed.*is not in f/));
+  expect(await w.call('edit', { path: 'f', edits, ...edits[0] })).toEqual(refusal(/either edits/));
+  expect(await w.call('edit', { path: 'f', oldText: 'a' })).toEqual(refusal(/newText/));
+  expect(w.text('f')).toBe('a b c\n');
+});
+
+test.each([
+  ['const limit = 10;', 'const limit = 20;', true],
+  ['nothing like it', '}', false],
+  ['nothing like it', 'const limit', false],
+  ['return null;', 'return undefined;', false],
+  ['const limit = 20;\nconst other = 1;', 'const limit = 20;', false],
+])('an edit of %j to %j may be done already: %s', async (oldText, newText, isSaid) => {
+  const w = workbench();
+  w.put('f', 'const limit = 20;\nreturn undefined;\nreturn undefined;\n}\n');
+  const { text } = await w.call('edit', { path: 'f', oldText, newText });
+  expect([/is not in f/.test(text), /done already/.test(text)]).toEqual([true, isSaid]);
 });

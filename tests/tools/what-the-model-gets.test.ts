@@ -12,7 +12,7 @@ test('every schema keeps to the keywords that all providers take', () => {
     for (const inner of [...Object.values(schema.properties ?? {}), schema.items ?? []].flat()) check(inner);
   };
   for (const { descriptor } of builtinTools) check(descriptor.inputSchema);
-  expect(toolNamed('edit').descriptor.inputSchema.required).toEqual(['path', 'oldText', 'newText']);
+  expect(toolNamed('edit').descriptor.inputSchema.required).toEqual(['path']);
 });
 
 test('a null stands for a param that is left out', () => {

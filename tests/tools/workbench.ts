@@ -5,12 +5,14 @@ import { expect, onTestFinished } from 'vitest';
 import type { ProcessRecord } from '../../src/contract/process.ts';
 import { builtinTools } from '../../src/tools/builtin.ts';
 import { shellEnvironment } from '../../src/tools/environment.ts';
+import { applyPatch } from '../../src/tools/files/patch/apply-patch.ts';
 import { Processes, type ProcessLedger } from '../../src/tools/processes/processes.ts';
 import { noSandbox } from '../../src/tools/sandbox/sandbox.ts';
 import type { FileMemory, SeenFile, Tool, ToolContext, ToolResult } from '../../src/tools/tool.ts';
 import { saveFile } from '../support/files.ts';
 
-export const toolNamed = (name: string): Tool => builtinTools.find((tool) => tool.descriptor.name === name)!;
+export const toolNamed = (name: string): Tool =>
+  [...builtinTools, applyPatch].find((tool) => tool.descriptor.name === name)!;
 
 export function fileMemory() {
   const seen = new Map<string, SeenFile>();
@@ -18,8 +20,8 @@ export function fileMemory() {
   const files: FileMemory = {
     seen: async (path) => seen.get(path),
     noteSeen: (path, file) => void seen.set(path, file),
-    change(path, before, _, write) {
-      versions.push({ path, before });
+    change(writes, write) {
+      versions.push(...writes.map(({ target, before }) => ({ path: target, before })));
       return write();
     },
   };

@@ -59,7 +59,7 @@ test('a save from an editor while the old version is being stored is not overwri
   w.put('file', 'old');
   const files = {
     ...w.files,
-    change(_path, _before, _after, write) {
+    change(_writes, write) {
       w.put('file', 'theirs');
       return write();
     },

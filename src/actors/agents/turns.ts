@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type Agent, type AgentOutput, type AgentTurn, depthOf } from '../../contract/agent.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import { nameInRules } from '../../contract/patch.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
 import type { Authority } from '../authority.ts';
 import { offer } from '../offer.ts';
@@ -152,5 +153,5 @@ export function noRoom(rule: string, limit: string, wayOut: string): TroupeError
 
 /** What both ceilings allow. No ceiling allows everything. */
 function narrowest(a: string[] | undefined, b: string[] | undefined): string[] | undefined {
-  return a && b ? a.filter((name) => b.includes(name)) : (a ?? b);
+  return a && b ? a.filter((name) => b.map(nameInRules).includes(nameInRules(name))) : (a ?? b);
 }

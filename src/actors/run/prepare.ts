@@ -4,8 +4,11 @@ import type { ContextPressure, Usage } from '../../contract/statistics.ts';
 import { counted } from '../../contract/text.ts';
 import { windowOf } from '../../providers/catalog.ts';
 import { estimateTokens } from '../../providers/estimate.ts';
+import { habitsOf } from '../../providers/habits.ts';
 import { toMessages } from '../../providers/messages.ts';
 import { askUser } from '../../tools/conversation.ts';
+import { applyPatch } from '../../tools/files/patch/apply-patch.ts';
+import { withOneEditor } from '../../tools/files/patch/stand-in.ts';
 import { describeSandbox } from '../../tools/sandbox/describe.ts';
 import { systemPrompt } from '../../tools/system-prompt.ts';
 import type { Tool } from '../../tools/tool.ts';
@@ -77,6 +80,8 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
     env: () => commandEnvironment(run),
     hostEnv: environment.hostEnv,
   });
+  const offered = toolset.offer(windowOf(route)).filter((tool) => !(unattended && tool === askUser));
+  const tools = withOneEditor(offered, habitsOf(undefined, model).writesPatches);
   const request: Frame['request'] = {
     sessionId: scope.id,
     purpose: 'primary',
@@ -93,6 +98,7 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
       sections: sandbox ? [sandbox, ...toolset.prompts] : toolset.prompts,
       actorPath: journal.row.session.agentOf?.actorPath,
       planMode,
+      hasPatchTool: tools.includes(applyPatch),
     }),
   };
   if (!provider.launch) {
@@ -102,7 +108,6 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
       toolset.signal,
     );
   }
-  const tools = toolset.offer(windowOf(route)).filter((tool) => !(unattended && tool === askUser));
   const fixed = estimateTokens({ ...request, tools: tools.map((tool) => tool.descriptor), messages: [] });
   return { route, request, tools, room: windowOf(route) - sum(fixed) };
 }

@@ -3,6 +3,8 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Contribution } from '../../tools/contribution.ts';
 import { exitPlanMode } from '../../tools/conversation.ts';
+import { patchOutOfShell } from '../../tools/files/patch/in-shell.ts';
+import { isListed, withPatchTool } from '../../tools/files/patch/stand-in.ts';
 import { mendCall } from '../../tools/params/slips.ts';
 import type { Tool } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
@@ -38,7 +40,7 @@ export class Toolset {
   /** Includes the features' tools after `load`. An agent sees and calls only those that it was allowed. */
   get tools(): readonly Tool[] {
     const { session, authority } = this.run;
-    const all = [...session.services.tools, ...(authority.bound?.tools ?? [])];
+    const all = withPatchTool([...session.services.tools, ...(authority.bound?.tools ?? [])]);
     // A provider refuses two tools of one name, and an app's own is the one that it expects.
     const names = new Set(all.map(({ descriptor }) => descriptor.name));
     all.push(
@@ -49,9 +51,7 @@ export class Toolset {
     const agent = session.agents.find(session.actorPath);
     if (!agent) return all;
     // The mode is the whole Session's, so only its own model may ask to change it.
-    return all.filter(
-      (tool) => tool !== exitPlanMode && (agent.tools?.includes(tool.descriptor.name) ?? true),
-    );
+    return all.filter((tool) => tool !== exitPlanMode && (!agent.tools || isListed(tool, agent.tools, all)));
   }
 
   /** What a request lists: `tools`, with a search in place of the MCP tools where those are too many. */
@@ -73,7 +73,7 @@ export class Toolset {
   /** A call with its slips mended. One through `mcp_call` becomes a call of the tool that it names. */
   resolve(use: ToolUse): ToolUse {
     const tools = this.#callable;
-    const call = { ...use, ...mendCall(use, tools) };
+    const call = { ...use, ...patchOutOfShell(mendCall(use, tools), tools) };
     if (named(tools, call.name) !== mcpCall) return call;
     const inner = unwrapped(call, tools);
     return { ...inner, ...mendCall(inner, tools) };

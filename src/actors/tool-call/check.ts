@@ -12,8 +12,8 @@ import { alsoAsking, type Policy } from '../../tools/policy/verdict.ts';
 import { isGone, requireFolder } from '../../tools/project-folder.ts';
 import { isInside } from '../../tools/real-path.ts';
 import type { Sandbox } from '../../tools/sandbox/sandbox.ts';
-import type { Intent, Tool } from '../../tools/tool.ts';
-import { beforeTool, toolUse } from '../hooks.ts';
+import { type Intent, pathsOf, type Tool } from '../../tools/tool.ts';
+import { beforeTool, toolUses } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { commandEnvironment, sharedSandbox, tempDirOf } from '../sandbox/surroundings.ts';
 import { grantInWorktree } from '../worktree.ts';
@@ -57,7 +57,7 @@ export async function check(
 
   const { input, note } = params;
   // Before the gate, so that nobody is asked about a call that is blocked. One that was approved has passed.
-  const blocked = approval ? undefined : await beforeTool(run, toolUse(entry.id, name, input), signal);
+  const blocked = approval ? undefined : await beforeTool(run, toolUses(entry.id, tool, input), signal);
   if (blocked) return { reason: blocked };
   // First, since the mode or the rules may change while a large Project is read.
   const { services, project } = run.session;
@@ -183,7 +183,8 @@ export function requireProjectFolder(project: SessionProject, intent: Intent): v
   const { workDir, movedFrom } = project;
   if (intent.kind === 'shell' || 'path' in intent) requireFolder(workDir);
   // The conversation is full of the old paths, and a `write` to one would make the old folder anew.
-  if (!movedFrom || !('path' in intent) || !isInside(intent.path, movedFrom) || !isGone(movedFrom)) return;
-  const now = join(workDir, relative(movedFrom, intent.path));
+  const old = movedFrom && pathsOf(intent).find((path) => isInside(path, movedFrom));
+  if (!old || !isGone(movedFrom)) return;
+  const now = join(workDir, relative(movedFrom, old));
   throw new Error(`The Project has moved from ${movedFrom} to ${projectDirOf(project)}. Use ${now}.`);
 }

@@ -4,8 +4,8 @@ import { tail } from '../../contract/text.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import type { KnownSecrets } from '../../tools/secrets/known.ts';
 import { requireNoneInCall } from '../../tools/secrets/placeholders.ts';
-import type { FileMemory, ToolResult } from '../../tools/tool.ts';
-import { afterTool, toolUse } from '../hooks.ts';
+import { type FileMemory, pathsOf, type ToolResult } from '../../tools/tool.ts';
+import { afterTool, toolUses } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { commandEnvironment, tempDirOf } from '../sandbox/surroundings.ts';
 import type { Scope } from '../scope.ts';
@@ -35,7 +35,7 @@ export async function execute(
   let commandEnded: (() => Promise<void>) | undefined;
   try {
     secrets = secretsOf(services.environment, project.workDir, authority.env);
-    if ('path' in intent) secrets.learn(intent.path);
+    for (const path of pathsOf(intent)) secrets.learn(path);
     if (intent.kind === 'shell')
       requireNoneInCall(intent.command, secrets.learnFrom(intent.command, intent.folder).all);
     if (intent.kind === 'mcp' && !intent.readOnly) requireNoneInCall(JSON.stringify(input), secrets.all);
@@ -87,12 +87,8 @@ export async function execute(
   const clean = (text: string): string => (secrets?.strike(text) ?? text).toWellFormed();
   const whole = clean(result.text);
   const done = { ...result, ...(await shorten(session, whole)), diff: result.diff && clean(result.diff) };
-  const use = toolUse(callId, tool.descriptor.name, input);
-  const added = await afterTool(
-    run,
-    { ...use, result: { text: done.text, isError: done.isError ?? false } },
-    signal,
-  );
+  const outcome = { text: done.text, isError: done.isError ?? false };
+  const added = await afterTool(run, toolUses(callId, tool, input), outcome, signal);
   if (added.length === 0) return done;
   return { ...done, ...(await shorten(session, [whole, ...added.map(clean)].join('\n\n'))) };
 }
@@ -110,14 +106,12 @@ export function fileMemory(
       return services.store.read.getFor(id, 'seen_files', path);
     },
     noteSeen: (path, seen) => void journal.put('seen_files', { path, ...seen }),
-    async change(target, before, after, write) {
+    async change(writes, write) {
       const unlessLost = (): Promise<void> => {
         journal.requireOpen();
         return write();
       };
-      changes.push(
-        ...(await services.checkpoints.recordWrite(project, author, { target, before, after }, unlessLost)),
-      );
+      changes.push(...(await services.checkpoints.recordWrite(project, author, writes, unlessLost)));
     },
   };
 }

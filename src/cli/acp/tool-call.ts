@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { ContentBlock, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
 import { parsePatch } from 'diff';
 import { cardLines } from '../../client/undo/wording.ts';
+import { filesOfCall } from '../../contract/diffs.ts';
 import type { Item } from '../../contract/item.ts';
 
 type Tool = NonNullable<Item['tool']>;
@@ -10,6 +11,7 @@ const kinds = new Map<string, ToolKind>([
   ['read', 'read'],
   ['write', 'edit'],
   ['edit', 'edit'],
+  ['apply_patch', 'edit'],
   ['grep', 'search'],
   ['glob', 'search'],
   ['bash', 'execute'],
@@ -47,8 +49,9 @@ export function toolCallOf({ id, text }: Item, tool: Tool, workDir: string): Too
   const kind = kinds.get(tool.name) ?? 'other';
   const status = statusOf(tool);
   const output = text || tool.progress;
-  const diffs = file && tool.diff && status === 'completed' ? diffsOf(file, tool.diff) : undefined;
   const changed = (tool.files ?? []).map((it) => resolve(workDir, it.path));
+  const diffs =
+    tool.diff && status === 'completed' ? diffsOfCall(tool.diff, file ?? changed.at(-1), workDir) : undefined;
   const list = cardLines(tool).join('\n');
   return {
     toolCallId: id,
@@ -59,6 +62,16 @@ export function toolCallOf({ id, text }: Item, tool: Tool, workDir: string): Too
     locations: [...new Set([...(file ? [file] : []), ...changed])].map((path) => ({ path })),
     content: [...(diffs ?? (output ? [verbatim(output)] : [])), ...(list ? [verbatim(list)] : [])],
   };
+}
+
+/** `file` is the one that the call wrote, if it wrote only one. */
+function diffsOfCall(diff: string, file: string | undefined, workDir: string): ToolCallContent[] {
+  const files = filesOfCall(diff);
+  if (files.length === 0) return file ? diffsOf(file, diff) : [verbatim(diff)];
+  return files.flatMap(({ path, label, diff }) => [
+    ...(label === path ? [] : [verbatim(label)]),
+    ...(diff ? diffsOf(resolve(workDir, path), diff) : []),
+  ]);
 }
 
 /** The protocol wants the text before and after, which a unified diff has for each hunk. */

@@ -2,18 +2,20 @@ import { createHash } from 'node:crypto';
 import { access, constants } from 'node:fs/promises';
 import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
-import { replaceFile } from '../../system/replace-file.ts';
+import { statOf } from '../../system/stat.ts';
 import { requireFolder } from '../project-folder.ts';
 import { realTarget } from '../real-path.ts';
 import { ProjectSecrets } from '../secrets/project-secrets.ts';
 import { type Secret, strike } from '../secrets/strike.ts';
-import type { Intent, LineRange, ToolContext, ToolResult, Workspace } from '../tool.ts';
-import { unifiedDiff } from './diff.ts';
+import type { FileWrite, Intent, LineRange, ToolContext, ToolResult, Workspace } from '../tool.ts';
+import { diffOfFile } from './diff.ts';
 import { judgedTarget, openableTarget, shownPath, statIfPresent, targetOf, withFile } from './target.ts';
 import { allLines } from './unread.ts';
+import { writeAll } from './write-all.ts';
 
 /** A file as a change finds it. */
 export interface FileBeforeChange {
+  target: string;
   /** Its path as the model should write it. */
   name: string;
   /** `null` where there is no file yet. */
@@ -26,17 +28,23 @@ export interface FileBeforeChange {
   secrets: readonly Secret[];
 }
 
-interface Changed {
-  content: Buffer;
-  /** What to tell the model. */
-  summary: string;
+export interface ChangedFile {
+  found: FileBeforeChange;
+  /** `null` to delete it. */
+  content: Buffer | null;
   /** The part of the old file that its diff shows. While that is the same, so is the diff. */
   replaced: Buffer | string | null;
   unread: LineRange[];
+  /** The file that it was, whose mode it takes. */
+  movedFrom?: FileBeforeChange;
 }
 
-/** Throws to refuse. */
-export type Change = (found: FileBeforeChange) => Changed | Promise<Changed>;
+/** It is given a file for each of its paths, the same one for two that lead to one place. It throws to refuse. */
+export type Change = (
+  ...found: FileBeforeChange[]
+) => Promise<{ files: ChangedFile[] /** What to tell the model. */; summary: string }>;
+
+export type Paths = [string, ...string[]];
 
 /** One queue for each file that is being changed, shared by all Sessions, so that no update is lost. */
 const queues = new Map<string, PQueue>();
@@ -45,25 +53,31 @@ export function hashOf(bytes: Buffer | string): string {
   return createHash('sha256').update(bytes).digest('hex');
 }
 
-export async function changeIntent(path: string, change: Change, place: Workspace): Promise<Intent> {
+export async function changeIntent(paths: Paths, change: Change, place: Workspace): Promise<Intent> {
+  const [path = '', ...morePaths] = new Set(await Promise.all(paths.map((it) => targetOf(it, place))));
   return {
     kind: 'edit',
-    path: await targetOf(path, place),
+    path,
+    ...(morePaths.length > 0 && { morePaths }),
     async preview() {
-      const target = await openableTarget(path, place);
-      const [name, bytes] = [shownPath(target, place), await load(target)];
+      const targets = await Promise.all(paths.map((it) => openableTarget(it, place)));
       const inFiles = ProjectSecrets.of(place.workDir);
-      const secrets = (place.hostEnv ? inFiles.glance(place.hostEnv) : inFiles).learn(target).all;
-      const changed = await change({ name, bytes, stale: false, unread: [], secrets });
-      const diff = await unifiedDiff(name, bytes?.toString(), changed.content.toString());
-      return { diff: strike(diff, secrets), fingerprint: fingerprintOf(changed) };
+      if (place.hostEnv) inFiles.glance(place.hostEnv);
+      for (const target of targets) inFiles.learn(target);
+      const secrets = inFiles.all;
+      const { files } = await change(...(await loadAll(targets, { ...place, secrets })));
+      return { diff: strike(await diffOf(files), secrets), fingerprint: fingerprintOf(files) };
     },
   };
 }
 
-export async function applyChange(path: string, change: Change, context: ToolContext): Promise<ToolResult> {
-  const target = await judgedTarget(path, context);
-  return changing(target, () => commit(target, change, context));
+/** Changes all the files or none. */
+export async function applyChange(paths: Paths, change: Change, context: ToolContext): Promise<ToolResult> {
+  const targets = await Promise.all(paths.map((it) => judgedTarget(it, context)));
+  // Always in one order, so that two calls never wait for each other.
+  const holding = ([first, ...rest]: string[]): Promise<ToolResult> =>
+    first ? changing(first, () => holding(rest)) : commit(targets, change, context);
+  return holding([...new Set(targets)].sort());
 }
 
 /** Runs `task` while nothing else in this Host changes that file. */
@@ -73,49 +87,100 @@ export function changing<Result>(target: string, task: () => Promise<Result>): P
   return queue.add(task);
 }
 
-async function commit(target: string, change: Change, context: ToolContext): Promise<ToolResult> {
-  const { files, signal, shownDiff, secrets = [] } = context;
-  const name = shownPath(target, context);
-  const [before, seen] = await Promise.all([load(target), files.seen(target)]);
-  const stale = before !== null && seen !== undefined && seen.hash !== hashOf(before);
-  const unseen = before && !seen ? allLines(before.toString('latin1')) : [];
-  const changed = await change({ name, bytes: before, stale, unread: seen?.unread ?? unseen, secrets });
-  const refuseAsChanged = (message: string): never => {
+async function commit(targets: string[], change: Change, context: ToolContext): Promise<ToolResult> {
+  const { files: memory, signal, shownDiff } = context;
+  const { files, summary } = await change(...(await loadAll(targets, context, memory)));
+  const refuseAsChanged = (suspects: FileBeforeChange[], message: string): never => {
     // No file has this hash, so a `write` that is only sent again is refused too.
-    files.noteSeen(target, { hash: '' });
+    for (const { target } of suspects) memory.noteSeen(target, { hash: '' });
     throw new Error(message);
   };
-  if (shownDiff !== undefined && shownDiff !== fingerprintOf(changed)) {
+  if (shownDiff !== undefined && shownDiff !== fingerprintOf(files)) {
+    const prints = shownDiff.split(' ');
+    const suspects = files.filter((it) => !prints.includes(fingerprintOf([it]))).map(({ found }) => found);
     refuseAsChanged(
-      `${name} changed while this call waited for approval, which covers only the diff that was shown. Nothing was written. Read it again, and keep what is new in it.`,
+      suspects,
+      `${suspects.map(({ name }) => name).join(', ') || 'A file'} changed while this call waited for approval, which covers only the diff that was shown. Nothing was written. Read it again, and keep what is new in it.`,
     );
   }
-  const { content: after, summary, unread } = changed;
-  requireEditableSize(`The new ${name}`, after.length);
-  if (before) {
+  for (const { found, content } of files) {
+    requireEditableSize(`The new ${found.name}`, content?.length ?? 0);
+    if (!found.bytes) continue;
     // A rename would get past the file's own permissions.
-    await access(target, constants.W_OK).catch(() => {
-      throw new Error(`${name} is read-only, so it was not changed.`);
+    await access(found.target, constants.W_OK).catch(() => {
+      throw new Error(`${found.name} is read-only, so it was not changed.`);
     });
   }
-  const diff = await unifiedDiff(name, before?.toString(), after.toString());
+  const diff = await diffOf(files);
+  const writes = files.map(({ found, content, movedFrom }): FileWrite => {
+    const mode = movedFrom && statOf(movedFrom.target)?.mode;
+    return { target: found.target, before: found.bytes, after: content, mode: mode && mode & 0o7777 };
+  });
 
   signal.throwIfAborted();
-  await files.change(target, before, after, async () => {
+  await memory.change(writes, async () => {
     // The queue holds back other Sessions, but not an editor or a command.
-    const now = (await realTarget(target, '/')) === target ? await load(target) : undefined;
-    requireFolder(context.workDir);
-    if (!(now && before ? now.equals(before) : now === before))
-      refuseAsChanged(`Something else has just changed ${name}, so nothing was written. Read it again.`);
-    await replaceFile(target, after);
+    for (const { found } of files) {
+      const { target, name, bytes } = found;
+      const now = (await realTarget(target, '/')) === target ? await load(target) : undefined;
+      requireFolder(context.workDir);
+      if (!(now && bytes ? now.equals(bytes) : now === bytes)) {
+        const message = `Something else has just changed ${name}, so nothing was written. Read it again.`;
+        refuseAsChanged([found], message);
+      }
+    }
+    await writeAll(writes);
   });
-  // An edit does not show the model what somebody else has changed, so such a file stays stale.
-  if (!stale) files.noteSeen(target, { hash: hashOf(after), ...(unread.length > 0 && { unread }) });
+  for (const { found, content, unread, movedFrom = found } of files) {
+    if (!content) continue;
+    // An edit does not show the model what somebody else has changed, so such a file stays stale.
+    const hash = movedFrom.stale ? '' : hashOf(content);
+    memory.noteSeen(found.target, { hash, ...(unread.length > 0 && { unread }) });
+  }
   return { text: summary, diff };
 }
 
-function fingerprintOf({ replaced }: Changed): string {
-  return replaced === null ? 'new' : hashOf(replaced);
+async function loadAll(
+  targets: string[],
+  place: Workspace & Pick<ToolContext, 'secrets'>,
+  memory?: ToolContext['files'],
+): Promise<FileBeforeChange[]> {
+  const { secrets = [] } = place;
+  const loaded = new Map<string, FileBeforeChange>();
+  let size = 0;
+  for (const target of new Set(targets)) {
+    const [bytes, seen] = await Promise.all([load(target), memory?.seen(target)]);
+    size += bytes?.length ?? 0;
+    if (size > limits.patchBytes)
+      throw new Error(`These files have over ${limits.patchBytes} bytes together. Change fewer at a time.`);
+    const stale = bytes !== null && seen !== undefined && seen.hash !== hashOf(bytes);
+    const unread = seen?.unread ?? (memory && bytes && !seen ? allLines(bytes.toString('latin1')) : []);
+    loaded.set(target, { target, name: shownPath(target, place), bytes, stale, unread, secrets });
+  }
+  return targets.flatMap((target) => loaded.get(target) ?? []);
+}
+
+/** A file that moves to a new name is shown once, under both names. */
+async function diffOf(files: ChangedFile[]): Promise<string> {
+  const isRenamed = ({ found, movedFrom }: ChangedFile): boolean =>
+    !found.bytes && files.some((it) => it.found === movedFrom && !it.content);
+  const sources = files.filter(isRenamed).map(({ movedFrom }) => movedFrom);
+  const shown = files.filter(({ found }) => !sources.includes(found));
+  let diff = '';
+  for (const file of shown) {
+    const { found, content, movedFrom = found } = file;
+    const before = isRenamed(file) ? movedFrom : found;
+    // Each has its share, so that a huge one can't push another out of sight.
+    const room = Math.floor(limits.diffLength / shown.length);
+    diff += await diffOfFile(before, { name: found.name, bytes: content }, room);
+  }
+  return diff;
+}
+
+function fingerprintOf(files: ChangedFile[]): string {
+  const printOf = ({ found, replaced }: ChangedFile): string =>
+    hashOf(`${found.target}\n${replaced === null ? 'new' : hashOf(replaced)}`);
+  return files.map(printOf).join(' ');
 }
 
 async function load(target: string): Promise<Buffer | null> {

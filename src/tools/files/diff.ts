@@ -1,16 +1,43 @@
 import type { StructuredPatchHunk } from 'diff';
+import { diffCutMark, noFile } from '../../contract/diffs.ts';
 import { limits } from '../../contract/limits.ts';
 import { head } from '../../contract/text.ts';
 import { lineAt, lineCount, lineStart, nextLineStart } from './lines.ts';
+import { isBinary } from './not-utf8.ts';
 
 /** Unchanged lines on each side of a change. */
 export const contextLines = 3;
 
+interface Version {
+  name: string;
+  /** `null` where there is no file. */
+  bytes: Buffer | null;
+}
+
+/** The diff of a file that is made, changed, moved or deleted. */
+export async function diffOfFile(before: Version, after: Version, room: number): Promise<string> {
+  const [from, to] = [before, after].map(({ name, bytes }) => (bytes ? name : noFile));
+  const [old = '', now = ''] = [before, after].map(({ bytes }) =>
+    bytes && isBinary(bytes) ? `[${bytes.length} bytes that are not text]\n` : (bytes?.toString() ?? ''),
+  );
+  return from === to && old === now ? '' : diffOfTexts([from, to], old, now, room);
+}
+
 /** A unified diff, in bounded time and size. `before` is `undefined` for a new file. */
 export async function unifiedDiff(name: string, before: string | undefined, after: string): Promise<string> {
   if (before === after) return '';
-  const { structuredPatch, formatPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const { skippedLines, removed, added } = changedRegion(before ?? '', after);
+  return diffOfTexts([before === undefined ? noFile : name, name], before ?? '', after, limits.diffLength);
+}
+
+async function diffOfTexts(
+  names: (string | undefined)[],
+  before: string,
+  after: string,
+  room: number,
+): Promise<string> {
+  const { structuredPatch, formatPatch, OMIT_HEADERS } = await import('diff');
+  const { skippedLines, removed, added } =
+    before === after ? { skippedLines: 0, removed: '', added: '' } : changedRegion(before, after);
   const shortest =
     removed && added && Math.max(lineCount(removed), lineCount(added)) <= limits.diffLines
       ? structuredPatch('', '', removed, added, '', '', { context: contextLines, timeout: limits.diffMs })
@@ -20,13 +47,14 @@ export async function unifiedDiff(name: string, before: string | undefined, afte
     oldStart: hunk.oldStart + skippedLines,
     newStart: hunk.newStart + skippedLines,
   }));
-  const oldFileName = before === undefined ? '/dev/null' : name;
-  const diff = formatPatch(
-    { oldFileName, newFileName: name, oldHeader: undefined, newHeader: undefined, hunks },
-    FILE_HEADERS_ONLY,
+  // People read these names, and the library would write every letter beyond ASCII as octal bytes.
+  const [from, to] = names.map((name = '') => (/[\p{Cc}"]/u.test(name) ? JSON.stringify(name) : name));
+  const body = formatPatch(
+    { oldFileName: from, newFileName: to, oldHeader: undefined, newHeader: undefined, hunks },
+    OMIT_HEADERS,
   );
-  if (diff.length <= limits.diffLength) return diff;
-  return `${head(diff, limits.diffLength)}\n[… the rest of this diff is left out …]\n`;
+  const diff = `--- ${from}\n+++ ${to}\n${body}`;
+  return diff.length <= room ? diff : `${head(diff, room)}\n${diffCutMark}`;
 }
 
 /** The lines from the first difference to the last, with context: a small edit of a large file stays cheap. */

@@ -1,30 +1,57 @@
 import { isUtf8 } from 'node:buffer';
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
+import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { fileNames } from '../aliases.ts';
 import { defineTool, fileText } from '../define.ts';
-import { requireNoPlaceholder, withValues } from '../secrets/placeholders.ts';
+import { type Destination, requireNoPlaceholder, withValues } from '../secrets/placeholders.ts';
 import { strike } from '../secrets/strike.ts';
-import { applyChange, type Change, changeIntent, requireEditableSize } from './change.ts';
-import { contextLines } from './diff.ts';
-import { lineAt, lineStart, nextLineStart } from './lines.ts';
-import { findMatches, type Match, replaceInText, replacementsOf, withLf } from './matches.ts';
+import {
+  applyChange,
+  type Change,
+  changeIntent,
+  type FileBeforeChange,
+  hashOf,
+  requireEditableSize,
+} from './change.ts';
+import { findMatches, type Replacement, replacementsOf, withLf } from './matches.ts';
 import { whyNoMatch } from './mismatch.ts';
-import { binaryRefusal, isBinary, replaceInBytes } from './not-utf8.ts';
+import { isNotebookName } from './notebook.ts';
+import { type Edited, edited, linesOf, staleWarning } from './replace.ts';
 import { filePath } from './target.ts';
-import { afterEdit } from './unread.ts';
 
-const input = z.object({
-  path: filePath,
-  oldText: fileText.min(1, 'It cannot be empty; use write to create a file').describe('The text to replace.'),
-  newText: fileText.describe('What takes its place, literally. Empty to delete.'),
-  replaceAll: z.boolean().optional().describe('Replace every occurrence.'),
+const oneEdit = z.object({
+  oldText: fileText.min(1, 'It cannot be empty; use write to create a file'),
+  newText: fileText,
+  replaceAll: z.boolean().optional(),
 });
+type OneEdit = z.infer<typeof oneEdit>;
+
+const input = z
+  .object({
+    path: filePath,
+    oldText: oneEdit.shape.oldText.optional().describe('The text to replace.'),
+    newText: fileText.optional().describe('What takes its place, literally. Empty to delete.'),
+    replaceAll: z.boolean().optional().describe('Replace every occurrence.'),
+    edits: z.array(oneEdit).optional().describe('For several changes: made in order, all or none.'),
+  })
+  .superRefine(({ oldText, newText, edits = [] }, context) => {
+    const refuse = (name: string, message: string): void =>
+      context.addIssue({ code: 'custom', path: [name], message });
+    if (edits.length > limits.changesPerCall) refuse('edits', `It may have ${limits.changesPerCall} changes`);
+    // A model that fills in every param sends an empty newText beside its edits.
+    if (edits.length > 0 && (oldText !== undefined || newText))
+      refuse('edits', 'Give either edits, or oldText and newText');
+    if (edits.length === 0 && oldText === undefined) refuse('oldText', 'Give oldText and newText, or edits');
+    else if (edits.length === 0 && newText === undefined) refuse('newText', 'It is required with oldText');
+  });
+type Input = z.infer<typeof input>;
 
 export const edit = defineTool({
   name: 'edit',
   description: `Replace text in a file, leaving the rest as it is.
-Copy oldText exactly from the file, indentation included, without the line numbers that read adds. It must occur once, unless replaceAll is set: take just enough of the lines around it to make it unique. Line endings are matched and kept for you. Several edits of one file may go in one reply; each sees the ones before it.`,
+Copy oldText exactly from the file, indentation included, without the line numbers that read adds. It must occur once, unless replaceAll is set: take just enough of the lines around it to make it unique. Line endings are matched and kept for you.`,
   input,
   aliases: {
     names: ['multi_edit', 'edit_file', 'replace', 'str_replace'],
@@ -36,76 +63,99 @@ Copy oldText exactly from the file, indentation included, without the line numbe
     },
     unused: ['instruction', 'description'],
   },
-  intent: (edit, place) => changeIntent(edit.path, replacing(edit), place),
-  run: (edit, context) => applyChange(edit.path, replacing(edit), context),
+  forHooks: (edit) => editsOf(edit).map((it) => ({ name: 'edit', input: { path: edit.path, ...it } })),
+  intent: (edit, place) => changeIntent([edit.path], replacing(editsOf(edit)), place),
+  run: (edit, context) => applyChange([edit.path], replacing(editsOf(edit)), context),
 });
 
-function replacing({ replaceAll = false, ...given }: z.infer<typeof input>): Change {
-  return ({ name, bytes, stale, unread, secrets }) => {
-    if (!bytes) throw new Error(`${name} does not exist. Find it with glob, or create it with write.`);
-    const isText = isUtf8(bytes);
-    if (!isText && isBinary(bytes)) throw binaryRefusal(name);
-    if (given.oldText === given.newText)
-      throw new Error('oldText and newText are the same, so nothing would change.');
+function editsOf({ oldText = '', newText = '', replaceAll, edits = [] }: Input): OneEdit[] {
+  const all = edits.length > 0 ? edits : [{ oldText, newText }];
+  return replaceAll === undefined ? all : all.map((it) => ({ replaceAll, ...it }));
+}
 
-    const text = bytes.toString();
-    const file = { name, text, secrets };
-    const [oldText, newText] = [withValues(given.oldText, file), withValues(given.newText, file)];
-    requireNoPlaceholder(newText, file, false);
-    const matches = findMatches(text, oldText, !replaceAll);
-    if (matches.length === 0) {
-      const where = isText ? name : `${name}, which is not UTF-8`;
-      // It quotes the file, and might cut a secret short.
-      const shown = strike(text, secrets);
-      const why = withLf(shown).includes(withLf(given.oldText))
-        ? 'It has a placeholder for a secret that you were not shown. Use text before or after that.'
-        : whyNoMatch(shown, given.oldText, given.newText);
-      throw new Error(`oldText is not in ${where}. ${why}`);
-    }
-    if (matches.length > 1 && !replaceAll) {
-      throw new Error(
-        `oldText occurs more than once in ${name}, at ${linesOf(text, matches)}. Add lines around it to pick one, or set replaceAll.`,
-      );
-    }
-    if (matches.length > limits.editMatches) {
-      throw new Error(`oldText occurs over ${limits.editMatches} times, more than edit handles. Use bash.`);
-    }
-    requireEditableSize(`The new ${name}`, matches.length * newText.length);
-
-    const what = matches.length > 1 ? `${matches.length} places in ${name}` : name;
-    const warning = stale
-      ? ' It had also changed since you last read it: read it before you rely on it.'
-      : '';
-    const replacements = replacementsOf(matches, newText);
-    return {
-      content: isText
-        ? Buffer.from(replaceInText(text, replacements))
-        : replaceInBytes(name, bytes, text, replacements),
-      replaced: `${matches.length}\n${linesAround(text, matches)}`,
-      unread: afterEdit(unread, text, replacements),
-      summary: `Edited ${what}, at ${linesOf(text, matches)}.${warning}`,
-    };
+function replacing(edits: OneEdit[]): Change {
+  return async (found) => {
+    const { summary, ...result } = await inOrder(found, edits).catch(async (error) => {
+      // Some models match every change against the file as it was. Where both ways work, they agree.
+      if (edits.length === 1 || edits.some(({ replaceAll }) => replaceAll)) throw error;
+      return atOnce(found, edits).catch(() => Promise.reject(error));
+    });
+    return { files: [{ found, ...result }], summary: found.stale ? `${summary} ${staleWarning}` : summary };
   };
 }
 
-/** The old lines that a diff shows, each once. A person may change any other while they are asked. */
-function linesAround(text: string, matches: Match[]): string {
-  let [shown, shownTo, lineEnd] = ['', 0, 0];
-  for (const match of matches) {
-    if (match.end < lineEnd) continue;
-    lineEnd = nextLineStart(text, match.end);
-    let [start, end] = [lineStart(text, match.start), lineEnd];
-    for (let line = 0; line < contextLines; line++)
-      [start, end] = [lineStart(text, start - 1), nextLineStart(text, end)];
-    shown += text.slice(Math.max(start, shownTo), end);
-    shownTo = end;
+async function inOrder(found: FileBeforeChange, edits: OneEdit[]): Promise<Edited> {
+  let [file, shown] = [found, ''];
+  const said: string[] = [];
+  let content: Buffer = Buffer.alloc(0);
+  for (const [index, edit] of edits.entries()) {
+    let count = 0;
+    const find = (text: Destination): { replacements: Replacement[] } => {
+      const replacements = replacementsFor(edit, text, file.bytes);
+      count = replacements.length;
+      return { replacements };
+    };
+    const step = await edited(file, find, edit.oldText.includes('"')).catch((error) => {
+      if (edits.length === 1 || !found.bytes) throw error;
+      const state = index > 0 ? ', in the text as the changes before it left it' : '';
+      throw new Error(
+        `Change ${index + 1} of ${edits.length} failed${state}, so none was made. ${messageOf(error)}`,
+      );
+    });
+    content = step.content;
+    file = { ...file, bytes: content, unread: step.unread };
+    shown += hashOf(step.replaced ?? '');
+    const places = count > 1 ? `${count} places in ` : '';
+    said.push(
+      edits.length > 1
+        ? `${index + 1}: ${count > 1 ? `${count} places, ` : ''}${step.summary}`
+        : `Edited ${places}${found.name}, ${step.summary}`,
+    );
+    // Each change goes through the whole file, and the Host has other work.
+    if (index + 1 < edits.length) await setImmediate();
   }
-  return shown;
+  if (edits.length > 1) said.unshift(`Made ${edits.length} changes in ${found.name}.`);
+  return { content, replaced: shown, unread: file.unread, summary: said.join('\n') };
 }
 
-function linesOf(text: string, matches: Match[]): string {
-  const shown = matches.slice(0, 10);
-  const lines = [...new Set(shown.map(({ start }) => lineAt(text, start)))];
-  const more = matches.length > shown.length ? ' and further on' : '';
-  return `${lines.length > 1 ? 'lines' : 'line'} ${lines.join(', ')}${more}`;
+async function atOnce(found: FileBeforeChange, edits: OneEdit[]): Promise<Edited> {
+  const find = (text: Destination): { replacements: Replacement[] } => {
+    const replacements = edits.flatMap((it) => replacementsFor(it, text, found.bytes));
+    replacements.sort((a, b) => a.start - b.start);
+    if (replacements.some(({ start }, at) => start < (replacements[at - 1]?.end ?? 0)))
+      throw new Error('The changes overlap.');
+    return { replacements };
+  };
+  const result = await edited(found, find, false);
+  return { ...result, summary: `Made ${edits.length} changes in ${found.name}, ${result.summary}` };
+}
+
+function replacementsFor(given: OneEdit, file: Destination, bytes: Buffer | null): Replacement[] {
+  const { name, text, secrets } = file;
+  if (given.oldText === given.newText)
+    throw new Error('oldText and newText are the same, so nothing would change.');
+  const [oldText, newText] = [withValues(given.oldText, file), withValues(given.newText, file)];
+  requireNoPlaceholder(newText, file, false);
+  const matches = findMatches(text, oldText, !given.replaceAll);
+  if (matches.length === 0) {
+    const what = isNotebookName(name) ? ', whose outputs are not searched' : '';
+    const where = bytes && isUtf8(bytes) ? name + what : `${name}, which is not UTF-8`;
+    // It quotes the file, and might cut a secret short.
+    const shown = strike(text, secrets);
+    const why = withLf(shown).includes(withLf(given.oldText))
+      ? 'It has a placeholder for a secret that you were not shown. Use text before or after that.'
+      : whyNoMatch(shown, given.oldText, given.newText);
+    throw new Error(`oldText is not in ${where}. ${why}`);
+  }
+  if (matches.length > 1 && !given.replaceAll) {
+    throw new Error(
+      `oldText occurs more than once in ${name}, at ${linesOf(text, matches)}. Add lines around it to pick one, or set replaceAll.`,
+    );
+  }
+  if (matches.length > limits.editMatches) {
+    throw new Error(`oldText occurs over ${limits.editMatches} times, more than edit handles. Use bash.`);
+  }
+  const removed = matches.reduce((sum, { start, end }) => sum + end - start, 0);
+  requireEditableSize(`The new ${name}`, text.length - removed + matches.length * newText.length);
+  return replacementsOf(matches, newText);
 }

@@ -61,6 +61,15 @@ export function replaceInText(whole: string, replacements: Replacement[]): strin
   return result + whole.slice(from);
 }
 
+/** Without what the old and the new text share at each end. */
+export function narrowed(whole: string, { start, end, text }: Replacement): Replacement {
+  const most = Math.min(end - start, text.length);
+  let [same, sameAtEnd] = [0, 0];
+  while (same < most && whole[start + same] === text[same]) same++;
+  while (sameAtEnd < most - same && whole[end - 1 - sameAtEnd] === text.at(-1 - sameAtEnd)) sameAtEnd++;
+  return { start: start + same, end: end - sameAtEnd, text: text.slice(same, text.length - sameAtEnd) };
+}
+
 function indexesOf(text: string, part: string, overlapping: boolean): number[] {
   const indexes: number[] = [];
   // Overlaps are sought only to show that a match is not alone, and a few are enough for that.

@@ -1,5 +1,5 @@
 // Files in an encoding that we do not know, and do not guess. ASCII is all that can safely be put into one.
-import type { Replacement } from './matches.ts';
+import { narrowed, type Replacement } from './matches.ts';
 
 /** As git does, a file is taken for binary if it has a NUL this early. */
 export const sniffBytes = 8000;
@@ -47,15 +47,6 @@ export function replaceInBytes(name: string, bytes: Buffer, text: string, all: R
     from = last;
   }
   return Buffer.concat([...pieces, bytes.subarray(from)]);
-}
-
-/** Without what the old and the new text share at each end, whose bytes then stay. */
-function narrowed(whole: string, { start, end, text }: Replacement): Replacement {
-  const most = Math.min(end - start, text.length);
-  let [same, sameAtEnd] = [0, 0];
-  while (same < most && whole[start + same] === text[same]) same++;
-  while (sameAtEnd < most - same && whole[end - 1 - sameAtEnd] === text.at(-1 - sameAtEnd)) sameAtEnd++;
-  return { start: start + same, end: end - sameAtEnd, text: text.slice(same, text.length - sameAtEnd) };
 }
 
 /** In Shift JIS, GBK and their like, a letter's later bytes can be digits, or anything from `@` up. */

@@ -3,19 +3,22 @@ import { type FileHandle, opendir } from 'node:fs/promises';
 import { TextDecoder } from 'node:util';
 import { z } from 'zod';
 import { imageTypes } from '../../contract/common.ts';
+import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { fileNames, limitFromEndLine } from '../aliases.ts';
 import { defineTool } from '../define.ts';
 import type { FileMemory, LineRange, ToolContext, ToolResult } from '../tool.ts';
 import { changing, hashOf } from './change.ts';
 import { isBinary, notUtf8Note, sniffBytes } from './not-utf8.ts';
+import { howToEditCells, isNotebookName, notebookText, parseNotebook } from './notebook.ts';
 import { Page } from './page.ts';
+import { isPdf, pdfToText } from './pdf.ts';
 import { filePath, judgedTarget, missing, statIfPresent, targetOf, withFile } from './target.ts';
-import { inBoth } from './unread.ts';
+import { allLines, inBoth } from './unread.ts';
 
 export const read = defineTool({
   name: 'read',
-  description: `Read a text file, look at an image (PNG, JPEG, GIF, WebP), or list a folder.
+  description: `Read a text file, PDF or notebook, look at an image (PNG, JPEG, GIF, WebP), or list a folder.
 Each line comes after its number and a tab, which are not part of the file. A long file comes in pages of up to ${limits.readLines} lines, and the result says where to go on. Read generously rather than in many small pieces; in a very large file, find the place with grep first.`,
   input: z.object({
     path: filePath,
@@ -38,8 +41,10 @@ Each line comes after its number and a tab, which are not part of the file. A lo
       const { buffer, bytesRead } = await file.read(Buffer.alloc(sniffBytes), 0, sniffBytes, 0);
       const start = buffer.subarray(0, bytesRead);
       const opened = { target, file, size: stats.size };
+      const page = new Page(offset || 1, limit);
+      if (isPdf(start, target)) return { text: await readPdf(opened, page, context) };
       if (isBinary(start)) return readImage(opened, start, context);
-      return { text: await readText(opened, new Page(offset || 1, limit), context) };
+      return { text: await (isNotebookName(target) ? readNotebook : readText)(opened, page, context) };
     });
   },
 });
@@ -70,17 +75,55 @@ async function readText({ target, file, size }: Opened, page: Page, context: Too
   }
   page.add(decoder.decode());
   page.end();
+  const text = shown(page, target, isUtf8 ? [] : [notUtf8Note], position < size ? size : undefined);
+  await noteRead(target, hash.digest('hex'), page.unread, context.files);
+  return text;
+}
+
+/** `size` is given for a file that was not read to its end. */
+function shown(page: Page, target: string, notes: string[], size?: number): string {
   if (page.first > Math.max(page.count, 1)) {
     throw new Error(`offset ${page.first} is past the end: ${target} has ${page.count} lines.`);
   }
-  await noteRead(target, hash.digest('hex'), page.unread, context.files);
-
   if (page.count === 0) return '(The file is empty.)';
-  const text = [...page.lines, ...(isUtf8 ? [] : [notUtf8Note])].join('\n');
+  const text = [...page.lines, ...notes].join('\n');
   const last = page.first + page.lines.length - 1;
-  if (last === page.count && position >= size) return text;
-  const total = position < size ? `a file of ${size} bytes` : page.count;
+  if (last === page.count && !size) return text;
+  const total = size ? `a file of ${size} bytes` : page.count;
   return `${text}\n[Lines ${page.first}-${last} of ${total}. Go on with offset ${last + 1}.]`;
+}
+
+async function readPdf({ target, file, size }: Opened, page: Page, context: ToolContext): Promise<string> {
+  if (size > limits.documentBytes) {
+    throw new Error(
+      `${target} has ${size} bytes, and a PDF may have ${limits.documentBytes}. Get its text with pdftotext in bash.`,
+    );
+  }
+  const bytes = await file.readFile();
+  const { text, notes } = await pdfToText(bytes, context.signal).catch((error) => {
+    throw new Error(`${target} can't be read: ${messageOf(error)}`);
+  });
+  await noteRendered(target, bytes, context.files);
+  page.add(text);
+  return shown(page, target, notes);
+}
+
+async function readNotebook(opened: Opened, page: Page, context: ToolContext): Promise<string> {
+  const { target, file, size } = opened;
+  const bytes = size > limits.documentBytes ? undefined : await file.readFile();
+  const notebook = bytes ? parseNotebook(bytes.toString()) : { problem: 'it is too large' };
+  if (!bytes || 'problem' in notebook) {
+    const why = 'problem' in notebook && notebook.problem;
+    return `${await readText(opened, page, context)}\n[This is shown as plain text, not as a notebook: ${why}.]`;
+  }
+  await noteRendered(target, bytes, context.files);
+  page.add(notebookText(notebook) || '(It has no cells.)\n');
+  return shown(page, target, [`[A notebook's cells, not its JSON. ${howToEditCells}]`]);
+}
+
+/** The model is shown text that was made from the file, and so none of the file's own lines. */
+function noteRendered(target: string, bytes: Buffer, files: FileMemory): Promise<void> {
+  return noteRead(target, hashOf(bytes), allLines(bytes.toString('latin1')), files);
 }
 
 function accepts(decoder: TextDecoder, bytes: Buffer, stream: boolean): boolean {

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { statOf } from '../../system/stat.ts';
 import { codeOf } from '../../system/system-error.ts';
 import { isInside, realTarget } from '../real-path.ts';
-import type { ToolContext, Workspace } from '../tool.ts';
+import { pathsOf, type ToolContext, type Workspace } from '../tool.ts';
 
 export const filePath = z.string().min(1).describe('Absolute, or relative to the project folder.');
 
@@ -36,9 +36,10 @@ export async function openableTarget(path: string, place: Workspace): Promise<st
 /** The same at run time, since a link may have changed while the gate waited for a person. */
 export async function judgedTarget(path: string, context: ToolContext): Promise<string> {
   const target = await openableTarget(path, context);
-  const { judged } = context;
-  if (judged && 'path' in judged && judged.path !== target) {
-    throw new Error(`${path} now leads to ${target}, not to ${judged.path}, which was allowed. Call again.`);
+  const judged = context.judged ? pathsOf(context.judged) : [];
+  if (judged.length > 0 && !judged.includes(target)) {
+    const allowed = judged.join(' or ');
+    throw new Error(`${path} now leads to ${target}, not to ${allowed}, which was allowed. Call again.`);
   }
   return target;
 }

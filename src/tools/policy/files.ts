@@ -1,12 +1,13 @@
 import { dirname, join, relative, sep } from 'node:path';
 import { messageOf } from '../../contract/errors.ts';
+import { nameInRules } from '../../contract/patch.ts';
 import { statNow } from '../../system/stat.ts';
 import { worktreeAround } from '../project-folder.ts';
 import { isInside, realTarget } from '../real-path.ts';
 import { deniedMessage, whyHidden } from '../secrets/hidden-paths.ts';
 import { holdsHome, isDotfile, userHomes } from '../secrets/homes.ts';
 import { isEnvFile } from '../secrets/secret-files.ts';
-import type { Intent, Preview, Workspace } from '../tool.ts';
+import { type Intent, type Preview, pathsOf, type Workspace } from '../tool.ts';
 import { isRunByOthers } from './run-by-others.ts';
 import { suggestFolder } from './suggestions.ts';
 import {
@@ -67,29 +68,16 @@ export async function judgeRead(call: JudgedCall, path: string, policy: Policy):
   return ask(call, policy, { reason: `${path} is outside the Project.`, path, suggestions });
 }
 
+/** Every path of a change is judged alone, and a person is asked once, about the whole diff. */
 export async function judgeEdit(
   call: JudgedCall,
   intent: Extract<Intent, { kind: 'edit' }>,
   policy: Policy,
 ): Promise<Verdict> {
-  const { path } = intent;
-  const zone = await zoneOf(path, policy);
-  if (zone === 'profiles') return refuseProfiles(path);
-  const hidden = await whyHidden(path, policy);
-  if (hidden === 'denyRead') return refuse(deniedMessage(path));
-  if (policy.mode === 'full-access') return allow();
-  if (policy.mode === 'plan') {
-    return refuse('Nothing can be edited in plan mode. Present your plan with exit_plan_mode first.');
-  }
-  if (zone === 'temp' && policy.mode !== 'ask') return allow();
-  const isGuarded = zone === 'home' || (await runsLater(path, policy.workDir)) || isRunByOthers(path, policy);
-  const isAmongOwnFiles = zone === 'project' && holdsHome(policy);
-  const isPrivate = hidden !== undefined || (isAmongOwnFiles && isDotfile(path, policy.hostEnv));
-  const isAllowed = isPrivate
-    ? !hidden && coversDotfile(granted(policy, 'edit'), path, policy)
-    : (zone === 'project' && policy.mode !== 'ask' && !isAmongOwnFiles) ||
-      isGranted(call, 'edit', path, policy);
-  if (isAllowed && !isGuarded) return allow();
+  const judged = await Promise.all(pathsOf(intent).map((path) => judgeEditOf(path, call, policy)));
+  for (const { refusal } of judged) if (refusal) return refusal;
+  const doubts = judged.flatMap(({ doubt }) => doubt ?? []);
+  if (doubts.length === 0) return allow();
 
   // Where no diff can be shown, an approval covers none.
   let preview: Preview = { fingerprint: '' };
@@ -97,13 +85,57 @@ export async function judgeEdit(
     preview = await intent.preview();
   } catch (error) {
     // Nobody need approve an edit that must fail. But why it fails tells of a file that may be private.
-    if (zone === 'project' && !isPrivate) return refuse(messageOf(error));
+    if (!doubts.some(({ mayBePrivate }) => mayBePrivate)) return refuse(messageOf(error));
   }
-  const asking = { path, ...preview };
-  if (hidden) return ask(call, policy, { ...asking, reason: `${path} may hold keys.`, needsPerson: true });
+  const suggestions = doubts.flatMap((it) => it.suggestions ?? []);
+  return ask(call, policy, {
+    ...(!intent.morePaths && { path: intent.path }),
+    ...preview,
+    reason: [...new Set(doubts.map(({ reason }) => reason))].join('\n'),
+    suggestions: [...new Map(suggestions.map((it) => [it.value, it])).values()].slice(0, 3),
+    needsPerson: doubts.some(({ needsPerson }) => needsPerson),
+  });
+}
+
+/** Why an edit of one path must be asked about. */
+interface Doubt {
+  reason: string;
+  suggestions?: Suggestion[];
+  needsPerson?: boolean;
+  mayBePrivate: boolean;
+}
+
+/** With neither a refusal nor a doubt, it is allowed. */
+async function judgeEditOf(
+  path: string,
+  call: JudgedCall,
+  policy: Policy,
+): Promise<{ refusal?: Verdict; doubt?: Doubt }> {
+  const zone = await zoneOf(path, policy);
+  if (zone === 'profiles') return { refusal: refuseProfiles(path) };
+  const hidden = await whyHidden(path, policy);
+  if (hidden === 'denyRead') return { refusal: refuse(deniedMessage(path)) };
+  if (policy.mode === 'full-access') return {};
+  if (policy.mode === 'plan') {
+    return {
+      refusal: refuse('Nothing can be edited in plan mode. Present your plan with exit_plan_mode first.'),
+    };
+  }
+  if (zone === 'temp' && policy.mode !== 'ask') return {};
+  const isGuarded = zone === 'home' || (await runsLater(path, policy.workDir)) || isRunByOthers(path, policy);
+  const isAmongOwnFiles = zone === 'project' && holdsHome(policy);
+  const isPrivate = hidden !== undefined || (isAmongOwnFiles && isDotfile(path, policy.hostEnv));
+  const isAllowed = isPrivate
+    ? !hidden && coversDotfile(granted(policy, 'edit'), path, policy)
+    : (zone === 'project' && policy.mode !== 'ask' && !isAmongOwnFiles) ||
+      isGranted(call, 'edit', path, policy);
+  if (isAllowed && !isGuarded) return {};
+
+  const mayBePrivate = zone !== 'project' || isPrivate;
+  if (hidden) return { doubt: { reason: `${path} may hold keys.`, needsPerson: true, mayBePrivate } };
   if (isGuarded) {
     const reason = `${path} belongs to git, an agent or an editor, and a change there can make code run later.`;
-    return ask(call, policy, { ...asking, reason, needsPerson: true });
+    return { doubt: { reason, needsPerson: true, mayBePrivate } };
   }
   if (isAmongOwnFiles) {
     const reason = 'This Project holds your home folder, so every edit asks.';
@@ -112,11 +144,10 @@ export async function judgeEdit(
     const suggestions: Suggestion[] = [
       { kind: 'edit', value, label: `Edit ${isWide ? '' : 'files in '}${value}` },
     ];
-    return ask(call, policy, { ...asking, reason, suggestions, needsPerson: isPrivate });
+    return { doubt: { reason, suggestions, needsPerson: isPrivate, mayBePrivate } };
   }
   const reason = zone === 'outside' ? `${path} is outside the Project.` : 'In ask mode every edit asks.';
-  const suggestions = await suggestFolder('edit', path, policy.workDir);
-  return ask(call, policy, { ...asking, reason, suggestions });
+  return { doubt: { reason, suggestions: await suggestFolder('edit', path, policy.workDir), mayBePrivate } };
 }
 
 /** Why a person must allow a read of this path, which a grant for a wide folder does not stand in for. */
@@ -144,7 +175,7 @@ function coversDotfile(values: string[], path: string, { hostEnv }: Policy): boo
 
 function isGranted(call: JudgedCall, kind: 'read' | 'edit', path: string, policy: Policy): boolean {
   return (
-    granted(policy, 'tool').includes(call.name) ||
+    granted(policy, 'tool').map(nameInRules).includes(nameInRules(call.name)) ||
     granted(policy, kind).some((folder) => isInside(path, folder))
   );
 }

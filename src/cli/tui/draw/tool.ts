@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { filesOnCard } from '../../../client/undo/wording.ts';
+import { filesOfCall } from '../../../contract/diffs.ts';
 import type { Item } from '../../../contract/item.ts';
 import { limits } from '../../../contract/limits.ts';
 import { counted, head, tail } from '../../../contract/text.ts';
@@ -80,7 +81,11 @@ function detail(item: ToolItem, width: number, unfolded: boolean): string[] {
   }
   const cut = [dim(`… \`${hint('sessions export')}\` has the rest`)].map((line) => clip(line, width));
   if (tool.diff) {
-    const lines = diffLines(hunksOf(tool.diff), width);
+    const named = filesOfCall(tool.diff).flatMap(({ label, diff }) => [
+      ...wrap(bold(safeLine(label)), width),
+      ...(diff ? diffLines(diff, width) : []),
+    ]);
+    const lines = named.length > 0 ? named : diffLines(hunksOf(tool.diff), width);
     return unfolded
       ? [...lines, ...(tool.diff.length >= limits.itemDetailLength - 1 ? cut : [])]
       : fold(lines, 24);

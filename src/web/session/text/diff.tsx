@@ -1,5 +1,5 @@
 import { createElement, memo, type ReactNode } from 'react';
-import { withoutHeader } from '../../../contract/diffs.ts';
+import { filesOfCall, withoutHeader } from '../../../contract/diffs.ts';
 import { inPieces } from './pieces.tsx';
 import { visible } from './visible.ts';
 
@@ -37,7 +37,8 @@ export const Diff = memo(
 );
 
 export const DiffCount = memo(({ text }: { text: string }): ReactNode => {
-  const lines = linesOf(text);
+  const files = filesOfCall(text);
+  const lines = files.length > 0 ? files.flatMap(({ diff }) => linesOf(diff)) : linesOf(text);
   const count = (wanted: Line['kind']): number => lines.filter(({ kind }) => kind === wanted).length;
   return (
     <span className="diff-count">

@@ -1,9 +1,11 @@
 import type { ReactNode } from 'react';
 import { filesOnCard, shownPath } from '../../../client/undo/wording.ts';
+import { filesOfCall } from '../../../contract/diffs.ts';
 import type { Item } from '../../../contract/index.ts';
 import { limits } from '../../../contract/limits.ts';
 import { oneLine } from '../../../contract/text.ts';
 import { usePane } from '../pane.ts';
+import { FileDiffs } from '../prompts/file-diffs.tsx';
 import { Diff, DiffCount } from '../text/diff.tsx';
 import { Fold } from '../text/fold.tsx';
 import { Markdown } from '../text/markdown.tsx';
@@ -51,7 +53,7 @@ export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isB
       )}
       {tool.diff ? (
         <Paged item={item} part={{ name: 'diff', start: tool.diff, isCut: isDiffCut }}>
-          {(text) => <Diff text={text} />}
+          {(text) => <CallDiff text={text} />}
         </Paged>
       ) : (
         <ToolInput item={item} tool={tool} />
@@ -68,6 +70,11 @@ export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isB
       )}
     </Fold>
   );
+}
+
+function CallDiff({ text }: { text: string }): ReactNode {
+  const files = filesOfCall(text).map(({ label, diff }) => ({ path: label, diff }));
+  return files.length > 0 ? <FileDiffs files={files} /> : <Diff text={text} />;
 }
 
 function ChangedFiles({ tool }: { tool: Tool }): ReactNode {

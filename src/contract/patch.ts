@@ -1,0 +1,13 @@
+// What more than the tool itself must know of `apply_patch`.
+
+/** A list of tools or a grant that names either of the two tools for editing holds for both. */
+export function nameInRules(toolName: string): string {
+  return toolName === 'apply_patch' ? 'edit' : toolName;
+}
+
+/** The files that a patch names, for a call's title. */
+export function pathsInPatch(patch: unknown): string | undefined {
+  if (typeof patch !== 'string') return undefined;
+  const headers = patch.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)/gm);
+  return [...new Set(Array.from(headers, ([, path = '']) => path.trim()))].join(', ') || undefined;
+}
