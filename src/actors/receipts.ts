@@ -1,5 +1,5 @@
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
-import { mostTelling, netChanges } from '../checkpoints/net-changes.ts';
+import { anyNetChange, mostTelling, netChanges } from '../checkpoints/net-changes.ts';
 import { limits } from '../contract/limits.ts';
 import { isFailure, latestChecks, type Receipt, type ReceiptCommand } from '../contract/receipt.ts';
 import type { FileChangeRow } from '../store/checkpoint-rows.ts';
@@ -89,7 +89,7 @@ export class Receipts {
   mayHaveChanged(runId: string, callId?: string): boolean {
     const since = callId && this.#calls.get(callId);
     if (since) return this.#staleness(runId, since, this.#standing()) !== undefined;
-    return this.#hasUnseen(runId) || netChanges(this.#standing().filter(madeFor(runId))).length > 0;
+    return this.#hasUnseen(runId) || anyNetChange(this.#standing().filter(madeFor(runId)));
   }
 
   /** An active Run's, so far. */
@@ -165,7 +165,7 @@ export class Receipts {
       if (!other?.isOutside || (other.order > order && !other.command)) later.push(row);
       else if (other.order > order) isUnsure = true;
     }
-    if (netChanges(later).length > 0) return { stale: true };
+    if (anyNetChange(later)) return { stale: true };
     isUnsure ||= [...this.#calls.values()].some(({ effects }) => effects.isUnseen && effects.order > order);
     return isUnsure ? { mayBeStale: true } : undefined;
   }

@@ -42,6 +42,12 @@ export function netChanges(all: FileChangeRow[]): NetChange[] {
   });
 }
 
+/** The last file to change nearly always settles it, which saves going through all of an install. */
+export function anyNetChange(all: FileChangeRow[]): boolean {
+  const last = all.findLast((row) => row.since === undefined && !isFolderChange(row))?.path;
+  return netChanges(all.filter(({ path }) => path === last)).length > 0 || netChanges(all).length > 0;
+}
+
 /** As many as one answer holds. Those of the calls that changed fewest go first, so an install hides no edit. */
 export function mostTelling(changes: NetChange[], room: number = limits.changedFiles): NetChange[] {
   if (changes.length <= room) return changes;

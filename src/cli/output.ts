@@ -25,6 +25,11 @@ export function safeLine(text: string): string {
   return safe(text.replace(/\s+/g, ' ').trim());
 }
 
+/** One line that Markdown takes as plain text. */
+export function markdownLine(line: string): string {
+  return safeLine(line).replace(/[\\`*_[\]<>#&~]/g, '\\$&');
+}
+
 /** Writes to stdout at the reader's pace. It gives `false` once the reader has gone, as `head` does. */
 export function write(text: string): Promise<boolean> {
   return new Promise((resolve, reject) => {

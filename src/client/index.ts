@@ -25,6 +25,7 @@ export type {
 export type { ProjectMemory } from './memory.ts';
 export type { Observation, ObserveOptions } from './observe.ts';
 export type { ProductClient } from './product-client.ts';
+export { describeReceipt } from './receipt.ts';
 export type { RemoteActor } from './remote-actor.ts';
 export type { InputSnapshot, InteractionSnapshot, RunSnapshot, SessionSnapshot } from './remote-actors.ts';
 export type { ResyncMode } from './replica.ts';

@@ -323,6 +323,9 @@ export const limits = {
   receiptCommands: 20,
   /** A command in a receipt. Past it the middle is cut, and the call's item has the whole. */
   receiptCommandLength: 200,
+  /** A receipt is worded in a line or two. Past the first its commands are counted, and past the second one is cut. */
+  receiptLineCommands: 3,
+  receiptLineCommandLength: 60,
   /** One page of `readItem`. Past it, `nextOffset` leads to the rest. */
   textPageLength: 262_144,
   /** A page of items or events must fit a frame. Past it the page ends early. */

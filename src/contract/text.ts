@@ -28,6 +28,12 @@ export function headAndTail(text: string, length: number): string {
   return start + mark(text.length - start.length - end.length) + end;
 }
 
+/** At most `length` units: the head and the tail, around an ellipsis. */
+export function headAndTailOfLine(text: string, length: number): string {
+  const half = Math.floor(length / 2);
+  return text.length <= length ? text : `${head(text, half)}…${tail(text, length - half - 1)}`;
+}
+
 /** One line of at most `length` units, for a title. */
 export function oneLine(text: string, length: number): string {
   const line = head(text.trimStart(), length * 4)

@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import type { Recording } from '../../checkpoints/recording.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ReceiptCommand } from '../../contract/receipt.ts';
-import { head, tail } from '../../contract/text.ts';
+import { headAndTailOfLine } from '../../contract/text.ts';
 import type { CallEffects } from '../../store/rows.ts';
 import { type Checks, readChecks } from '../../tools/policy/checks.ts';
 import type { Outcome } from '../../tools/processes/managed-process.ts';
@@ -40,7 +40,8 @@ export function commandOf(
 ): Command {
   const { services, project, actorPath, root } = session;
   const secrets = secretsOf(services.environment, project.workDir, authority.env).learnFrom(text);
-  const clean = (raw: string): string => shortened(secrets.strike(raw).toWellFormed());
+  const clean = (raw: string): string =>
+    headAndTailOfLine(secrets.strike(raw).toWellFormed(), limits.receiptCommandLength);
   return {
     command: clean(text),
     exitCode: null,
@@ -49,11 +50,6 @@ export function commandOf(
     ...(checks && { ...checks, check: clean(checks.check) }),
     ...(session !== root && { actorPath }),
   };
-}
-
-function shortened(text: string): string {
-  const half = limits.receiptCommandLength / 2;
-  return text.length <= 2 * half ? text : `${head(text, half)}…${tail(text, half - 1)}`;
 }
 
 /** Nothing for a call that can change no file. Until its end says otherwise, its changes are unseen. */

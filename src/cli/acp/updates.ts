@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { PlanEntry, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { ProductClient } from '../../client/node.ts';
+import { describeReceipt } from '../../client/receipt.ts';
 import { makeWhole } from '../../client/whole-item.ts';
 import { localTime } from '../../contract/duration.ts';
 import { agentResets } from '../../contract/explain.ts';
 import type { Item } from '../../contract/item.ts';
-import { resetAtOf } from '../../contract/run.ts';
+import { hasEnded, resetAtOf } from '../../contract/run.ts';
 import type { View } from '../../contract/view.ts';
+import { markdownLine } from '../output.ts';
 import { Transcript } from '../print/transcript.ts';
+import { receiptOf } from '../sessions/history.ts';
 import { textBlock, toolCallOf } from './tool-call.ts';
 
 /** The protocol has no notice, so one is a message of its own, set apart as a quotation. */
@@ -33,10 +36,12 @@ function waitsIn({ runs, agents }: View): string[] {
 /** Turns a Session's views into the protocol's updates, from its first item on. */
 export class Updates {
   private readonly transcript: Transcript;
-  /** Items that are sent in full. */
+  /** Items that are sent in full, and Runs whose end is. */
   private readonly done = new Set<string>();
   /** What was last sent of each tool call that has yet to end. */
   private readonly calls = new Map<string, Item['tool']>();
+  /** The Run of the last item. */
+  private runId: string | undefined;
 
   constructor(
     private readonly client: ProductClient,
@@ -58,7 +63,13 @@ export class Updates {
       );
       yield { sessionUpdate: 'tool_call_update', toolCallId, locations };
     }
-    for (const item of fresh) if (!this.done.has(item.id)) yield* this.ofItem(item);
+    for (const item of fresh) {
+      if (this.done.has(item.id)) continue;
+      if (item.runId && item.runId !== this.runId) yield* this.ofRunEnd(view);
+      this.runId = item.runId ?? this.runId;
+      yield* this.ofItem(item);
+    }
+    yield* this.ofRunEnd(view);
     for (const text of waitsIn(view)) if (!before || !waitsIn(before).includes(text)) yield noticeOf(text);
     if (!before) return;
     const { permissionMode } = view.settings;
@@ -66,6 +77,15 @@ export class Updates {
       yield { sessionUpdate: 'current_mode_update', currentModeId: permissionMode };
     if (view.session.title !== before.session.title)
       yield { sessionUpdate: 'session_info_update', title: view.session.title };
+  }
+
+  private async *ofRunEnd({ runs }: View): AsyncGenerator<SessionUpdate> {
+    const { runId } = this;
+    const run = runs.find((it) => it.runId === runId);
+    if (!runId || this.done.has(runId) || (run && !hasEnded(run))) return;
+    this.done.add(runId);
+    const line = describeReceipt(run ? run.receipt : await receiptOf(this.client, runId));
+    if (line) yield noticeOf(markdownLine(line));
   }
 
   private async *ofItem(item: Item): AsyncGenerator<SessionUpdate> {

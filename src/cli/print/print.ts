@@ -51,7 +51,7 @@ async function doJob(
       const run = await runStoppably(new Kind(client, sessionId, report, options.wait === true), text);
       return { run, spent: options.json ? await spentBy(client, run) : undefined };
     });
-    const { sessionId, runId, phase, result, error } = run;
+    const { sessionId, runId, phase, result, error, receipt } = run;
     const continueCommand = phase === 'completed' ? undefined : commandFor(sessionId);
     await report({
       type: 'result',
@@ -60,6 +60,7 @@ async function doJob(
       phase,
       result,
       error,
+      receipt,
       ...spent,
       continueCommand,
       worktree: session?.worktree,

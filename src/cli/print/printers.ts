@@ -1,3 +1,4 @@
+import { describeReceipt, isWorrying } from '../../client/receipt.ts';
 import { cardLines } from '../../client/undo/wording.ts';
 import { localTime } from '../../contract/duration.ts';
 import { limits } from '../../contract/limits.ts';
@@ -26,7 +27,7 @@ export type Report =
   | { type: 'error'; code: string; message: string; continueCommand?: string }
   | ({ type: 'result'; continueCommand?: string; worktree?: Worktree } & Pick<
       Run,
-      'sessionId' | 'runId' | 'phase' | 'result' | 'error'
+      'sessionId' | 'runId' | 'phase' | 'result' | 'error' | 'receipt'
     > &
       Partial<Pick<Statistics, 'usage' | 'cost'>>);
 
@@ -108,11 +109,15 @@ function createDescriber(): (report: Report) => string[] {
       }
       case 'discarded':
         return [yellow('That reply was cut short, and does not count.')];
-      case 'result':
-        if (report.phase === 'interrupted') return [yellow('Stopped.')];
-        return report.phase === 'unknown'
-          ? [yellow('How the Run ended is unknown. Check its work before going on.')]
-          : [];
+      case 'result': {
+        const { phase, receipt } = report;
+        const line = safeLine(describeReceipt(receipt));
+        const done = receipt && line ? [(isWorrying(receipt) ? yellow : dim)(line)] : [];
+        if (phase === 'interrupted') return [yellow('Stopped.'), ...done];
+        return phase === 'unknown'
+          ? [yellow('How the Run ended is unknown. Check its work before going on.'), ...done]
+          : done;
+      }
       default:
         return [];
     }

@@ -1,14 +1,19 @@
+import { describeReceipt, receiptLists } from '../../client/receipt.ts';
 import { cardLines } from '../../client/undo/wording.ts';
 import type { WholeItem } from '../../client/whole-item.ts';
 import { dateAndTime } from '../../client/wording.ts';
+import type { Receipt } from '../../contract/receipt.ts';
 import type { Session } from '../../contract/session.ts';
-import { colorsFor, paintDiff, safe, safeLine } from '../output.ts';
+import { colorsFor, markdownLine, paintDiff, safe, safeLine } from '../output.ts';
 
 /** A way to print a Session, a piece at a time. */
 interface Format {
   start(session: Session): string;
   item(item: WholeItem, index: number): string;
-  end: string;
+  /** After the last item of a Run that did something. */
+  receipt(receipt: Receipt): string;
+  /** It is given all of those, by their Runs' ids. */
+  end(receipts: Record<string, Receipt>): string;
 }
 
 const speakers: Record<WholeItem['type'], string> = {
@@ -38,12 +43,13 @@ const text: Format = {
     ];
     return `\n${lines.filter(Boolean).join('\n')}\n`;
   },
-  end: '',
+  receipt: (receipt) => `\n${colors.bold('Receipt')} ${safeLine(describeReceipt(receipt))}\n`,
+  end: () => '',
 };
 
 const markdown: Format = {
   start: ({ id, title, createdAt }) =>
-    `# ${inline(title) || 'Untitled'}\n\nSession ${inline(id)}, started ${new Date(createdAt).toISOString()}\n`,
+    `# ${markdownLine(title) || 'Untitled'}\n\nSession ${markdownLine(id)}, started ${new Date(createdAt).toISOString()}\n`,
   item(item) {
     const { tool } = item;
     const body = tool
@@ -52,21 +58,27 @@ const markdown: Format = {
           fence(item.output ?? item.text, 'text'),
           fence(tool.diff, 'diff'),
           cardLines(tool)
-            .map((line) => `- ${inline(line)}`)
+            .map((line) => `- ${markdownLine(line)}`)
             .join('\n'),
         ]
       : [item.text.trimEnd()];
     return safe(
-      `\n${[`## ${inline(heading(item))}`, ...body, ...images(item)].filter(Boolean).join('\n\n')}\n`,
+      `\n${[`## ${markdownLine(heading(item))}`, ...body, ...images(item)].filter(Boolean).join('\n\n')}\n`,
     );
   },
-  end: '',
+  receipt(receipt) {
+    const { files, commands } = receiptLists(receipt);
+    const list = [...files, ...commands].map((line) => `- ${markdownLine(line)}\n`).join('');
+    return `\n## Receipt\n\n${markdownLine(describeReceipt(receipt))}\n\n${list}`;
+  },
+  end: () => '',
 };
 
 const json: Format = {
   start: (session) => `{"session":${safe(JSON.stringify(session))},"items":[`,
   item: (item, index) => `${index > 0 ? ',' : ''}\n${safe(JSON.stringify(item))}`,
-  end: '\n]}\n',
+  receipt: () => '',
+  end: (receipts) => `\n],"receipts":${safe(JSON.stringify(receipts))}}\n`,
 };
 
 export const formats = { text, markdown, json };
@@ -79,11 +91,6 @@ function heading({ type, tool, partial }: WholeItem): string {
 
 function images({ attachments = [] }: WholeItem): string[] {
   return attachments.map(({ mediaType }) => `(an image, ${safeLine(mediaType)})`);
-}
-
-/** One line that Markdown takes as plain text. */
-function inline(line: string): string {
-  return safeLine(line).replace(/[\\`*_[\]<>#&~]/g, '\\$&');
 }
 
 /** A code block that nothing in the code can close. */

@@ -1,7 +1,9 @@
 import type { ProductClient } from '../../client/node.ts';
 import { makeWhole, type WholeItem } from '../../client/whole-item.ts';
 import type { Image } from '../../contract/common.ts';
+import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import type { Receipt } from '../../contract/receipt.ts';
 import { note, safeLine } from '../output.ts';
 
 /** A Session's active branch, oldest first, holding one page at a time. */
@@ -17,6 +19,16 @@ export async function* wholeHistory(client: ProductClient, sessionId: string): A
     const { items, issues } = cursor ? await read(cursor) : newest;
     for (const issue of issues) note(`warning: ${safeLine(issue)}`);
     for (const { historyBoundary: _, ...item } of items) yield await makeWhole(client, sessionId, item);
+  }
+}
+
+/** A fork's Runs are those of the Session that it came from, which may have been deleted. */
+export async function receiptOf(client: ProductClient, runId: string): Promise<Receipt | undefined> {
+  try {
+    return (await client.runs.read(runId)).receipt;
+  } catch (error) {
+    if (error instanceof TroupeError && error.code === 'not_found') return undefined;
+    throw error;
   }
 }
 

@@ -1,3 +1,4 @@
+import { describeReceipt, isWorrying } from '../../../client/receipt.ts';
 import { roughDuration } from '../../../contract/duration.ts';
 import type { Item } from '../../../contract/item.ts';
 import type { RunSummary } from '../../../contract/run.ts';
@@ -70,8 +71,18 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
   }
 }
 
-/** How a Run ended. Each end has its own mark and words, so colour is never the only sign. */
+/** How a Run ended, and its receipt. */
 export function endLines(run: RunSummary, isErrorShown: boolean, width: number): string[] {
+  const { receipt } = run;
+  const line = safeLine(describeReceipt(receipt));
+  const lines = phaseLines(run, isErrorShown, width);
+  return receipt && line
+    ? [...lines, ...marked(' ', line, width, isWorrying(receipt) ? yellow : dim)]
+    : lines;
+}
+
+/** Each end has its own mark and words, so colour is never the only sign. */
+function phaseLines(run: RunSummary, isErrorShown: boolean, width: number): string[] {
   const took = roughDuration(Math.max(1000, run.since - run.startedAt));
   const cause = run.error && !isErrorShown ? ` ${withHints(run.error.message)}` : '';
   switch (run.phase) {

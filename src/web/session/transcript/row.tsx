@@ -7,6 +7,7 @@ import { visible } from '../text/visible.ts';
 import { Actions } from './actions.tsx';
 import { Attachments } from './attachments.tsx';
 import { Paged } from './paged.tsx';
+import { ReceiptFold } from './receipt.tsx';
 import { RunEnd } from './run-end.tsx';
 import { Said } from './said.tsx';
 import { ToolCard } from './tool-card.tsx';
@@ -47,6 +48,7 @@ export const Row = memo(
       {!item.tool && !(item.type === 'error' && end?.error) && <Body item={item} />}
       {item.attachments && <Attachments attachments={item.attachments} />}
       {item.partial && item.type === 'assistant' && <p className="partial">The reply was cut off here.</p>}
+      {end?.receipt && <ReceiptFold receipt={end.receipt} />}
       <footer>
         {end && <RunEnd run={end} canContinue={canContinue} />}
         {(item.type === 'user' || item.type === 'assistant') && !item.streaming && <Actions item={item} />}
