@@ -8,6 +8,7 @@ import type { Method } from '../../src/contract/methods/declare.ts';
 import { historyBoundary } from '../../src/contract/methods/history.ts';
 import { transition } from '../../src/contract/methods/inspection.ts';
 import { methods } from '../../src/contract/methods/table.ts';
+import { receipt } from '../../src/contract/receipt.ts';
 import { run, runError } from '../../src/contract/run.ts';
 import { project, session } from '../../src/contract/session.ts';
 import { settingsOverrides, settingsPatch } from '../../src/contract/settings.ts';
@@ -23,6 +24,7 @@ const types: Record<string, z.ZodType> = {
   Interaction: interaction,
   InteractionResponse: interactionResponse,
   Item: item,
+  Receipt: receipt,
   Project: project,
   RequestRecord: requestRecord,
   Run: run,

@@ -6,7 +6,7 @@ import type { InputReceipt } from '../contract/input.ts';
 import type { Interaction } from '../contract/interaction.ts';
 import type { View } from '../contract/view.ts';
 
-/** Whether a receipt is this Input's, queued behind other work and not parked. */
+/** Whether it is this Input, queued behind other work and not parked. */
 export function waitsAs(inputId: string): (input: InputReceipt) => boolean {
   return (input) => input.inputId === inputId && input.state === 'queued' && !input.parked;
 }
@@ -16,9 +16,9 @@ export function isPending({ requestId }: Interaction, view: View): boolean {
 }
 
 /** Withdraws an Input that still waits, and else stops its Run. */
-export async function takeBack(client: ProductClient, receipt: InputReceipt): Promise<void> {
-  const { sessionId, inputId } = receipt;
-  let { runId } = receipt;
+export async function takeBack(client: ProductClient, accepted: InputReceipt): Promise<void> {
+  const { sessionId, inputId } = accepted;
+  let { runId } = accepted;
   if (!runId) {
     try {
       await insist(() => client.inputs.withdraw(sessionId, inputId));

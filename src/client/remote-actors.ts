@@ -44,9 +44,9 @@ export function createRemoteActors(core: ClientCore): RemoteActors {
     input: (sessionId, inputId) =>
       follow<InputReceipt, InputSnapshot>(core, {
         async read() {
-          const receipt = await call('inputs.read', { sessionId, inputId });
-          if (!receipt) throw notFound('Input', inputId);
-          return receipt;
+          const accepted = await call('inputs.read', { sessionId, inputId });
+          if (!accepted) throw notFound('Input', inputId);
+          return accepted;
         },
         sessionOf: () => sessionId,
         recordIn: (event) =>

@@ -70,7 +70,7 @@ export function deliver(
   return settle(session, message, () =>
     write().catch((error) => {
       if (ifAnswerIsLost === 'ask_host' && hasCode(error, 'outcome_unknown'))
-        return readReceipt(session, message);
+        return readInput(session, message);
       throw error;
     }),
   );
@@ -81,7 +81,7 @@ export function checkDelivery(
   session: SessionHandle,
   message: OutgoingMessage,
 ): Promise<Undelivered | undefined> {
-  return settle(session, message, () => readReceipt(session, message));
+  return settle(session, message, () => readInput(session, message));
 }
 
 /** After a `conflict` the id may belong to something else, so it is not used again. */
@@ -98,11 +98,11 @@ export function undelivered(message: OutgoingMessage, error: unknown): Undeliver
 async function settle(
   session: SessionHandle,
   message: OutgoingMessage,
-  getReceipt: () => Promise<InputReceipt | undefined>,
+  getInput: () => Promise<InputReceipt | undefined>,
 ): Promise<Undelivered | undefined> {
   try {
-    const receipt = await getReceipt();
-    if (receipt?.delivery !== 'steer' || !(await isDropped(session, receipt))) return undefined;
+    const accepted = await getInput();
+    if (accepted?.delivery !== 'steer' || !(await isDropped(session, accepted))) return undefined;
     return { reason: 'The Run ended before it took your steer, which is back in the editor.' };
   } catch (error) {
     const { reason, returned } = undelivered(message, error);
@@ -111,13 +111,13 @@ async function settle(
 }
 
 /** A read waits for the connection. Nothing is sent again unasked, since that may be hours later. */
-async function readReceipt(
+async function readInput(
   { client, sessionId }: SessionHandle,
   message: OutgoingMessage,
 ): Promise<InputReceipt> {
-  const receipt = await client.inputs.read(sessionId, message.inputId);
-  if (receipt) return receipt;
-  // A `!command` is no Input, so the lack of a receipt does not show that it never ran.
+  const accepted = await client.inputs.read(sessionId, message.inputId);
+  if (accepted) return accepted;
+  // A `!command` is no Input, so the lack of one does not show that it never ran.
   if (shellCommandOf(message)) throw new TroupeError('outcome_unknown', 'The command may have started.');
   throw new Error('The connection was lost before the Host had stored it.');
 }

@@ -3,14 +3,14 @@ import { describe, expect, test } from 'vitest';
 import { describeReceipt } from '../../src/client/index.ts';
 import { limits } from '../../src/contract/limits.ts';
 import { readChecks } from '../../src/tools/policy/checks.ts';
+import { bash, withoutGit } from '../checkpoints/project.ts';
 import { openTroupe } from '../support/agents.ts';
 import { allowOnce, gate, openHost, reject } from '../support/host.ts';
 import { openOutside, steps } from '../support/outside.ts';
 import { call, calling } from '../support/requests.ts';
 
 const config = { permissionMode: 'full-access' } as const;
-const write = (path: string, content = 'x') => call('write', { path, content });
-const bash = (command: string, more = {}) => call('bash', { command, ...more });
+const write = (path: string) => call('write', { path, content: 'x' });
 const done = { text: 'All tests pass.' };
 const files = { 'test.sh': 'test -e a', 'sub/test.sh': 'true', old: 'old' };
 
@@ -79,10 +79,10 @@ describe('a receipt', () => {
   });
 
   test('says what is not known where there is no checkpoint', async () => {
-    const host = { env: { PATH: '/nowhere' } };
-    const test = bash('PATH=/usr/bin:/bin sh sub/test.sh');
-    const { line } = await play([test, bash('echo > new')], { host });
-    expect(line).toMatch(/^not known whether files changed · .* passed, but files may have changed since/);
+    const { line } = await play([bash('bash sub/test.sh'), bash('echo > new')], withoutGit());
+    expect(line).toBe(
+      'not known whether files changed · bash sub/test.sh passed, but files may have changed since · 1 other command',
+    );
   });
 
   test('calls no job, timeout or hidden exit code a pass', async () => {
@@ -168,7 +168,11 @@ describe('a receipt', () => {
     const hold = gate();
     const { submit, client, sessionId, until } = await openTroupe(
       {
-        '/root': [calling(call('agent_spawn', { taskName: 'w', objective: 'Work.' })), { ...done, hold }, done],
+        '/root': [
+          calling(call('agent_spawn', { taskName: 'w', objective: 'Work.' })),
+          { ...done, hold },
+          done,
+        ],
         '/root/w': [calling(write('a'), bash('sh test.sh')), done],
       },
       { config, files },
@@ -209,7 +213,11 @@ describe('a receipt', () => {
 
 test.each([
   ['npm test', 'npm test', false],
-  ['cd web && CI=1 timeout 60 npx vitest run 2>&1 && echo ok', 'cd web, CI=1 timeout 60 npx vitest run', false],
+  [
+    'cd web && CI=1 timeout 60 npx vitest run 2>&1 && echo ok',
+    'cd web, CI=1 timeout 60 npx vitest run',
+    false,
+  ],
   ['echo start; python3 -m pytest -q > log # all', 'python3 -m pytest -q', false],
   ['yes | cargo test', 'cargo test', false],
   ['set -euo pipefail\nmake | tail\necho done', 'make', false],

@@ -1,14 +1,20 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect } from 'vitest';
-import { saveFile } from '../support/files.ts';
+import { saveFile, scratch } from '../support/files.ts';
 import { openHistory } from '../support/history.ts';
 import { call } from '../support/requests.ts';
 
 export const write = (path, content) => call('write', { path, content });
 export const edit = (path, oldText, newText) => call('edit', { path, oldText, newText });
 export const bash = (command, more = {}) => call('bash', { command, ...more });
+
+export function withoutGit() {
+  const bin = scratch();
+  for (const name of ['bash', 'sh', 'rm']) symlinkSync(`/bin/${name}`, join(bin, name));
+  return { host: { env: { PATH: bin, HOME: bin } } };
+}
 
 /** A command that says when it has begun, and goes on once the test lets it. Both files are beside the Project. */
 export const held = (name: string, before = ':', after = ':') =>

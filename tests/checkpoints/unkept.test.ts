@@ -1,12 +1,12 @@
 // What no checkpoint has is never lost unasked.
-import { existsSync, mkdirSync, symlinkSync, truncateSync } from 'node:fs';
+import { existsSync, mkdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { destroyedBy } from '../../src/checkpoints/destroys.ts';
 import { limits } from '../../src/contract/limits.ts';
 import { saveFile, scratch } from '../support/files.ts';
 import { allowOnce, reject } from '../support/host.ts';
-import { bash, edit, openProject } from './project.ts';
+import { bash, edit, openProject, withoutGit } from './project.ts';
 
 const ignoredData = { '.gitignore': 'data/\n', 'data/only.db': 'precious', a: '1' };
 
@@ -64,12 +64,6 @@ test('what a command moved out of an ignored folder is not deleted by the undo',
   expect((await p.undo()).skipped).toEqual([expect.stringMatching(/^here.db: .*only copy/)]);
   expect(p.read('here.db')).toBe('precious');
 });
-
-function withoutGit() {
-  const bin = scratch();
-  for (const name of ['bash', 'sh', 'rm']) symlinkSync(`/bin/${name}`, join(bin, name));
-  return { host: { env: { PATH: bin, HOME: bin } } };
-}
 
 test('without git a command asks, while an edit goes on and can be undone', async () => {
   const p = await openAllowing({ a: '1' }, withoutGit());

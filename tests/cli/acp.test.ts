@@ -39,7 +39,7 @@ test('a turn shows its thoughts, tools, diff, plan and whole reply, and a load r
   expect(textOf(model.requests[0].messages.at(-1))).toContain('"/a b.txt">\ninside');
   expect(textOf(model.requests[3].messages.at(-1))).toContain('red');
   expect([editor.text('agent_message'), editor.text('agent_thought'), editor.text('user_message')]).toEqual([
-    reply,
+    `${reply}\n\n> 1 file changed · no command ran\n\n`,
     'hm',
     '',
   ]);
@@ -77,7 +77,7 @@ test('other clients show in the editor and may answer first, and cancel ends onl
     kind: 'permission',
     decision: { type: 'allow_once' },
   });
-  await until(() => expect(editor.text('agent_message')).toBe('theirs'));
+  await until(() => expect(editor.text('agent_message')).toMatch(/^theirs\s+> 1 file changed/));
   expect(editor.text('user_message')).toBe('from afar');
   expect(editor.asked[0].signal.aborted).toBe(true);
 

@@ -108,7 +108,7 @@ test('show and export give every entry whole and in order', async () => {
   const notices = Array.from({ length: 2 * limits.pageRecords + 1 }, (_, n) => `notice ${n}`);
   for (const notice of notices) await client.sessions.appendNotice(sessionId, { content: notice });
 
-  const { session, items } = JSON.parse(
+  const { session, items, receipts } = JSON.parse(
     (await cli.run(['sessions', 'export', sessionId, '--format', 'json'])).stdout,
   );
   expect(session.id).toBe(sessionId);
@@ -118,6 +118,8 @@ test('show and export give every entry whole and in order', async () => {
 
   const markdown = (await cli.run(['sessions', 'export', sessionId])).stdout;
   expect(markdown.split('\n')[0]).toContain('\\*title\\*');
+  expect(receipts[items[2].runId].files).toMatchObject([{ status: 'added' }]);
+  expect(markdown.includes('\n## Receipt\n\n1 file changed · no command ran\n\n- added ')).toBe(true);
   expect(markdown.includes('\n````diff\n')).toBe(true);
   for (const text of [markdown, (await cli.run(['sessions', 'show', sessionId])).stdout]) {
     expect([text.includes(long), text.endsWith(`${notices.at(-1)}\n`), text.includes('\x1b')]).toEqual([

@@ -22,6 +22,7 @@ describe('a job', () => {
     });
     expect(first).toMatchObject({ code: 0, stdout: 'Looking.\nFixed.\n' });
     expect(first.stderr).toMatch(/read sum\.mjs\n.*edit sum\.mjs\n.*bash node sum\.mjs/);
+    expect(first.stderr).toMatch(/\n1 file changed · “node sum\.mjs; echo "\$MINE"” ran\n$/);
     expect(textOf(model.requests[0].messages.at(-1))).toBe('- fix it\n\nthe log\n');
     expect(textOf(model.requests[3].messages.at(-1))).toContain('5\nfrom the client');
 
@@ -56,6 +57,7 @@ describe('a job', () => {
     const json = await cli.run(['-p', 'go', '--json']);
     const lines = jsonLines(json);
     expect(json.stdout.includes('\x9b')).toBe(false);
+    expect(lines.at(-1).receipt).toEqual({ files: [], commands: [] });
     expect(lines.flatMap((line) => (line.type === 'text' ? line.text : [])).join('') === `${long}\x9b`).toBe(
       true,
     );

@@ -24,7 +24,7 @@ async function start(...replies) {
 
 test('/undo goes back turn by turn, a command of your own included, and /redo and /branches return', async () => {
   const { cli, enter } = await start(bash('mv old new'), { text: 'Moved' });
-  await enter('move it', /added +new\s+deleted +old.*✓ Done/s);
+  await enter('move it', /added +new\s+deleted +old.*✓ Done.*\n {2}2 files changed · mv old new ran/s);
   await enter('!rm notes', /deleted +notes.*─\n›/s);
   await enter('/diff', 'changed 3 files');
 

@@ -3,7 +3,7 @@ import type { DurableEvent, ExitReceipt, InputReceipt, Run } from '../../src/con
 /** All that was seen to leave the Host, by those outside it: clients, the model and the tools. */
 export class Evidence {
   /** Each answer about an Input. That of a withdrawal has its text. */
-  receipts: (InputReceipt & { text?: string })[] = [];
+  accepted: (InputReceipt & { text?: string })[] = [];
   acceptedAnswers: { requestId: string; response: unknown }[] = [];
   stoppedRunIds: string[] = [];
   /** The Runs that a Continue was said to have started. */

@@ -4,6 +4,7 @@ import { hasEnded } from '../../src/contract/run.ts';
 import { ofAgents } from './agent-invariants.ts';
 import { type Evidence, marksIn, textOfInput } from './evidence.ts';
 import type { Invariant } from './facts.ts';
+import { ofReceipts } from './receipt-invariants.ts';
 import { readStored, runOf, type Stored } from './stored.ts';
 
 const repeatsIn = <Each>(all: Each[]) => all.filter((each, index) => all.indexOf(each) !== index);
@@ -19,7 +20,7 @@ const callsOf = ({ entries }: Stored) =>
 /** These hold at every moment, whether or not a Host runs. */
 const always: Record<string, Invariant> = {
   *'No acknowledged Input is lost'({ left, stored }) {
-    for (const { inputId, state, runId, text } of left.receipts) {
+    for (const { inputId, state, runId, text } of left.accepted) {
       const now = inputOf(stored, inputId)?.input;
       if (!now) yield `${inputId} is gone`;
       else if (state !== 'queued' && (now.state !== state || now.runId !== runId))
@@ -173,6 +174,7 @@ const always: Record<string, Invariant> = {
   },
 
   ...ofAgents,
+  ...ofReceipts,
   'SQLite finds no damage': ({ stored }) => stored.damage,
   'No client, provider or log saw anything wrong': ({ happened }) => happened.faults,
 };

@@ -25,9 +25,9 @@ export async function settle(world: World, users: User[]) {
     for (const sessionId of world.sessionIds) {
       await finishWork(world, newcomer, sessionId);
       await finishWorkflows(world, newcomer, sessionId);
-      const receipt = await newcomer.submit(sessionId, 'immediate');
-      strictEqual(receipt?.state, 'submitted', 'Every Session takes a new Input');
-      const { phase, error } = await newcomer.client.runs.await(receipt.runId!);
+      const accepted = await newcomer.submit(sessionId, 'immediate');
+      strictEqual(accepted?.state, 'submitted', 'Every Session takes a new Input');
+      const { phase, error } = await newcomer.client.runs.await(accepted.runId!);
       strictEqual(phase, 'completed', `Every Session takes a new Input: ${error?.message}`);
     }
     const everyone = [newcomer, ...users];

@@ -13,6 +13,7 @@ const ofSession = [
   'interactions',
   'agents',
   'workflows',
+  'file_changes',
 ] as const;
 const ofHost = ['sessions', 'exits', 'processes'] as const;
 

@@ -92,11 +92,11 @@ export class User {
     const targetRunId = isAimed ? (this.#lastRunId(sessionId) ?? 'none') : undefined;
     const isFenced = this.#exit?.isAccepted;
     this.#last = { sessionId, inputId, text: textOfInput(inputId), delivery, targetRunId };
-    return this.#note(this.client.inputs.submit(this.#last), (receipt) => {
+    return this.#note(this.client.inputs.submit(this.#last), (accepted) => {
       if (isFenced) evidence.faults.push(`${inputId} was taken from a client that had left`);
-      evidence.receipts.push(receipt);
-      if (receipt.runId)
-        this.#note(this.client.runs.await(receipt.runId), (run) => evidence.endedRuns.push(run));
+      evidence.accepted.push(accepted);
+      if (accepted.runId)
+        this.#note(this.client.runs.await(accepted.runId), (run) => evidence.endedRuns.push(run));
     });
   }
 
@@ -104,20 +104,20 @@ export class User {
   submitAgain() {
     return (
       this.#last &&
-      this.#note(this.client.inputs.submit(this.#last), (it) => this.world.evidence.receipts.push(it))
+      this.#note(this.client.inputs.submit(this.#last), (it) => this.world.evidence.accepted.push(it))
     );
   }
 
   withdraw(sessionId: string) {
     const inputId = this.views.get(sessionId)?.queue.at(-1)?.inputId ?? this.#last?.inputId ?? 'none';
     return this.#note(this.client.inputs.withdraw(sessionId, inputId), (it) =>
-      this.world.evidence.receipts.push(it),
+      this.world.evidence.accepted.push(it),
     );
   }
 
   resume(sessionId: string) {
     return this.#note(this.client.inputs.resume(sessionId), (it) =>
-      this.world.evidence.receipts.push(...it.inputs),
+      this.world.evidence.accepted.push(...it.inputs),
     );
   }
 

@@ -52,6 +52,8 @@ test('a whole turn with an approval, which no typing in the editor answers', asy
   await page.keyboard.press('Enter');
   await pane(page).getByText('Completed', { exact: true }).waitFor();
   expect(cli.read('a.txt')).toBe('first line\n');
+  await button(page, '1 file changed · no command ran').click();
+  expect(await page.locator('.receipt li').innerText()).toBe('added a.txt');
   expect(await page.getByRole('cell').innerText()).toBe('a & b');
   expect(await page.getByRole('checkbox', { name: 'Done' }).isChecked()).toBe(true);
   expect(await page.locator('.hljs-keyword').innerText()).toBe('const');

@@ -22,7 +22,7 @@ export class Turn {
   /** The Run that a `/continue` goes on from. It is kept, so that a repeat asks for the same. */
   private continues?: string;
   private readonly cancelled = new AbortController();
-  /** A built-in command has no receipt. It gives how it ended, unless it started a Run. */
+  /** A built-in command is no Input. It gives how it ended, unless it started a Run. */
   private readonly submitted: Promise<InputReceipt | StopReason>;
 
   constructor(
@@ -41,14 +41,14 @@ export class Turn {
 
   async cancel(): Promise<void> {
     this.cancelled.abort();
-    const receipt = await this.submitted;
-    if (typeof receipt !== 'string') await takeBack(this.client, receipt);
+    const accepted = await this.submitted;
+    if (typeof accepted !== 'string') await takeBack(this.client, accepted);
   }
 
   async isIn(runId: string): Promise<boolean> {
     if (this.continues) {
-      const receipt = await this.submitted;
-      return typeof receipt !== 'string' && receipt.runId === runId;
+      const accepted = await this.submitted;
+      return typeof accepted !== 'string' && accepted.runId === runId;
     }
     return (await this.client.inputs.read(this.mirror.sessionId, this.inputId))?.runId === runId;
   }
@@ -111,19 +111,19 @@ export class Turn {
     let view = mirror.shown;
     const outcome = await this.submitted;
     if (typeof outcome === 'string') return outcome;
-    let receipt = outcome;
-    while (waits(receipt)) {
+    let accepted = outcome;
+    while (waits(accepted)) {
       view = await mirror.until((next) => next !== view && !next.queue.some(waits));
-      receipt = (await client.inputs.read(mirror.sessionId, inputId)) ?? receipt;
+      accepted = (await client.inputs.read(mirror.sessionId, inputId)) ?? accepted;
     }
-    if (receipt.runId) {
-      const run = await client.runs.await(receipt.runId);
+    if (accepted.runId) {
+      const run = await client.runs.await(accepted.runId);
       await mirror.until((next) => showsEndOf(run, next));
       return stopReasonOf(run);
     }
-    if (receipt.state !== 'queued') return 'cancelled';
+    if (accepted.state !== 'queued') return 'cancelled';
     // Left parked, it would run unasked whenever somebody resumed the Session.
-    await takeBack(client, receipt);
+    await takeBack(client, accepted);
     throw new TroupeError('conflict', 'The Run ahead of this prompt did not complete. Send it again.');
   }
 }

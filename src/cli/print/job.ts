@@ -115,17 +115,17 @@ export class Job {
   }
 
   /** Waits while the Input is queued behind other work, and gives its Run and the last view read. */
-  private async awaitTurn(receipt: InputReceipt, view: View): Promise<{ runId: string; view: View }> {
+  private async awaitTurn(accepted: InputReceipt, view: View): Promise<{ runId: string; view: View }> {
     const { client, sessionId, inputId } = this;
     const waits = waitsAs(inputId);
-    if (waits(receipt))
+    if (waits(accepted))
       await this.report({ type: 'notice', text: 'The Session is busy. Waiting for its Run to end.' });
-    while (waits(receipt)) {
+    while (waits(accepted)) {
       view = await this.watch.next();
-      if (!view.queue.some(waits)) receipt = (await client.inputs.read(sessionId, inputId)) ?? receipt;
+      if (!view.queue.some(waits)) accepted = (await client.inputs.read(sessionId, inputId)) ?? accepted;
     }
-    if (receipt.runId) return { runId: receipt.runId, view };
-    if (receipt.state !== 'queued') throw new Interrupted('The prompt was taken back before it ran.');
+    if (accepted.runId) return { runId: accepted.runId, view };
+    if (accepted.state !== 'queued') throw new Interrupted('The prompt was taken back before it ran.');
     // Left parked, it would run unwatched whenever somebody resumed the Session.
     await insist(() => client.inputs.withdraw(sessionId, inputId));
     throw new TroupeError(

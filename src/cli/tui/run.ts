@@ -52,7 +52,7 @@ export async function run(
     process.stdout.off('resize', onResize);
     screen.close();
     keyboard.release();
-    // Whoever won't wait for the receipt can press Ctrl-C.
+    // Whoever won't wait for the Exit's report can press Ctrl-C.
     process.off('SIGINT', detach);
   });
   await leave(app, way);

@@ -73,12 +73,12 @@ export class DaemonClient extends SessionFollower {
   /** Resolves when the Run that takes the message has completed, and rejects if it ends otherwise. */
   async sendMessage(content: MessageContent): Promise<{ userEventId: string; assistantEventId: string }> {
     const attachment = this.attached();
-    const receipt = await submit(
+    const accepted = await submit(
       this.core,
       { sessionId: attachment.key.sessionId, delivery: 'after_turn' },
       content,
     );
-    const ids = await answerTo(this.core, receipt);
+    const ids = await answerTo(this.core, accepted);
     // After a reconnection the answer may come before the resync. A client that has left has nothing to wait for.
     await attachment.current().catch(() => {});
     return ids;

@@ -34,8 +34,8 @@ export async function submit(
     if (!(error instanceof TroupeError && error.code === 'outcome_unknown')) throw error;
     // The caller never saw the id, so asking by it falls to us.
     const { sessionId, inputId } = input;
-    const receipt = await call('inputs.read', { sessionId, inputId }).catch(() => null);
-    if (receipt) return receipt;
+    const accepted = await call('inputs.read', { sessionId, inputId }).catch(() => null);
+    if (accepted) return accepted;
     throw new TroupeError(error.code, error.message, { sessionId, inputId });
   }
 }
@@ -43,10 +43,10 @@ export async function submit(
 /** Waits for an Input to be delivered, and for its Run to complete. */
 export async function answerTo(
   core: ClientCore,
-  receipt: InputReceipt,
+  accepted: InputReceipt,
 ): Promise<{ userEventId: string; assistantEventId: string }> {
   const { runId, entryId: userEventId } =
-    receipt.state === 'submitted' ? receipt : await deliveryOf(core, receipt);
+    accepted.state === 'submitted' ? accepted : await deliveryOf(core, accepted);
   const run = await core.call('runs.await', { runId: runId as string });
   const assistantEventId = run.result?.entryId;
   if (run.phase !== 'completed' || !userEventId || !assistantEventId) throw unanswered(run);

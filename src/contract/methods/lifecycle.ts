@@ -11,7 +11,7 @@ export const lifecycleMethods = {
     result: exitReceipt,
   }),
   'lifecycle.readExit': read({
-    doc: "One of this client's receipts.",
+    doc: "The report of one of this client's Exits.",
     args: ['requestId'],
     params: { requestId: id },
     result: exitReceipt,

@@ -10,7 +10,7 @@ const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, input
 export const workMethods = {
   'inputs.submit': {
     ...write({
-      doc: 'Stores an Input. The same id with the same content gives the current receipt; with other content, a `conflict`.',
+      doc: 'Stores an Input. The same id with the same content gives its current state; with other content, a `conflict`.',
       ownLock:
         "The Session, but only the Input while a command's handler runs, so that a Stop is not held up.",
       params: {
@@ -27,7 +27,11 @@ export const workMethods = {
     }),
     executes: 'input' as const,
   },
-  'inputs.read': read({ doc: "An Input's receipt, or `null`.", ...ofInput, result: inputReceipt.nullable() }),
+  'inputs.read': read({
+    doc: 'How an Input stands, or `null`.',
+    ...ofInput,
+    result: inputReceipt.nullable(),
+  }),
   'inputs.withdraw': write({
     doc: 'Takes back a queued Input, and returns it whole. A `conflict` once it is delivered.',
     lock: 'session',

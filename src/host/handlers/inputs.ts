@@ -5,7 +5,7 @@ import type { ValidParams } from '../../contract/methods/table.ts';
 import type { InputRow } from '../../store/rows.ts';
 import { handle, storedSession } from './handler.ts';
 import { checkTextSize, fingerprintOf } from './input-content.ts';
-import { receiptOf, submit } from './submit.ts';
+import { standingOf, submit } from './submit.ts';
 
 type Submission = ValidParams<'inputs.submit'>;
 
@@ -22,7 +22,7 @@ export const inputHandlers = handle({
   async 'inputs.read'({ sessionId, inputId }, { host }) {
     const row = await host.services.store.read.getFor(sessionId, 'inputs', inputId);
     if (!row) await storedSession(host, sessionId);
-    return row ? receiptOf(row) : null;
+    return row ? standingOf(row) : null;
   },
 
   async 'inputs.withdraw'({ inputId }, { session }) {
@@ -36,13 +36,13 @@ export const inputHandlers = handle({
       const cause = delivery === 'steer' ? 'is a steer' : `is already ${state}`;
       throw new TroupeError('conflict', `The Input ${cause}, so it can't be withdrawn.`, { state });
     }
-    return { ...receiptOf(row), text: row.content?.text ?? '', attachments: await imagesOf(session, row) };
+    return { ...standingOf(row), text: row.content?.text ?? '', attachments: await imagesOf(session, row) };
   },
 
   'inputs.resume'({ binding }, { client, session }) {
     const resumed = session.queue.resume(client.authorize(binding, 'input'));
     session.send({ type: 'queue.resumed' });
-    return { inputs: resumed.map(({ row }) => receiptOf(row)) };
+    return { inputs: resumed.map(({ row }) => standingOf(row)) };
   },
 });
 

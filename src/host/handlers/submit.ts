@@ -27,7 +27,7 @@ export async function submit(
   const store = (session: SessionActor, expansion?: InputOffer['expansion']): InputReceipt => {
     if (expansion) checkExpansion(expansion.text);
     const authority = extended(client.authorize(binding, kind), presenceOf(submission));
-    return receiptOf(offer(session, { ...submission, attachments, expansion }, authority));
+    return standingOf(offer(session, { ...submission, attachments, expansion }, authority));
   };
 
   const outcome = await host.sessions.use(sessionId, async (session) => {
@@ -70,10 +70,10 @@ async function repeatOf(
 ): Promise<InputReceipt | undefined> {
   const known = await session.queue.find(inputId);
   if (known && known.fingerprint !== fingerprint) throw reusedId(inputId);
-  return known && receiptOf(known);
+  return known && standingOf(known);
 }
 
-export function receiptOf({ input }: InputRow): InputReceipt {
+export function standingOf({ input }: InputRow): InputReceipt {
   const { sessionId, inputId, delivery, state, parked, runId, entryId } = input;
   return { sessionId, inputId, delivery, state, parked, runId, entryId };
 }
