@@ -64,6 +64,17 @@ export const config = z.strictObject({
   sandboxPorts: z.array(z.number().int().min(1).max(65_535)).default([]),
   sandboxEnv: strings,
   denyRead: strings,
+  webSearch: z
+    .strictObject({
+      provider: z.boolean().default(true),
+      service: z.enum(['exa', 'searxng', 'brave', 'none']).default('exa'),
+      url: z
+        .url({ protocol: /^https?$/, error: 'Write a whole http:// or https:// address' })
+        .refine((url) => !URL.parse(url)?.username, 'It cannot hold a user name or password')
+        .optional(),
+      apiKeyEnv: z.string().min(1).default('BRAVE_API_KEY'),
+    })
+    .prefault({}),
   listen: z.string().min(1).default('127.0.0.1:0'),
   allowedOrigins: strings,
   execPolicy: execRules.prefault({}),

@@ -128,6 +128,7 @@ function titleOf(input: unknown): string {
     fields.pattern ??
     fields.path ??
     fields.url ??
+    fields.query ??
     fields.jobId ??
     fields.taskName ??
     fields.actorPath ??

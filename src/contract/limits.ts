@@ -214,6 +214,10 @@ export const limits = {
   fetchTimeoutMs: 30_000,
   /** Redirects can loop. Past it the call fails. */
   fetchRedirects: 10,
+  /** A `web_search` query, as long as the services take. Past it the call is refused. */
+  searchQueryLength: 400,
+  /** Results of one `web_search`. The rest are left out. */
+  webResults: 8,
 
   /** A shorter value may well be a word in any output. Below it, it is struck only beside its name. */
   shortestSecret: 8,

@@ -17,7 +17,7 @@ export type Usage = z.infer<typeof usage>;
 export const cost = z.object({ usd: z.number(), unpricedRequests: count });
 export type Cost = z.infer<typeof cost>;
 
-const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier']);
+const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier', 'search']);
 export type RequestPurpose = z.infer<typeof requestPurpose>;
 
 const requestTarget = z.discriminatedUnion('kind', [

@@ -207,6 +207,8 @@ export class HostEnvironment implements Environment {
 
   secrets(env: Env | undefined): Secrets {
     const names = new Set([...keyVariables(this.config(), this.#custom), ...relayVariables]);
+    const { service, apiKeyEnv } = this.config().webSearch;
+    if (service === 'brave') names.add(apiKeyEnv);
     const inVariables = [...names].flatMap((name) => [env?.[name], this.hostEnv[name]]);
     const inHeaders = Object.values(this.config().providers).flatMap((it) => headerSecrets(it));
     const all = [...this.sources.tokens, ...this.keys.stored(), ...inVariables, ...inHeaders].map(

@@ -70,6 +70,8 @@ export interface Habits {
   maker?: 'anthropic' | 'openai' | 'google' | 'x-ai';
   /** How much of its listed window that only a reply may fill. */
   reservedTokens?: number;
+  /** Set where it has a web search of its own: the list price of one search, beside its tokens. */
+  searchUsd?: number;
   /** The zone of the times in its errors. */
   timeZone?: string;
 }
@@ -153,6 +155,10 @@ const rows: Row[] = [
     needsShortCallIds: true,
     fields: { stream_options: undefined },
   },
+
+  { vendors: ['anthropic', 'openai'], searchUsd: 0.01 },
+  { vendors: ['google'], model: /gemini-2/, searchUsd: 0.035 },
+  { vendors: ['google'], searchUsd: 0.014 },
 
   { vendors: ['mistral'], maxImages: 8 },
   { vendors: ['groq'], maxImages: 5 },

@@ -30,6 +30,8 @@ export class Reply {
   finish?: LanguageModelV3FinishReason;
   /** The name of the last tool that it began to call. */
   lastCall?: string;
+  /** The titles of the pages that a provider's own search found, by address. */
+  readonly sources = new Map<string, string | undefined>();
 
   private readonly blocks = new Map<string, Block>();
   private readonly tags = new ThinkTags();
@@ -61,6 +63,9 @@ export class Reply {
       case 'tool-call':
         this.lastCall = event.toolName;
         if (!event.providerExecuted) this.parts.push(toCall(event));
+        break;
+      case 'source':
+        if (event.sourceType === 'url') this.sources.set(event.url, event.title);
         break;
       case 'error':
         this.error ??= streamFault(event.error, this.habits);

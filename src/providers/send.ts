@@ -1,6 +1,6 @@
 import type { LanguageModelV3FinishReason } from '@ai-sdk/provider';
 import { messageOf, TroupeError } from '../contract/errors.ts';
-import type { ModelCall, ModelOutcome, ModelRequest } from '../contract/model.ts';
+import type { ModelCall, ModelOutcome, ModelRequest, ReplyPart } from '../contract/model.ts';
 import { blame } from './blame.ts';
 import type { Endpoint } from './endpoint.ts';
 import { leastTokens } from './estimate.ts';
@@ -64,6 +64,8 @@ export async function send(endpoint: Endpoint, request: ModelRequest, given: Mod
   const usage = reply.usage && { usage: reply.usage };
   const found = reply.error ?? cutPrompt(endpoint, request, reply) ?? finishFault(reply, endpoint);
   // A finished reply stands even if its connection then broke. For any other, the wire's fault comes first.
+  if (!found && request.purpose === 'search')
+    return { outcome: { ...searched(reply), ...usage }, wasAnswered };
   if (!found) return { outcome: { parts: reply.parts, ...usage }, wasAnswered };
   const fault = exchange?.fault ?? found;
   const isOverImages = fault.blamesImages && request.messages.some((it) => 'images' in it && it.images);
@@ -79,6 +81,15 @@ export async function send(endpoint: Endpoint, request: ModelRequest, given: Mod
     exchange?.secrets,
   );
   return { outcome: { failure, ...usage }, wasAnswered, refusedField: field };
+}
+
+/** With no sources it did not search, and its words are from memory, which must not pass for results. */
+function searched({ parts, sources }: Reply): { parts: ReplyPart[] } {
+  if (sources.size === 0) return { parts: [] };
+  // A cited sentence is a part of its own.
+  const said = parts.map((part) => (part.type === 'assistant' ? part.text : '')).join('');
+  const list = [...sources].map(([url, title]) => [title, url].filter(Boolean).join(': '));
+  return { parts: [{ type: 'assistant', text: `${said}\n\nSources:\n${list.join('\n')}` }] };
 }
 
 function unsent(error: unknown): Fault {

@@ -8,6 +8,7 @@ import { bash } from './shell/bash.ts';
 import { jobKill, jobOutput } from './shell/jobs.ts';
 import type { Tool } from './tool.ts';
 import { webFetch } from './web/web-fetch.ts';
+import { webSearch } from './web/web-search.ts';
 
 /** Their order is part of every request's cached prefix. */
 export const builtinTools: readonly Tool[] = [
@@ -20,6 +21,7 @@ export const builtinTools: readonly Tool[] = [
   jobOutput,
   jobKill,
   webFetch,
+  webSearch,
   todoWrite,
   askUser,
   exitPlanMode,

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Env, Image } from '../contract/common.ts';
+import type { Config } from '../contract/config.ts';
 import type { Grant, InteractionResponse, Question } from '../contract/interaction.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
 import type { SandboxObservation } from '../contract/statistics.ts';
@@ -38,6 +39,12 @@ export interface Preview {
 /** What a grant allows. */
 export type Allowance = Pick<Grant, 'kind' | 'value'>;
 
+export interface WebSearch extends Pick<Config['webSearch'], 'service' | 'url'> {
+  key?: string;
+  /** There where the provider of the Run's model has a search of its own. */
+  byProvider?(query: string, signal: AbortSignal): Promise<string>;
+}
+
 /** Where a call happens. Both paths are real. */
 export interface Workspace {
   workDir: string;
@@ -51,6 +58,7 @@ export interface Workspace {
   tempDir?(): Promise<string | undefined>;
   /** Where the Session's long results are kept. It may not exist yet. */
   outputDir?: string;
+  webSearch?(): WebSearch;
 }
 
 /** The first and the last, counting from 1. */

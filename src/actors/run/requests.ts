@@ -142,7 +142,9 @@ export class Requests {
     }
 
     const { usage } = outcome;
-    const costUsd = usage && (await pricingOf(route))?.(usage, row.record.startedAt);
+    const ofTokens = usage && (await pricingOf(route))?.(usage, row.record.startedAt);
+    const fee = (lane === 'search' && route.provider.server?.habitsOf(route.model).searchUsd) || 0;
+    const costUsd = ofTokens === undefined ? undefined : ofTokens + fee;
     if ('parts' in outcome) {
       this.#close(row, { state: 'completed', usage, costUsd });
       if (lane === 'primary') refusalsOf(this.scope, route).noteReply();
@@ -160,7 +162,7 @@ export class Requests {
       costUsd,
       error: runErrorOf(failure),
     });
-    if (lane !== 'classifier') this.#failed.set(lane, row.record);
+    if (lane !== 'classifier' && lane !== 'search') this.#failed.set(lane, row.record);
     return { usage, failure: this.#remedied(failure, attempt) };
   }
 

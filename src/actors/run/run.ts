@@ -144,6 +144,10 @@ export class RunActor implements RunScope {
     return !this.#row.bound && isAsking && !this.#isInFlight;
   }
 
+  get kind(): RunContext['kind'] {
+    return this.#context.kind;
+  }
+
   get #isInFlight(): boolean {
     return this.requests.anyInFlight || this.calls.anyExecuting;
   }

@@ -20,6 +20,7 @@ import { grantInWorktree } from '../worktree.ts';
 import { lossOf, warnOfNoCheckpoint } from './checkpoint.ts';
 import { classify } from './classifier.ts';
 import { secretsOf } from './secrets.ts';
+import { webSearchOf } from './web-search.ts';
 
 /** A call that the gate has let through. */
 export interface Cleared {
@@ -125,6 +126,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     denyRead: config.denyRead,
     tempDir: () => tempDirOf(run.session),
     outputDir: services.outputs.folderOf(root.id),
+    webSearch: () => webSearchOf(run),
     sandbox: {
       mode: config.sandbox,
       writable: config.sandboxWritable,

@@ -13,6 +13,7 @@ import { Throttle } from '../throttle.ts';
 import { type Cleared, permits } from './check.ts';
 import { shorten } from './long-result.ts';
 import { secretsOf } from './secrets.ts';
+import { webSearchOf } from './web-search.ts';
 
 /** Runs a cleared call. It never throws, and its result is bounded and holds no secret. */
 export async function execute(
@@ -57,6 +58,7 @@ export async function execute(
       hostEnv: services.environment.hostEnv,
       denyRead: services.environment.config().denyRead,
       tempDir: () => tempDirOf(session),
+      webSearch: () => webSearchOf(run),
       signal,
       env: commandEnvironment(run),
       shell: session.settings.shell,

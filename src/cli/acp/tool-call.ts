@@ -20,6 +20,7 @@ const kinds = new Map<string, ToolKind>([
   ['web_fetch', 'fetch'],
   ['read_history', 'search'],
   ['mcp_search', 'search'],
+  ['web_search', 'fetch'],
   ['todo_write', 'think'],
   ['exit_plan_mode', 'switch_mode'],
 ]);

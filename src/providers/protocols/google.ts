@@ -5,7 +5,7 @@ import type { Endpoint } from '../endpoint.ts';
 import type { Habits } from '../habits.ts';
 import { type Adapter, apiRoot, placeholderKey } from './adapter.ts';
 import { nearestLevel, thinkingBudgets } from './effort.ts';
-import { callOptions } from './prompt.ts';
+import { callOptions, searching } from './prompt.ts';
 import { generate } from './sdk.ts';
 
 export const adapter: Adapter = (endpoint, request, exchange) => {
@@ -20,7 +20,8 @@ export const adapter: Adapter = (endpoint, request, exchange) => {
 
 export function googleOptions(endpoint: Endpoint, request: ModelRequest): LanguageModelV3CallOptions {
   const thinkingConfig = thinkingOf(endpoint.habits, request);
-  return { ...callOptions(endpoint, request), providerOptions: { google: { thinkingConfig } } };
+  const options = { ...callOptions(endpoint, request), providerOptions: { google: { thinkingConfig } } };
+  return searching(options, request, 'google.google_search');
 }
 
 function thinkingOf(

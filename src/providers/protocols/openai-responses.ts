@@ -8,7 +8,7 @@ import type { Exchange } from '../exchange.ts';
 import type { Habits } from '../habits.ts';
 import { type Adapter, apiRoot, type Parts, placeholderKey } from './adapter.ts';
 import { commonLevels, nearestLevel } from './effort.ts';
-import { callOptions } from './prompt.ts';
+import { callOptions, searching } from './prompt.ts';
 import { generate, type MakeModel } from './sdk.ts';
 
 export const adapter: Adapter = (endpoint, request, exchange) => {
@@ -37,9 +37,12 @@ export async function* respond(
         store: false,
         promptCacheKey: head(request.sessionId, 64),
         ...reasoning(endpoint.habits, request),
+        maxToolCalls: request.purpose === 'search' ? 1 : undefined,
       },
     },
   };
+  // From its index alone: a live search opens any address that the query names, which would get past the gate.
+  const asked = searching(options, request, 'openai.web_search', { externalWebAccess: false });
   const wiring = {
     editBody: (body: string) => completedInput(body, endpoint.habits),
     editStream: completedEvents,
@@ -47,7 +50,7 @@ export async function* respond(
 
   // The AI SDK overlooks the status, and takes an incomplete reply that gives no reason for a whole one.
   let status: unknown;
-  for await (const event of generate(makeModel, options, endpoint, exchange, wiring)) {
+  for await (const event of generate(makeModel, asked, endpoint, exchange, wiring)) {
     if (event.type === 'raw')
       status = (event.rawValue as { response?: { status?: unknown } })?.response?.status;
     const isCut =

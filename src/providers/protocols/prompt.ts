@@ -29,6 +29,17 @@ export function callOptions(
   };
 }
 
+/** Gives a request that is made to search the web its provider's own tool, which runs there. */
+export function searching(
+  options: LanguageModelV3CallOptions,
+  { purpose }: ModelRequest,
+  id: `${string}.${string}`,
+  args: Record<string, unknown> = {},
+): LanguageModelV3CallOptions {
+  if (purpose !== 'search') return options;
+  return { ...options, tools: [{ type: 'provider', id, name: 'web_search', args }] };
+}
+
 function toPrompt(system: string, messages: ModelMessage[]): LanguageModelV3Message[] {
   const prompt: LanguageModelV3Message[] = [];
   if (!isBlank(system)) prompt.push({ role: 'system', content: system.toWellFormed() });

@@ -77,7 +77,7 @@ function* partsOf({
   usage,
 }: LanguageModelV3GenerateResult): Generator<LanguageModelV3StreamPart> {
   for (const part of content) {
-    if (part.type === 'tool-call') yield part;
+    if (part.type === 'tool-call' || part.type === 'source') yield part;
     if (part.type !== 'text' && part.type !== 'reasoning') continue;
     yield { type: `${part.type}-delta`, id: '', delta: part.text };
     yield { type: `${part.type}-end`, id: '', providerMetadata: part.providerMetadata };

@@ -19,16 +19,29 @@ interface Route {
   addresses: LookupAddress[];
 }
 
-const redirects = [301, 302, 303, 307, 308];
-const headers = { accept: 'text/markdown, text/html;q=0.9, */*;q=0.8', 'user-agent': 'Troupe' };
+/** What a request has beyond its address, where it is no plain GET. */
+export interface Sending {
+  method?: 'POST';
+  headers?: Record<string, string>;
+  body?: string;
+}
 
-/** One GET, which follows no redirect and leaves no connection open. */
-export async function download(url: URL, route: Route, signal: AbortSignal): Promise<Download> {
+const redirects = [301, 302, 303, 307, 308];
+const usualHeaders = { accept: 'text/markdown, text/html;q=0.9, */*;q=0.8', 'user-agent': 'Troupe' };
+
+/** One request, which follows no redirect and leaves no connection open. */
+export async function download(
+  url: URL,
+  route: Route,
+  signal: AbortSignal,
+  sending: Sending = {},
+): Promise<Download> {
   // In the Host's bundle, a CommonJS library has only its default export.
   const { fetch } = (await import('undici')).default;
   const dispatcher = await dispatcherFor(route);
   try {
-    const response = await fetch(url, { dispatcher, headers, redirect: 'manual', signal });
+    const headers = { ...usualHeaders, ...sending.headers };
+    const response = await fetch(url, { ...sending, dispatcher, headers, redirect: 'manual', signal });
     const facts = { status: response.status, contentType: response.headers.get('content-type') ?? '' };
     const location = redirects.includes(response.status) && response.headers.get('location');
     if (location) return { ...facts, location, bytes: Buffer.alloc(0), cut: false };

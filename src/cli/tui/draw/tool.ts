@@ -14,7 +14,7 @@ type ToolItem = Item & { tool: Tool };
 
 const { bold, cyan, dim, green, magenta, red, yellow } = colors;
 /** Their results are for the model, and a count tells a person enough. */
-const lookups = ['read', 'glob', 'grep', 'web_fetch'];
+const lookups = ['read', 'glob', 'grep', 'web_fetch', 'web_search'];
 const todoInput = z.object({ todos: z.array(z.object({ content: z.string(), status: z.string() })) });
 
 export function toolLines(item: ToolItem, width: number, unfolded: boolean): string[] {
