@@ -144,10 +144,6 @@ export class RunActor implements RunScope {
     return !this.#row.bound && isAsking && !this.#isInFlight;
   }
 
-  get kind(): RunContext['kind'] {
-    return this.#context.kind;
-  }
-
   get #isInFlight(): boolean {
     return this.requests.anyInFlight || this.calls.anyExecuting;
   }
