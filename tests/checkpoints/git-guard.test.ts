@@ -181,6 +181,22 @@ test("a job that names git is watched, and beside any other the person's setting
   expect([p.setting('core.pager'), p.setting('core.editor')]).toEqual(['less', '']);
 });
 
+test('a job that does not name git is watched in a nested repository, and in one that it makes', async () => {
+  const plant = (top) => `git -C ${top} config core.editor x; echo true > ${top}/.git/hooks/pre-commit`;
+  const p = await openSandboxed({ serve: `${plant('lib')}; git init -q a/b; ${plant('a/b')}; touch made` });
+  const planted = (top) => [
+    p.setting('core.editor', `${top}/.git/config`),
+    p.read(`${top}/.git/hooks/pre-commit`),
+  ];
+  p.git('init', '-q', 'lib');
+  await p.play('reject', bash(waiting(':', 'sh serve; sleep 60'), { background: true }));
+  p.git('config', 'core.pager', 'less');
+  p.save('go', '');
+  await soon(() => [p.read('made'), ...planted('lib')]).toEqual(['', '', null]);
+  await p.play('reject', 'true');
+  expect([...planted('a/b'), p.setting('core.pager')]).toEqual(['', null, 'less']);
+});
+
 test.for<[string, string, boolean]>([
   ['remote.a.b.url', 'git@a.invalid:me/x.git', true],
   ['remote.origin.url', 'ssh://[::1]/x', true],

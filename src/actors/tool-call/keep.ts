@@ -8,7 +8,7 @@ import { limits } from '../../contract/limits.ts';
 import { head } from '../../contract/text.ts';
 import { patchChanges } from '../../store/changes.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
-import { usesGit } from '../../tools/sandbox/repository.ts';
+import { findRepository, usesGit, wholeOf } from '../../tools/sandbox/repository.ts';
 import type { ToolResult } from '../../tools/tool.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import type { Cleared } from './check.ts';
@@ -43,7 +43,8 @@ export class GuardedCommand {
     const guards = await services.checkpoints.loadGuards();
     const isJob = Object(input).background === true;
     const writesGit = !isJob || (intent.kind === 'shell' && usesGit(intent.command));
-    const guard = await guards.begin(project, author, { isJob, writesGit });
+    const repository = writesGit ? undefined : findRepository(project.workDir);
+    const guard = await guards.begin(project, author, { isJob, readOnly: repository && wholeOf(repository) });
     guard.changes = recording?.changes ?? [];
     guard.end = stop;
     return new GuardedCommand(run, guards, guard, recording);

@@ -22,10 +22,25 @@ export interface GitFolders {
   parents: Set<string>;
 }
 
-/** From `tops`, through submodules and worktrees. It leaves out what lies in none of `roots`. */
-export async function findGitFolders(git: Git, tops: Iterable<string>, roots: string[]): Promise<GitFolders> {
+/** Where a command can write. */
+export interface Writable {
+  roots: string[];
+  /** The exceptions within them. */
+  readOnly?: string[];
+}
+
+export function canWrite({ roots, readOnly = [] }: Writable, path: string): boolean {
+  return roots.some((root) => isInside(path, root)) && !readOnly.some((kept) => isInside(path, kept));
+}
+
+/** From `tops`, through submodules and worktrees. It leaves out what is not `writable`. */
+export async function findGitFolders(
+  git: Git,
+  tops: Iterable<string>,
+  writable: Writable,
+): Promise<GitFolders> {
   const found: GitFolders = { tops: new Set(tops), gitDirs: new Set(), parents: new Set() };
-  const isWritable = (path: string): boolean => roots.some((root) => isInside(path, root));
+  const isWritable = (path: string): boolean => canWrite(writable, path);
   const add = (gitDir: string): void => {
     if (found.gitDirs.has(gitDir) || !isWritable(gitDir) || !peek(gitDir)?.isDirectory()) return;
     found.gitDirs.add(gitDir);

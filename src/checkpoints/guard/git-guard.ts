@@ -9,15 +9,20 @@ import type { ProjectStore } from '../project-store.ts';
 import { findRepository } from '../repository.ts';
 import { bytesOf, type Copies, type Copy, copyOf, isSameCopy, swap } from './copies.ts';
 import { type Setting, withoutHarm } from './git-config.ts';
-import { controlFiles, findGitFolders, type GitFolders, rebaseTodo } from './git-folders.ts';
+import {
+  canWrite,
+  controlFiles,
+  findGitFolders,
+  type GitFolders,
+  rebaseTodo,
+  type Writable,
+} from './git-folders.ts';
 import { isHarmless } from './harmless-keys.ts';
 
 /** What made git run something before a command. */
-export interface GitBaseline {
+export interface GitBaseline extends Writable {
   /** The folder that holds the Project's repository, or else the Project. */
   top: string;
-  /** Where the command can write. */
-  roots: string[];
   /** Each `.git` that is no folder, by the folder that has it. */
   pointers: Copies;
   tops: string[];
@@ -47,6 +52,7 @@ export class GitGuard {
   readonly #passed = new Map<string, Copy>();
   readonly #watches = new Map<string, FSWatcher>();
   #onTouched: (() => void) | undefined;
+  #met = new Set<string>();
 
   constructor(
     readonly baseline: GitBaseline,
@@ -56,8 +62,7 @@ export class GitGuard {
   /** `others` are at work already. What their commands have just planted must not pass for the person's. */
   static async begin(
     project: ProjectStore,
-    workDir: string,
-    nested: string[],
+    { workDir, nested, readOnly }: { workDir: string; nested: string[]; readOnly?: string[] },
     others: GitBaseline[],
     onTouched: () => void,
   ): Promise<GitGuard> {
@@ -66,10 +71,10 @@ export class GitGuard {
     const roots = [workDir, ...new Set(place ? [place.gitDir, place.commonDir] : [])].map((it) =>
       targetOf(it),
     );
-    const found = await findGitFolders(project.host.git, [top, workDir, ...nested], roots);
-    const baseline: GitBaseline = { top, roots, pointers: {}, tops: [...found.tops], folders: {} };
+    const found = await findGitFolders(project.host.git, [top, workDir, ...nested], { roots, readOnly });
+    const baseline: GitBaseline = { top, roots, readOnly, pointers: {}, tops: [...found.tops], folders: {} };
     for (const it of found.tops) {
-      const other = others.find(({ tops }) => tops.includes(it));
+      const other = others.find((them) => them.tops.includes(it) && canWrite(them, join(it, '.git')));
       baseline.pointers[it] = other ? other.pointers[it] : copyOf(join(it, '.git'));
     }
     for (const it of found.gitDirs) {
@@ -78,25 +83,31 @@ export class GitGuard {
     }
     const guard = new GitGuard(baseline, project);
     guard.#onTouched = onTouched;
+    guard.#met = found.tops;
     guard.#watch(found);
     return guard;
+  }
+
+  hasMet(tops: string[]): boolean {
+    return tops.every((top) => this.#met.has(top));
   }
 
   /** While the command runs, a file may be half written, and a rebase needs its list. */
   async check(nested: string[], isOver: boolean): Promise<Taken[]> {
     const { baseline } = this;
     const find = (): Promise<GitFolders> =>
-      findGitFolders(this.project.host.git, [...baseline.tops, ...nested], baseline.roots);
+      findGitFolders(this.project.host.git, [...baseline.tops, ...nested], baseline);
     const taken: Taken[] = [];
     let found = await find();
     // First these, or a folder that one of them names would be taken for git's, and mended.
     for (const top of found.tops) {
       const [file, old] = [join(top, '.git'), baseline.pointers[top]];
-      if (!baseline.roots.some((root) => isInside(file, root))) continue;
+      if (!canWrite(baseline, file)) continue;
       const judge = (now: Copy): Mend => this.#judgePointer(top, old, now, isOver);
       taken.push(...(await this.#mend(file, old, copyOf(file, old), judge)));
     }
     if (taken.length > 0) found = await find();
+    this.#met = found.tops;
     // What changed before its watch began is seen below, and what was made meanwhile by the next check.
     if (this.#watch(found)) this.#onTouched?.();
     for (const gitDir of found.gitDirs) {

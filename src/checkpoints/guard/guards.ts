@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
 import type { Author } from '../../store/checkpoint-rows.ts';
-import { isInside } from '../../tools/real-path.ts';
 import { namesOrNone } from '../repository.ts';
 import type { Folder } from '../trees.ts';
+import { canWrite } from './git-folders.ts';
 import { GitGuard } from './git-guard.ts';
 import { Guard, type GuardState, snapshotOf } from './guard.ts';
 import type { GuardHost } from './host.ts';
@@ -24,11 +24,11 @@ export class Guards {
     });
   }
 
-  /** Call it before the command starts. */
+  /** Call it before the command starts. What is `readOnly` to it is the person's alone to change. */
   async begin(
     { projectId, workDir }: Folder,
     author: Author,
-    { isJob, writesGit }: { isJob: boolean; writesGit: boolean },
+    { isJob, readOnly }: { isJob: boolean; readOnly?: string[] },
   ): Promise<Guard> {
     const { host } = this;
     const folder = { projectId, workDir };
@@ -42,14 +42,17 @@ export class Guards {
       taken: [],
       notes: [],
     });
-    if (writesGit) {
-      const others = [...this.#all].flatMap(({ state }) => state.git ?? []);
-      const nested = host.repositoriesIn(folder);
-      guard.git = await GitGuard.begin(host.projectOf(projectId), workDir, nested, others, () =>
-        this.#checkSoon(guard),
-      );
-      guard.state.git = guard.git.baseline;
+    const nested = host.repositoriesIn(folder);
+    // A running job may have made one of them, and what it put there must not pass for the person's.
+    for (const other of [...this.#all]) {
+      const isNews = other.state.folder.workDir === workDir && other.git?.hasMet(nested) === false;
+      if (isNews) await this.#check(other, false);
     }
+    const others = [...this.#all].flatMap(({ state }) => state.git ?? []);
+    guard.git = await GitGuard.begin(host.projectOf(projectId), { workDir, nested, readOnly }, others, () =>
+      this.#checkSoon(guard),
+    );
+    guard.state.git = guard.git.baseline;
     this.#all.add(guard);
     guard.save({ isFirst: true });
     return guard;
@@ -222,7 +225,7 @@ export class Guards {
         if (taken.length === 0) return;
         // Nothing says which of the commands that can write there did it.
         for (const other of this.#all) {
-          const its = taken.filter(({ file }) => other.state.git?.roots.some((root) => isInside(file, root)));
+          const its = taken.filter(({ file }) => other.state.git && canWrite(other.state.git, file));
           if (its.length > 0) other.noteTaken(its);
         }
       }

@@ -11,7 +11,7 @@ import type { Workspace } from '../tool.ts';
 import type { Network } from './network/network.ts';
 import type { JudgeConnection } from './network/traffic.ts';
 import type { Backend } from './probe.ts';
-import { findRepository, pointer, type Repository, real } from './repository.ts';
+import { findRepository, pointer, type Repository, real, wholeOf } from './repository.ts';
 
 /** What a Session's sandboxed commands share. */
 export interface SharedSandbox {
@@ -87,7 +87,8 @@ export function layOut(
   if (real(homeDir)) shown.push({ path: homeDir, access: 'hide' });
   if (profiles && !isInside(profiles, homeDir)) shown.push({ path: profiles, access: 'hide' });
 
-  for (const path of repository ? keptInGit(workDir, repository, given.isGitReadOnly) : []) {
+  const kept = repository && (given.isGitReadOnly ? wholeOf(repository) : keptInGit(workDir, repository));
+  for (const path of kept ?? []) {
     if (accessAt(path, shown) === 'write') shown.push({ path, access: 'read' });
   }
   const { outputDir } = confinement;
@@ -139,11 +140,11 @@ function writableFolders({ writable, workDir }: Confinement): string[] {
 }
 
 /** What exists of git's own files and must stay as it is. Git replaces its config, so no mount can keep that. */
-function keptInGit(workDir: string, { root, gitDir, commonDir }: Repository, isReadOnly: boolean): string[] {
+function keptInGit(workDir: string, { root, gitDir, commonDir }: Repository): string[] {
   const shared = commonDir ?? gitDir;
-  const paths = isReadOnly ? [shared] : [join(shared, 'hooks'), ...worktreesElsewhere(shared, workDir)];
+  const paths = [join(shared, 'hooks'), ...worktreesElsewhere(shared, workDir)];
   if (gitDir !== join(root, '.git')) paths.push(join(root, '.git'), join(gitDir, 'commondir'));
-  return paths.flatMap((path) => real(path) ?? []).filter((path) => isReadOnly || path !== gitDir);
+  return paths.flatMap((path) => real(path) ?? []).filter((path) => path !== gitDir);
 }
 
 /** Git would prune the record of a worktree that the sandbox hides. */

@@ -19,6 +19,11 @@ export function findRepository(folder: string): Repository | undefined {
   return dirname(folder) === folder ? undefined : findRepository(dirname(folder));
 }
 
+/** All that is git's own: its folder, and the `.git` file that names it. */
+export function wholeOf({ root, gitDir, commonDir }: Repository): string[] {
+  return [...new Set([commonDir ?? gitDir, real(join(root, '.git')) ?? gitDir])];
+}
+
 /** A `.git` file can name any folder, so it is believed only if that repository points back. */
 function commonDirOf(gitDir: string, dotGit: string): string | undefined {
   const commonDir = dirname(dirname(gitDir));
