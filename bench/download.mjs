@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inWorld, median } from './world.mjs';
+import { cpuMs, inWorld, median } from './world.mjs';
 
 const MiB = 1024 * 1024;
 const pieces = 256;
@@ -21,19 +21,23 @@ export async function measure(mock, report) {
       const [origin] = await once(server, 'message');
       const client = await world.start();
       await client.config.patch({ sandboxSites: [origin] });
+      const { pid } = await client.host.status();
       const [direct, proxied] = [await open(world, client, 'full-access'), await open(world, client)];
       for (const [path, name, target] of [
         ['/1000', 'at 1 Gbit/s', 1.25],
         ['/0', 'with no limit', 1.25],
       ]) {
-        const times = [[], []];
+        const times = [[], [], []];
         for (let round = 0; round < 5; round++) {
           times[0].push(await direct(origin + path));
+          const before = cpuMs(pid);
           times[1].push(await proxied(origin + path));
+          times[2].push(cpuMs(pid) - before);
         }
-        const [bare, through] = times.map(median);
+        const [bare, through, cpu] = times.map(median);
         report(`${pieces} MiB over HTTPS ${name}, median of 5`, bare, 'ms');
         report('  through the proxy', through / bare, '×', target);
+        report("  the Host's CPU time for a GiB", (cpu * 1024) / pieces, 'ms');
       }
     } finally {
       server.kill();

@@ -257,6 +257,12 @@ export const limits = {
   sandboxTempMs: 86_400_000,
   /** Open connections out of one Session's sandbox. Past it a new one is closed. */
   sandboxConnections: 1024,
+  /** To replace the hard links among a Project's packages with copies. Past it they are read-only, and the next command goes on with it. */
+  copyLinksMs: 120_000,
+  /** Of a folder where logins go, such as your home, each entry takes a job a mount. Past it a later login there is in the job's sight. */
+  frozenEntries: 500,
+  /** What the proxy holds of one download. More saves little time. At it the server waits for the command. */
+  tunnelReadBytes: 512 * KiB,
   /** Hosts and ports that one command may try. Past it a new one is refused. */
   destinationsPerCommand: 256,
   /** Sentences on what the sandbox did, in one result. Past it the rest are left out. */

@@ -1,3 +1,4 @@
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -211,6 +212,22 @@ test.each([
   [{ https_proxy: 'proxy:1', no_proxy: 'ample.com,example.com:8443' }, 'http://proxy:1'],
 ])("the user's proxy by %j is %s", (env, proxy) => {
   expect(userProxyFor(new URL('https://www.example.com'), [env])).toBe(proxy);
+});
+
+test('a tunnel carries a download whole to a slow reader, and says why a server was not reached', async () => {
+  const text = randomBytes(24 * 1024 * 1024);
+  const { url } = await listen(() => ({ text }));
+  const closed = `https://127.0.0.1:${await freePort()}`;
+  const host = await sandboxHost({ sandboxSites: [url.replace('http', 'https'), closed] });
+  const through = "curl -sS --noproxy '' --proxytunnel";
+  const got = await host.run(`${through} ${url} | (sleep 0.2; sha256sum); ${through} ${closed}`);
+  expect(got.text).toContain(createHash('sha256').update(text).digest('hex'));
+  expect(got.text).toContain('502');
+});
+
+test("Node's fetch is told of the proxy where it prints no cause", async () => {
+  const host = await sandboxHost();
+  expect((await host.run('echo TypeError: fetch failed')).text).toContain('NODE_USE_ENV_PROXY=1');
 });
 
 describe("a port of the user's own", () => {

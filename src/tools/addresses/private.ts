@@ -12,7 +12,7 @@ const privateRanges = `0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.
 let ranges: BlockList | undefined;
 
 /** A URL's host, without the brackets of an IPv6 address. */
-function bare(host: string): string {
+export function bare(host: string): string {
   return host.replace(/^\[|\]$/g, '');
 }
 

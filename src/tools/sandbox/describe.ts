@@ -25,7 +25,7 @@ export async function describeSandbox(
           `It writes only to ${['the project', '$TMPDIR', ...config.sandboxWritable].join(', ')} and the caches of package managers. Git works, but its hooks and the config that runs programs can't be changed.`,
           config.sandboxNetwork
             ? "It has this machine's network."
-            : "HTTP and HTTPS go through a proxy, which asks the user about each new host while the command waits, so just run it. A port of the user's own on localhost asks likewise. SSH does not work.",
+            : "HTTP and HTTPS go through a proxy, which asks the user about each new host while the command waits, so just run it. A port of the user's own on localhost asks likewise. Node's fetch needs NODE_USE_ENV_PROXY=1. SSH does not work.",
           "Your commands and file tools share a $TMPDIR that is not the user's. Your commands share localhost, and the user gets a link to each background job's port.",
         ];
   const lines = [

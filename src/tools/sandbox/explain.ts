@@ -61,7 +61,8 @@ export function explainDenials(output: string, hasFailed: boolean, around: Surro
 
   if (joined) {
     note(
-      shows(noRoute),
+      // Node's fetch names its cause only where the whole error is printed.
+      (line) => shows(noRoute)(line) || (/\bfetch failed\s*$/.test(line) && !refused.words.test(output)),
       'The sandbox reaches other hosts only through the proxy in HTTPS_PROXY, which ssh, DNS and some programs do not use. Node does with NODE_USE_ENV_PROXY=1, from 22.21.',
     );
   } else if (network !== 'open') {

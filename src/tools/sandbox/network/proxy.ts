@@ -1,4 +1,4 @@
-import { Agent } from 'node:http';
+import { Agent, type IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import {
   type PrepareRequestFunctionOpts,
@@ -8,12 +8,42 @@ import {
 } from 'proxy-chain';
 import { messageOf } from '../../../contract/errors.ts';
 import { userProxyFor } from '../../../contract/user-proxy.ts';
-import { originOf, pinned, privateOrigins, resolveSite } from '../../addresses/private.ts';
+import { bare, originOf, pinned, privateOrigins, resolveSite } from '../../addresses/private.ts';
 import type { Destination, Traffic } from './traffic.ts';
+import { tunnel } from './tunnel.ts';
+
+type Route = Awaited<ReturnType<Server['prepareRequestHandling']>>;
+
+/** It makes the tunnels that go straight to their server by itself, for speed. */
+class TunnellingServer extends Server {
+  readonly #routes = new WeakMap<IncomingMessage, Route>();
+
+  override async prepareRequestHandling(request: IncomingMessage): Promise<Route> {
+    return this.#routes.get(request) ?? super.prepareRequestHandling(request);
+  }
+
+  override async onConnect(request: IncomingMessage, client: Socket, head: Buffer): Promise<void> {
+    try {
+      const route = await this.prepareRequestHandling(request);
+      this.#routes.set(request, route);
+      if (route.upstreamProxyUrlParsed) return await super.onConnect(request, client, head);
+      if (client.destroyed) return;
+      const { hostname, port } = new URL(`connect://${request.url}`);
+      client.unshift(head);
+      await tunnel(client, { host: bare(hostname), port: Number(port), lookup: route.dnsLookup });
+    } catch (error) {
+      const failure = error instanceof RequestError ? error : new RequestError(`${messageOf(error)}\n`, 502);
+      this.failRequest(request, failure);
+    }
+  }
+}
 
 /** The HTTP proxy of one Session's commands. No name is looked up, and nothing is sent, until the gate allows it. */
 export class SandboxProxy {
-  readonly #server = new Server({ authRealm: 'Troupe', prepareRequestFunction: (it) => this.#route(it) });
+  readonly #server = new TunnellingServer({
+    authRealm: 'Troupe',
+    prepareRequestFunction: (it) => this.#route(it),
+  });
   /** Its own, so that no connection that another Session was allowed is used again here. */
   readonly #agent = new Agent({ keepAlive: true });
 
