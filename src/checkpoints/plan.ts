@@ -44,9 +44,10 @@ export async function planRestore(
     const sure = all.filter((move) => !isDoubted(move));
     const spans = joined(sure.map(spanOf));
     const doubt = all.find(isDoubted)?.row.doubt;
-    if (doubt) plan.skipped.push({ path, reason: doubts[doubt], choosable: true });
+    const isRepository = all.some(({ row }) => row.since !== undefined);
+    const what = isRepository ? "The repository's branches, tags, stashes or settings changed. " : '';
+    if (doubt) plan.skipped.push({ path, reason: what + doubts[doubt], choosable: true });
     try {
-      const isRepository = all.some(({ row }) => row.since !== undefined);
       const steps = isRepository ? [] : await stepFor(workDir, path, spans, blobs);
       plan.steps.push(...steps);
       if (isRepository) plan.repositories.push(...spans.map((span) => ({ path, ...span })));

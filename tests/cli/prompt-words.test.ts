@@ -35,8 +35,9 @@ test.each([
   [offering('unsandboxed', 'npm i'), /add "npm i" to execPolicy.unsandboxed in/],
   [
     { ...offering('site', 'https://a.test'), subject: 'tool_call', toolName: 'web_fetch' },
-    /--permission-mode full-access/,
+    /grant "https:\/\/a.test" for good.*--permission-mode full-access/,
   ],
+  [offering('read', '/p/.env'), /To allow it, grant "\/p\/.env" for good/],
   [keep, /a.json, b.bin was undone. To bring it back: troupe sessions redo s a.json b.bin$/],
 ])('with no terminal, -p rejects and names the way out: %#', async (options, words) => {
   const said: unknown[] = [];

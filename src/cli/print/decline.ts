@@ -62,7 +62,10 @@ export async function decline(
   const modes =
     mode === 'ask' && !isUnkept ? 'accept-edits (for work in this directory) or full-access' : 'full-access';
   const what = subject === 'connection' ? 'a connection' : toolName;
-  const way = settingsFor(interaction.options) ?? `pass --permission-mode ${modes}`;
+  // No setting opens one file, or one site to `web_fetch`, but a grant for good holds here too.
+  const narrow = grantSuggestions.find(({ kind }) => kind === 'read' || kind === 'site');
+  const grant = narrow ? `grant "${narrow.label}" for good when you are asked at a terminal, or ` : '';
+  const way = settingsFor(interaction.options) ?? `${grant}pass --permission-mode ${modes}`;
   const text =
     subject !== 'plan'
       ? `Rejected ${what}, with no terminal to ask at. ${reason} To allow it, ${way}.`
