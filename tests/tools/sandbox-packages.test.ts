@@ -84,6 +84,30 @@ describe('pnpm', () => {
     );
     expect([host.asked, host.homeState(), host.has('.pnpm-store')]).toEqual([[site], before, false]);
   });
+
+  test("an edit in place of what the user installed spares their store, and a workspace's own links stay", async () => {
+    const host = await packagesHost();
+    host.publish({ ...npmPackage('one'), ...npmPackage('two') });
+    host.saveAtHome({ '.npmrc': `registry=${site}/\npackage-import-method=hardlink` });
+    const injected = { dependencies: { own: 'workspace:*' }, dependenciesMeta: { own: { injected: true } } };
+    host.save({
+      'web/package.json': JSON.stringify(injected),
+      'web/pnpm-workspace.yaml': 'packages: [own]',
+      'web/own/package.json': '{"name": "own", "version": "1.0.0"}',
+      'web/own/index.js': '',
+    });
+    for (const name of ['one', 'two']) {
+      const file = `web/node_modules/${name}/index.js`;
+      await host.outside(`cd web && pnpm add -w ${name}`);
+      const [before, stats] = [host.homeState(), await host.outside(`stat -c '%h %a %Y' ${file}`)];
+      expect(stats).toMatch(/^2 /);
+      const text = await host.inside(`stat -c '%h %a %Y' ${file} && echo changed >> ${file}`);
+      expect([text, host.homeState()]).toEqual([expect.stringContaining(stats.replace('2', '1')), before]);
+    }
+    expect(await host.inside('echo built > web/own/index.js; cat web/node_modules/own/index.js')).toContain(
+      'built',
+    );
+  });
 });
 
 describe('pip', () => {
@@ -117,6 +141,11 @@ describe('uv', () => {
     expect(await host.inside('uv run --isolated --offline python -m one')).toContain('I am one');
     expect([host.asked, host.homeState()]).toEqual([[site], before]);
     expect(await host.outside('uv run --offline python -m one')).toContain('I am one');
+
+    host.publish(wheel('two'));
+    const linked = 'find .venv -type f -links +1';
+    expect(await host.outside(`uv add -q --link-mode hardlink two; ${linked}`)).toContain('two');
+    expect(await host.inside(linked)).not.toContain('two');
   });
 });
 

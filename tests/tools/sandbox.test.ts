@@ -240,6 +240,19 @@ describe('writes', () => {
     expect((await run(w, `node -e 'fs.mkdirSync("${w.workDir}/no/parent")'`)).note).toBeUndefined();
   });
 
+  test('do not reach linked packages that could not be replaced with copies', async () => {
+    const w = world();
+    w.write('store/file', 'as it was');
+    outside(
+      w.workDir,
+      'mkdir -p node_modules/one; ln ../store/file node_modules/one; chmod 555 node_modules/one',
+    );
+    onTestFinished(() => chmodSync(join(w.workDir, 'node_modules/one'), 0o755));
+    const { note } = await run(w, 'echo changed > node_modules/one/file');
+    expect(note).toMatch(/node_modules was read-only.*EACCES/);
+    expect(readFileSync(join(w.root, 'store/file'), 'utf8')).toBe('as it was');
+  });
+
   test('reach only the temp folder in plan mode', async () => {
     const w = world();
     w.write('project/a', 'seen');
@@ -331,7 +344,7 @@ describe('what a command can reach', () => {
   test('the model is not sent round denyRead, and is told how git works beside it', async () => {
     const w = world();
     makeRepository(w.workDir);
-    outside(w.workDir, 'touch key.pem b');
+    outside(w.workDir, `echo key > key.pem; git add key.pem; ${commit} -m key; touch b`);
     const policy = { denyRead: ['*.pem'] };
     const { note } = await run(w, 'cat key.pem', policy);
     expect(note).toMatch(/key.pem: the user's denyRead covers it. Don't try/);
@@ -339,7 +352,49 @@ describe('what a command can reach', () => {
     for (const command of ['git add -A', 'git -c user.name=t -c user.email=t@example.test stash -u'])
       expect((await run(w, command, policy)).note).toMatch(/key.pem: the user's denyRead.*':!PATH'/);
     expect((await run(w, "git add -A -- . ':!key.pem'", policy)).code).toBe(0);
-    expect(outside(w.workDir, 'git ls-files')).toBe('a\nb\n');
+    expect(outside(w.workDir, 'git ls-files')).toBe('a\nb\nkey.pem\n');
+  });
+
+  test("git passes over an untracked match of denyRead, and still over the user's own excludes", async () => {
+    const w = world();
+    makeRepository(w.workDir);
+    const files = ['b', 'own', 'deep/a [1].pem', 'private/key'];
+    for (const file of files) w.write(`project/${file}`, 'text');
+    w.write('project/.git/info/exclude', 'own');
+    const stash = 'git -c user.name=t -c user.email=t@example.test stash -q';
+    const command = `${stash} -u && test ! -e b && git stash pop -q >/dev/null && git add -A && ${commit} -am all`;
+    expect(await run(w, command, { denyRead: ['*.pem', 'private/'] })).toEqual({ code: 0, output: '' });
+    expect(outside(w.workDir, 'git ls-files; git status -s')).toBe('a\nb\n?? deep/\n?? private/\n');
+  });
+
+  test("not a denied file through a link in place of git's excludes", async () => {
+    const w = world();
+    makeRepository(w.workDir);
+    w.write('project/private/exclude', 'marked-key');
+    for (const link of [
+      'ln -sf ../../private/exclude .git/info',
+      'rm -r .git/info; ln -s ../private .git/info',
+    ]) {
+      outside(w.workDir, link);
+      const { output } = await run(w, 'cat .git/info/exclude', { denyRead: ['private/'] });
+      expect(output).toMatch(/Permission denied/);
+    }
+  });
+
+  test('from a job, not a login or a socket that is made or renewed after it started', async () => {
+    const w = world(onDisk);
+    for (const file of ['.netrc', '.config/tool/settings', 'notes']) w.write(file, `first ${file}\n`);
+    symlinkSync('notes', join(w.root, 'link'));
+    const later = ['.netrc', '.aws/credentials', '.config/gh/hosts.yml'];
+    const command = `touch begun; until [ -e go ]; do sleep 0.01; done; cd ~
+      cat ${later.join(' ')} .config/tool/settings link 2>/dev/null; ls new.sock 2>/dev/null; touch x 2>/dev/null && echo wrote`;
+    const { ended } = await start(w, command, {}, { HOME: w.root }, true);
+    await expect.poll(() => existsSync(join(w.workDir, 'begun')), { timeout: 15_000 }).toBe(true);
+    outside(w.root, 'rm .netrc');
+    for (const file of later) w.write(file, 'marked-key');
+    await listen(join(w.root, 'new.sock'));
+    w.write('project/go', '');
+    expect((await ended).output).toBe('first .config/tool/settings\nfirst notes\n');
   });
 
   test('a Unix socket in the Project or its temp folder, and none elsewhere', async () => {

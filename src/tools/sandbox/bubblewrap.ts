@@ -1,6 +1,7 @@
 import { delimiter, resolve } from 'node:path';
 import type { Env } from '../../contract/common.ts';
 import { isInside } from '../real-path.ts';
+import type { FrozenFolder } from './frozen.ts';
 import { type Area, accessAt, type Layout, outerFirst, pinnedFolders } from './layout.ts';
 import { real } from './repository.ts';
 
@@ -13,7 +14,12 @@ interface Mount {
  * The options that follow the probe's. There is no `--die-with-parent`: bwrap dies at TERM,
  * and would take the command with it before it could clean up.
  */
-export function bubblewrap(layout: Layout, env: Env, hasNetwork: boolean): { argv: string[]; env: Env } {
+export function bubblewrap(
+  layout: Layout,
+  env: Env,
+  hasNetwork: boolean,
+  toFreeze: FrozenFolder[] = [],
+): { argv: string[]; env: Env } {
   // A read-only mount does not keep a command from a socket, so the folders that hold most of them are replaced.
   const replaced = [...new Set(['/tmp', '/run', '/var/run'].flatMap((path) => real(path) ?? []))];
   const isReplaced = (path: string): boolean => replaced.some((folder) => isInside(path, folder));
@@ -22,18 +28,22 @@ export function bubblewrap(layout: Layout, env: Env, hasNetwork: boolean): { arg
   const wanted = layout.areas.filter(({ path }) => !isGone(path));
   // A mount point can't be renamed.
   const areas = [...pinnedFolders(wanted).map((path): Area => ({ path, access: 'write' })), ...wanted];
+  const frozen = toFreeze.filter(({ path }) => !isGone(path));
+  const emptied = frozen.map(({ path }): Area => ({ path, access: 'hide' }));
+  // Of those at one path, the last counts.
   const mounts = [
     mountOf({ path: '/', access: 'read' }),
+    ...frozen.flatMap(({ entries }) => entries.map(entryMount)),
     { path: '/dev', args: ['--dev', '/dev'] },
     { path: '/proc', args: ['--proc', '/proc'] },
     ...replaced.map((path) => mountOf({ path, access: 'hide' })),
     ...tempMounts(layout.tempDir, areas),
     ...linksThrough(isGone, env),
-    ...areas.map(mountOf),
+    ...[...areas, ...emptied].map(mountOf),
     // A link does for its real path, and is quicker to make than a mount.
     { path: layout.tempDir, args: ['--symlink', '/tmp', layout.tempDir] },
   ];
-  const sealed = areas.filter(({ access }) => access === 'hide' || access === 'deny-folder');
+  const sealed = [...areas, ...emptied].filter(({ access }) => access === 'hide' || access === 'deny-folder');
   return {
     argv: [
       ...(hasNetwork ? ['--share-net'] : []),
@@ -56,6 +66,10 @@ function mountOf({ path, access, source = path }: Area): Mount {
     'deny-file': ['--ro-bind', '/dev/null'],
   }[access];
   return { path, args: [...args, path] };
+}
+
+function entryMount({ path, linksTo }: FrozenFolder['entries'][number]): Mount {
+  return { path, args: linksTo ? ['--symlink', linksTo, path] : ['--ro-bind-try', path, path] };
 }
 
 /** The way to a Project that lies in /tmp is made in memory, where no earlier command can have left a link. */

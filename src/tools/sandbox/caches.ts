@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Env } from '../../contract/common.ts';
+import { limits } from '../../contract/limits.ts';
 import { exists, type Survey, survey } from '../../system/stat.ts';
 import { isInside } from '../real-path.ts';
 import { hiddenPaths } from '../secrets/hidden-paths.ts';
@@ -12,10 +13,11 @@ import { go } from './caches/go.ts';
 import { gradle, maven } from './caches/java.ts';
 import { bun, corepack, npm, pnpm, yarn } from './caches/javascript.ts';
 import { python } from './caches/python.ts';
-import { isMissing, plant } from './caches/seeds.ts';
+import { isMissing, planter } from './caches/seeds.ts';
 import { type Area, type Confinement, layOut } from './layout.ts';
 import type { Backend } from './probe.ts';
 import { real } from './repository.ts';
+import { runProgram } from './run-program.ts';
 
 interface Given {
   backend: Backend;
@@ -128,8 +130,8 @@ function mountPoint(folder: string): string | undefined {
 async function seed(seeds: Seed[], { areas }: Caches, confinement: Confinement, given: Given): Promise<void> {
   if (seeds.length === 0) return;
   const caches = areas.map(({ path, access, source = path }): Area => ({ path: source, access }));
-  caches.push({ path: process.execPath, access: 'read' });
   const { tempDir, env, backend } = given;
   const hidden = await hiddenPaths({ ...confinement, env });
-  await plant(seeds, backend, layOut(confinement, { tempDir, hidden, caches, isGitReadOnly: true }));
+  const layout = layOut(confinement, { tempDir, hidden, caches, isGitReadOnly: true });
+  await runProgram(planter, seeds, { backend, layout, timeout: limits.sandboxProbeMs });
 }

@@ -1,12 +1,19 @@
+import { join } from 'node:path';
 import type { Env } from '../../contract/common.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { SandboxObservation } from '../../contract/statistics.ts';
+import { oneLine } from '../../contract/text.ts';
+import { unlessAborted } from '../../contract/waits.ts';
 import { requireFolder } from '../project-folder.ts';
 import { hiddenPaths } from '../secrets/hidden-paths.ts';
+import { storePlaces } from '../secrets/stores.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { cachesIn } from './caches.ts';
 import { withheldFrom } from './describe.ts';
 import { explainDenials, type Surroundings } from './explain.ts';
+import { frozenFolders } from './frozen.ts';
+import { excludesFor } from './git-excludes.ts';
+import { Installs } from './installs.ts';
 import { type Confinement, layOut } from './layout.ts';
 import type { Network } from './network/network.ts';
 import { Traffic } from './network/traffic.ts';
@@ -65,6 +72,18 @@ export class Confined implements Sandbox {
     // Nobody could tell such a job's changes to git's config from the person's own.
     const isGitReadOnly = background && !usesGit(command);
     const layout = layOut(confinement, { tempDir, hidden, caches: caches.areas, isGitReadOnly });
+    const linked = await unlessAborted(Installs.of(layout.workDir).separate(backend, layout), given.signal);
+    if (linked) {
+      for (const path of linked.folders) layout.areas.push({ path, access: 'read' });
+      traffic.note(
+        `${linked.folders.join(', ')} was read-only. Its files may be hard links to the user's own store of packages, and could not be replaced with copies: ${oneLine(linked.problem, 300)}`,
+      );
+    }
+    const hasMounts = backend.backend === 'bubblewrap';
+    if (hasMounts)
+      layout.areas.push(...excludesFor(layout.areas, join(confinement.session.cacheDir, 'excludes')));
+    const frozen =
+      hasMounts && background ? await frozenFolders(storePlaces(confinement.hostEnv, given.env), layout) : [];
 
     const withheld = withheldFrom(given.env, confinement.variables, network !== undefined);
     const passed = Object.entries(given.env).filter(([name]) => !withheld.includes(name));
@@ -80,10 +99,9 @@ export class Confined implements Sandbox {
     };
 
     const hasNetwork = network !== undefined || confinement.network === 'open';
-    const wrapped =
-      backend.backend === 'bubblewrap'
-        ? bubblewrap(layout, env, hasNetwork)
-        : seatbelt(layout, env, hasNetwork ? confinement.network : 'none');
+    const wrapped = hasMounts
+      ? bubblewrap(layout, env, hasNetwork, frozen)
+      : seatbelt(layout, env, hasNetwork ? confinement.network : 'none');
     return {
       wrapper: [...(network?.entry ?? []), ...backend.argv, ...wrapped.argv, '--'],
       argv: [shell, '-c', command],

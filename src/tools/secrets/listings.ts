@@ -1,6 +1,10 @@
 import { type Dirent, readdirSync, type Stats } from 'node:fs';
 import { isSettled, statNow } from '../../system/stat.ts';
 
+/** What programs fill with other people's files, or with copies. */
+export const generated =
+  /^(node_modules|\.git|\.?venv|__pycache__|vendor|target|dist|build|coverage|\.(next|nuxt|cache|tox|gradle|yarn|turbo))$/;
+
 /** Differs once a file or a folder's entries have changed. There is none while a change could still go unseen. */
 export function stampOf(stats: Stats): string | undefined {
   return isSettled(stats) ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
@@ -33,6 +37,18 @@ export class Listings<Sifted> {
     if (this.#kept.size >= this.capacity * 2) this.#kept.clear();
     this.#kept.set(folder, { stamp, sifted });
     return sifted;
+  }
+
+  /** Of a folder and those down to `depth` below it, the nearest first, and `most` in all. */
+  below(top: string, depth: number, most: number, foldersOf: (sifted: Sifted) => string[]): Sifted[] {
+    const all: Sifted[] = [];
+    let level = [top];
+    for (let down = 0; down <= depth; down++) {
+      const listings = level.slice(0, most - all.length).map((folder) => this.of(folder));
+      all.push(...listings);
+      level = listings.flatMap(foldersOf);
+    }
+    return all;
   }
 }
 

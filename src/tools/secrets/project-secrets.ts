@@ -4,14 +4,10 @@ import type { Env } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
 import { statNow } from '../../system/stat.ts';
 import { holdsHome } from './homes.ts';
-import { entriesOf, Listings, recent, stampOf } from './listings.ts';
+import { entriesOf, generated, Listings, recent, stampOf } from './listings.ts';
 import { type Finding, findSecrets } from './parse.ts';
 import { homeFiles, isEnvExample, isEnvFile, mayHoldSecrets } from './secret-files.ts';
 import { placeholderFor, type Secret, textOf } from './strike.ts';
-
-/** What programs fill with other people's files, or with copies. */
-const generated =
-  /^(node_modules|\.git|\.?venv|__pycache__|vendor|target|dist|build|coverage|\.(next|nuxt|cache|tox|gradle|yarn|turbo))$/;
 
 const projects = new Map<string, ProjectSecrets>();
 
@@ -54,17 +50,12 @@ export class ProjectSecrets {
   look(hostEnv: Env): this {
     const isDue = performance.now() - (this.#walkedAt ?? -Infinity) >= limits.slowWalkMs;
     if (isDue) this.#walkedAt = performance.now();
-    let room: number = isDue ? limits.envFolders : limits.quickWalkFolders;
+    const room = isDue ? limits.envFolders : limits.quickWalkFolders;
     const files = new Set(this.#stamps.keys());
     // A walk of a home folder would find other Projects' files, and on macOS ask for leave to.
     const depth = holdsHome({ workDir: this.workDir, hostEnv }) ? 0 : limits.envDepth;
-    let level = [this.workDir];
-    for (let down = 0; down <= depth; down++) {
-      const listings = level.slice(0, room).map((folder) => this.#listings.of(folder));
-      room -= listings.length;
-      for (const file of listings.flatMap((it) => it.files)) files.add(file);
-      level = listings.flatMap(({ folders }) => folders);
-    }
+    const listings = this.#listings.below(this.workDir, depth, room, (it) => it.folders);
+    for (const file of listings.flatMap((it) => it.files)) files.add(file);
     for (const file of new Set([...files, ...filesAbove(this.workDir), ...homeFiles(hostEnv)]))
       this.#read(file);
     return this;

@@ -47,10 +47,15 @@ export function existingStores(workDir: string, ...envs: Env[]): ExistingPath[] 
   return found.filter(({ path }) => ![workDir, ...homes].some((kept) => isInside(kept, path)));
 }
 
+/** Where each would be, whether or not it exists. */
+export function storePlaces(...envs: Env[]): string[] {
+  return placesOf(userHomes(...envs), envs).paths;
+}
+
 /** Whether a real path is in a store, or would be once it is made. Letter case may not count on its disk. */
 export function isInStore(path: string, workDir: string, env: Env): boolean {
   const homes = userHomes(env);
-  const all = [...placesOf(homes, [env]).paths, ...existingStores(workDir, env).map((it) => it.path)];
+  const all = [...storePlaces(env), ...existingStores(workDir, env).map((it) => it.path)];
   const folded = path.toLowerCase();
   return all.some(
     (store) =>
