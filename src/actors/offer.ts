@@ -18,7 +18,7 @@ const titleLength = 80;
 
 /** Stores a new Input and offers it to the Session's machine, all in one tick. */
 export function offer(session: SessionActor, offered: InputOffer, authority: Authority): InputRow {
-  const { inputId, text, delivery, targetRunId, expansion, fingerprint = '' } = offered;
+  const { inputId, text, delivery, targetRunId, until, expansion, fingerprint = '' } = offered;
   const { id: sessionId, queue, run, info } = session;
   const event = { type: 'input.offered', inputId, delivery, targetRunId, runId: randomUUID() } as const;
   session.admit(event, `deliver this Input as "${delivery}"`);
@@ -37,7 +37,7 @@ export function offer(session: SessionActor, offered: InputOffer, authority: Aut
     attachments,
   };
   const row: InputRow = {
-    input: { sessionId, inputId, delivery, state: 'queued', ...preview },
+    input: { sessionId, inputId, delivery, state: 'queued', ...preview, ...(until && { until }) },
     seq: session.journal.nextSeq(),
     owner: authority.owner,
     bound: authority.bound !== undefined,

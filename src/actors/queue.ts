@@ -102,14 +102,15 @@ export class Queue {
     if (!first) return [];
     if (isCommand(first)) return [first];
     const { authority } = first;
+    const until = untilOf([first]);
     // Only a redirect goes ahead of an Input with another binding.
-    const redirects = this.waiting('redirect').filter((input) => batches(input, authority));
-    return [...new Set([...leading(waiting, authority), ...redirects])];
+    const redirects = this.waiting('redirect').filter((input) => batches(input, authority, until));
+    return [...new Set([...leading(waiting, authority, until), ...redirects])];
   }
 
-  /** The Inputs that join a Run before its next model request. */
-  joining(run: Authority, runId: string): QueuedInput[] {
-    const queued = runId === this.#commandRunId ? [] : leading(this.waiting('after_turn'), run);
+  /** The Inputs that join a Run before its next model request. A steer does so even with a check of its own. */
+  joining(run: Authority, runId: string, until: string[] = []): QueuedInput[] {
+    const queued = runId === this.#commandRunId ? [] : leading(this.waiting('after_turn'), run, until);
     return [...this.waiting('steer'), ...queued];
   }
 
@@ -182,12 +183,19 @@ function isCommand({ row }: QueuedInput): boolean {
   return row.content?.expansion !== undefined;
 }
 
-function batches(input: QueuedInput, authority: Authority): boolean {
-  return !isCommand(input) && sameBinding(input.authority, authority);
+/** The checks that these Inputs ask for. */
+export function untilOf(inputs: QueuedInput[]): string[] {
+  return [...new Set(inputs.flatMap(({ row }) => row.input.until ?? []))];
+}
+
+/** An Input with another check needs a Run of its own, so that no Run fails for a check that came later. */
+function batches(input: QueuedInput, authority: Authority, until: string[]): boolean {
+  const addsNoCheck = untilOf([input]).every((command) => until.includes(command));
+  return !isCommand(input) && sameBinding(input.authority, authority) && addsNoCheck;
 }
 
 /** The Inputs before the first that needs a Run of its own. None may overtake that one. */
-function leading(inputs: QueuedInput[], authority: Authority): QueuedInput[] {
-  const other = inputs.findIndex((input) => !batches(input, authority));
+function leading(inputs: QueuedInput[], authority: Authority, until: string[]): QueuedInput[] {
+  const other = inputs.findIndex((input) => !batches(input, authority, until));
   return other < 0 ? inputs : inputs.slice(0, other);
 }

@@ -24,7 +24,7 @@ import { Interactions } from './interactions.ts';
 import { Journal } from './journal.ts';
 import type { ListChanges } from './list-changes.ts';
 import { Merges } from './merges.ts';
-import { Queue } from './queue.ts';
+import { Queue, untilOf } from './queue.ts';
 import { Receipts } from './receipts.ts';
 import { Restores } from './restores.ts';
 import type { HandOver } from './run/hand-over.ts';
@@ -265,7 +265,11 @@ export class SessionActor implements Scope {
     this.#tasks.clear();
     const inputs = offered ? [] : this.queue.nextRun();
     const authority = offered?.authority ?? (inputs[0]?.authority as Authority);
-    const task = offered?.task ?? { kind: 'inputs', text: inputs[0]?.row.input.text ?? '' };
+    const task = offered?.task ?? {
+      kind: 'inputs',
+      text: inputs[0]?.row.input.text ?? '',
+      until: untilOf(inputs),
+    };
     const grants = [...(authority.grants ?? []), ...this.queue.deliver(inputs, runId)];
     // If any Input's sender can't wait for a usage limit to reset, the Run must not, or that sender hangs.
     const waitForReset = inputs.some((it) => it.authority.waitForReset === false)

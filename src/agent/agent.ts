@@ -25,6 +25,8 @@ export interface AgentOptions extends WorkspaceOptions, Pick<ProviderEntry, 'mod
 
 export interface PromptOptions {
   images?: Image[];
+  /** A command that must pass before the Run completes. It needs the `bash` tool. */
+  until?: string;
   /** Stops this prompt's Run. A prompt that has yet to begin rejects instead. */
   signal?: AbortSignal;
 }
@@ -60,6 +62,7 @@ function optionsFor(provider: unknown): z.ZodType {
 
 const promptOptions = z.strictObject({
   images: z.array(z.unknown()).optional(),
+  until: z.string().optional(),
   signal: z.instanceof(AbortSignal).optional(),
 });
 
@@ -95,7 +98,7 @@ export async function createAgent(options: AgentOptions): Promise<LocalAgent> {
       checkOptions('prompt', promptOptions, more);
       const input = { sessionId, inputId: randomUUID(), text, attachments: more.images, ...presence };
       const start = async (): Promise<string> =>
-        (await client.inputs.submit({ ...input, delivery: 'immediate' })).runId as string;
+        (await client.inputs.submit({ ...input, until: more.until, delivery: 'immediate' })).runId as string;
       return workspace.run(start, finish, more.signal);
     },
     getSnapshot: snapshots.getSnapshot,

@@ -3,7 +3,7 @@ import { id, jsonObject } from './common.ts';
 import { isRecord } from './json.ts';
 import { limits, longestTimerMs } from './limits.ts';
 import { providerConfig } from './provider.ts';
-import { settingsOverrides } from './settings.ts';
+import { checkCommand, settingsOverrides } from './settings.ts';
 
 const durationMs = z.number().int().min(0).max(longestTimerMs);
 const strings = z.array(z.string().min(1)).default([]);
@@ -23,7 +23,7 @@ const site = z
     'Write a host with no path, such as "registry.npmjs.org", "*.example.com" or "https://example.com:8443"',
   );
 
-const shared = settingsOverrides.shape;
+const shared = settingsOverrides.omit({ until: true }).shape;
 
 /** `config.json`. Parsing fills in the defaults. */
 export const config = z.strictObject({
@@ -33,6 +33,8 @@ export const config = z.strictObject({
   permissionMode: shared.permissionMode.unwrap().default('accept-edits'),
   maxIterations: shared.maxIterations.unwrap().default(limits.requestsPerRun),
   compactionThreshold: shared.compactionThreshold.unwrap().default(0.8),
+  /** Run when the model stops, if its Run has changed files. */
+  check: checkCommand.optional(),
   providers: z.record(id, providerConfig).default({}),
   fallbackProviders: z
     .array(z.union([id, z.strictObject({ provider: id, model: id.optional() })]))

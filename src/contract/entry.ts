@@ -33,6 +33,8 @@ export interface ToolUse {
   outputLength?: number;
   /** Set where an outside agent made the call by itself, with its own words for it. */
   outside?: { title: string };
+  /** The Host made this call, as its Run's check. */
+  check?: boolean;
 }
 
 /** What an entry says, apart from its place in the tree. */
@@ -42,7 +44,7 @@ export type EntryContent = {
 } & ( // An Input, or else a message `from` an agent or to one.
   | { type: 'user'; inputId?: string; from?: string; attachments?: Attachment[]; expansion?: string }
   | { type: 'assistant' | 'thinking'; origin: Origin; providerData?: ProviderData; partial?: boolean }
-  // A call and its result (`text`) are one entry, so nothing can part them. A person's own call has no origin.
+  // A call and its result (`text`) are one entry, so nothing can part them. A person's own call, or a check, has no origin.
   | { type: 'tool'; origin?: Origin; providerData?: ProviderData; tool: ToolUse; attachments?: Attachment[] }
   // The model reads none of these, unless it has `toModel`: the Host's words for it, in place of `text`.
   // From one with `masksToDepth` on, the model gets stubs for the tool output down to that depth.
@@ -107,6 +109,7 @@ function showTool(use: ToolUse): Item['tool'] {
     status,
     title: outside?.title || titleOf(input),
     ...(outside && { outside: true }),
+    ...(use.check && { check: true }),
     ...(JSON.stringify(input ?? null).length <= limits.itemDetailLength && { input }),
     ...(isError && { isError }),
     ...(diff && { diff: head(diff, limits.itemDetailLength) }),

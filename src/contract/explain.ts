@@ -1,4 +1,5 @@
 import type { Result } from './methods/table.ts';
+import { oneLine } from './text.ts';
 import type { View } from './view.ts';
 
 type TimeFormat = (at: number) => string;
@@ -64,6 +65,8 @@ function sentenceOf({ activity, interactions, items, runs, session }: View, time
       const names = tools.map(({ name, title }) => (title ? `${name} (${title})` : name));
       return `Waiting for ${names.join(', ') || 'a tool'}.`;
     }
+    case 'checking':
+      return `Checking the work: ${oneLine(run?.checks?.[0] ?? '', 200)}`;
     case 'waiting':
       return askedIn(interactions);
   }

@@ -23,5 +23,7 @@ export const inputSummary = inputReceipt.extend({
   text: z.string(),
   totalLength: count,
   attachments: z.array(attachment).optional(),
+  /** The command that must pass before its Run completes. */
+  until: z.string().optional(),
 });
 export type InputSummary = z.infer<typeof inputSummary>;

@@ -36,6 +36,8 @@ export const item = z.object({
       isError: z.boolean().optional(),
       /** An outside agent made this call by itself, and all of this is its own report. */
       outside: z.boolean().optional(),
+      /** The Host made this call, as its Run's check. */
+      check: z.boolean().optional(),
       /** The start of a unified diff. `readItem` has the whole as the part `diff`. */
       diff: z.string().optional(),
       /** The first of the files that it changed, and how many those are. */

@@ -96,6 +96,18 @@ export const limits = {
   cutReplies: 3,
   /** An empty reply is asked for again this often in a row. Then the Run ends, and says so. */
   emptyReplies: 2,
+  /** A model may never make a check pass. It is sent back to work this often; then `check_failed`. */
+  checkRounds: 5,
+  /** A check may be a whole test suite, or may hang. Past it, it is ended, and has not passed. */
+  checkTimeoutMs: 1_800_000,
+  /** A check's command is repeated in its Run's rows and events. Past it: `invalid_params`. */
+  checkLength: 4096,
+  /** The same calls with the same results, this often in a row, get the model a warning. */
+  loopWarning: 3,
+  /** This often, and a person is asked whether it may go on. With no yes: `loop`. */
+  loopRepeats: 6,
+  /** The most replies in a cycle that is seen as a loop. A longer one ends at `maxIterations`. */
+  loopLength: 8,
 
   // # The context
   /** Each masking costs the provider's cache. Old tool output stays until it takes this share of the room for messages. */

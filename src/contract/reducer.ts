@@ -111,5 +111,7 @@ function activityOf({ runs, interactions }: Omit<View, 'activity'>): Activity {
   if (run.phase === 'stopping') return { state: 'stopping', runId, since };
   if (interactions[0]) return { state: 'waiting', runId, since: interactions[0].createdAt };
   const step = typeof state === 'string' ? undefined : state.running;
+  // A Run's change and its question's arrive one after the other.
+  if (step === 'looping') return { state: 'waiting', runId, since };
   return { state: step as Activity['state'], runId, since };
 }

@@ -38,6 +38,10 @@ export const runError = z.object({
     /** The model, or its filter, declined. */
     'refusal',
     'max_iterations',
+    /** Its check did not pass, or could not be run. */
+    'check_failed',
+    /** The model repeated the same calls with the same results. */
+    'loop',
     /** The Run has spent its `maxCostUsd`. */
     'budget',
     'compaction',
@@ -104,6 +108,14 @@ export const runContext = z.object({
   retry: z.object({ reason: z.string(), waitMs: count, at: time, compacting: z.boolean() }).optional(),
   /** Tool calls yet to end. Those in one group run side by side. */
   pendingTools: z.array(z.array(id)),
+  /** The commands that its Inputs ask to pass before it completes. */
+  until: z.array(z.string()).optional(),
+  /** While checking: the commands yet to pass. The first is under way. */
+  checks: z.array(z.string()).optional(),
+  /** How often a check has sent the model back to work. */
+  failedChecks: count.optional(),
+  /** While a person is asked about a loop: the calls, in a few words, and how often they were made. */
+  repeat: z.object({ calls: z.string(), times: count }).optional(),
   result: z.object({ text: z.string(), entryId: id.optional() }).optional(),
   error: runError.optional(),
 });

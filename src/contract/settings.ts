@@ -1,11 +1,18 @@
 import { z } from 'zod';
 import { id } from './common.ts';
+import { limits } from './limits.ts';
 
 export const efforts = ['auto', 'off', 'minimal', 'low', 'medium', 'high', 'max'] as const;
 export type Effort = (typeof efforts)[number];
 
 export const permissionModes = ['plan', 'ask', 'accept-edits', 'auto', 'full-access'] as const;
 export type PermissionMode = (typeof permissionModes)[number];
+
+/** A shell command whose exit code says whether the work is done. A blank one would always pass. */
+export const checkCommand = z
+  .string()
+  .regex(/\S/, 'Give a command, such as "npm test"')
+  .max(limits.checkLength);
 
 const fields = {
   provider: id,
@@ -20,6 +27,8 @@ const fields = {
   maxCostUsd: z.number().positive(),
   /** The share of the model's window past which the context is compacted. */
   compactionThreshold: z.number().min(0.1).max(1),
+  /** A check for each of the Session's Runs. */
+  until: checkCommand,
 };
 
 /** What a Session overrides. */
@@ -36,11 +45,12 @@ export const settingsPatch = z.strictObject({
   maxIterations: fields.maxIterations.nullish(),
   maxCostUsd: fields.maxCostUsd.nullish(),
   compactionThreshold: fields.compactionThreshold.nullish(),
+  until: fields.until.nullish(),
 });
 export type SettingsPatch = z.infer<typeof settingsPatch>;
 
 /** What is in force: the overrides over the config. */
 export const settings = z
   .object(fields)
-  .partial({ provider: true, model: true, planModeEffort: true, maxCostUsd: true });
+  .partial({ provider: true, model: true, planModeEffort: true, maxCostUsd: true, until: true });
 export type Settings = z.infer<typeof settings>;

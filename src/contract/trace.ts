@@ -34,6 +34,7 @@ const spanned: Record<string, { kind: Span['kind']; label?: string }> = {
   'run/running.compacting': { kind: 'request', label: 'Compaction' },
   'run/running.backingOff': { kind: 'wait', label: 'Backoff' },
   'run/running.awaitingReset': { kind: 'wait', label: 'Usage limit' },
+  'run/running.checking': { kind: 'wait', label: 'Check' },
   'run/stopping': { kind: 'wait', label: 'Stopping' },
   'toolCall/executing': { kind: 'tool' },
   'interaction/pending': { kind: 'wait' },

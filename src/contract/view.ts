@@ -18,6 +18,7 @@ export const activity = z.object({
     'backingOff',
     'awaitingReset',
     'usingTools',
+    'checking',
     'compacting',
     'conducting',
     'waiting',

@@ -1,5 +1,7 @@
 import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
+import { oneLine } from '../contract/text.ts';
+import type { CheckEnd } from './run-events.ts';
 
 export const hostLost: RunError = {
   kind: 'host_lost',
@@ -26,5 +28,22 @@ export function outOfIterations({ iterations }: RunContext): RunError {
   return {
     kind: 'max_iterations',
     message: `The Run made ${iterations} model requests, its limit (maxIterations). Continue it, or send another Input.`,
+  };
+}
+
+export function checkFailed({ failedChecks }: RunContext, end: CheckEnd): RunError {
+  const check = `The check \`${oneLine(end.command, 200)}\``;
+  const because = (how: string): RunError => ({ kind: 'check_failed', message: `${check} ${how}` });
+  if (end.verdict === 'refused') return because(`was not run, so the work is unchecked. ${end.reason}`);
+  if (end.verdict === 'broken')
+    return because(`could not run to its end, so the work is unchecked. ${end.reason}`);
+  if (end.isPlanning) return because('fails, and in plan mode the model can change nothing.');
+  return because(`still fails, after the model was sent back to work ${failedChecks} times (checkRounds).`);
+}
+
+export function looped({ repeat }: RunContext): RunError {
+  return {
+    kind: 'loop',
+    message: `The model repeated ${repeat?.calls} ${repeat?.times} times with the same result, though it was warned. Tell it what to do instead, or choose another model.`,
   };
 }

@@ -1,6 +1,7 @@
 // What a Run hears, and how its chart reads the facts in it.
 import { assertEvent } from 'xstate';
 import type { Prompt } from '../contract/interaction.ts';
+import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
 import type { FailedAttempt } from './retry.ts';
 
@@ -15,18 +16,49 @@ export interface CutReply {
   hasText: boolean;
 }
 
+/** Calls that the model has made several times in a row, with the same results. */
+export type Repeat = NonNullable<RunContext['repeat']>;
+
+/** `broken` was not found, could not be started or did not end by itself. `refused` was not run at all. */
+export type CheckVerdict = 'passed' | 'failed' | 'broken' | 'refused';
+
+export interface CheckEnd {
+  command: string;
+  verdict: CheckVerdict;
+  /** The end of its result. */
+  reason: string;
+  confirmed: boolean;
+  steered: boolean;
+  isPlanning: boolean;
+  maxIterations: number;
+  /** What the model said as it stopped. */
+  result: Result;
+}
+
 export type RunMachineEvent =
   | { type: 'trust.needed'; prompt: Prompt }
   | { type: 'trust.settled' }
   // `rechosen`: the provider or model that was failing, or that a fallback stood in for, is no longer the Session's.
   | { type: 'context.prepared'; underPressure: boolean; rechosen?: boolean }
-  | { type: 'request.replied'; tools: string[][]; result: Result; steered: boolean }
+  | { type: 'until.added'; commands: string[] }
+  // `checks` are the commands that must pass, if the model has stopped.
+  | { type: 'request.replied'; tools: string[][]; result: Result; steered: boolean; checks?: string[] }
   | ({ type: 'request.cut' } & CutReply)
   // `result` has what the cut replies before it said, if there were any.
-  | { type: 'request.empty'; result: Result }
+  | { type: 'request.empty'; result: Result; checks?: string[] }
   | ({ type: 'request.failed' } & FailedAttempt)
   | { type: 'compaction.ended'; result: Result }
-  | { type: 'tool.ended'; id: string; confirmed: boolean; result: Result; maxIterations: number }
+  | {
+      type: 'tool.ended';
+      id: string;
+      confirmed: boolean;
+      result: Result;
+      maxIterations: number;
+      repeat?: Repeat;
+    }
+  | ({ type: 'check.ended' } & CheckEnd)
+  | { type: 'loop.allowed'; advice?: string }
+  | { type: 'loop.refused' }
   | { type: 'workflow.ended'; result?: Result; error?: RunError }
   | { type: 'steer.queued' }
   | { type: 'step.failed'; error: RunError }
@@ -38,6 +70,22 @@ export type RunMachineEvent =
 export function attemptOf(event: RunMachineEvent): FailedAttempt {
   assertEvent(event, 'request.failed');
   return event;
+}
+
+export function checkEndOf(event: RunMachineEvent): CheckEnd {
+  assertEvent(event, 'check.ended');
+  return event;
+}
+
+export function repeatOf(event: RunMachineEvent): Repeat | undefined {
+  return 'repeat' in event ? event.repeat : undefined;
+}
+
+/** Whether the model can do anything about a check that did not pass. */
+export function canMend({ failedChecks = 0 }: RunContext, { verdict, isPlanning }: CheckEnd): boolean {
+  if (verdict === 'passed' || verdict === 'refused' || isPlanning) return false;
+  // One round is enough to install what is missing. More would not mend a typing slip, or a watcher.
+  return failedChecks < (verdict === 'broken' ? 1 : limits.checkRounds);
 }
 
 export function toolsLeft({ pendingTools }: RunContext, event: RunMachineEvent): string[][] {

@@ -4,12 +4,29 @@ import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
 import { action, work } from './effects.ts';
 import { afterMove, canCompact, finalError, nextMove, onFailure, overflowOf } from './retry.ts';
-import { cutTooOften, hostLost, outOfIterations, stayedEmpty, unconfirmed } from './run-errors.ts';
-import { attemptOf, type CutReply, type RunMachineEvent, toolsLeft } from './run-events.ts';
+import {
+  checkFailed,
+  cutTooOften,
+  hostLost,
+  looped,
+  outOfIterations,
+  stayedEmpty,
+  unconfirmed,
+} from './run-errors.ts';
+import {
+  attemptOf,
+  type CutReply,
+  canMend,
+  checkEndOf,
+  type Repeat,
+  type RunMachineEvent,
+  repeatOf,
+  toolsLeft,
+} from './run-events.ts';
 
 export type { RunMachineEvent };
 export type RunInput = Pick<RunContext, 'runId' | 'sessionId' | 'kind' | 'owner' | 'startedAt'> &
-  Partial<Pick<RunContext, 'pendingTools' | 'continues'>>;
+  Partial<Pick<RunContext, 'pendingTools' | 'continues' | 'until'>>;
 
 /** The bookkeeping of a request that has yet to fail. */
 const noFailures = { failures: 0, outage: undefined };
@@ -50,6 +67,11 @@ export const runMachine = setup({
     askToGoOn: action<CutReply>(),
     askAgain: action(),
     noteSilence: action(),
+    startCheck: action(),
+    askToMend: action(),
+    warnOfLoop: action<Repeat | undefined>(),
+    askAboutLoop: action(),
+    passOnAdvice: action<string | undefined>(),
     /** Text that streamed without a finish stays for people, unless another attempt takes its place. */
     keepDrafts: action(),
     discardDrafts: action(),
@@ -61,6 +83,7 @@ export const runMachine = setup({
       'rechosen' in event && event.rechosen ? { route: 0, ...noFailures } : {},
     ),
     makeMove: assign(({ context, event }, again: string) => afterMove(context, attemptOf(event), again)),
+    forgetRepeat: assign({ repeat: undefined }),
     forgetRetry: assign({ retry: undefined }),
     giveUp: assign({ error: ({ context, event }) => finalError(context, attemptOf(event)) }),
     countReply: assign(({ context, event }) => {
@@ -73,6 +96,11 @@ export const runMachine = setup({
       shortReplies: (context.shortReplies ?? 0) + 1,
     })),
     strikeTool: assign({ pendingTools: ({ context, event }) => toolsLeft(context, event) }),
+    listChecks: assign({ checks: ({ event }) => ('checks' in event ? event.checks : undefined) }),
+    strikeCheck: assign({ checks: ({ context }) => context.checks?.slice(1) }),
+    countFailedCheck: assign({ failedChecks: ({ context }) => (context.failedChecks ?? 0) + 1 }),
+    /** Only a Run that completes has a result, and `check.ended` brings it back. */
+    leaveChecks: assign({ checks: undefined, result: undefined, shortReplies: undefined }),
     keepResult: assign({ result: ({ event }) => ('result' in event ? event.result : undefined) }),
     keepError: assign({ error: ({ event }) => ('error' in event ? event.error : undefined) }),
     setError: assign({ error: (_, error: RunError) => error }),
@@ -92,6 +120,13 @@ export const runMachine = setup({
     canAskAgain: ({ context }) => (context.shortReplies ?? 0) < limits.emptyReplies,
     hasWorked: ({ context, event }) =>
       context.iterations > 0 || ('result' in event && !!event.result?.entryId),
+    hasChecks: ({ event }) => 'checks' in event && !!event.checks?.length,
+    passed: ({ event }) => checkEndOf(event).verdict === 'passed',
+    moreChecks: ({ context, event }) =>
+      checkEndOf(event).verdict === 'passed' && (context.checks?.length ?? 0) > 1,
+    cannotMend: ({ context, event }) => !canMend(context, checkEndOf(event)),
+    repeats: ({ event }) => repeatOf(event)?.times === limits.loopWarning,
+    loops: ({ event }) => (repeatOf(event)?.times ?? 0) >= limits.loopRepeats,
     wasCompacting: ({ context }) => context.retry?.compacting === true,
     bringsResult: ({ event }) => 'result' in event && event.result !== undefined,
     bringsUnconfirmed: ({ event }) => 'error' in event && event.error?.kind === 'unconfirmed',
@@ -155,6 +190,11 @@ export const runMachine = setup({
               { guard: 'shouldCompact', target: 'compacting', actions: ['followChoice', 'countCompaction'] },
               { target: 'requesting', actions: 'followChoice' },
             ],
+            'until.added': {
+              actions: assign({
+                until: ({ context, event }) => [...(context.until ?? []), ...event.commands],
+              }),
+            },
             'trust.needed': {
               target: 'waiting',
               actions: { type: 'ask', params: ({ event }) => event.prompt },
@@ -173,7 +213,7 @@ export const runMachine = setup({
             'request.replied': [
               { guard: 'callsTools', target: 'usingTools', actions: 'countReply' },
               { guard: 'steered', target: 'preparing', actions: 'countReply' },
-              { target: '#run.completed', actions: ['countReply', 'keepResult'] },
+              { target: 'finishing', actions: ['countReply', 'keepResult'] },
             ],
             'request.cut': [
               {
@@ -193,10 +233,40 @@ export const runMachine = setup({
             'request.empty': [
               { guard: 'canAskAgain', target: 'preparing', actions: ['countShortReply', 'askAgain'] },
               // A model may have nothing to add to what its tools did.
-              { guard: 'hasWorked', target: '#run.completed', actions: ['keepResult', 'noteSilence'] },
+              { guard: 'hasWorked', target: 'finishing', actions: ['keepResult', 'noteSilence'] },
               { target: '#run.failed', actions: { type: 'setError', params: stayedEmpty } },
             ],
             'request.failed': onFailure('preparing'),
+          },
+        },
+        finishing: {
+          description: 'The model has stopped. Whether the work is done is decided here.',
+          always: [{ guard: 'hasChecks', target: 'checking', actions: 'listChecks' }, '#run.completed'],
+        },
+        checking: {
+          description: 'The Host runs the commands that must pass, each as a tool call.',
+          entry: 'startCheck',
+          exit: 'leaveChecks',
+          on: {
+            'check.ended': [
+              {
+                guard: 'unconfirmed',
+                target: '#run.stopping',
+                actions: { type: 'setError', params: unconfirmed },
+              },
+              { guard: 'steered', target: 'preparing' },
+              { guard: 'moreChecks', actions: ['strikeCheck', 'startCheck'] },
+              { guard: 'passed', target: 'finishing', actions: 'keepResult' },
+              {
+                guard: 'cannotMend',
+                target: '#run.failed',
+                actions: { type: 'setError', params: ({ context, event }) => checkFailed(context, event) },
+              },
+              { guard: 'outOfIterations', target: '#run.failed', actions: 'reportIterations' },
+              { target: 'preparing', actions: ['countFailedCheck', 'askToMend'] },
+            ],
+            'steer.queued': { actions: 'skipTools' },
+            'owner.lost': { guard: 'onlyWaiting' },
           },
         },
         backingOff: { description: 'An attempt failed, and the next one waits.', ...untilRetry },
@@ -225,10 +295,37 @@ export const runMachine = setup({
                 target: '#run.failed',
                 actions: ['strikeTool', 'reportIterations'],
               },
+              {
+                guard: 'loops',
+                target: 'looping',
+                actions: ['strikeTool', assign({ repeat: ({ event }) => event.repeat })],
+              },
+              {
+                guard: 'repeats',
+                target: 'preparing',
+                actions: ['strikeTool', { type: 'warnOfLoop', params: ({ event }) => event.repeat }],
+              },
               { target: 'preparing', actions: 'strikeTool' },
             ],
             'steer.queued': { actions: 'skipTools' },
             'owner.lost': { guard: 'onlyWaiting', actions: startTools },
+          },
+        },
+        looping: {
+          description: 'The model repeats itself despite a warning. A person is asked whether it may go on.',
+          entry: 'askAboutLoop',
+          exit: 'abandonInteractions',
+          on: {
+            'loop.allowed': {
+              target: 'preparing',
+              actions: ['forgetRepeat', { type: 'passOnAdvice', params: ({ event }) => event.advice }],
+            },
+            'loop.refused': {
+              target: '#run.failed',
+              actions: { type: 'setError', params: ({ context }) => looped(context) },
+            },
+            'steer.queued': { target: 'preparing', actions: 'forgetRepeat' },
+            'owner.lost': { guard: 'onlyWaiting' },
           },
         },
         compacting: {
@@ -270,6 +367,7 @@ export const runMachine = setup({
         'tool.ended': { guard: 'unconfirmed', actions: { type: 'setError', params: unconfirmed } },
         'agent.ended': { guard: 'unconfirmed', actions: { type: 'setError', params: unconfirmed } },
         'workflow.ended': { guard: 'bringsUnconfirmed', actions: 'keepError' },
+        'check.ended': { guard: 'unconfirmed', actions: { type: 'setError', params: unconfirmed } },
         'work.ended': [
           { guard: 'leftUnconfirmed', target: 'unknown' },
           { guard: 'hasError', target: 'failed' },

@@ -102,9 +102,7 @@ function tellAsUser(entry: Entry, images: Images): UserMessage | undefined {
       return isBlank(content.text) && !content.images ? undefined : { role: 'user', ...content };
     }
     case 'notice':
-      return entry.toModel
-        ? { role: 'user', text: `[A note from Troupe, not from the user]\n${entry.toModel}`.toWellFormed() }
-        : undefined;
+      return entry.toModel ? { role: 'user', text: fromTroupe(entry.toModel) } : undefined;
     case 'summary':
       return {
         role: 'user',
@@ -112,6 +110,7 @@ function tellAsUser(entry: Entry, images: Images): UserMessage | undefined {
       };
     case 'tool': {
       const result = resultOf(entry, images);
+      if (entry.tool.check) return { role: 'user', text: fromTroupe(tellCheck(entry, result.text)) };
       const call = `${legalName(entry.tool.name)} ${JSON.stringify(legalInput(entry.tool.input))}`;
       const outcome = hasFailed(entry) ? 'It failed' : 'Its result';
       return { role: 'user', ...result, text: `I ran a tool myself: ${call}\n${outcome}:\n${result.text}` };
@@ -119,6 +118,15 @@ function tellAsUser(entry: Entry, images: Images): UserMessage | undefined {
     default:
       return undefined;
   }
+}
+
+function fromTroupe(text: string): string {
+  return `[A note from Troupe, not from the user]\n${text}`.toWellFormed();
+}
+
+function tellCheck(entry: ToolEntry, output: string): string {
+  const check = `When you stopped, Troupe ran this check: ${Object(entry.tool.input).command}`;
+  return hasFailed(entry) ? `${check}\nIt did not pass:\n${output}` : `${check}\nIt passed.`;
 }
 
 function resultOf({ tool, text, attachments }: ToolEntry, images: Images): Omit<UserMessage, 'role'> {

@@ -100,6 +100,19 @@ describe('a Run', () => {
     ]);
   });
 
+  test('completes only once the last of its checks has passed', () => {
+    for (const { from, event } of where(({ to }) => to.context.until && to.matches('completed'))) {
+      expect([event.verdict, from.context.checks]).toEqual(['passed', from.context.until.slice(-1)]);
+    }
+  });
+
+  test('leaves a loop for more work only on the word of a person', () => {
+    const left = where(
+      ({ from, to }) => from.value.running === 'looping' && to.value.running === 'preparing',
+    );
+    expect(new Set(left.map(({ event }) => event.type))).toEqual(new Set(['loop.allowed', 'steer.queued']));
+  });
+
   test('can be stopped wherever it is running', () => {
     const running = next(({ to }) => to.matches('running'));
     const stopped = where(({ event, to }) => event.type === 'stop.requested' && to.matches('stopping'));
@@ -113,7 +126,7 @@ describe('a Run', () => {
       expect([...to.tags].filter((tag) => tag === 'active' || tag === 'ended')).toEqual([
         to.status === 'done' ? 'ended' : 'active',
       ]);
-      expect(result !== undefined).toBe(to.matches('completed'));
+      expect(result !== undefined).toBe(to.matches('completed') || to.matches({ running: 'checking' }));
       if (to.matches('failed') || to.matches('unknown')) expect(error).toBeDefined();
       if (to.matches('running') || to.matches('completed')) expect(error).toBeUndefined();
       expect(retry !== undefined).toBe(['backingOff', 'awaitingReset'].includes(to.value.running));

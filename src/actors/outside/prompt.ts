@@ -1,4 +1,5 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
+import type { Entry } from '../../contract/entry.ts';
 import { limits } from '../../contract/limits.ts';
 import { headAndTail } from '../../contract/text.ts';
 import { nudge, toMessages } from '../../providers/messages.ts';
@@ -15,8 +16,9 @@ export function promptFor(
 ): { prompt: ContentBlock[]; notices: string[] } {
   const unheard = entries.slice(entries.findIndex(({ id }) => id === knownEntryId) + 1);
   // An earlier Run's Input is only history, even unanswered: it may have been acted on.
-  const firstAsked =
-    unheard.findLastIndex((it) => (it.type !== 'user' && it.type !== 'notice') || it.runId !== runId) + 1;
+  const isAsked = (it: Entry): boolean =>
+    it.type === 'tool' ? !!it.tool.check : it.type === 'user' || it.type === 'notice';
+  const firstAsked = unheard.findLastIndex((it) => !isAsked(it) || it.runId !== runId) + 1;
   const missed = unheard.slice(0, firstAsked).filter(isSpoken).map(render).join('\n\n');
   const reader = { provider: launch.name, model: '', replayReasoning: false };
   const asked = toMessages(unheard.slice(firstAsked), reader, images).filter((it) => it.role === 'user');

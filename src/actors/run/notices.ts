@@ -1,6 +1,7 @@
 // What the Host says to move a model on. People see `text` as a notice, and the model reads `toModel`.
+import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
-import type { CutReply } from '../../machines/run-events.ts';
+import type { CutReply, Repeat } from '../../machines/run-events.ts';
 
 export interface Notice {
   text: string;
@@ -45,3 +46,37 @@ export const continued: Notice = {
   toModel:
     'Your last turn ended before it was finished, and the user asks you to go on with what they last asked for. A tool call that was stopped, or did not report back, may have taken effect: check before you repeat it.',
 };
+
+export function heldTo(command: string): Notice {
+  return {
+    text: `Working until this passes: ${oneLine(command, 200)}`,
+    toModel: `When you stop, Troupe runs this check in the project folder. The work is done only once it passes:\n${command}`,
+  };
+}
+
+export function notInPlanMode(command: string): Notice {
+  return { text: `Not checked, since this is plan mode: ${oneLine(command, 200)}` };
+}
+
+export function mendAfter(failedChecks: number): Notice {
+  return {
+    text: `The check failed, so the model goes on (round ${failedChecks} of ${limits.checkRounds}).`,
+    toModel:
+      'The work is not done until that check passes, and it runs again when you stop. Mend the cause, and do not weaken or bypass the check. If you cannot make it pass, say why.',
+  };
+}
+
+export function warnOf({ calls, times }: Repeat): Notice {
+  return {
+    text: `The model has repeated ${calls} ${times} times with the same result. It is told to change course.`,
+    toModel: `You have repeated ${calls} ${times} times, with the same result each time. If you keep on, you will be stopped. Try another way, or tell the user what blocks you. To wait for something, use one call that waits until it is so.`,
+  };
+}
+
+export function afterLoop(advice: string | undefined): Notice {
+  if (!advice) return { text: 'The model may go on.' };
+  return {
+    text: `The model is told: ${advice}`,
+    toModel: `The user was asked about your repeated calls, and says: ${advice}`,
+  };
+}

@@ -1,4 +1,5 @@
 import type { RunContext } from '../../contract/run.ts';
+import type { RunMachineEvent } from '../../machines/run.ts';
 import type { Allowance } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
@@ -15,6 +16,7 @@ export interface RunScope extends RunIdentity<Scope> {
   readonly grants: Allowance[];
   /** Where its requests go now. */
   route(): Route;
+  send(event: RunMachineEvent): void;
   /** A Stop waits for all work that was tracked. */
   track<Result>(work: Promise<Result>): Promise<Result>;
 }

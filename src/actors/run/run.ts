@@ -1,12 +1,12 @@
 import type { Actor, SnapshotFrom } from 'xstate';
-import { labelOf } from '../../contract/entry.ts';
+import { labelOf, type ToolEntry } from '../../contract/entry.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { extended } from '../../contract/json.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
 import { sendIfActive } from '../../machines/effects.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
-import type { CutReply } from '../../machines/run-events.ts';
+import type { CutReply, Repeat } from '../../machines/run-events.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
 import type { Allowance } from '../../tools/tool.ts';
@@ -17,7 +17,9 @@ import { announce } from '../hooks.ts';
 import type { Scope } from '../scope.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
 import { withWallTimers } from '../wall-clock.ts';
+import { checkCall, checkEnd } from './checks.ts';
 import type { HandOver } from './hand-over.ts';
+import { loopAnswerToEvent, loopPrompt } from './loops.ts';
 import * as notices from './notices.ts';
 import { Requests } from './requests.ts';
 import { fallbacksOf, type Route, routeOf } from './route.ts';
@@ -30,7 +32,7 @@ import type { WorkflowRunner } from './workflow-runner.ts';
 /** What a new Run is for. */
 export type Task =
   // `text` is the start of its first Input, unless it `continues` another Run.
-  | { kind: 'inputs'; text: string; continues?: string }
+  | { kind: 'inputs'; text: string; continues?: string; until?: string[] }
   | { kind: 'tool'; name: string; input: unknown }
   | { kind: 'compaction'; instructions?: string }
   | { kind: 'workflow'; text: string; createRunner: CreateRunner };
@@ -47,7 +49,7 @@ export class RunActor implements RunScope {
   static readonly #machine = runMachine.provide({
     actors: {
       prepare: driver.work((run, signal) => run.#attempt(run.#steps.prepare(run.#context, signal), signal)),
-      request: driver.work((run, signal) => run.#attempt(run.#steps.request(signal), signal)),
+      request: driver.work((run, signal) => run.#attempt(run.#steps.request(run.#context, signal), signal)),
       compact: driver.work((run, signal) => {
         const instructions = 'instructions' in run.#from ? run.#from.instructions : undefined;
         return run.#attempt(run.#steps.compact(run.#context, signal, instructions), signal);
@@ -68,6 +70,13 @@ export class RunActor implements RunScope {
       askToGoOn: driver.act((run, cut: CutReply) => run.#note(notices.goOnAfter(cut))),
       askAgain: driver.act((run) => run.#note(notices.askAgain)),
       noteSilence: driver.act((run) => run.#note(notices.endedSilently)),
+      startCheck: driver.act((run) => run.#startCheck()),
+      askToMend: driver.act((run) => run.#note(notices.mendAfter(run.#context.failedChecks ?? 0))),
+      warnOfLoop: driver.act(
+        (run, repeat: Repeat | undefined) => repeat && run.#note(notices.warnOf(repeat)),
+      ),
+      askAboutLoop: driver.act((run) => run.#askAboutLoop()),
+      passOnAdvice: driver.act((run, advice: string | undefined) => run.#note(notices.afterLoop(advice))),
       keepDrafts: driver.act((run) => run.#steps.settleDrafts('keep')),
       discardDrafts: driver.act((run) => run.#steps.settleDrafts('discard')),
     },
@@ -108,10 +117,7 @@ export class RunActor implements RunScope {
     };
     session.receipts.open(runId);
     this.requests = new Requests(session, runId, stored?.requests);
-    this.calls = new ToolCalls(this, (id, confirmed, text) => {
-      const { maxIterations } = session.settings.current();
-      this.send({ type: 'tool.ended', id, confirmed, result: { text, entryId: id }, maxIterations });
-    });
+    this.calls = new ToolCalls(this, (...end) => this.#onCallEnded(...end));
     this.#steps = new Steps(this, this.calls, handOver);
     this.workflow = 'createRunner' in from ? from.createRunner?.(this) : undefined;
     this.#actor = driver.create(this, RunActor.#machine, {
@@ -170,7 +176,8 @@ export class RunActor implements RunScope {
   answer(interaction: Interaction): void {
     if (interaction.toolCallId) this.calls.answer(interaction);
     else if (this.workflow) this.workflow.answer(interaction);
-    else if (interaction.kind === 'permission' && interaction.options.subject === 'trust') {
+    else if (interaction.kind === 'question') this.send(loopAnswerToEvent(interaction));
+    else if (interaction.options.subject === 'trust') {
       keepTrustAnswer(this.session, interaction);
       this.send({ type: 'trust.settled' });
     }
@@ -208,6 +215,29 @@ export class RunActor implements RunScope {
     this.toolset.close();
   }
 
+  #onCallEnded(entry: ToolEntry, confirmed: boolean, isLast: boolean): void {
+    const { id, text, tool } = entry;
+    const { maxIterations } = this.session.settings.current();
+    if (tool.check) {
+      const { result = { text: '' } } = this.#context;
+      this.send({ type: 'check.ended', ...checkEnd(this, entry), confirmed, result, maxIterations });
+      return;
+    }
+    const repeat = this.#steps.repeatAfter(entry, isLast, this.#context);
+    this.send({ type: 'tool.ended', id, confirmed, result: { text, entryId: id }, maxIterations, repeat });
+  }
+
+  #startCheck(): void {
+    const [command = ''] = this.#context.checks ?? [];
+    this.#steps.loops.forget();
+    this.calls.start([this.calls.add(checkCall(command))]);
+  }
+
+  #askAboutLoop(): void {
+    this.#steps.loops.forget();
+    this.session.interactions.open(loopPrompt(this.#context.repeat as Repeat), { runId: this.runId });
+  }
+
   /** Also stops the Run's agents and waits for them, since its own end is not confirmed before theirs. */
   #stopWork(): void {
     this.toolset.close();
@@ -235,6 +265,7 @@ export class RunActor implements RunScope {
         startedAt,
         pendingTools,
         ...('continues' in task && { continues: task.continues }),
+        ...('until' in task && task.until?.length ? { until: task.until } : {}),
       },
     };
   }

@@ -1,16 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import type { Origin } from '../../contract/entry.ts';
+import type { Origin, ToolEntry } from '../../contract/entry.ts';
 import { extended } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { type ModelFailure, type ModelRequest, type ReplyPart, textOf } from '../../contract/model.ts';
 import { type RunContext, runErrorOf } from '../../contract/run.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
+import type { Repeat } from '../../machines/run-events.ts';
 import { isBlank } from '../../providers/messages.ts';
 import { Drafts } from '../drafts.ts';
+import { untilOf } from '../queue.ts';
 import type { ToolCalls } from '../tool-call/tool-calls.ts';
 import { mendWorktree } from '../worktree.ts';
+import { Checks } from './checks.ts';
 import { Compaction } from './compaction.ts';
 import type { HandOver } from './hand-over.ts';
+import { Loops } from './loops.ts';
 import { notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf, isOutside } from './route.ts';
 import type { RunScope } from './run-scope.ts';
@@ -22,6 +26,8 @@ const tooManyCalls = `A reply may make ${limits.toolCallsPerReply} tool calls (t
 
 /** The work of a Run's `preparing`, `requesting` and `compacting` states. Each tells how it ended as an event. */
 export class Steps {
+  readonly loops = new Loops();
+  readonly #checks: Checks;
   readonly #compaction: Compaction;
   #prepared: Prepared | undefined;
   /** What the Session had chosen at the last request, which a fallback may stand in for. */
@@ -35,11 +41,14 @@ export class Steps {
     private readonly calls: ToolCalls,
     private readonly handOver: HandOver,
   ) {
+    this.#checks = new Checks(run);
     this.#compaction = new Compaction(run);
   }
 
-  async prepare({ route, iterations, outage }: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
-    const { session, runId, authority } = this.run;
+  async prepare(context: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
+    const { route, iterations, outage, shortReplies } = context;
+    const { session, runId } = this.run;
+    if (!shortReplies) this.#said = { text: '' };
     const prompt = iterations === 0 && trustPrompt(session, runId);
     if (prompt) return { type: 'trust.needed', prompt };
     if (iterations === 0 && session.project.worktree) await mendWorktree(session, runId);
@@ -53,7 +62,7 @@ export class Steps {
     for (const { from, text } of session.agents.collect(session.actorPath)) {
       session.transcript.append({ type: 'user', from, text, runId });
     }
-    this.run.grants.push(...session.queue.deliver(session.queue.joining(authority, runId), runId));
+    this.#takeInputs(context);
     const { provider, model } = session.settings.current();
     const hasChanged = provider !== this.#chosen?.provider || model !== this.#chosen?.model;
     const rechosen = hasChanged && (route > 0 || outage !== undefined);
@@ -66,7 +75,33 @@ export class Steps {
     return { type: 'context.prepared', underPressure, rechosen };
   }
 
-  async request(signal: AbortSignal): Promise<RunMachineEvent> {
+  /** Where the model stops, the event says which checks are due. */
+  async request({ until }: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
+    const event = await this.#ask(signal);
+    if (event.type === 'request.empty') return { ...event, checks: await this.#checks.due(until) };
+    if (event.type !== 'request.replied' || event.tools.length > 0 || event.steered) return event;
+    const checks = await this.#checks.due(until);
+    return { ...event, checks, steered: this.run.session.queue.waiting('steer').length > 0 };
+  }
+
+  /** With an Input about to join, the model has something new to go on, so no repeat counts. */
+  repeatAfter(call: ToolEntry, isLast: boolean, { until }: RunContext): Repeat | undefined {
+    const { session, authority, runId } = this.run;
+    const repeat = call.origin && this.loops.add(call, isLast);
+    return repeat && session.queue.joining(authority, runId, until).length === 0 ? repeat : undefined;
+  }
+
+  #takeInputs({ until = [] }: RunContext): void {
+    const { session, runId, authority } = this.run;
+    const inputs = session.queue.joining(authority, runId, until);
+    const commands = untilOf(inputs).filter((command) => !until.includes(command));
+    this.run.grants.push(...session.queue.deliver(inputs, runId));
+    if (inputs.length > 0) this.loops.forget();
+    if (commands.length > 0) this.run.send({ type: 'until.added', commands });
+    this.#checks.announce([...until, ...commands]);
+  }
+
+  async #ask(signal: AbortSignal): Promise<RunMachineEvent> {
     const { session, authority, requests } = this.run;
     const prepared = this.#prepared as Prepared;
     const { route, request } = prepared;
@@ -140,7 +175,6 @@ export class Steps {
     if (isBlank(text) && callIds.length === 0 && !steered)
       return { type: 'request.empty', result: this.#said };
     const result = { text: this.#said.text + text, entryId };
-    this.#said = { text: '' };
     return { type: 'request.replied', tools: this.calls.inGroups(callIds), result, steered };
   }
 

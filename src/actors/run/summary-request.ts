@@ -47,5 +47,5 @@ function shortened(pieces: string[], length: number): string {
 export function render(entry: Entry): string {
   if (entry.type !== 'tool') return `[${entry.type}]\n${modelText(entry)}`;
   const call = headAndTail(JSON.stringify(entry.tool.input ?? {}), toolTextLength);
-  return `[tool ${entry.tool.name}] ${call}\n${headAndTail(entry.text, toolTextLength)}`;
+  return `[${entry.tool.check ? 'check, run by Troupe with' : 'tool'} ${entry.tool.name}] ${call}\n${headAndTail(entry.text, toolTextLength)}`;
 }

@@ -52,7 +52,7 @@ export class ToolCallActor {
     private readonly run: RunScope,
     entry: ToolEntry,
     stored: Row | undefined,
-    private readonly onEnded: (confirmed: boolean, text: string) => void,
+    private readonly onEnded: (confirmed: boolean) => void,
   ) {
     const { session, runId } = run;
     const { id, tool, origin, at } = entry;
@@ -82,6 +82,10 @@ export class ToolCallActor {
       origin: stored ? { value: stored.state, context } : { input: context },
       onChange: (snapshot) => this.#stage(snapshot),
     });
+  }
+
+  get entry(): ToolEntry {
+    return this.#entry;
   }
 
   get isExecuting(): boolean {
@@ -247,6 +251,6 @@ export class ToolCallActor {
     const text = headAndTail(outcome?.text ?? '', limits.toolResultLength).toWellFormed();
     this.#entry = { ...this.#entry, tool, text };
     transcript.change(this.#entry);
-    if (hasEnded) this.onEnded(state !== 'unknown', this.#entry.text);
+    if (hasEnded) this.onEnded(state !== 'unknown');
   }
 }

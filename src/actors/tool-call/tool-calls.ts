@@ -1,4 +1,4 @@
-import type { Origin, ToolUse } from '../../contract/entry.ts';
+import type { Origin, ToolEntry, ToolUse } from '../../contract/entry.ts';
 import type { Interaction } from '../../contract/interaction.ts';
 import { isRecord, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
@@ -8,7 +8,7 @@ import type { RunScope } from '../run/run-scope.ts';
 import { showNotes } from './checkpoint.ts';
 import { ToolCallActor } from './tool-call.ts';
 
-type NewToolCall = Pick<ToolUse, 'toolId' | 'name' | 'input' | 'inputError'> & {
+export type NewToolCall = Pick<ToolUse, 'toolId' | 'name' | 'input' | 'inputError' | 'check'> & {
   providerData?: ProviderData;
 };
 
@@ -26,7 +26,7 @@ export class ToolCalls {
 
   constructor(
     private readonly run: RunScope,
-    private readonly onEnded: (id: string, confirmed: boolean, text: string) => void,
+    private readonly onEnded: (entry: ToolEntry, confirmed: boolean, isLast: boolean) => void,
   ) {
     showNotes(run);
   }
@@ -36,12 +36,12 @@ export class ToolCalls {
   }
 
   /**
-   * Stores a call, as `prepared`, and gives its id. A person's own call has no origin.
+   * Stores a call, as `prepared`, and gives its id. A person's own call, or a check, has no origin.
    * Its slips are mended here, so that all that judges, shows or undoes it sees one spelling.
    */
-  add({ toolId, name, input, inputError, providerData }: NewToolCall, origin?: Origin): string {
+  add({ toolId, name, input, inputError, check, providerData }: NewToolCall, origin?: Origin): string {
     const { session, runId } = this.run;
-    const tool: ToolUse = { toolId, name, input, inputError, status: 'prepared' };
+    const tool: ToolUse = { toolId, name, input, inputError, check, status: 'prepared' };
     // Neither the store nor a provider would take it back.
     if (isTooDeep(input)) {
       Object.assign(tool, { input: {}, inputError: `They nest deeper than ${limits.jsonDepth} levels.` });
@@ -59,10 +59,10 @@ export class ToolCalls {
     from: Pick<UnfinishedRun['calls'][number], 'entry'> & Partial<UnfinishedRun['calls'][number]>,
   ): void {
     const { id } = from.entry;
-    const call = new ToolCallActor(this.run, from.entry, from.row, (confirmed, text) => {
+    const call: ToolCallActor = new ToolCallActor(this.run, from.entry, from.row, (confirmed) => {
       this.#calls.delete(id);
       this.anyCutOff ||= call.wasCutOff;
-      this.onEnded(id, confirmed, text);
+      this.onEnded(call.entry, confirmed, this.#calls.size === 0);
     });
     this.#calls.set(id, call);
     call.start();

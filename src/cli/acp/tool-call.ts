@@ -56,7 +56,10 @@ export function toolCallOf({ id, text }: Item, tool: Tool, workDir: string): Too
   const list = cardLines(tool).join('\n');
   return {
     toolCallId: id,
-    title: tool.name === 'bash' && tool.title ? tool.title : `${tool.name} ${tool.title}`.trim(),
+    title:
+      tool.name === 'bash' && tool.title
+        ? `${tool.check ? 'Check: ' : ''}${tool.title}`
+        : `${tool.name} ${tool.title}`.trim(),
     kind,
     status,
     rawInput: tool.input,

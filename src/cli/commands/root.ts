@@ -28,6 +28,7 @@ export function declareRoot(program: Command): void {
     .option('--model <name>', "by default, the provider's own")
     .option('--effort <level>', efforts.join(', '))
     .option('--permission-mode <mode>', permissionModes.join(', '))
+    .option('--until <command>', 'work until that command passes, such as "npm test"')
     .option(...maxCost)
     .option(...wait)
     .option('--json', "print JSON Lines, which end with the Run's result")

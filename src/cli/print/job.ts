@@ -33,6 +33,7 @@ export class Job {
     private readonly report: Printer,
     /** Whether the Host may wait for a usage limit to reset, which can take hours. */
     waitForReset = false,
+    private readonly until?: string,
   ) {
     this.presence = { waitForReset, unattended: !keyboard() };
   }
@@ -53,10 +54,10 @@ export class Job {
   }
 
   protected async follow(text: string): Promise<Run> {
-    const { client, sessionId, inputId, watch, presence } = this;
+    const { client, sessionId, inputId, watch, presence, until } = this;
     const first = await watch.next();
     // `after_run` gives the Input a Run of its own, where the default would join another client's.
-    const input = { sessionId, inputId, text, delivery: 'after_run', ...presence } as const;
+    const input = { sessionId, inputId, text, delivery: 'after_run', until, ...presence } as const;
     this.submitted = insist(() => client.inputs.submit(input));
     const { runId, view: start } = await this.awaitTurn(await this.submitted, first);
     return this.followRun({ type: 'started', sessionId, inputId, runId }, first.head, start);

@@ -12,7 +12,7 @@ import { whereTheWorkIs } from '../worktree.ts';
 import { ContinueJob } from './continue-job.ts';
 import { Job } from './job.ts';
 import { createTextPrinter, jsonPrinter } from './printers.ts';
-import { openSession, type SessionOptions, settingsFrom } from './session.ts';
+import { openSession, type SessionOptions, settingsFrom, untilFrom } from './session.ts';
 import { runStoppably } from './signals.ts';
 
 export interface PrintOptions extends CommonOptions, SessionOptions {
@@ -43,12 +43,13 @@ async function doJob(
   let session: Session | undefined;
   try {
     const settings = settingsFrom(options, process.env);
+    const until = untilFrom(options);
     const text = await readText();
     const { run, spent } = await withClient(options, async (client) => {
       await refuseSlashCommand(client, text, () => sessionOrProject(client, options));
       const sessionId = await openSession(client, options, settings);
       session = await client.sessions.read(sessionId);
-      const run = await runStoppably(new Kind(client, sessionId, report, options.wait === true), text);
+      const run = await runStoppably(new Kind(client, sessionId, report, options.wait === true, until), text);
       return { run, spent: options.json ? await spentBy(client, run) : undefined };
     });
     const { sessionId, runId, phase, result, error, receipt } = run;

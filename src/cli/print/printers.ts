@@ -78,7 +78,9 @@ function createDescriber(): (report: Report) => string[] {
     if (!wentWrong && files.length === 0 && announced.has(tool.itemId)) return [];
     // Calls run side by side, so a failure or a list of files names its call again unless that is the line above.
     const lines =
-      lastShown === tool.itemId ? [] : [`${cyan('•')} ${safeLine(tool.name)} ${dim(safeLine(tool.title))}`];
+      lastShown === tool.itemId
+        ? []
+        : [`${cyan('•')} ${safeLine(tool.check ? 'check' : tool.name)} ${dim(safeLine(tool.title))}`];
     announced.add(tool.itemId);
     lastShown = tool.itemId;
     if (!wentWrong) return [...lines, ...files];

@@ -3,7 +3,7 @@ import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { relocateCommand } from '../../contract/moved.ts';
 import type { Session } from '../../contract/session.ts';
-import { type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
+import { checkCommand, type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
 import { type CommonOptions, registerHere } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
@@ -24,6 +24,7 @@ export interface SessionOptions extends CommonOptions, Partial<Record<Setting, s
   worktree?: boolean;
   wait?: boolean;
   maxCost?: string;
+  until?: string;
 }
 
 /** What the flags, or else the variables, ask of the Session. This machine's variables say nothing of another's Host. */
@@ -39,6 +40,12 @@ export function settingsFrom(flags: SessionOptions, env: Env): SettingsOverrides
   if (data) return { ...data, ...budgetFrom(flags) };
   const key = error.issues[0]?.path[0] as Setting;
   throw usageError(`${sources[key][flags[key] === undefined ? 1 : 0]}: ${error.issues[0]?.message}`);
+}
+
+export function untilFrom({ until }: SessionOptions): string | undefined {
+  const { data, error } = checkCommand.optional().safeParse(until);
+  if (error) throw usageError(`--until: ${error.issues[0]?.message}`);
+  return data;
 }
 
 function budgetFrom({ maxCost }: SessionOptions): SettingsOverrides {

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type CommonOptions, withClient } from '../connect.ts';
 import { usageError } from '../exit.ts';
-import { openSession, type SessionOptions, settingsFrom } from '../print/session.ts';
+import { openSession, type SessionOptions, settingsFrom, untilFrom } from '../print/session.ts';
 
 /** Plain `troupe`: the terminal UI, until the person detaches or quits. */
 export async function tui(options: CommonOptions & SessionOptions): Promise<void> {
-  const settings = settingsFrom(options, process.env);
+  const until = untilFrom(options);
+  const settings = { ...settingsFrom(options, process.env), ...(until && { until }) };
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
     throw usageError(
       'The terminal UI needs a terminal. For one job without it, run troupe -p "prompt". troupe --help has the rest.',

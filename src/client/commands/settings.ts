@@ -88,6 +88,21 @@ export async function setEffort(face: Face, given: string): Promise<void> {
   face.say(`The effort is now ${effort}.`);
 }
 
+export async function setUntil(face: Face, given: string): Promise<void> {
+  if (!given) {
+    const { until } = face.view().settings;
+    const none = 'This Session has no check of its own. Give it one, such as: /until npm test';
+    return face.say(until ? describeUntil(until) : none);
+  }
+  const until = given.toLowerCase() === 'off' ? null : given;
+  await face.client.sessions.updateSettings(face.sessionId, { until });
+  face.say(until ? describeUntil(until) : 'This Session no longer has a check of its own.');
+}
+
+function describeUntil(command: string): string {
+  return `Each Run works until this passes: ${command}\n/until off ends that.`;
+}
+
 function oneOf<Name extends string>(names: readonly Name[], given: string): Name {
   const found = names.find((name) => name === given.toLowerCase());
   if (found) return found;

@@ -19,7 +19,7 @@ import {
   rewind,
   switchSession,
 } from './sessions.ts';
-import { config, setEffort, setMode, setModel } from './settings.ts';
+import { config, setEffort, setMode, setModel, setUntil } from './settings.ts';
 import { branches, redo, showDiff, undo } from './undo.ts';
 import { workflows } from './workflows.ts';
 
@@ -64,6 +64,13 @@ export const slashCommands: SlashCommand[] = [
     description: 'Choose how hard the model thinks',
     inShell: '-p "prompt" --effort LEVEL',
     run: setEffort,
+  },
+  {
+    name: 'until',
+    argumentHint: '[command|off]',
+    description: 'Keep each Run at work until a command passes',
+    inShell: '-p "prompt" --until COMMAND',
+    run: setUntil,
   },
   { name: 'compact', argumentHint: '[focus]', description: 'Sum up the older context', run: compact },
   {

@@ -3,6 +3,7 @@ import { id, image, jsonObject } from '../common.ts';
 import { delivery, inputReceipt } from '../input.ts';
 import { grant, interaction, interactionResponse } from '../interaction.ts';
 import { run } from '../run.ts';
+import { checkCommand } from '../settings.ts';
 import { accepted, bound, nothing, ofRun, presence, read, write } from './declare.ts';
 
 const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, inputId: id } } as const;
@@ -10,7 +11,7 @@ const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, input
 export const workMethods = {
   'inputs.submit': {
     ...write({
-      doc: 'Stores an Input. The same id with the same content gives its current state; with other content, a `conflict`.',
+      doc: 'Stores an Input. With `until`, its Run completes only once that command passes. The same id with the same content gives its current state; with other content, a `conflict`.',
       ownLock:
         "The Session, but only the Input while a command's handler runs, so that a Stop is not held up.",
       params: {
@@ -20,6 +21,7 @@ export const workMethods = {
         attachments: z.array(image).optional(),
         delivery: delivery.default('after_turn'),
         targetRunId: id.optional(),
+        until: checkCommand.optional(),
         ...presence,
         ...bound,
       },
@@ -36,7 +38,11 @@ export const workMethods = {
     doc: 'Takes back a queued Input, and returns it whole. A `conflict` once it is delivered.',
     lock: 'session',
     ...ofInput,
-    result: inputReceipt.extend({ text: z.string(), attachments: z.array(image) }),
+    result: inputReceipt.extend({
+      text: z.string(),
+      attachments: z.array(image),
+      until: z.string().optional(),
+    }),
   }),
   'inputs.resume': {
     ...write({

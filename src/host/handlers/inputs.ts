@@ -11,9 +11,14 @@ type Submission = ValidParams<'inputs.submit'>;
 
 export const inputHandlers = handle({
   'inputs.submit'(submission, call) {
-    const { text, attachments = [], delivery, targetRunId } = submission;
+    const { text, attachments = [], delivery, targetRunId, until } = submission;
     checkShape(submission);
-    const fingerprint = fingerprintOf(text, attachments, delivery, targetRunId);
+    if (until && !call.host.services.tools.some(({ descriptor }) => descriptor.name === 'bash'))
+      throw new TroupeError(
+        'invalid_params',
+        '`until` is run by the bash tool, which this Host was not given.',
+      );
+    const fingerprint = fingerprintOf(text, attachments, delivery, targetRunId, ...(until ? [until] : []));
     return submit(call, 'input', { ...submission, fingerprint }, (project) =>
       call.host.features.prompts.named(project, text),
     );
@@ -30,13 +35,14 @@ export const inputHandlers = handle({
     await session.journal.stored();
     const row = await session.queue.find(inputId);
     if (!row) throw notFound('Input', inputId);
-    const { state, delivery } = row.input;
+    const { state, delivery, until } = row.input;
     // A repeated call returns the Input again, since the first answer may have been lost on its way.
     if (state !== 'withdrawn') {
       const cause = delivery === 'steer' ? 'is a steer' : `is already ${state}`;
       throw new TroupeError('conflict', `The Input ${cause}, so it can't be withdrawn.`, { state });
     }
-    return { ...standingOf(row), text: row.content?.text ?? '', attachments: await imagesOf(session, row) };
+    const attachments = await imagesOf(session, row);
+    return { ...standingOf(row), text: row.content?.text ?? '', attachments, ...(until && { until }) };
   },
 
   'inputs.resume'({ binding }, { client, session }) {

@@ -45,7 +45,7 @@ export const runHandlers = handle({
       requireLease(row, authority);
       requireFolder(projectDirOf(session.project));
       if (session.info.archived) session.update({ archived: false });
-      const task = { kind: 'inputs', text: 'Continue', continues: runId } as const;
+      const task = { kind: 'inputs', text: 'Continue', continues: runId, until: row.run.until } as const;
       return { runId: session.startTask(task, authority, 'continue') };
     });
   },

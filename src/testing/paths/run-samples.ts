@@ -1,4 +1,5 @@
 import type { Prompt } from '../../contract/interaction.ts';
+import { limits } from '../../contract/limits.ts';
 import type { ModelFailure } from '../../contract/model.ts';
 import type { RunMachineEvent, runMachine } from '../../machines/run.ts';
 import { at, runId, type Samples, sessionId } from './sample.ts';
@@ -20,6 +21,8 @@ const trustPrompt: Prompt = {
 };
 
 const cut = { kind: 'output_limit', message: 'The reply was cut at the output limit.' } as const;
+const [lint, tests] = ['./lint', './tests'];
+const repeat = (times: number) => ({ calls: '`read notes.txt`', times });
 const hourMs = 3_600_000;
 
 function failed(failure: ModelFailure, fallbacks = 0): RunMachineEvent {
@@ -29,24 +32,36 @@ function failed(failure: ModelFailure, fallbacks = 0): RunMachineEvent {
 export const run: Samples<typeof runMachine> = {
   starts: {
     inputs: { ...begun, kind: 'inputs' },
+    until: { ...begun, kind: 'inputs', until: [lint] },
     tool: { ...begun, kind: 'tool', pendingTools: [['call-1']] },
     compaction: { ...begun, kind: 'compaction' },
     workflow: { ...begun, kind: 'workflow' },
   },
   events(snapshot) {
-    const { pendingTools, iterations } = snapshot.context;
+    const { pendingTools, iterations, until, checks } = snapshot.context;
     const ended = { type: 'tool.ended', id: pendingTools[0]?.[0] ?? 'call-1', result } as const;
+    const checked = {
+      type: 'check.ended',
+      command: checks?.[0] ?? lint,
+      reason: '[Exit code 1.]',
+      confirmed: true,
+      steered: false,
+      isPlanning: false,
+      maxIterations,
+      result,
+    } as const;
     return [
+      { type: 'until.added', commands: [tests] },
       { type: 'context.prepared', underPressure: false },
       { type: 'context.prepared', underPressure: true },
       { type: 'trust.needed', prompt: trustPrompt },
       { type: 'trust.settled' },
-      { type: 'request.replied', tools: [], result, steered: false },
+      { type: 'request.replied', tools: [], result, steered: false, checks: until },
       { type: 'request.replied', tools: [], result, steered: true },
       { type: 'request.replied', tools: [['call-1']], result, steered: false },
       { type: 'request.replied', tools: [['call-1'], ['call-2']], result, steered: false },
       { type: 'request.cut', error: cut, hasText: true },
-      { type: 'request.empty', result: { text: '' } },
+      { type: 'request.empty', result: { text: '' }, checks: until },
       failed({ kind: 'auth', message: 'The provider refused the key.', retryable: false }),
       failed({ kind: 'rate_limit', message: 'Too many requests.', retryable: true, retryAfterMs: 2000 }),
       failed({
@@ -61,6 +76,16 @@ export const run: Samples<typeof runMachine> = {
       { ...ended, confirmed: true, maxIterations },
       { ...ended, confirmed: true, maxIterations: Math.max(iterations, 1) },
       { ...ended, confirmed: false, maxIterations },
+      { ...ended, confirmed: true, maxIterations, repeat: repeat(limits.loopWarning) },
+      { ...ended, confirmed: true, maxIterations, repeat: repeat(limits.loopRepeats) },
+      { type: 'loop.allowed' },
+      { type: 'loop.refused' },
+      { ...checked, verdict: 'passed' },
+      { ...checked, verdict: 'passed', steered: true },
+      { ...checked, verdict: 'failed' },
+      { ...checked, verdict: 'failed', maxIterations: Math.max(iterations, 1) },
+      { ...checked, verdict: 'refused' },
+      { ...checked, verdict: 'refused', confirmed: false },
       { type: 'workflow.ended', result },
       { type: 'workflow.ended', error: { kind: 'unconfirmed', message: 'A step ended as unknown.' } },
       { type: 'steer.queued' },
@@ -75,16 +100,25 @@ export const run: Samples<typeof runMachine> = {
     ];
   },
   allows({ context }, event) {
-    const { kind, iterations, route, outage, compactions, shortReplies } = context;
+    const { kind, iterations, route, outage, compactions, shortReplies, until, failedChecks } = context;
+    // Nor are checks mixed with failures, compactions or tools.
+    const isAside = ['request.failed', 'request.cut', 'trust.needed'].includes(event.type);
+    if (until && (isAside || ('underPressure' in event && event.underPressure))) return false;
     switch (event.type) {
+      case 'until.added':
+        return until?.length === 1 && iterations === 1 && !failedChecks && !shortReplies;
+      case 'check.ended':
+        return until !== undefined;
+      case 'tool.ended':
+        return !event.repeat || (kind === 'inputs' && iterations === 1 && route === 0);
       case 'workflow.ended':
         return kind === 'workflow';
       case 'request.replied':
-        return iterations < 2;
+        return iterations < 2 && !(until && event.tools.length > 0);
       // Short replies and failures are not mixed, since their counters would multiply the snapshots.
       case 'request.cut':
       case 'request.empty':
-        return iterations < 2 && route === 0 && !outage && compactions === 0;
+        return iterations < 2 && !failedChecks && route === 0 && !outage && compactions === 0;
       case 'request.failed':
         return !shortReplies && (event.failure.retryAfterMs !== hourMs || (iterations === 0 && route === 0));
       case 'context.prepared':

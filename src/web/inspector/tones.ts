@@ -8,6 +8,7 @@ const tones = {
     'paused',
     'backingOff',
     'awaitingReset',
+    'looping',
     'stopping',
     'interrupted',
     'stopped',

@@ -41,6 +41,7 @@ export function activityLines({ view, status, failure }: Shown, width: number): 
   return [
     stateLine(view, width),
     ...continueLine(view, width),
+    ...untilLine(view, width),
     ...linkLines(view, width),
     ...todoLine(view, width),
     ...queueLines(view, width),
@@ -75,6 +76,10 @@ function continueLine(view: View, width: number): string[] {
   return continuableRun(view)
     ? [clip(`  ${cyan('/continue')} ${dim('goes on from where it ended')}`, width)]
     : [];
+}
+
+function untilLine({ settings: { until } }: View, width: number): string[] {
+  return until ? [clip(`  ${cyan('/until')} ${dim(safeLine(until))}`, width)] : [];
 }
 
 /** As many to a line as fit whole, so that the terminal can open each. */

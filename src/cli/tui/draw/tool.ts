@@ -20,7 +20,7 @@ const todoInput = z.object({ todos: z.array(z.object({ content: z.string(), stat
 export function toolLines(item: ToolItem, width: number, unfolded: boolean): string[] {
   const { tool } = item;
   const [mark, verdict] = standing(tool);
-  const name = `${mark} ${bold(safeLine(tool.name))}${verdict && ` ${verdict}`} `;
+  const name = `${mark} ${bold(safeLine(tool.check ? 'check' : tool.name))}${verdict && ` ${verdict}`} `;
   const title = name + (tool.outside ? dim('(its own report) ') : '') + safeLine(tool.title);
   return [
     ...(unfolded ? wrap(title, width) : [clip(title, width)]),
@@ -57,12 +57,12 @@ export function hunksOf(diff: string): string {
   return diff.slice(Math.max(0, diff.search(/^@@ /m)));
 }
 
-function standing({ status, isError }: Tool): [mark: string, verdict: string] {
+function standing({ status, isError, check }: Tool): [mark: string, verdict: string] {
   if (status === 'prepared') return [dim('○'), ''];
   if (status === 'executing') return [cyan('◐'), ''];
   if (status === 'not_executed') return [yellow('⊘'), yellow('(not run)')];
   if (status === 'unknown') return [magenta('?'), magenta('(outcome unknown)')];
-  return isError ? [red('✗'), red('(failed)')] : [green('●'), ''];
+  return isError ? [red('✗'), red('(failed)')] : [green('●'), check ? green('(passed)') : ''];
 }
 
 function detail(item: ToolItem, width: number, unfolded: boolean): string[] {

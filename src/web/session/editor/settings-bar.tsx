@@ -5,6 +5,7 @@ import { Dialog } from '../../ui/dialog.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
+import { visible } from '../text/visible.ts';
 
 /** Settings belong to the Session, so each control shows what the view says, not what was clicked. */
 export const SettingsBar = memo(({ settings }: { settings: Settings }): ReactNode => {
@@ -50,6 +51,17 @@ export const SettingsBar = memo(({ settings }: { settings: Settings }): ReactNod
           </option>
         ))}
       </select>
+      {settings.until && (
+        <button
+          type="button"
+          className="quiet clipped"
+          title="Each Run works until this passes. Click to end that."
+          aria-label={`Stop working until ${settings.until} passes`}
+          onClick={() => update({ until: null })}
+        >
+          ✕ until: {visible(settings.until)}
+        </button>
+      )}
       {isChoosing && <ModelDialog settings={settings} update={update} onClose={() => setChoosing(false)} />}
     </>
   );

@@ -33,11 +33,15 @@ export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isB
       <span className={state === 'executing' ? 'spinner' : 'sign'} aria-hidden>
         {looks[state].sign}
       </span>
-      <b>{visible(tool.name)}</b>
+      <b>{tool.check ? 'check' : visible(tool.name)}</b>
       <code className="clipped">{visible(tool.title || oneLine(item.text, 160))}</code>
       {tool.outside && <span className="tag">outside</span>}
       {tool.diff && !isDiffCut && <DiffCount text={tool.diff} />}
-      <span className={state === 'completed' ? 'visually-hidden' : 'tool-state'}>{looks[state].words}</span>
+      {tool.check && state === 'completed' ? (
+        <span className="tool-state">Passed</span>
+      ) : (
+        <span className={state === 'completed' ? 'visually-hidden' : 'tool-state'}>{looks[state].words}</span>
+      )}
     </>
   );
   const output = tool.outputLength ? { name: 'output' as const, start: item.text, isCut: true } : undefined;
