@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { limits } from '../../src/contract/limits.ts';
 import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
 import { checkInvariants } from './invariants.ts';
 import { settle, until } from './settle.ts';
@@ -82,6 +83,24 @@ function delegation(world: Embedded, [first, second]: User[]) {
   ];
 }
 
+/** A check that fails, a loop that a person lets go on, and the same check as it passes. */
+function persistence(world: Embedded, [first, second]: User[]) {
+  const answer = () => ({});
+  const read = () => ({ tools: [{ name: 'read', input: { path: 'missing' } }] });
+  world.replies = [answer, ...Array(limits.loopRepeats).fill(read), answer];
+  const view = () => second.views.get('one')!;
+  const asks = (kind: string) => () => view().interactions[0]?.kind === kind;
+  return [
+    {
+      act: () => first.submit('one', 'after_turn', 'test -e tried || ! touch tried'),
+      until: asks('permission'),
+    },
+    { act: () => second.answer('one'), until: asks('question') },
+    { act: () => second.answer('one'), until: asks('permission') },
+    { act: () => second.answer('one'), until: () => view().runs[0].phase === 'completed' },
+  ];
+}
+
 type Script = (world: Embedded, users: User[], site: string) => { act?(): unknown; until?(): unknown }[];
 type Site = { url: string; world?: Embedded };
 
@@ -149,3 +168,9 @@ test.for(faults)(
     expect(stored.exits).toMatchObject([{ receipt: { actorTurns: [{}, {}] } }]);
   },
 );
+
+test.for(faults)('nor when %s any commit of checks and loops', { timeout: 240_000 }, async ([, fault]) => {
+  const { stored } = await sweep(persistence, fault);
+  expect(stored.runs).toMatchObject([{ run: { phase: 'completed', failedChecks: 1 } }]);
+  expect(stored.interactions.map(({ state }) => state)).toEqual(['answered', 'answered', 'answered']);
+});

@@ -97,6 +97,17 @@ const always: Record<string, Invariant> = {
       if (states.includes('unknown') && run.phase !== 'unknown')
         yield `a Run with unknown work is ${run.phase}`;
       if (run.phase !== 'completed' || run.kind !== 'inputs') continue;
+      const asked = stored.inputs.flatMap(({ input }) => (input.runId === run.runId && input.until) || []);
+      for (const command of [...asked, ...(run.until ?? [])]) {
+        const last = callsOf(stored)
+          .filter(
+            (it) => it.runId === run.runId && it.tool.check && Object(it.tool.input).command === command,
+          )
+          .sort((a, b) => a.depth - b.depth)
+          .at(-1);
+        if (last?.tool.status !== 'completed' || last.tool.isError)
+          yield 'a Run completed, and its check did not pass';
+      }
       const answer = stored.entries.find(({ id }) => id === run.result?.entryId);
       const isTold = stored.entries.some((it) => it.runId === run.runId && it.text === endedSilently.text);
       if ((answer?.type !== 'assistant' || answer.partial) && !isTold)

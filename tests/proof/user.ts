@@ -85,13 +85,13 @@ export class User {
     return !this.#exit || this.#exit.hostId === this.client.connectionIdentity.hostId;
   }
 
-  submit(sessionId: string, delivery: Delivery = 'after_turn') {
+  submit(sessionId: string, delivery: Delivery = 'after_turn', until?: string) {
     const { evidence } = this.world;
     const inputId = evidence.mark('input');
     const isAimed = delivery === 'steer' || delivery === 'redirect';
     const targetRunId = isAimed ? (this.#lastRunId(sessionId) ?? 'none') : undefined;
     const isFenced = this.#exit?.isAccepted;
-    this.#last = { sessionId, inputId, text: textOfInput(inputId), delivery, targetRunId };
+    this.#last = { sessionId, inputId, text: textOfInput(inputId), delivery, targetRunId, until };
     return this.#note(this.client.inputs.submit(this.#last), (accepted) => {
       if (isFenced) evidence.faults.push(`${inputId} was taken from a client that had left`);
       evidence.accepted.push(accepted);

@@ -67,13 +67,15 @@ function repeatIn(steps: Step[]): Repeat | undefined {
 function digestOf({ tool, text, attachments }: ToolEntry): string {
   const inOrder = (_: string, value: unknown): unknown =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  const call = JSON.stringify([tool.name, tool.input, text, attachments], inOrder);
+  // Each job gets a new id, which says nothing of what it did.
+  const result = tool.name === 'bash' ? text.replace(/jobId "[^"]+"/, '') : text;
+  const call = JSON.stringify([tool.name, tool.input, result, attachments], inOrder);
   return createHash('sha256').update(call).digest('base64');
 }
 
 /** Waiting for work that goes on is no loop, even with nothing new to tell. */
 function hasWaited({ tool, text }: ToolEntry): boolean {
-  return (
-    tool.name === 'job_output' && Number(Object(tool.input).waitMs) > 0 && text.includes('[Still running')
-  );
+  const { waitMs, timeoutMs } = Object(tool.input);
+  if (tool.name === 'agent_wait') return timeoutMs !== 0 && /^\S+ is still \w+\.$/m.test(text);
+  return tool.name === 'job_output' && waitMs > 0 && text.includes('[Still running');
 }

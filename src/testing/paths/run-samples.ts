@@ -1,8 +1,9 @@
 import type { Prompt } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ModelFailure } from '../../contract/model.ts';
+import type { RunContext } from '../../contract/run.ts';
 import type { RunMachineEvent, runMachine } from '../../machines/run.ts';
-import { at, runId, type Samples, sessionId } from './sample.ts';
+import { at, runId, type SampleEvent, type Samples, sessionId } from './sample.ts';
 
 const begun = { runId, sessionId, owner: 'client-1', startedAt: at };
 const result = { text: 'The tests pass now.', entryId: 'entry-1' };
@@ -22,17 +23,27 @@ const trustPrompt: Prompt = {
 
 const cut = { kind: 'output_limit', message: 'The reply was cut at the output limit.' } as const;
 const [lint, tests] = ['./lint', './tests'];
-const repeat = (times: number) => ({ calls: '`read notes.txt`', times });
+const inLoop = 'run-in-a-loop';
 const hourMs = 3_600_000;
 
 function failed(failure: ModelFailure, fallbacks = 0): RunMachineEvent {
   return { type: 'request.failed', failure, at, maxAttempts: 2, fallbacks, waitForReset: true };
 }
 
+/** The model makes one call again and again. Anything may happen once a person is asked about that. */
+function staysInLoop({ iterations, repeat }: RunContext, event: SampleEvent<typeof runMachine>): boolean {
+  if (event.type === 'tool.ended') return event.repeat !== undefined;
+  if (repeat) return event.type !== 'workflow.ended';
+  if (iterations >= limits.loopRepeats) return event.type === 'step.failed';
+  if (event.type === 'request.replied') return event.tools.length === 1;
+  return event.type === 'context.prepared' && !event.underPressure;
+}
+
 export const run: Samples<typeof runMachine> = {
   starts: {
     inputs: { ...begun, kind: 'inputs' },
     until: { ...begun, kind: 'inputs', until: [lint] },
+    loop: { ...begun, runId: inLoop, kind: 'inputs' },
     tool: { ...begun, kind: 'tool', pendingTools: [['call-1']] },
     compaction: { ...begun, kind: 'compaction' },
     workflow: { ...begun, kind: 'workflow' },
@@ -76,8 +87,7 @@ export const run: Samples<typeof runMachine> = {
       { ...ended, confirmed: true, maxIterations },
       { ...ended, confirmed: true, maxIterations: Math.max(iterations, 1) },
       { ...ended, confirmed: false, maxIterations },
-      { ...ended, confirmed: true, maxIterations, repeat: repeat(limits.loopWarning) },
-      { ...ended, confirmed: true, maxIterations, repeat: repeat(limits.loopRepeats) },
+      { ...ended, confirmed: true, maxIterations, repeat: { calls: '`read notes.txt`', times: iterations } },
       { type: 'loop.allowed' },
       { type: 'loop.refused' },
       { ...checked, verdict: 'passed' },
@@ -101,7 +111,8 @@ export const run: Samples<typeof runMachine> = {
   },
   allows({ context }, event) {
     const { kind, iterations, route, outage, compactions, shortReplies, until, failedChecks } = context;
-    // Nor are checks mixed with failures, compactions or tools.
+    if (context.runId === inLoop) return staysInLoop(context, event);
+    // Checks are not mixed with failures, compactions or tools, since their counters would multiply the snapshots.
     const isAside = ['request.failed', 'request.cut', 'trust.needed'].includes(event.type);
     if (until && (isAside || ('underPressure' in event && event.underPressure))) return false;
     switch (event.type) {
@@ -110,7 +121,7 @@ export const run: Samples<typeof runMachine> = {
       case 'check.ended':
         return until !== undefined;
       case 'tool.ended':
-        return !event.repeat || (kind === 'inputs' && iterations === 1 && route === 0);
+        return !event.repeat;
       case 'workflow.ended':
         return kind === 'workflow';
       case 'request.replied':

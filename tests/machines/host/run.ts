@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { limits } from '../../../src/contract/limits.ts';
 import { runMachine } from '../../../src/machines/index.ts';
-import { allowOnce } from '../../support/host.ts';
+import { allowOnce, reject } from '../../support/host.ts';
 import { follows, type Play } from './play.ts';
 import { askTool, calls, holdTool, lentTool, says } from './stage.ts';
 
 const atRest =
   'With nothing in flight a Stop ends in the commit that begins it, so no Host is lost in between.';
+
+const outlivesKill = 'It takes a command that outlives SIGKILL.';
 
 const ofWorkflow = 'It takes the Runs of its steps, so host/workflows.test.ts causes it.';
 
@@ -24,7 +26,9 @@ export const run: Play = {
         return state !== 'preparing';
       case 'owner.lost':
         if (['backingOff', 'awaitingReset'].includes(state)) return !event.inFlight && !event.waiting;
-        if (state === 'waiting') return !event.inFlight;
+        if (state === 'waiting' || state === 'looping') return !event.inFlight;
+        // A check is held at its permission, so it is in flight only in actors/until.test.ts.
+        if (state === 'checking') return event.waiting;
         return state === 'usingTools' || (state !== 'preparing' && event.inFlight && !error);
       // Under mere pressure, a summary that can't be had is no failure of the Run.
       case 'request.failed': {
@@ -33,6 +37,8 @@ export const run: Play = {
       }
       case 'step.failed':
         return state === 'preparing' || state === 'requesting';
+      case 'check.ended':
+        return event.confirmed;
       case 'tool.ended':
         return state === 'stopping' ? kind === 'tool' && !error : event.confirmed;
       case 'agent.ended':
@@ -44,6 +50,8 @@ export const run: Play = {
     }
   },
   cannotBeCaused: {
+    'running.checking: check.ended [unconfirmed] → stopping': outlivesKill,
+    'stopping: check.ended [unconfirmed]': outlivesKill,
     'running.usingTools: tool.ended [unconfirmed] → stopping':
       'It takes a command that outlives SIGKILL. A lent tool that is cut off has lost its lease, which stops the Run first.',
     'stopping: agent.ended [unconfirmed]': 'It takes a second Run, so host/agents.test.ts causes it.',
@@ -58,7 +66,8 @@ export const run: Play = {
     state === 'running.preparing' ||
     event.type === 'steer.queued' ||
     (state === 'stopping' &&
-      (event.confirmed === false || ['backingOff', 'awaitingReset', 'waiting'].includes(from.value.running))),
+      (event.confirmed === false ||
+        ['backingOff', 'awaitingReset', 'waiting', 'looping', 'checking'].includes(from.value.running))),
   facts: ({
     kind,
     iterations,
@@ -70,11 +79,18 @@ export const run: Play = {
     retry,
     error,
     result,
+    until,
+    checks,
+    failedChecks,
+    repeat,
   }) => ({
     counters: [kind, iterations, failures, route, compactions, shortReplies, pendingTools.flat().length],
+    checks: [until, checks, failedChecks],
+    repeats: repeat?.times,
     waitMs: retry?.waitMs,
     error: error?.kind,
-    hasResult: result !== undefined,
+    // While it is checked, a Run's events leave out what the model said.
+    hasResult: !checks && result !== undefined,
   }),
 
   async begin(stage, { start: kind, events, steps }) {
@@ -88,7 +104,7 @@ export const run: Play = {
       has((it) => (it.type === 'stop.requested' && it.error) || (it.inFlight === false && !it.waiting));
     const lender = await stage.lender();
     const owner = isBound ? lender : client;
-    const call = isCutOff ? lentTool : isLostIdle ? askTool : holdTool;
+    const call = isCutOff ? lentTool : isLostIdle && kind !== 'loop' ? askTool : holdTool;
 
     if (steps.some(({ state }) => state === 'running.compacting')) {
       for (let turn = 0; turn < 3; turn++) {
@@ -106,15 +122,23 @@ export const run: Play = {
       await stage.set({ provider: events.length === 1 ? 'modelless' : 'keyless' });
     }
 
+    // Each check waits for its permission, which is where a path decides how it ends.
+    if (kind === 'until') await stage.set({ permissionMode: 'ask' });
+
     const earlier = new Set(stage.view().runs.map(({ runId }) => runId));
-    if (kind === 'inputs') await stage.submit('Work.', {}, owner);
+    if (kind === 'inputs' || kind === 'loop') await stage.submit('Work.', {}, owner);
+    else if (kind === 'until') await stage.submit('Work.', { until: './lint' }, owner);
     else if (kind === 'tool') await owner.runs.startTool({ sessionId, inputId: 'task', ...call });
     else owner.sessions.compact(sessionId).catch(() => {});
     const { runId } = await stage.until(({ runs }) => runs.find(({ runId }) => !earlier.has(runId)));
-    const steer = () => stage.submit('Turn left.', { delivery: 'steer', targetRunId: runId });
+    const added = events.find(({ type }) => type === 'until.added')?.commands[0];
+    const steer = () => stage.submit('Turn left.', { delivery: 'steer', targetRunId: runId, until: added });
+    const answer = async (response) =>
+      client.interactions.respond((await stage.pending()).requestId, response);
     /** Waits until the work of a state is under way. */
     const underWay = ({ value }) => {
       if (value.running === 'usingTools') return call === askTool ? stage.pending() : tool.begun();
+      if (['checking', 'looping'].includes(value.running)) return stage.pending();
       return ['requesting', 'compacting'].includes(value.running) && model.begun();
     };
 
@@ -124,9 +148,18 @@ export const run: Play = {
       causes: {
         'context.prepared': follows,
         'trust.needed': follows,
+        'until.added': follows,
         'step.failed': follows,
-        'trust.settled': async () =>
-          client.interactions.respond((await stage.pending()).requestId, allowOnce),
+        async 'check.ended'({ command, verdict, steered, maxIterations }, { from }) {
+          await stage.set({ maxIterations });
+          const script = `exit ${verdict === 'passed' ? 0 : 1}`;
+          writeFileSync(join(stage.workDir, command), script, { mode: 0o755 });
+          await underWay(from);
+          await (steered ? steer() : answer(verdict === 'refused' ? reject : allowOnce));
+        },
+        'loop.allowed': () => answer({ kind: 'question', answers: ['Let it go on'] }),
+        'loop.refused': () => answer({ kind: 'cancel' }),
+        'trust.settled': () => answer(allowOnce),
         async 'request.replied'({ tools, steered }) {
           if (steered) await steer();
           await model.end(tools.length > 0 ? calls(...tools.map(() => call)) : undefined);
