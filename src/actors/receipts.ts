@@ -92,6 +92,11 @@ export class Receipts {
     return this.#hasUnseen(runId) || anyNetChange(this.#standing().filter(madeFor(runId)));
   }
 
+  /** Of the command that a call ran, if that came to an exit. */
+  exitCodeOf(callId: string): number | null {
+    return this.#calls.get(callId)?.effects.command?.exitCode ?? null;
+  }
+
   /** An active Run's, so far. */
   of(runId: string): Receipt {
     const standing = this.#standing();

@@ -1,7 +1,7 @@
 import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
 import { oneLine } from '../contract/text.ts';
-import type { CheckEnd } from './run-events.ts';
+import type { CheckEnd, Repeat } from './run-events.ts';
 
 export const hostLost: RunError = {
   kind: 'host_lost',
@@ -41,7 +41,7 @@ export function checkFailed({ failedChecks }: RunContext, end: CheckEnd): RunErr
   return because(`still fails, after the model was sent back to work ${failedChecks} times (checkRounds).`);
 }
 
-export function looped({ repeat }: RunContext): RunError {
+export function looped(repeat: Repeat | undefined): RunError {
   return {
     kind: 'loop',
     message: `The model repeated ${repeat?.calls} ${repeat?.times} times with the same result, though it was warned. Tell it what to do instead, or choose another model.`,

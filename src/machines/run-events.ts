@@ -55,10 +55,12 @@ export type RunMachineEvent =
       result: Result;
       maxIterations: number;
       repeat?: Repeat;
+      /** Nobody can be asked about a loop. */
+      unattended?: boolean;
     }
   | ({ type: 'check.ended' } & CheckEnd)
   | { type: 'loop.allowed'; advice?: string }
-  | { type: 'loop.refused' }
+  | { type: 'loop.refused'; repeat?: Repeat }
   | { type: 'workflow.ended'; result?: Result; error?: RunError }
   | { type: 'steer.queued' }
   | { type: 'step.failed'; error: RunError }
@@ -79,6 +81,10 @@ export function checkEndOf(event: RunMachineEvent): CheckEnd {
 
 export function repeatOf(event: RunMachineEvent): Repeat | undefined {
   return 'repeat' in event ? event.repeat : undefined;
+}
+
+export function isLoop(event: RunMachineEvent): boolean {
+  return (repeatOf(event)?.times ?? 0) >= limits.loopRepeats;
 }
 
 /** Whether the model can do anything about a check that did not pass. */

@@ -18,6 +18,7 @@ import {
   type CutReply,
   canMend,
   checkEndOf,
+  isLoop,
   type Repeat,
   type RunMachineEvent,
   repeatOf,
@@ -126,7 +127,8 @@ export const runMachine = setup({
       checkEndOf(event).verdict === 'passed' && (context.checks?.length ?? 0) > 1,
     cannotMend: ({ context, event }) => !canMend(context, checkEndOf(event)),
     repeats: ({ event }) => repeatOf(event)?.times === limits.loopWarning,
-    loops: ({ event }) => (repeatOf(event)?.times ?? 0) >= limits.loopRepeats,
+    loops: ({ event }) => isLoop(event),
+    loopsUnattended: ({ event }) => isLoop(event) && 'unattended' in event && event.unattended === true,
     wasCompacting: ({ context }) => context.retry?.compacting === true,
     bringsResult: ({ event }) => 'result' in event && event.result !== undefined,
     bringsUnconfirmed: ({ event }) => 'error' in event && event.error?.kind === 'unconfirmed',
@@ -296,6 +298,11 @@ export const runMachine = setup({
                 actions: ['strikeTool', 'reportIterations'],
               },
               {
+                guard: 'loopsUnattended',
+                target: '#run.failed',
+                actions: ['strikeTool', { type: 'setError', params: ({ event }) => looped(event.repeat) }],
+              },
+              {
                 guard: 'loops',
                 target: 'looping',
                 actions: ['strikeTool', assign({ repeat: ({ event }) => event.repeat })],
@@ -314,17 +321,17 @@ export const runMachine = setup({
         looping: {
           description: 'The model repeats itself despite a warning. A person is asked whether it may go on.',
           entry: 'askAboutLoop',
-          exit: 'abandonInteractions',
+          exit: ['abandonInteractions', 'forgetRepeat'],
           on: {
             'loop.allowed': {
               target: 'preparing',
-              actions: ['forgetRepeat', { type: 'passOnAdvice', params: ({ event }) => event.advice }],
+              actions: { type: 'passOnAdvice', params: ({ event }) => event.advice },
             },
             'loop.refused': {
               target: '#run.failed',
-              actions: { type: 'setError', params: ({ context }) => looped(context) },
+              actions: { type: 'setError', params: ({ event }) => looped(event.repeat) },
             },
-            'steer.queued': { target: 'preparing', actions: 'forgetRepeat' },
+            'steer.queued': 'preparing',
             'owner.lost': { guard: 'onlyWaiting' },
           },
         },

@@ -71,3 +71,9 @@ test('waiting for a job is no loop, and asking after it without waiting is', asy
   await h.pending();
   expect(step).toBe(many + limits.loopRepeats);
 });
+
+test('with nobody to ask, the Run ends at once', async () => {
+  const h = await openHost({ script: () => reply(read('a')) });
+  expect((await h.say('go', { unattended: true })).error.kind).toBe('loop');
+  expect(h.model.requests).toHaveLength(limits.loopRepeats);
+});

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import type { Reply, TestHostOptions } from '../../src/testing/index.ts';
@@ -100,6 +102,51 @@ test("a Session's check holds for each Run but not for its agents or its plans, 
   await h.set({ permissionMode: null });
   await h.say('d');
   expect(h.ran()).toEqual(['echo set', '!false']);
+});
+
+describe('a standing check', () => {
+  test('is run only for a Run that has changed files, by itself or by an agent', async () => {
+    const spawn = { tools: [{ name: 'agent_spawn', input: { taskName: 'help', objective: 'Help.' } }] };
+    const h = await open([done, spawn, write('fixed'), done, done], { check: until });
+    await h.say('ask');
+    expect(h.ran()).toEqual([]);
+    const { receipt } = await h.say('change');
+    expect(receipt.commands).toMatchObject([{ command: until, exitCode: 0, stale: false }]);
+  });
+
+  test('is still owed by a Run that continues, and changes nothing', async () => {
+    const h = await open([write('other'), ...Array(2 * limits.checkRounds + 2).fill(done)], { check: until });
+    const { runId, error } = await h.say('change');
+    expect([error.kind, (await h.goOn(runId)).error.kind]).toEqual(['check_failed', 'check_failed']);
+  });
+
+  test('is not run again for a steer that came meanwhile and changed nothing', async () => {
+    const check = 'echo begun; until test -e ../go; do sleep 0.02; done';
+    const h = await open([write('a'), done, { text: 'Noted.' }], { check });
+    const { runId } = await h.submit('change');
+    await h.until(({ items }) => items.at(-1)?.tool?.progress);
+    await h.submit('note', { delivery: 'steer', targetRunId: runId });
+    writeFileSync(join(h.workDir, '../go'), '');
+    expect((await h.client.runs.await(runId)).result.text).toBe('Noted.');
+    expect(h.ran()).toEqual([check]);
+  });
+
+  test("of a Project's own config counts only once that is trusted", async () => {
+    const files = { '.troupe/config.json': '{ "check": "echo checked" }' };
+    for (const [response, count] of [
+      [reject, 0],
+      [allowOnce, 1],
+    ] as const) {
+      const h = await openHost({
+        files,
+        script: [write('a'), done],
+        config: { sandbox: 'off', execPolicy: { allow: ['echo'] } },
+      });
+      const { runId } = await h.submit('change');
+      await h.client.interactions.respond((await h.pending()).requestId, response);
+      expect((await h.client.runs.await(runId)).receipt.commands).toHaveLength(count);
+    }
+  });
 });
 
 describe('a check that is cut short has not passed', () => {

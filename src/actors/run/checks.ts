@@ -1,14 +1,19 @@
 // Which commands must pass before a Run is done, and what the end of one means.
 import type { ToolEntry } from '../../contract/entry.ts';
 import { limits } from '../../contract/limits.ts';
+import type { Run } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
 import type { CheckEnd, CheckVerdict } from '../../machines/run-events.ts';
+import type { Scope } from '../scope.ts';
 import type { NewToolCall } from '../tool-call/tool-calls.ts';
 import * as notices from './notices.ts';
 import type { RunScope } from './run-scope.ts';
 
 export class Checks {
   readonly #announced = new Set<string>();
+
+  /** The call in which the standing check last passed. */
+  #passedIn: string | undefined;
 
   constructor(private readonly run: RunScope) {}
 
@@ -22,11 +27,29 @@ export class Checks {
   }
 
   /** The commands to run, now that the model has stopped. */
-  async due(until: string[] = []): Promise<string[]> {
+  due(until: string[] = []): string[] {
+    const { session, runId } = this.run;
     const asked = this.#asked(until);
     const resting = this.#ofSession;
     if (resting && !asked.includes(resting)) this.#note(notices.notInPlanMode(resting));
-    return asked;
+    const standing = standingCheck(session);
+    const isDue =
+      standing && !asked.includes(standing) && session.receipts.mayHaveChanged(runId, this.#passedIn);
+    return isDue ? [...asked, standing] : asked;
+  }
+
+  /** What the chart needs to know of a check whose call has ended. */
+  end(entry: ToolEntry): Omit<CheckEnd, 'confirmed' | 'result' | 'maxIterations'> {
+    const { session } = this.run;
+    const command = String(Object(entry.tool.input).command);
+    const verdict = verdictOf(entry, session);
+    if (verdict === 'passed' && command === standingCheck(session)) this.#passedIn = entry.id;
+    const steered = session.queue.waiting('steer').length > 0;
+    return { command, verdict, reason: reasonOf(entry), steered, isPlanning: this.#isPlanning };
+  }
+
+  get #isPlanning(): boolean {
+    return this.run.session.settings.current().permissionMode === 'plan';
   }
 
   get #ofSession(): string | undefined {
@@ -36,8 +59,7 @@ export class Checks {
 
   /** A plan is no attempt at the work, so the Session's check waits for plan mode to end. */
   #asked(until: string[]): string[] {
-    const isPlanning = this.run.session.settings.current().permissionMode === 'plan';
-    const ofSession = isPlanning ? undefined : this.#ofSession;
+    const ofSession = this.#isPlanning ? undefined : this.#ofSession;
     return [...new Set(ofSession ? [...until, ofSession] : until)];
   }
 
@@ -46,33 +68,34 @@ export class Checks {
   }
 }
 
+/** The config's `check`. An agent has none, since the Run that it works for is checked. */
+function standingCheck(session: Scope): string | undefined {
+  return session === session.root ? session.services.environment.lastGoodConfig().check : undefined;
+}
+
+/** The checks that a Run leaves to the one that continues it, which may itself change nothing. */
+export function checksLeftBy({ until = [], receipt }: Run, session: Scope): string[] {
+  const standing = (receipt?.files.length || receipt?.filesUnknown) && standingCheck(session);
+  return standing && !until.includes(standing) ? [...until, standing] : until;
+}
+
 export function checkCall(command: string): NewToolCall {
   return { name: 'bash', input: { command, timeoutMs: limits.checkTimeoutMs }, check: true };
 }
 
-export function checkEnd(
-  { session }: RunScope,
-  entry: ToolEntry,
-): Omit<CheckEnd, 'confirmed' | 'result' | 'maxIterations'> {
-  return {
-    command: String(Object(entry.tool.input).command),
-    verdict: verdictOf(entry),
-    reason: oneLine(
-      entry.text
-        .trim()
-        .split('\n')
-        .slice(-2)
-        .join(' ')
-        .replace(/^Not run: (.)/, (_, first) => first.toUpperCase()),
-      300,
-    ),
-    steered: session.queue.waiting('steer').length > 0,
-    isPlanning: session.settings.current().permissionMode === 'plan',
-  };
+function verdictOf({ id, tool }: ToolEntry, { receipts }: Scope): CheckVerdict {
+  if (tool.status !== 'completed') return 'refused';
+  const code = receipts.exitCodeOf(id);
+  if (code === 0 && !tool.isError) return 'passed';
+  // These are a shell's codes for a command that it can't find or start.
+  return code === null || code === 126 || code === 127 ? 'broken' : 'failed';
 }
 
-function verdictOf({ tool, text }: ToolEntry): CheckVerdict {
-  if (tool.status !== 'completed') return 'refused';
-  if (!tool.isError) return 'passed';
-  return /^\[Exit code (?!12[67]\.)/m.test(text) ? 'failed' : 'broken';
+/** Why a call was refused, or else its last words and how it ended. */
+function reasonOf({ tool, text }: ToolEntry): string {
+  if (tool.status === 'completed') return oneLine(text.trim().split('\n').slice(-2).join(' '), 300);
+  return oneLine(
+    text.replace(/^Not run: (.)/, (_, first: string) => first.toUpperCase()),
+    300,
+  );
 }

@@ -45,9 +45,10 @@ export function loopPrompt({ calls, times }: Repeat): Prompt {
 }
 
 /** Words of the person's own are advice for the model. With no answer the Run ends. */
-export function loopAnswerToEvent({ response }: Interaction): RunMachineEvent {
+export function loopAnswerToEvent({ response }: Interaction, repeat: Repeat | undefined): RunMachineEvent {
   const answer = response?.kind === 'question' ? response.answers.flat().join().trim() : '';
-  if (!answer || [stop.toLowerCase(), 'stop'].includes(answer.toLowerCase())) return { type: 'loop.refused' };
+  if (!answer || [stop.toLowerCase(), 'stop'].includes(answer.toLowerCase()))
+    return { type: 'loop.refused', repeat };
   return { type: 'loop.allowed', advice: answer === goOn ? undefined : answer };
 }
 

@@ -17,7 +17,7 @@ import { announce } from '../hooks.ts';
 import type { Scope } from '../scope.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
 import { withWallTimers } from '../wall-clock.ts';
-import { checkCall, checkEnd } from './checks.ts';
+import { checkCall } from './checks.ts';
 import type { HandOver } from './hand-over.ts';
 import { loopAnswerToEvent, loopPrompt } from './loops.ts';
 import * as notices from './notices.ts';
@@ -176,7 +176,7 @@ export class RunActor implements RunScope {
   answer(interaction: Interaction): void {
     if (interaction.toolCallId) this.calls.answer(interaction);
     else if (this.workflow) this.workflow.answer(interaction);
-    else if (interaction.kind === 'question') this.send(loopAnswerToEvent(interaction));
+    else if (interaction.kind === 'question') this.send(loopAnswerToEvent(interaction, this.#context.repeat));
     else if (interaction.options.subject === 'trust') {
       keepTrustAnswer(this.session, interaction);
       this.send({ type: 'trust.settled' });
@@ -220,11 +220,12 @@ export class RunActor implements RunScope {
     const { maxIterations } = this.session.settings.current();
     if (tool.check) {
       const { result = { text: '' } } = this.#context;
-      this.send({ type: 'check.ended', ...checkEnd(this, entry), confirmed, result, maxIterations });
+      this.send({ type: 'check.ended', ...this.#steps.checks.end(entry), confirmed, result, maxIterations });
       return;
     }
     const repeat = this.#steps.repeatAfter(entry, isLast, this.#context);
-    this.send({ type: 'tool.ended', id, confirmed, result: { text, entryId: id }, maxIterations, repeat });
+    const facts = { maxIterations, repeat, unattended: this.authority.unattended };
+    this.send({ type: 'tool.ended', id, confirmed, result: { text, entryId: id }, ...facts });
   }
 
   #startCheck(): void {

@@ -27,7 +27,7 @@ const tooManyCalls = `A reply may make ${limits.toolCallsPerReply} tool calls (t
 /** The work of a Run's `preparing`, `requesting` and `compacting` states. Each tells how it ended as an event. */
 export class Steps {
   readonly loops = new Loops();
-  readonly #checks: Checks;
+  readonly checks: Checks;
   readonly #compaction: Compaction;
   #prepared: Prepared | undefined;
   /** What the Session had chosen at the last request, which a fallback may stand in for. */
@@ -41,7 +41,7 @@ export class Steps {
     private readonly calls: ToolCalls,
     private readonly handOver: HandOver,
   ) {
-    this.#checks = new Checks(run);
+    this.checks = new Checks(run);
     this.#compaction = new Compaction(run);
   }
 
@@ -78,10 +78,10 @@ export class Steps {
   /** Where the model stops, the event says which checks are due. */
   async request({ until }: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
     const event = await this.#ask(signal);
-    if (event.type === 'request.empty') return { ...event, checks: await this.#checks.due(until) };
-    if (event.type !== 'request.replied' || event.tools.length > 0 || event.steered) return event;
-    const checks = await this.#checks.due(until);
-    return { ...event, checks, steered: this.run.session.queue.waiting('steer').length > 0 };
+    const isLastReply = event.type === 'request.replied' && event.tools.length === 0 && !event.steered;
+    return isLastReply || event.type === 'request.empty'
+      ? { ...event, checks: this.checks.due(until) }
+      : event;
   }
 
   /** With an Input about to join, the model has something new to go on, so no repeat counts. */
@@ -98,7 +98,7 @@ export class Steps {
     this.run.grants.push(...session.queue.deliver(inputs, runId));
     if (inputs.length > 0) this.loops.forget();
     if (commands.length > 0) this.run.send({ type: 'until.added', commands });
-    this.#checks.announce([...until, ...commands]);
+    this.checks.announce([...until, ...commands]);
   }
 
   async #ask(signal: AbortSignal): Promise<RunMachineEvent> {

@@ -1,4 +1,5 @@
 import type { Authority } from '../../actors/authority.ts';
+import { checksLeftBy } from '../../actors/run/checks.ts';
 import { Toolset } from '../../actors/run/toolset.ts';
 import type { SessionActor } from '../../actors/session.ts';
 import { mendWorktree } from '../../actors/worktree.ts';
@@ -45,7 +46,12 @@ export const runHandlers = handle({
       requireLease(row, authority);
       requireFolder(projectDirOf(session.project));
       if (session.info.archived) session.update({ archived: false });
-      const task = { kind: 'inputs', text: 'Continue', continues: runId, until: row.run.until } as const;
+      const task = {
+        kind: 'inputs',
+        text: 'Continue',
+        continues: runId,
+        until: checksLeftBy(row.run, session),
+      } as const;
       return { runId: session.startTask(task, authority, 'continue') };
     });
   },

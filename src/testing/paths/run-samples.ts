@@ -33,8 +33,8 @@ function failed(failure: ModelFailure, fallbacks = 0): RunMachineEvent {
 /** The model makes one call again and again. Anything may happen once a person is asked about that. */
 function staysInLoop({ iterations, repeat }: RunContext, event: SampleEvent<typeof runMachine>): boolean {
   if (event.type === 'tool.ended') return event.repeat !== undefined;
-  if (repeat) return event.type !== 'workflow.ended';
-  if (iterations >= limits.loopRepeats) return event.type === 'step.failed';
+  if (repeat) return true;
+  if (iterations >= limits.loopRepeats) return event.type === 'step.failed' || event.type === 'work.ended';
   if (event.type === 'request.replied') return event.tools.length === 1;
   return event.type === 'context.prepared' && !event.underPressure;
 }
@@ -51,6 +51,7 @@ export const run: Samples<typeof runMachine> = {
   events(snapshot) {
     const { pendingTools, iterations, until, checks } = snapshot.context;
     const ended = { type: 'tool.ended', id: pendingTools[0]?.[0] ?? 'call-1', result } as const;
+    const repeat = { calls: '`read notes.txt`', times: iterations };
     const checked = {
       type: 'check.ended',
       command: checks?.[0] ?? lint,
@@ -87,9 +88,10 @@ export const run: Samples<typeof runMachine> = {
       { ...ended, confirmed: true, maxIterations },
       { ...ended, confirmed: true, maxIterations: Math.max(iterations, 1) },
       { ...ended, confirmed: false, maxIterations },
-      { ...ended, confirmed: true, maxIterations, repeat: { calls: '`read notes.txt`', times: iterations } },
+      { ...ended, confirmed: true, maxIterations, repeat },
+      { ...ended, confirmed: true, maxIterations, repeat, unattended: true },
       { type: 'loop.allowed' },
-      { type: 'loop.refused' },
+      { type: 'loop.refused', repeat },
       { ...checked, verdict: 'passed' },
       { ...checked, verdict: 'passed', steered: true },
       { ...checked, verdict: 'failed' },

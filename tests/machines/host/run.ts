@@ -126,7 +126,8 @@ export const run: Play = {
     if (kind === 'until') await stage.set({ permissionMode: 'ask' });
 
     const earlier = new Set(stage.view().runs.map(({ runId }) => runId));
-    if (kind === 'inputs' || kind === 'loop') await stage.submit('Work.', {}, owner);
+    const unattended = has((it) => it.unattended);
+    if (kind === 'inputs' || kind === 'loop') await stage.submit('Work.', { unattended }, owner);
     else if (kind === 'until') await stage.submit('Work.', { until: './lint' }, owner);
     else if (kind === 'tool') await owner.runs.startTool({ sessionId, inputId: 'task', ...call });
     else owner.sessions.compact(sessionId).catch(() => {});
