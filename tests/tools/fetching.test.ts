@@ -4,6 +4,7 @@ import { type AddressInfo, connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
+import { pageOf, pdfOf } from '../support/pdf.ts';
 import { refusal, workbench } from './workbench.ts';
 
 async function site(listener: RequestListener) {
@@ -34,12 +35,14 @@ test('HTML comes as readable text, with absolute links', async () => {
   ]);
 });
 
-test('text is decoded by its charset, and a binary is refused', async () => {
+test('text is decoded by its charset, a PDF is read, and a binary is refused', async () => {
   const w = workbench();
   const latin = await serving('text/plain; charset="ISO-8859-1"', Buffer.from('<caf\xe9>', 'latin1'));
   expect((await w.call('web_fetch', { url: latin.url })).text).toMatch(/\n<café>$/);
-  const pdf = await serving('application/pdf', '%PDF');
-  expect(await w.call('web_fetch', { url: pdf.url })).toMatchObject(refusal(/application\/pdf, not text/));
+  const pdf = await serving('application/octet-stream', pdfOf([pageOf('Paper')]));
+  expect((await w.call('web_fetch', { url: pdf.url })).text).toMatch(/\n\[Page 1 of 1]\nPaper\n$/);
+  const zip = await serving('application/zip', 'PK\0');
+  expect(await w.call('web_fetch', { url: zip.url })).toMatchObject(refusal(/application\/zip, not text/));
 });
 
 test('an error status and a refused connection are failures that say why', async () => {

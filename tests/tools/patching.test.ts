@@ -138,6 +138,7 @@ test('bytes that are not UTF-8 stay, and a placeholder is never written', async 
   const apply = (body: string) => w.call('apply_patch', patch(body), { secrets });
   await apply('*** Update File: .env\n-KEY=[redacted:KEY]\n+NEW=[redacted:KEY]');
   expect(w.text('.env')).toBe('NEW=sk-0123456789\n');
+  expect(await apply('*** Update File: .env\n*** Move to: notes')).toEqual(refusal(/unguarded/));
   for (const body of ['*** Add File: g\n+[redacted:KEY]', '*** Update File: f\n-x\n+[redacted:KEY]'])
     expect(await apply(body)).toEqual(refusal(/stands for a secret/));
 });

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { headAndTail, oneLine } from '../../contract/text.ts';
+import { type Secret, strike } from '../secrets/strike.ts';
 
 /** The format lets any text be one string, or a list of lines. */
 const lines = z.union([z.string(), z.array(z.string()).transform((it) => it.join(''))]);
@@ -57,15 +58,22 @@ export function notebookOf(name: string, json: string): Notebook | undefined {
   return parsed && 'cells' in parsed ? parsed : undefined;
 }
 
-export function notebookText({ cells }: Notebook, shown = (outputs: string): string => outputs): string {
+export function notebookText(
+  { cells }: Notebook,
+  secrets: readonly Secret[],
+  shown = (outputs: string): string => outputs,
+): string {
   return cells
-    .map((it, index) => `[cell ${index + 1}: ${it.cell_type}]\n${it.source}\n${shown(outputsOf(it))}`)
+    .map(
+      (it, index) => `[cell ${index + 1}: ${it.cell_type}]\n${it.source}\n${shown(outputsOf(it, secrets))}`,
+    )
     .join('');
 }
 
-function outputsOf({ outputs, attachments }: Cell): string {
+function outputsOf({ outputs, attachments }: Cell, secrets: readonly Secret[]): string {
   const all = (outputs ?? []).map(outputText).filter(Boolean).join('\n');
-  const text = all && `[output]\n${headAndTail(all, limits.cellOutputLength)}\n`;
+  // Struck first, since a secret that is cut in two is no longer found.
+  const text = all && `[output]\n${headAndTail(strike(all, secrets), limits.cellOutputLength)}\n`;
   return Object.keys(attachments ?? {}).reduce(
     (sum, name) => `${sum}[attached: ${oneLine(name, 200)}]\n`,
     text,
@@ -95,10 +103,10 @@ function outputText({ text, data = {}, ename, evalue, traceback = [] }: z.infer<
 }
 
 /** The text in which an edit is sought. */
-export function editableCells(notebook: Notebook, name: string): string {
+export function editableCells(notebook: Notebook, name: string, secrets: readonly Secret[]): string {
   if (notebook.cells.some(({ source }) => cellHeader.test(source) || source.includes(outputLine)))
     throw new Error(`A line in ${name} looks like the first of a cell. Change it with a script, in bash.`);
-  return notebookText(notebook, (outputs) => outputs.replace(/[^\n]*\n/g, `${outputLine}\n`));
+  return notebookText(notebook, secrets, (outputs) => outputs.replace(/[^\n]*\n/g, `${outputLine}\n`));
 }
 
 /** `json` with the cells that `text` has, once it is edited. All that did not change keeps its bytes. */
@@ -140,7 +148,10 @@ function cellsIn(text: string): { index: number; type: string; source: string }[
     if (header && header === line.trimEnd()) cells.push({ index: Number(number) - 1, type, lines: [] });
     else if (line === outputLine || (!last && !line)) continue;
     else if (last && !/^\[(new )?cell\b.*\]$|\0/.test(line)) last.lines.push(line);
-    else throw new Error(`${JSON.stringify(oneLine(line, 80))} is no cell's source. ${howToEditCells}`);
+    else
+      throw new Error(
+        `This would leave text outside any cell, or a cell's first line in another form. ${howToEditCells}`,
+      );
   }
   return cells.map(({ lines, ...cell }) => ({ ...cell, source: lines.join('\n') }));
 }

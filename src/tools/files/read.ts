@@ -117,7 +117,7 @@ async function readNotebook(opened: Opened, page: Page, context: ToolContext): P
     return `${await readText(opened, page, context)}\n[This is shown as plain text, not as a notebook: ${why}.]`;
   }
   await noteRendered(target, bytes, context.files);
-  page.add(notebookText(notebook) || '(It has no cells.)\n');
+  page.add(notebookText(notebook, context.secrets ?? []) || '(It has no cells.)\n');
   return shown(page, target, [`[A notebook's cells, not its JSON. ${howToEditCells}]`]);
 }
 

@@ -72,7 +72,7 @@ async function inCells(
   notebook: Notebook,
   find: Finder,
 ): Promise<Edited> {
-  const text = editableCells(notebook, found.name);
+  const text = editableCells(notebook, found.name, found.secrets);
   const { replacements, notes = [] } = find({ ...found, text });
   const after = await withCells(json, notebook, replaceInText(text, replacements));
   requireEditableSize(`The new ${found.name}`, after.length);

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../../../contract/errors.ts';
 import { defineTool, fileText } from '../../define.ts';
+import { mayHoldSecrets } from '../../secrets/secret-files.ts';
 import type { Workspace } from '../../tool.ts';
 import {
   applyChange,
@@ -141,6 +142,11 @@ async function carryOut(
     if (to.content)
       throw new Error(`${to.found.name} exists. To replace it, delete it earlier in the patch.`);
     await requireNoLink(operation.path, place);
+    // Its name is what makes a read of it ask, and has its values struck out.
+    if (mayHoldSecrets(file.found.target) && !mayHoldSecrets(to.found.target))
+      throw new Error(
+        `${name} may hold secrets, which the name ${to.found.name} would leave unguarded. Ask the user to move it.`,
+      );
     to.movedFrom = file.movedFrom ?? file.found;
     advance(to, { content: file.content, replaced: file.content, unread: file.unread });
     advance(file, { content: null, replaced: null, unread: [] });
