@@ -200,7 +200,8 @@ export const limits = {
   /** A PDF or a notebook is held in memory whole. Past it a PDF is refused, and a notebook is read as plain text. */
   documentBytes: 32 * MiB,
   /** A PDF can be built to take its reader hours, or gigabytes. Past any of these the model gets the pages so far. */
-  pdfMs: 20_000,
+  pdfCpuMs: 30_000,
+  pdfMs: 120_000,
   pdfMemoryBytes: 512 * MiB,
   pdfTextBytes: 8 * MiB,
   /** Each PDF that is being read takes a process. Past it the next one waits. */

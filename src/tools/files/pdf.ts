@@ -23,7 +23,8 @@ interface Report {
 const watchdog = `
 const until = Date.now() + ${limits.pdfMs};
 setInterval(() => {
-  if (Date.now() > until || process.memoryUsage.rss() > ${limits.pdfMemoryBytes}) process.kill(process.pid, 'SIGKILL');
+  const isLate = Date.now() > until || process.cpuUsage().user / 1000 > ${limits.pdfCpuMs};
+  if (isLate || process.memoryUsage.rss() > ${limits.pdfMemoryBytes}) process.kill(process.pid, 'SIGKILL');
 }, 20);`;
 
 const reader = `
@@ -91,7 +92,7 @@ function textOf(reports: Report[]): PdfText {
   if (error) throw new Error('it is a damaged PDF, or only a part of one.');
   const pages = reports.flatMap(({ text }) => text?.replaceAll('\0', '').trim() ?? []);
   const isWhole = reports.length > 0 && pages.length === count;
-  const tooMuch = 'takes more time or memory than a PDF is given';
+  const tooMuch = 'takes more time or memory than a PDF is given. pdftotext in bash can read a range of pages';
   if (!pages.some(Boolean)) {
     throw new Error(
       isWhole
