@@ -23,6 +23,15 @@ export const library = {
 const carried =
   /^(@ai-sdk\/(anthropic|google|openai|provider|provider-utils)(\/|$)|(commander|eventsource-parser|isomorphic-ws|jsonc-parser|p-queue|pino|undici|ws|xstate|zod)(\/|$))/;
 
+/** `z` holds all of zod's translations, a third of its code, which each start would parse and nothing uses. */
+const onlyEnglish: NonNullable<Options['esbuildPlugins']>[number] = {
+  name: 'only-english',
+  setup: (build) =>
+    build.onLoad({ filter: /\/zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
+
 const common: Options = {
   format: 'esm',
   target: 'node20',
@@ -45,6 +54,7 @@ export default defineConfig(({ outDir = 'dist' }) => {
       banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
       // jsonc-parser's `main` is UMD, which can't be bundled.
       esbuildOptions: (options) => Object.assign(options, { mainFields: ['module', 'main'] }),
+      esbuildPlugins: [onlyEnglish],
       metafile: true,
       onSuccess: async () => addGrammarAndNotices(outDir),
     },
