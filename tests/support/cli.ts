@@ -12,6 +12,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
+import { stopHost } from '../../src/client/daemon-control.ts';
 
 interface Options {
   env?: Record<string, string>;
@@ -85,7 +86,8 @@ export function createCli(built: { cli: string }, config?: object) {
     const profiles = join(homeDir, 'profiles');
     for (const profile of existsSync(profiles) ? readdirSync(profiles) : []) {
       if (!existsSync(descriptor(profile)) || killed.has(cli.host(profile).pid)) continue;
-      await cli.run(['daemon', 'stop', '--force', '--profile', profile], { cwd: root });
+      // A test may have left a Host that can't be reached.
+      await stopHost({ homeDir, profile, force: true }).catch(() => {});
     }
     rmSync(root, { recursive: true, force: true });
   });
