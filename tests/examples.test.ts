@@ -4,6 +4,7 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { useBuild } from './support/built.ts';
 import { createCli } from './support/cli.ts';
 import { type MockReply, startMockModel, textOf } from './support/mock-model.ts';
+import { readProject, typeErrorsIn } from './support/types.ts';
 
 // Beside the build and its package.json, the examples find `troupe/...` by its exports, as a user's code does.
 const built = useBuild();
@@ -100,9 +101,8 @@ test('both entries of the package give the paths', async () => {
   expect(await done).toEqual({ code: 0, stdout: 'true queued.waiting\n', stderr: '' });
 });
 
-test('the examples are well typed', { timeout: 180_000 }, async () => {
-  const [tsc, project] = ['node_modules/typescript/bin/tsc', 'examples'].map((path) =>
-    join(process.cwd(), path),
-  );
-  expect(await node([tsc, '-p', project])).toEqual({ code: 0, stdout: '', stderr: '' });
+test('the examples are well typed', { timeout: 180_000 }, () => {
+  const { fileNames, options, errors } = readProject('examples/tsconfig.json');
+  expect(errors).toEqual([]);
+  expect(typeErrorsIn(fileNames, options)).toBe('');
 });

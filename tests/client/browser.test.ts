@@ -2,21 +2,7 @@ import { createContext, runInContext } from 'node:vm';
 import { build } from 'esbuild';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-
-/** The type errors of some files under the project's own options. */
-function typeErrors(files: string[], overrides: object) {
-  const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
-  const { options } = ts.convertCompilerOptionsFromJson({ ...config.compilerOptions, ...overrides }, '.');
-  const program = ts.createProgram(files, options);
-  const errors = ts.getPreEmitDiagnostics(program).map(({ file, start, messageText }) => {
-    const line = file && file.getLineAndCharacterOfPosition(start ?? 0).line + 1;
-    return `${file?.fileName}:${line} ${ts.flattenDiagnosticMessageText(messageText, '\n')}`;
-  });
-  return {
-    errors,
-    usesNode: program.getSourceFiles().some(({ fileName }) => fileName.includes('@types/node')),
-  };
-}
+import { readProject, typeErrorsIn } from '../support/types.ts';
 
 test('troupe/client bundles for a browser, and loads with no Node global', async () => {
   const { outputFiles, metafile } = await build({
@@ -55,9 +41,13 @@ test('troupe/client bundles for a browser, and loads with no Node global', async
 });
 
 test("troupe/contract compiles without Node's types", { timeout: 120_000 }, () => {
-  expect(typeErrors(['src/contract/index.ts'], { types: [] })).toEqual({ errors: [], usesNode: false });
+  const { options } = readProject('tsconfig.json');
+  const program = ts.createProgram(['src/contract/index.ts'], { ...options, types: [] });
+  expect(ts.formatDiagnostics(ts.getPreEmitDiagnostics(program), ts.createCompilerHost(options))).toBe('');
+  const loaded = program.getSourceFiles().map(({ fileName }) => fileName);
+  expect(loaded.filter((path) => path.includes('@types/node'))).toEqual([]);
 });
 
 test('stubs and snapshots are typed, and fit useSelector', { timeout: 120_000 }, () => {
-  expect(typeErrors(['tests/client/typed-usage.ts'], {}).errors).toEqual([]);
+  expect(typeErrorsIn(['tests/client/typed-usage.ts'], readProject('tsconfig.json').options)).toBe('');
 });
