@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Page } from 'playwright-core';
 import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
@@ -7,7 +6,10 @@ import { connectClient } from '../../src/client/node.ts';
 import { useBuild } from '../support/built.ts';
 import { createCli } from '../support/cli.ts';
 import { startMockModel } from '../support/mock-model.ts';
-import { needs } from '../support/needs.ts';
+import { locate, needs } from '../support/needs.ts';
+
+/** The shell is the same engine without a browser's windows, and opens a page with half the work. */
+const program = locate('chromium-headless-shell') ? 'chromium-headless-shell' : 'chromium';
 
 export const wide = { width: 1440, height: 900 };
 export const narrow = { width: 390, height: 800 };
@@ -22,7 +24,7 @@ interface WebOptions extends BrowserContextOptions {
  * a mock model, a Session and a browser profile. An uncaught error or a breach of the page's policy fails the test.
  */
 export function useWeb() {
-  needs('chromium');
+  needs(program);
   const built = useBuild();
   let browser: Promise<Browser> | undefined;
   afterAll(async () => (await browser)?.close());
@@ -82,10 +84,9 @@ export function useWeb() {
 }
 
 function launch() {
-  const executablePath = execFileSync('/bin/sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
   // A name for loopback that a browser does not count as secure, as it would not a LAN's.
   const args = ['--host-resolver-rules=MAP lan.test 127.0.0.1'];
-  return chromium.launch({ executablePath, args, env: { PATH: process.env.PATH ?? '' } });
+  return chromium.launch({ executablePath: locate(program), args, env: { PATH: process.env.PATH ?? '' } });
 }
 
 export const titled = (page: Page, name: string | RegExp) =>
