@@ -46,7 +46,11 @@ const ways: Record<string, Way> = {
       needsSshd();
       built = useBuild();
       // Else the built `troupe proxy` would replace the test's Host, as one of an older build.
-      beforeAll(() => void Object.assign(build, { version: '999.0.0' }));
+      beforeAll(() => {
+        const { version } = build;
+        Object.assign(build, { version: '999.0.0' });
+        return () => void Object.assign(build, { version });
+      });
     },
     to: async ({ homeDir }) => (await startSshd(built, { homeDir })).transport(),
   },
