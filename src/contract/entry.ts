@@ -123,6 +123,12 @@ export function labelOf({ name, input }: Pick<ToolUse, 'name' | 'input'>): strin
   return `${name} ${titleOf(input)}`;
 }
 
+function typingOf({ jobId, text, keys }: Record<string, unknown>): string | undefined {
+  if (typeof jobId !== 'string' || (text === undefined && keys === undefined)) return undefined;
+  const pressed = Array.isArray(keys) ? keys.map((key) => typeof key === 'string' && `<${key}>`) : [];
+  return [jobId, typeof text === 'string' && text, ...pressed].filter(Boolean).join(' ');
+}
+
 function titleOf(input: unknown): string {
   const fields = (input ?? {}) as Record<string, unknown>;
   const subject =
@@ -132,6 +138,7 @@ function titleOf(input: unknown): string {
     fields.path ??
     fields.url ??
     fields.query ??
+    typingOf(fields) ??
     fields.jobId ??
     fields.taskName ??
     fields.actorPath ??

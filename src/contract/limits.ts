@@ -184,6 +184,11 @@ export const limits = {
   /** A job's unread output is held in memory, as is a server's stderr. Past these the middle is dropped. */
   jobOutputBytes: 4 * MiB,
   serviceOutputBytes: 512 * KiB,
+  /** Nothing says when a program waits for input. A prompt counts once it has rested, and past the wait the call returns without one. */
+  promptQuietMs: 300,
+  promptWaitMs: 5000,
+  /** Linux drops what is past 4,095 bytes of a typed line. Past it nothing is typed. */
+  typedLineBytes: 4000,
   /** Lines in one `read`, unless it names a number. Past it the model is told where to go on. */
   readLines: 2000,
   /** One minified line must not fill a `read` or a `grep`. Past these the line is cut, and says so. */

@@ -5,6 +5,7 @@ import { write } from './files/write.ts';
 import { glob } from './search/glob.ts';
 import { grep } from './search/grep.ts';
 import { bash } from './shell/bash.ts';
+import { jobInput } from './shell/job-input.ts';
 import { jobKill, jobOutput } from './shell/jobs.ts';
 import type { Tool } from './tool.ts';
 import { webFetch } from './web/web-fetch.ts';
@@ -25,4 +26,5 @@ export const builtinTools: readonly Tool[] = [
   todoWrite,
   askUser,
   exitPlanMode,
+  jobInput,
 ];

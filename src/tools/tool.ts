@@ -5,7 +5,7 @@ import type { Grant, InteractionResponse, Question } from '../contract/interacti
 import type { ToolDescriptor } from '../contract/model.ts';
 import type { SandboxObservation } from '../contract/statistics.ts';
 import type { Outcome } from './processes/managed-process.ts';
-import type { Processes } from './processes/processes.ts';
+import type { Job, Processes } from './processes/processes.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 import type { Secret } from './secrets/strike.ts';
 
@@ -15,8 +15,15 @@ export type Intent =
   | { kind: 'read'; path: string }
   // The diff is made on demand, since making it opens the file, which the gate may not allow.
   | { kind: 'edit'; path: string; morePaths?: string[]; preview(): Promise<Preview> }
-  // `folder` is where it starts, if not at the top of the Project.
-  | { kind: 'shell'; command: string; folder?: string; unsandboxed: boolean; secrets?: string[] }
+  // `folder` is where it starts, if not at the top of the Project. With `typedInto` it is input for that job.
+  | {
+      kind: 'shell';
+      command: string;
+      folder?: string;
+      unsandboxed: boolean;
+      secrets?: string[];
+      typedInto?: Job;
+    }
   | { kind: 'network'; url: string }
   // Starting that outside agent; or, with no id, what one would do by itself.
   | { kind: 'outside'; registrationId?: string }
@@ -59,6 +66,8 @@ export interface Workspace {
   /** Where the Session's long results are kept. It may not exist yet. */
   outputDir?: string;
   webSearch?(): WebSearch;
+  /** The caller's own jobs. */
+  jobs?(): Job[];
 }
 
 /** The first and the last, counting from 1. */
@@ -99,6 +108,8 @@ export interface ToolContext extends Workspace {
   owner: string;
   /** Aborts on Stop. The tool then settles, but only once its work has ended. */
   signal: AbortSignal;
+  /** Aborts when a person steers. A call that only waits should then return. */
+  steered?: AbortSignal;
   /** A command's whole environment, with the secrets already taken out. */
   env: Env;
   shell: string;

@@ -68,6 +68,7 @@ export function workbench(ledger: Partial<ProcessLedger> = {}) {
         signal: new AbortController().signal,
         permits: async () => false,
         progress: () => {},
+        jobs: () => processes.jobsOf(overrides.sessionId ?? 'session'),
         ...overrides,
       };
       try {

@@ -8,6 +8,7 @@ import type { RunMachineEvent } from '../../machines/run.ts';
 import type { Repeat } from '../../machines/run-events.ts';
 import { isBlank } from '../../providers/messages.ts';
 import { Drafts } from '../drafts.ts';
+import { noteEndedJobs } from '../ended-jobs.ts';
 import { untilOf } from '../queue.ts';
 import type { ToolCalls } from '../tool-call/tool-calls.ts';
 import { mendWorktree } from '../worktree.ts';
@@ -59,6 +60,7 @@ export class Steps {
       const toModel = `The user has undone or redone changes to files, so read any of these again before you rely on it. ${note}`;
       session.transcript.append({ type: 'notice', text: `Files were restored. ${note}`, toModel, runId });
     }
+    noteEndedJobs(session, runId);
     for (const { from, text } of session.agents.collect(session.actorPath)) {
       session.transcript.append({ type: 'user', from, text, runId });
     }

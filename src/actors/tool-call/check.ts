@@ -125,6 +125,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     grants: [...grants.map((grant) => grantInWorktree(grant, project)), ...run.grants],
     denyRead: config.denyRead,
     tempDir: () => tempDirOf(run.session),
+    jobs: () => services.processes.jobsOf(run.session.id),
     outputDir: services.outputs.folderOf(root.id),
     webSearch: () => webSearchOf(run),
     sandbox: {

@@ -60,7 +60,7 @@ export async function effectsOf(
 ): Promise<CallEffects | undefined> {
   if (intent.kind === 'edit') return newEffects(run, { isEdit: true, isUnseen: true });
   if (!tool.changesFiles) return undefined;
-  if (intent.kind !== 'shell') return newEffects(run, { isUnseen: true });
+  if (intent.kind !== 'shell' || intent.typedInto) return newEffects(run, { isUnseen: true });
   const { command: text, folder } = intent;
   const checks = (await readChecks(text)) ?? (isRunsCheck ? { check: text } : undefined);
   const command = commandOf(run, text, checks, folder && relative(run.session.project.workDir, folder));

@@ -5,6 +5,7 @@ import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import type { KnownSecrets } from '../../tools/secrets/known.ts';
 import { requireNoneInCall } from '../../tools/secrets/placeholders.ts';
 import { type FileMemory, pathsOf, type ToolResult } from '../../tools/tool.ts';
+import { noteEndedJobsIfIdle } from '../ended-jobs.ts';
 import { afterTool, toolUses } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { commandEnvironment, tempDirOf } from '../sandbox/surroundings.ts';
@@ -22,6 +23,7 @@ export async function execute(
   cleared: Cleared,
   files: FileMemory,
   signal: AbortSignal,
+  steered: AbortSignal,
 ): Promise<ToolResult> {
   const { session, runId, authority } = run;
   const { services, feed, project } = session;
@@ -60,6 +62,7 @@ export async function execute(
       tempDir: () => tempDirOf(session),
       webSearch: () => webSearchOf(run),
       signal,
+      steered,
       env: commandEnvironment(run),
       shell: session.settings.shell,
       sandbox,
@@ -83,6 +86,8 @@ export async function execute(
   progress.cancel();
   if (result.job) void result.job.then(commandEnded);
   else await commandEnded?.();
+  // What was stopped, as by an Exit or a deletion, is no news to a person.
+  void result.job?.then(({ cause }) => cause !== 'stopped' && noteEndedJobsIfIdle(session));
   // The call itself may have made such a file, and shown it.
   secrets?.refresh();
   if (cleared.note) result = { ...result, text: `${result.text}\n${cleared.note}` };

@@ -41,7 +41,7 @@ export class GuardedCommand {
   ): Promise<GuardedCommand> {
     const { services, project } = run.session;
     const guards = await services.checkpoints.loadGuards();
-    const isJob = Object(input).background === true;
+    const isJob = Object(input).background === true || Object(input).terminal === true;
     const writesGit = !isJob || (intent.kind === 'shell' && usesGit(intent.command));
     const repository = writesGit ? undefined : findRepository(project.workDir);
     const guard = await guards.begin(project, author, { isJob, readOnly: repository && wholeOf(repository) });

@@ -41,6 +41,7 @@ export class ToolCallActor {
   wasCutOff = false;
   readonly #actor: Actor<typeof toolCallMachine>;
   readonly #stop = new AbortController();
+  readonly #steered = new AbortController();
   readonly #seq: number;
   #entry: ToolEntry;
   #record: ToolRecord;
@@ -114,6 +115,12 @@ export class ToolCallActor {
       this.send(keepAnswerToEvent(interaction));
   }
 
+  /** One that is executing goes on, unless it only waits. */
+  skip(reason: string): void {
+    this.send({ type: 'call.refused', reason });
+    this.#steered.abort(reason);
+  }
+
   /** One that is executing ends when its tool returns. */
   stop(reason: string): void {
     this.send({ type: 'call.refused', reason });
@@ -164,7 +171,7 @@ export class ToolCallActor {
     const written: FileChangeRow[] = [];
     const result = signal.aborted
       ? undefined
-      : await execute(run, id, cleared, fileMemory(session, author, written), signal);
+      : await execute(run, id, cleared, fileMemory(session, author, written), signal, this.#steered.signal);
     // An Exit waits for this work, and the next Host finishes what this one can't.
     const ending = await guarded?.end(result, () => !signal.aborted && !result?.unconfirmed);
     const closing = ending?.changes ?? (recording ? closeRecording(run, recording, result?.job) : written);

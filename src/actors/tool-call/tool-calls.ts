@@ -91,7 +91,7 @@ export class ToolCalls {
   }
 
   skipForSteer(): void {
-    for (const call of this.#calls.values()) call.send({ type: 'call.refused', reason: notRun.steered });
+    for (const call of this.#calls.values()) call.skip(notRun.steered);
   }
 
   stop(): void {

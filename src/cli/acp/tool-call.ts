@@ -16,6 +16,7 @@ const kinds = new Map<string, ToolKind>([
   ['glob', 'search'],
   ['bash', 'execute'],
   ['job_output', 'read'],
+  ['job_input', 'execute'],
   ['job_kill', 'execute'],
   ['web_fetch', 'fetch'],
   ['read_history', 'search'],

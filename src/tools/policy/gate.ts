@@ -2,6 +2,7 @@ import { noSandbox } from '../sandbox/sandbox.ts';
 import type { Intent } from '../tool.ts';
 import { judgeEdit, judgeRead } from './files.ts';
 import { judgeShell } from './shell.ts';
+import { judgeTyping } from './typing.ts';
 import { allow, ask, granted, type JudgedCall, type Policy, refuse, type Verdict } from './verdict.ts';
 
 /** Decides whether a tool call runs, asks or is refused. It changes nothing, so it may be asked again. */
@@ -15,7 +16,9 @@ export async function judge(call: JudgedCall, policy: Policy): Promise<Verdict> 
     case 'edit':
       return judgeEdit(call, intent, policy);
     case 'shell':
-      return judgeShell(call, intent, policy);
+      return intent.typedInto
+        ? judgeTyping(call, intent.command, intent.typedInto, policy)
+        : judgeShell(call, intent, policy);
     case 'network':
       return judgeFetch(call, intent.url, policy);
     case 'outside':

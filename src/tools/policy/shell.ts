@@ -29,8 +29,7 @@ export async function judgeShell(
 ): Promise<Verdict> {
   const { mode, rules, adminRules } = policy;
   // With no rule to catch it, a command that the mode allows is never parsed.
-  const catchers = [adminRules.forbid, adminRules.prompt, rules.forbid, rules.prompt].flat();
-  const parsed = catchers.length > 0 ? await readCommandLine(command) : undefined;
+  const parsed = hasCatchers(policy) ? await readCommandLine(command) : undefined;
   const objection = parsed && objectionTo(parsed, policy);
   if (objection?.refuses) return refuse(objection.reason);
   if (mode === 'full-access') return allow();
@@ -116,8 +115,15 @@ function judgeSecrets(
   });
 }
 
+export function hasCatchers({ rules, adminRules }: Policy): boolean {
+  return [adminRules.forbid, adminRules.prompt, rules.forbid, rules.prompt].flat().length > 0;
+}
+
 /** What the `forbid` and `prompt` rules have against a line: it is refused, or a person must be asked. */
-function objectionTo(line: CommandLine, policy: Policy): { refuses: boolean; reason: string } | undefined {
+export function objectionTo(
+  line: CommandLine,
+  policy: Policy,
+): { refuses: boolean; reason: string } | undefined {
   const { rules, adminRules } = policy;
   const neverAsks = policy.mode === 'full-access';
 
@@ -151,7 +157,7 @@ function describe(kind: 'forbid' | 'prompt', { rule, certain }: Catch): string {
     : `Reading this line can't tell whether it matches the ${kind} rule "${rule}".`;
 }
 
-async function sandboxFor(policy: Policy, variables: string[]): Promise<Sandbox> {
+export async function sandboxFor(policy: Policy, variables: string[]): Promise<Sandbox> {
   const { mode, sandbox, workDir, homeDir, outputDir, hostEnv, denyRead } = policy;
   if (sandbox.mode === 'off') return noSandbox;
   const { session, judgeConnection } = sandbox;

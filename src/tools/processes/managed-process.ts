@@ -17,6 +17,7 @@ import { Countdown } from './countdown.ts';
 import { Family } from './family.ts';
 import { Output } from './output.ts';
 import type { HeldProcess } from './spawn-held.ts';
+import type { Screen } from './terminal.ts';
 
 export type Outcome = ProcessOutcome;
 
@@ -54,11 +55,13 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
   private readonly exited: Promise<unknown>;
   private readonly closed: Promise<unknown>;
   private readonly actor: Actor<typeof managedProcessMachine> = createActor(ManagedProcess.machine);
+  private drawn: Promise<void> | undefined;
   private timeout: Countdown | undefined;
 
   constructor(
     readonly record: ProcessRecord,
     private readonly held: HeldProcess,
+    readonly screen?: Screen,
   ) {
     super();
     const { child, stream } = held;
@@ -69,7 +72,9 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
       : limits.toolOutputBytes - limits.toolResultLength;
     this.output = new Output(record.service ? limits.serviceOutputBytes : commandBytes);
     this.exited = new Promise((resolve) => child.once('exit', resolve));
-    this.closed = new Promise((resolve) => stream.once('close', resolve).on('error', resolve));
+    this.closed = new Promise((resolve) => stream.once('close', resolve).on('error', resolve)).then(
+      () => this.drawn,
+    );
     this.finished = new Promise((resolve, reject) => {
       const next = ({ value, context }: SnapshotFrom<typeof managedProcessMachine>): void => {
         if (value === 'gone') this.emit('gone');
@@ -85,12 +90,17 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
       if (!gone) await this.closed.then(() => this.end());
     });
 
+    screen?.onAnswer((answer) => child.stdin?.writableNeedDrain || this.type(answer));
     stream.setEncoding('utf8').on('data', (text: string) => {
-      this.output.append(text);
-      this.emit('output', text);
+      const hear = (kept: string): void => {
+        this.output.append(kept);
+        this.emit('output', text);
+        setImmediate(() => stream.resume());
+      };
       // One chunk a turn of the event loop, so that a flood leaves time for other Sessions.
       stream.pause();
-      setImmediate(() => stream.resume());
+      if (screen) this.drawn = screen.draw(text).then(hear);
+      else hear(text);
     });
   }
 
@@ -118,6 +128,14 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
   /** Lets the command begin. */
   release(timeoutMs?: number): void {
     this.send({ type: 'start.recorded', timeoutMs });
+  }
+
+  /** Sends keys to its terminal. */
+  type(keys: string): void {
+    const { stdin } = this.held.child;
+    if (stdin?.writableNeedDrain)
+      throw new Error('Nothing was typed: the job has yet to read its earlier input.');
+    stdin?.write(keys);
   }
 
   /** Stops its timeout's clock, until what it gives is called. */
@@ -150,7 +168,7 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
 
   private begin(timeoutMs: number | undefined): void {
     this.held.child.stdin?.write('\n');
-    if (!this.record.service) this.held.child.stdin?.end();
+    if (!this.record.service && !this.screen) this.held.child.stdin?.end();
     if (timeoutMs !== undefined)
       this.timeout = new Countdown(timeoutMs, () => this.send({ type: 'time.expired' }));
   }

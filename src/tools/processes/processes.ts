@@ -6,6 +6,7 @@ import { noSandbox, type PreparedCommand, type Sandbox } from '../sandbox/sandbo
 import { Family, markerName } from './family.ts';
 import { ManagedProcess } from './managed-process.ts';
 import { spawnHeld } from './spawn-held.ts';
+import type { Screen } from './terminal.ts';
 
 export interface ProcessLedger {
   /** The command begins only once this has resolved. */
@@ -22,6 +23,10 @@ interface Launch extends Omit<ProcessRecord, 'id' | 'pid' | 'startTime'> {
   timeoutMs?: number;
   /** For a service written for Node: it gets a channel that carries messages and sockets. */
   hasChannel?: boolean;
+  /** Where `prepared` goes, if not to `workDir`. */
+  folder?: string;
+  /** For a job that runs in a terminal. Its input then stays open. */
+  screen?: Screen;
   /** Once aborted, it keeps a command from beginning. */
   signal: AbortSignal;
 }
@@ -41,6 +46,11 @@ interface ServiceLaunch
 export interface Job {
   process: ManagedProcess;
   sandbox: Sandbox;
+  folder?: string;
+  /** What has been typed of a line that has not been entered. The gate judges it with the rest. */
+  openLine: string;
+  /** Whether the model knows that it has ended. */
+  isEndTold: boolean;
 }
 
 /** Every command that a Host has started and not yet seen gone. */
@@ -54,18 +64,20 @@ export class Processes {
 
   /** Records a command, and only then lets it begin, so that no crash leaves an unrecorded orphan. */
   async start(launch: Launch): Promise<ManagedProcess> {
-    const { prepared, sandbox, workDir, timeoutMs, signal, hasChannel, ...facts } = launch;
+    const { prepared, sandbox, workDir, timeoutMs, signal, hasChannel, folder, screen, ...facts } = launch;
     const id = randomBytes(6).toString('hex');
     const dispose = (): Promise<void> => prepared.dispose().catch(() => {});
     const env = { ...prepared.env, [markerName]: id };
-    const held = await spawnHeld(prepared, env, workDir, { ...facts, hasChannel }).catch(
-      async (error: unknown) => {
-        await dispose();
-        throw error;
-      },
-    );
+    const held = await spawnHeld(prepared, env, workDir, {
+      ...facts,
+      hasChannel,
+      hasInput: screen !== undefined,
+    }).catch(async (error: unknown) => {
+      await dispose();
+      throw error;
+    });
     const record = { ...facts, id, pid: held.pid, startTime: held.startTime };
-    const process = new ManagedProcess(record, held);
+    const process = new ManagedProcess(record, held, screen);
     this.live.set(id, process);
     process.once('gone', () => {
       this.live.delete(id);
@@ -83,7 +95,7 @@ export class Processes {
       throw error;
     }
 
-    if (record.background) this.jobs.set(id, { process, sandbox });
+    if (record.background) this.jobs.set(id, { process, sandbox, folder, openLine: '', isEndTold: false });
     if (this.live.has(id)) process.once('gone', () => this.retire(record));
     else this.retire(record);
     if (signal.aborted) await process.end();

@@ -24,12 +24,16 @@ export async function spawnHeld(
   { wrapper = [], argv }: { wrapper?: string[]; argv: string[] },
   env: Env,
   cwd: string,
-  { service: isService, hasChannel }: { service?: boolean; hasChannel?: boolean },
+  {
+    service: isService,
+    hasChannel,
+    hasInput,
+  }: { service?: boolean; hasChannel?: boolean; hasInput?: boolean },
 ): Promise<HeldProcess> {
   const pipe = process.platform === 'linux' ? await realPipe() : undefined;
   try {
     const output = pipe?.writeFd ?? 'pipe';
-    const script = isService ? hold : `${hold} </dev/null 2>&1`;
+    const script = isService ? hold : `${hold} ${hasInput ? '' : '</dev/null'} 2>&1`;
     const held = ['/bin/sh', '-c', script, 'troupe'];
     // Only with a real pipe can a wrapper that goes first share the command's output.
     const [program = '', ...args] = pipe ? [...wrapper, ...held, ...argv] : [...held, ...wrapper, ...argv];

@@ -30,7 +30,7 @@ export class Confined implements Sandbox {
 
   constructor(
     private readonly backend: Backend,
-    private readonly confinement: Confinement,
+    readonly confinement: Confinement,
   ) {
     this.observation = { state: 'applied', backend: backend.backend };
   }

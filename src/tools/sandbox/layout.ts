@@ -12,6 +12,7 @@ import type { Network } from './network/network.ts';
 import type { JudgeConnection } from './network/traffic.ts';
 import type { Backend } from './probe.ts';
 import { findRepository, pointer, type Repository, real, wholeOf } from './repository.ts';
+import type { Rights } from './sandbox.ts';
 
 /** What a Session's sandboxed commands share. */
 export interface SharedSandbox {
@@ -23,14 +24,7 @@ export interface SharedSandbox {
 }
 
 /** What one command may reach. */
-export interface Confinement extends Workspace {
-  /** Folders as the user wrote them. The Project is writable only if it is among them. */
-  writable: string[];
-  denyRead: readonly string[];
-  /** The secret variables that it gets. */
-  variables: readonly string[];
-  /** With `proxy` each host is judged, and `open` is this machine's own network. */
-  network: 'none' | 'proxy' | 'open';
+export interface Confinement extends Omit<Workspace, 'denyRead'>, Rights {
   judgeConnection: JudgeConnection;
   session: SharedSandbox;
   hostEnv: Env;

@@ -30,9 +30,22 @@ export interface ShellCommand {
   signal: AbortSignal;
 }
 
+/** The part of a confinement that the mode, the config and the call choose. */
+export interface Rights {
+  /** Folders as the user wrote them. The Project is writable only if it is among them. */
+  writable: string[];
+  denyRead: readonly string[];
+  /** The secret variables that it gets. */
+  variables: readonly string[];
+  /** With `proxy` each host is judged, and `open` is this machine's own network. */
+  network: 'none' | 'proxy' | 'open';
+}
+
 /** What confines one shell command. */
 export interface Sandbox {
   observation: SandboxObservation;
+  /** Absent where it confines nothing. */
+  confinement?: Rights;
   prepare(command: ShellCommand): Promise<PreparedCommand>;
   /** Settles the questions that an ended command left open. One that failed waits for their answers. */
   settle(hasFailed: boolean): Promise<void>;

@@ -1,7 +1,8 @@
 import type { Env } from '../../contract/common.ts';
 import { type Area, type Confinement, type Layout, outerFirst, pinnedFolders } from './layout.ts';
 
-// The last rule that matches decides. A plain `mktemp` and `xcrun` ignore TMPDIR, and get their names in the user's temp folder.
+// The last rule that matches decides. Only a terminal made inside the sandbox has the pty extension.
+// A plain `mktemp` and `xcrun` ignore TMPDIR, and get their names in the user's temp folder.
 const base = `(version 1)
 (deny default)
 (allow process-exec process-fork file-read* pseudo-tty ipc-posix-sem ipc-posix-shm)
@@ -10,6 +11,8 @@ const base = `(version 1)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
 (allow file-write-data file-ioctl
   (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow file-write* file-ioctl (literal "/dev/tty")
+  (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 (allow mach-lookup
   (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.opendirectoryd.membership"
     "com.apple.system.logger" "com.apple.logd" "com.apple.bsd.dirhelper"))

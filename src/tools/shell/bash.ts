@@ -1,18 +1,20 @@
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
-import { tail } from '../../contract/text.ts';
 import { statNow } from '../../system/stat.ts';
 import { backgroundNames, commandFromWords, folderNames, timeoutAs } from '../aliases.ts';
 import { argumentText, defineTool } from '../define.ts';
 import type { ManagedProcess } from '../processes/managed-process.ts';
+import { inTerminal, Screen } from '../processes/terminal.ts';
 import { isInside, realTarget } from '../real-path.ts';
 import type { ToolContext, ToolResult, Workspace } from '../tool.ts';
-import { hasFailed, plainText, report } from './report.ts';
+import { findJob } from './jobs.ts';
+import { hasFailed, report, reportJob } from './report.ts';
+import { showing, untilPrompt } from './waiting.ts';
 
 export const bash = defineTool({
   name: 'bash',
   description: `Run a shell command, and get its output (stdout and stderr together) and exit code.
-Each call is a new shell: cd and variables do not carry over, so chain with &&. There is no stdin, terminal, pager or editor, so pass the flags that avoid prompts. Long output is kept in a file, so don't pipe it to tail.
+Each call is a new shell: cd and variables do not carry over, so chain with &&. There is no stdin, pager or editor, so pass the flags that avoid prompts. Long output is kept in a file, so don't pipe it to tail.
 Whatever a command leaves running is ended when it exits. For a server, a watcher or a very long task, set background instead of using & or nohup.`,
   input: z.object({
     command: argumentText,
@@ -25,6 +27,10 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
         `Milliseconds until it is ended, at most ${limits.commandMaxTimeoutMs}. Default: ${limits.commandTimeoutMs}, or never in the background.`,
       ),
     background: z.boolean().optional().describe('Return at once, with a jobId for job_output and job_kill.'),
+    terminal: z
+      .boolean()
+      .optional()
+      .describe('A job to type into with job_input: a REPL, debugger or prompt.'),
     unsandboxed: z
       .boolean()
       .optional()
@@ -42,6 +48,7 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
       command: ['cmd'],
       workdir: [...folderNames, 'working_directory'],
       background: backgroundNames,
+      terminal: ['tty', 'pty', 'interactive'],
       unsandboxed: ['dangerouslyDisableSandbox', 'with_escalated_permissions'],
     },
     convert: { command: commandFromWords, timeout: timeoutAs('timeoutMs') },
@@ -52,10 +59,13 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
     const folder = workdir ? await folderOf(workdir, place) : undefined;
     return { kind: 'shell', command, folder, unsandboxed, secrets };
   },
-  async run({ command, timeoutMs, background = false }, context) {
+  async run({ command, timeoutMs, terminal = false, ...given }, context) {
+    const background = terminal || given.background === true;
+    const screen = terminal ? await Screen.open() : undefined;
     const { sessionId, runId, owner, workDir, signal, sandbox, shell, env, judged } = context;
     const folder = judged?.kind === 'shell' ? judged.folder : undefined;
-    const prepared = await sandbox.prepare({ shell, command, env, background, signal });
+    const confined = await sandbox.prepare({ shell, command, env, background, signal });
+    const prepared = { ...confined, argv: inFolder(folder, confined.argv) };
     const asked = timeoutMs && Math.min(timeoutMs, limits.commandMaxTimeoutMs);
     const process = await context.processes.start({
       sessionId,
@@ -63,19 +73,15 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
       owner,
       command,
       background,
-      prepared: { ...prepared, argv: inFolder(folder, prepared.argv) },
+      prepared: terminal ? inTerminal(prepared) : prepared,
+      screen,
+      folder,
       sandbox,
       workDir,
       timeoutMs: asked ?? (background ? undefined : limits.commandTimeoutMs),
       signal,
     });
-    const result =
-      background && !process.outcome
-        ? {
-            text: `Started, with jobId "${process.record.id}". Read it with job_output; end it with job_kill.`,
-            job: process.finished,
-          }
-        : await runToEnd(process, context);
+    const result = await (background ? beginJob : runToEnd)(process, context);
     return { ...result, sandbox: sandbox.observation };
   },
 });
@@ -97,20 +103,27 @@ function inFolder(folder: string | undefined, argv: string[]): string[] {
     : argv;
 }
 
+/** A job with a terminal gives its first prompt, which saves the model a call. */
+async function beginJob(process: ManagedProcess, context: ToolContext): Promise<ToolResult> {
+  const job = findJob(process.record.id, context.processes.jobsOf(context.sessionId));
+  if (process.screen) await untilPrompt(process, limits.promptWaitMs, context);
+  if (process.outcome) {
+    job.isEndTold = true;
+    return runToEnd(process, context);
+  }
+  const use = process.screen
+    ? `Type with job_input; end it with job_kill.\n${reportJob(job).text}`
+    : 'Read it with job_output; end it with job_kill. Its end starts no new turn, so if you need its result, wait with waitMs before you end yours.';
+  return { text: `Started, with jobId "${process.record.id}". ${use}`, job: process.finished };
+}
+
 async function runToEnd(process: ManagedProcess, context: ToolContext): Promise<ToolResult> {
-  let recent = '';
-  const show = (text: string): void => {
-    recent = tail(recent + text, limits.itemDetailLength);
-    context.progress(plainText(recent));
-  };
   const stop = (): void => void process.end();
 
-  process.on('output', show);
   context.signal.addEventListener('abort', stop);
   if (context.signal.aborted) stop();
-  const outcome = await process.finished;
+  const outcome = await showing(process, context, process.finished);
   context.signal.removeEventListener('abort', stop);
-  process.off('output', show);
   await context.sandbox.settle(hasFailed(outcome));
   return { ...report(process, context.sandbox), exit: outcome, unconfirmed: !outcome.gone };
 }
