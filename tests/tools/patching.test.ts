@@ -23,6 +23,7 @@ test.each([
   ['a header that is also context', 'f:\na\n', '@@ f:\n f:\n-a\n+A', 'f:\nA\n'],
   ['context that two hunks share', 'a\nb\nc\n', '@@\n-a\n+A\n b\n@@\n b\n-c\n+C', 'A\nb\nC\n'],
   ["git's line numbers", 'a\nb\n', '@@ -1,2 +1,2 @@\n a\n-b\n+B', 'a\nB\n'],
+  ['a blank line as its last context', 'x\ny\nx\n\n', '-x\n+X\n', 'x\ny\nX\n\n'],
   ['End of File', 'x\ny\nx\n', '-x\n+X\n*** End of File', 'x\ny\nX\n'],
   ['only new lines', 'a\n', '@@\n+b', 'a\nb\n'],
   ['an empty file', '', '@@\n+b', 'b\n'],
@@ -48,7 +49,8 @@ test.each([
 });
 
 test.each([
-  ['@@ def h():\n-    x\n+    y', /fits at lines 3 and 6, and its @@ line, "def h\(\):", is not/],
+  ['@@ def h():\n-    x\n+    y', /fits at lines 3 and 6, and its @@ line, "def h\(\):", does not/],
+  ['@@ class B:\n-  def g():\n+  def h():\n@@ class A:\n-  def f():\n+  def i():', /fits at lines 7 and 2/],
   ['@@ -8 +8 @@\n-    x\n+    y', /fits at lines 3 and 6/],
   ['@@ class B:\n+  z', /only adds lines/],
   ['@@\n-class B:\n+class C:\n@@\n-class A:\n+class D:', /Hunk 2 of f: Its lines are at line 1/],

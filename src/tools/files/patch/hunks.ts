@@ -105,7 +105,7 @@ export function findHunks(hunks: Hunk[]): Finder {
     const lines = new Lines(file.text);
     const replacements: Replacement[] = [];
     const notes: string[] = [];
-    let passed: Passed = { hunk: 0, change: 0 };
+    let passed: Passed = { hunk: 0, change: 0, headers: [] };
     for (const [index, given] of hunks.entries()) {
       try {
         const { hunk, line, note } =
@@ -114,7 +114,8 @@ export function findHunks(hunks: Hunk[]): Finder {
         replacements.push(...changes.map((it) => replacementOf(it, hunk, lines)));
         if (note) notes.push(`Hunk ${index + 1} ${note}.`);
         const length = sideOf(hunk, '-').length;
-        if (length > 0) passed = { hunk: line + length, change: changes.at(-1)?.to ?? passed.change };
+        const change = changes.at(-1)?.to ?? passed.change;
+        if (length > 0) passed = { hunk: line + length, change, headers: hunk.headers };
       } catch (error) {
         throw new Error(`Hunk ${index + 1} of ${file.name}: ${messageOf(error)}`);
       }
@@ -123,10 +124,11 @@ export function findHunks(hunks: Hunk[]): Finder {
   };
 }
 
-/** The lines after the last hunk, and after the last line that was changed. */
+/** What the hunk before leaves behind: the line after it, the line after its last change, and its headers. */
 interface Passed {
   hunk: number;
   change: number;
+  headers: string[];
 }
 
 function withSecrets(hunk: Hunk, file: Destination): Hunk {
@@ -144,7 +146,7 @@ function place(
   passed: Passed,
 ): { hunk: Hunk; line: number; note?: string } | undefined {
   const old = sideOf(hunk, '-');
-  const { from, lost } = pastHeaders(hunk.headers, lines, passed.hunk);
+  const { from, lost } = pastHeaders(hunk.headers, lines, passed);
   const count = lines.all.length;
   if (old.length === 0) {
     const namesPlace = hunk.isNumbered || (hunk.headers.length > 0 && (from < count || lost));
@@ -159,7 +161,7 @@ function place(
   const first = atEnd ?? lines.find(old, from);
   // The blank line that parts two hunks is not the file's.
   const last = hunk.lines.at(-1);
-  const endsBlank = old.length > 1 && last?.sign === ' ' && last.text === '';
+  const endsBlank = last?.sign === ' ' && last.text === '';
   if (endsBlank && (!first || (hunk.isAtEnd && !atEnd))) {
     const shorter = place({ ...hunk, lines: hunk.lines.slice(0, -1) }, lines, passed);
     if (shorter) return shorter;
@@ -169,11 +171,13 @@ function place(
   const fit = first ?? lines.find(old, earliest);
   if (!fit) return undefined;
 
-  const isSure = first && !lost && !hunk.isNumbered && (atEnd || !hunk.isAtEnd);
-  const missed = lost && `its @@ line, ${JSON.stringify(lost)}, is not in the file`;
-  if (fit.next !== undefined && !isSure) {
+  const isSure = first && !lost && !hunk.isNumbered && (atEnd || !hunk.isAtEnd) && old.some(Boolean);
+  const anywhere = isSure ? fit : (lines.find(old, 0) ?? fit);
+  const other = anywhere.line === fit.line ? anywhere.next : anywhere.line;
+  const missed = lost && `its @@ line, ${JSON.stringify(lost)}, does not lead there`;
+  if (other !== undefined && !isSure) {
     throw new Error(
-      `It fits at lines ${fit.line + 1} and ${fit.next + 1}${missed ? `, and ${missed}` : ''}. Give more lines around the change.`,
+      `It fits at lines ${fit.line + 1} and ${other + 1}${missed ? `, and ${missed}` : ''}. Give more lines around the change.`,
     );
   }
   const notes = [
@@ -186,19 +190,19 @@ function place(
   return { hunk, line: fit.line, note: notes.filter(Boolean).join(', and ') };
 }
 
-/** The line after the last of the headers, and one of them that is nowhere. */
-function pastHeaders(headers: string[], lines: Lines, start: number): { from: number; lost?: string } {
-  let from = start;
+/** The line after the last of the headers, and one of them that does not lead there. */
+function pastHeaders(headers: string[], lines: Lines, passed: Passed): { from: number; lost?: string } {
+  let from = passed.hunk;
   let lost: string | undefined;
   for (const header of headers) {
-    // One that lies behind names the class or function that the hunk before was in too.
     const line =
       lines.find([header], from)?.line ??
       lines.find([header], 0)?.line ??
       lines.findStart(header, from) ??
       lines.findStart(header, 0);
-    if (line === undefined) lost = header.trim();
-    else from = Math.max(from, line + 1);
+    if (line !== undefined && line >= from) from = line + 1;
+    // Two hunks in one class or function may both name it.
+    else if (line === undefined || !passed.headers.includes(header)) lost = header.trim();
   }
   return { from, lost };
 }

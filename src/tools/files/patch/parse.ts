@@ -40,7 +40,6 @@ export function parsePatch(patch: string): [Operation, ...Operation[]] {
       throw wrong(line, 'Start with "*** Add File: ", "*** Update File: " or "*** Delete File: ".');
   }
   const [first, ...rest] = sections.map(({ kind, path, body }): Operation => {
-    while (body.at(-1)?.[1] === '') body.pop();
     if (kind === 'add') return { kind, path, content: contentOf(body) };
     if (kind === 'update') return updateOf(path, body);
     const extra = body.find(([, text]) => text.trim());
@@ -75,7 +74,7 @@ function bodyOf(patch: string): Line[] {
 
 function contentOf(body: Line[]): string {
   let content = '';
-  for (const line of body) {
+  for (const line of body.slice(0, body.findLastIndex(([, text]) => text !== '') + 1)) {
     const [, text] = line;
     if (text.startsWith('\\ No newline')) content = content.slice(0, -1);
     else if (text === '' || text[0] === '+') content += `${text.slice(1)}\n`;
