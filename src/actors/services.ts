@@ -9,6 +9,7 @@ import type { Provider } from '../providers/catalog.ts';
 import type { Store } from '../store/store.ts';
 import type { Contributor } from '../tools/contribution.ts';
 import type { KeptOutputs } from '../tools/kept-outputs.ts';
+import type { ToolRules } from '../tools/policy/tool-rules.ts';
 import type { Processes } from '../tools/processes/processes.ts';
 import type { Allowance, Tool } from '../tools/tool.ts';
 import type { Clock } from './clock.ts';
@@ -47,6 +48,9 @@ export interface Environment {
   config(): Config;
   /** These two never throw: while the file is broken, the last good config stands in. */
   lastGoodConfig(): Config;
+  /** What the user's settings for Claude Code deny, ask for and allow, and the variables that they give commands. */
+  toolRules(): ToolRules;
+  variables(): Env;
   settingsOf(overrides: SettingsOverrides): Settings;
   provider(name: string): Provider;
   fallbacks(): { provider: string; model?: string }[];

@@ -11,7 +11,10 @@ import { colorsFor, safe, write, writeJson } from './output.ts';
 type Check = Result<'host.diagnose'>[number];
 
 /** A directory with one of these is made a Project, so that the Host can check them. */
-const ownFiles = ['.troupe', '.agents', '.claude', '.mcp.json', 'AGENTS.md', 'CLAUDE.md'];
+const ownFiles =
+  '.troupe .agents .claude .codex .opencode .mcp.json AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md opencode.json opencode.jsonc'.split(
+    ' ',
+  );
 
 export async function doctor(options: CommonOptions): Promise<void> {
   const checks = await withClient(options, async (client): Promise<Check[]> => {

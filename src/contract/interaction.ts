@@ -29,6 +29,8 @@ const permissionFields = z.object({
   path: z.string().optional(),
   diff: z.string().optional(),
   plan: z.string().optional(),
+  /** A rule or a broken file asks, so no mode or grant would let the call run. */
+  inEveryMode: z.boolean().optional(),
   grantSuggestions: z.array(grantSuggestion),
 });
 

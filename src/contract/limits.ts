@@ -487,6 +487,11 @@ export const limits = {
   /** A message, or a `.mcp.json`, is parsed whole. Past the first the connection ends; past the second it is `invalid`. */
   mcpMessageBytes: 32 * MiB,
   mcpFileBytes: 1 * MiB,
+
+  // # Other agents' files
+  /** A line on what was found, and the lines of each kind in the first notice. Past these it is cut, and `troupe doctor` has all lines. */
+  findingLength: 2000,
+  findingsInNotice: 10,
   /** Schemas crowd a request. Past this many MCP tools, or this share of the window, they are offered through a search. */
   mcpToolsOffered: 30,
   mcpToolsShare: 0.1,

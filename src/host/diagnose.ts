@@ -22,8 +22,11 @@ type Finding = Result<'host.diagnose'>[number];
 /** What is well, or a warning. A throw is an error. */
 type Check = () => Promise<string | { warning: string }>;
 
+/** One in the root folder has only the user's own files. */
+const noProject: Project = { projectId: 'none', displayName: '/', workDir: '/', createdAt: 0, updatedAt: 0 };
+
 /** Tries each thing that a Run needs, but for the provider itself, which could cost money. */
-export function diagnose(
+export async function diagnose(
   host: WholeHost,
   clientEnv: Env | undefined,
   project: Project | undefined,
@@ -112,14 +115,19 @@ export function diagnose(
     },
   };
   if (existsSync(host.paths.pairings)) checks.relay = () => checkRelay(host);
-  return Promise.all(Object.entries(checks).map(([name, check]) => findingOf(name, check)));
+  const found = await Promise.all(Object.entries(checks).map(([name, check]) => findingOf(name, check)));
+  const { inForce, notInForce } = await features.movingIn.report(project ?? noProject);
+  const more: Finding[] = [
+    { name: 'in force', state: 'ok', detail: inForce.join('\n') },
+    { name: 'not in force', state: 'warning', detail: notInForce.join('\n') },
+  ];
+  return [...found, ...more.filter(({ detail }) => detail)];
 }
 
 /** What a Run would leave out, or be held up by. */
 async function brokenFiles({ features }: WholeHost, project: Project | undefined): Promise<string[]> {
   const { prompts, hooks, memory } = features;
-  // With no Project, one in the root folder has only the user's own files.
-  const place = project ?? { projectId: 'none', displayName: '/', workDir: '/', createdAt: 0, updatedAt: 0 };
+  const place = project ?? noProject;
   const listings = [
     prompts.instructions(place),
     prompts.listSkills(place),

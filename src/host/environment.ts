@@ -9,9 +9,11 @@ import { projectDirOf, type SessionProject } from '../contract/worktree.ts';
 import { keyVariables, listProviders, type Provider, resolveProvider } from '../providers/catalog.ts';
 import { headerSecrets } from '../providers/headers.ts';
 import { type Choice, splitModel } from '../providers/model-name.ts';
+import type { ToolRules } from '../tools/policy/tool-rules.ts';
 import type { ProfilePaths } from '../transport/profile.ts';
 import { ConfigFile } from './config/config-file.ts';
 import { type FoundKey, Keys } from './config/keys.ts';
+import { noSettings, ProjectSettings, type SettingsInForce } from './features/moving-in/settings.ts';
 import { configPart, type Part, realOf } from './features/trust/parts.ts';
 import { Trust } from './features/trust/trust.ts';
 import type { HostOptions, InternalOptions } from './options.ts';
@@ -28,6 +30,8 @@ interface Sources {
   file: ConfigFile;
   keys: Keys;
   trust: Trust;
+  /** By the Project's folder. */
+  settingsOf(projectDir: string): ProjectSettings;
   startedWith: Config;
 }
 
@@ -38,6 +42,7 @@ export class HostEnvironment implements Environment {
   readonly keys: Keys;
   readonly trust: Trust;
   readonly #custom: NonNullable<HostOptions['providers']>;
+  #withDenied: { from: [Config, string[]]; config: Config } | undefined;
   #withProject: { part: Part; file: ConfigFile } | undefined;
 
   private constructor(
@@ -70,8 +75,24 @@ export class HostEnvironment implements Environment {
       roots,
       areRootsFinal: trustedProjectRoots !== undefined,
     });
+    const settings = new Map<string, ProjectSettings>();
+    const settingsOf = (projectDir: string): ProjectSettings => {
+      const found =
+        settings.get(projectDir) ??
+        new ProjectSettings({ projectDir, homeDir: realOf(paths.homeDir), hostEnv: env });
+      settings.set(projectDir, found);
+      return found;
+    };
     return new HostEnvironment(
-      { options, tokens: new Set(tokens), file, keys: new Keys(paths.keys, env), trust, startedWith },
+      {
+        options,
+        tokens: new Set(tokens),
+        file,
+        keys: new Keys(paths.keys, env),
+        trust,
+        settingsOf,
+        startedWith,
+      },
       startedWith,
     );
   }
@@ -86,8 +107,31 @@ export class HostEnvironment implements Environment {
   }
 
   config(): Config {
-    this.lastGood = this.fileInForce().current();
+    const [own, { denyRead }] = [this.fileInForce().current(), this.claudeSettings()];
+    if (denyRead.length > 0 && (this.#withDenied?.from[0] !== own || this.#withDenied.from[1] !== denyRead)) {
+      // The config's come last, so that no exception among the others lifts one of them.
+      this.#withDenied = {
+        from: [own, denyRead],
+        config: { ...own, denyRead: [...denyRead, ...own.denyRead] },
+      };
+    }
+    this.lastGood = (denyRead.length > 0 && this.#withDenied?.config) || own;
     return this.lastGood;
+  }
+
+  /** None in a library's Host, which loads no file of a Project's or of the user's. */
+  claudeSettings(): SettingsInForce {
+    const { project, trust, sources } = this;
+    if (!project || sources.options.only) return noSettings;
+    return sources.settingsOf(projectDirOf(project)).inForce((part) => trust.inForce(project, part)?.value);
+  }
+
+  toolRules(): ToolRules {
+    return this.claudeSettings().rules;
+  }
+
+  variables(): Env {
+    return this.claudeSettings().env;
   }
 
   /** The user's file, under the Project's own as that was agreed to. */
@@ -133,7 +177,11 @@ export class HostEnvironment implements Environment {
       ),
     );
     const end = this.trust.watch(worktree ? writable : [workDir, ...writable]);
-    return async () => end();
+    const endSettings = worktree ? undefined : this.sources.settingsOf(workDir).watch();
+    return async () => {
+      end();
+      endSettings?.();
+    };
   }
 
   /** The Host's own, which a Project's broken config can't keep from being hidden. */

@@ -28,6 +28,8 @@ export function mayUse({ ceiling }: RunFacts, toolName: string): boolean {
 export interface Contribution {
   /** A section of the system prompt. */
   prompt?: string;
+  /** For people alone. */
+  notice?: string;
   /** Asked before every request, since a server's tools may change in mid-Run. */
   tools?(): readonly Tool[];
 }

@@ -21,11 +21,12 @@ const unattended: Env = {
 /** A local server's stand-in key, such as `x` or `local`, is also a piece of PATH, which must stay. */
 const shortestRealKey = 8;
 
-/** A command's whole environment: what the Run's owner declared, else a minimal base, less the secrets. */
+/** A command's whole environment: what the Run's owner declared, else a minimal base, and `added`, less the secrets. */
 export function shellEnvironment(
   declared: Env | undefined,
   hostEnv: Env,
   secrets: { names: ReadonlySet<string>; values: readonly string[] },
+  added: Env = {},
 ): Env {
   const holdsSecret = (value: string): boolean =>
     secrets.values.some((secret) =>
@@ -34,7 +35,7 @@ export function shellEnvironment(
   const offered = declared
     ? Object.entries(declared)
     : Object.entries(hostEnv).filter(([name]) => baseNames.test(name));
-  const kept = offered.filter(
+  const kept = [...offered, ...Object.entries(added)].filter(
     ([name, value]) => value !== undefined && !secrets.names.has(name) && !holdsSecret(value),
   );
   return { ...Object.fromEntries(kept), ...unattended };

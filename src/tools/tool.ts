@@ -61,6 +61,8 @@ export interface Workspace {
   hostEnv?: Env;
   /** The user's patterns for what no tool may read. */
   denyRead?: readonly string[];
+  /** The patterns of further files that a search passes over, unless it is of such a file. */
+  unsearched?: readonly string[];
   /** The real path of the temp folder that the Session's commands share, where they run in a sandbox. */
   tempDir?(): Promise<string | undefined>;
   /** Where the Session's long results are kept. It may not exist yet. */

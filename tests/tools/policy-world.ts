@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { judge } from '../../src/tools/policy/gate.ts';
+import { noToolRules } from '../../src/tools/policy/tool-rules.ts';
 import type { Policy } from '../../src/tools/policy/verdict.ts';
 import { realTarget } from '../../src/tools/real-path.ts';
 import type { Intent } from '../../src/tools/tool.ts';
@@ -42,6 +43,7 @@ export function world({ base = tmpdir(), project = 'project', home = 'home' } = 
         mode: 'accept-edits',
         rules: rules(),
         adminRules: rules(),
+        toolRules: noToolRules,
         grants: [],
         denyRead: [],
         sandbox: sandbox(),

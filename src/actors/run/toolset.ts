@@ -6,6 +6,7 @@ import { exitPlanMode } from '../../tools/conversation.ts';
 import { patchOutOfShell } from '../../tools/files/patch/in-shell.ts';
 import { isListed, withPatchTool } from '../../tools/files/patch/stand-in.ts';
 import { mendCall } from '../../tools/params/slips.ts';
+import { isAlwaysDenied } from '../../tools/policy/by-rules.ts';
 import type { Tool } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
@@ -57,7 +58,8 @@ export class Toolset {
   /** What a request lists: `tools`, with a search in place of the MCP tools where those are too many. */
   offer(window: number): readonly Tool[] {
     this.#window = window;
-    const { tools } = this;
+    const { deny } = this.run.session.services.environment.toolRules();
+    const tools = this.tools.filter(({ descriptor }) => !isAlwaysDenied(descriptor.name, deny));
     const ofServers = tools.filter(({ server }) => server);
     if (!areTooMany(ofServers, window)) return tools;
     const own = tools.filter(({ server }) => !server);
@@ -118,8 +120,11 @@ export class Toolset {
       signal,
     };
     for (const given of await Promise.allSettled(services.contributors().map(async (ask) => ask(facts)))) {
-      if (given.status === 'fulfilled') this.#contributions.push(given.value ?? {});
-      else if (!signal.aborted) transcript.append({ type: 'notice', text: messageOf(given.reason), runId });
+      const contribution =
+        given.status === 'fulfilled' ? (given.value ?? {}) : { notice: messageOf(given.reason) };
+      this.#contributions.push(contribution);
+      if (contribution.notice && !signal.aborted)
+        transcript.append({ type: 'notice', text: contribution.notice, runId });
     }
   }
 }

@@ -8,7 +8,13 @@ import type { Scope } from '../scope.ts';
 /** What a Run's commands get, before a sandbox leaves any of it out. */
 export function commandEnvironment({ session, authority }: RunIdentity<Scope>): Env {
   const { environment } = session.services;
-  return shellEnvironment(authority.env, environment.hostEnv, environment.secrets(authority.env));
+  const { hostEnv } = environment;
+  return shellEnvironment(
+    authority.env,
+    hostEnv,
+    environment.secrets(authority.env),
+    environment.variables(),
+  );
 }
 
 export function sharedSandbox({ root, project, services }: Scope): SharedSandbox {

@@ -122,6 +122,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     mode: settings.current().permissionMode,
     rules: config.execPolicy,
     adminRules,
+    toolRules: environment.toolRules(),
     grants: [...grants.map((grant) => grantInWorktree(grant, project)), ...run.grants],
     denyRead: config.denyRead,
     tempDir: () => tempDirOf(run.session),

@@ -2,6 +2,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { tail } from '../../contract/text.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
+import { unsearched } from '../../tools/policy/by-rules.ts';
 import type { KnownSecrets } from '../../tools/secrets/known.ts';
 import { requireNoneInCall } from '../../tools/secrets/placeholders.ts';
 import { type FileMemory, pathsOf, type ToolResult } from '../../tools/tool.ts';
@@ -59,6 +60,7 @@ export async function execute(
       homeDir: services.homeDir,
       hostEnv: services.environment.hostEnv,
       denyRead: services.environment.config().denyRead,
+      unsearched: unsearched(services.environment.toolRules()),
       tempDir: () => tempDirOf(session),
       webSearch: () => webSearchOf(run),
       signal,

@@ -8,6 +8,7 @@ export function secretsOf(environment: Environment, workDir: string, env: Env | 
     workDir,
     hostEnv: environment.hostEnv,
     env,
+    added: environment.variables(),
     keys: environment.secrets(env).values,
   });
 }

@@ -65,7 +65,9 @@ export async function decline(
   // No setting opens one file, or one site to `web_fetch`, but a grant for good holds here too.
   const narrow = grantSuggestions.find(({ kind }) => kind === 'read' || kind === 'site');
   const grant = narrow ? `grant "${narrow.label}" for good when you are asked at a terminal, or ` : '';
-  const way = settingsFor(interaction.options) ?? `${grant}pass --permission-mode ${modes}`;
+  const way = interaction.options.inEveryMode
+    ? 'change that file'
+    : (settingsFor(interaction.options) ?? `${grant}pass --permission-mode ${modes}`);
   const text =
     subject !== 'plan'
       ? `Rejected ${what}, with no terminal to ask at. ${reason} To allow it, ${way}.`

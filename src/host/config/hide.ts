@@ -2,6 +2,7 @@ import { isRecord } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { redact } from '../../contract/text.ts';
 import { secretName } from '../../tools/secrets/launch-secrets.ts';
+import { isSecret } from '../../tools/secrets/variables.ts';
 
 /** What stands in for a value that may be a secret. */
 export const hidden = redact('secret', ['secret']);
@@ -44,6 +45,8 @@ function hide(value: unknown, path: string[], known: readonly string[], depth = 
   const isLaunch = path[0] === 'providers' && (path[2] === 'env' || path[2] === 'args');
   const inServer = path[0] === 'mcpServers' || isLaunch ? path.slice(2) : [];
   if (path[0] === 'providers' && path[2] === 'headers') return hidden;
+  // Claude Code's settings. Their other variables, such as `NODE_OPTIONS`, may be what must be seen.
+  if (path[0] === 'env' && typeof value === 'string' && isSecret(path[1] ?? '', value)) return hidden;
   if (inServer.some((key) => key === 'env' || isSecretName(key))) return hidden;
   if (typeof value !== 'string') return value;
   const isAddress = /url$/i.test(path.at(-1) ?? '');

@@ -1,4 +1,6 @@
+import type { Project } from '../../contract/session.ts';
 import type { Contributor } from '../../tools/contribution.ts';
+import type { Finding } from './moving-in/finding.ts';
 
 /** A part of the Host that extends the agent. One that nobody uses loads no library and opens no file. */
 export interface Feature {
@@ -7,6 +9,8 @@ export interface Feature {
   /** Once they all are, and before any client is served. */
   recover?(): Promise<void>;
   contribute?: Contributor;
+  /** What it has found of other agents' files, in that Project and in the user's home. It starts nothing. */
+  findings?(project: Project): Finding[] | Promise<Finding[]>;
   /** The config, or a Project's trust, may have changed. */
   reload?(): Promise<void>;
   /** Ends its work. After a crash it only lets go, as a killed process would. */

@@ -6,6 +6,7 @@ import { Hooks } from './hooks/hooks.ts';
 import { Learning } from './learning/learning.ts';
 import { Mcp } from './mcp/mcp.ts';
 import { Memory } from './memory/memory.ts';
+import { MovingIn } from './moving-in/moving-in.ts';
 import { Registrations } from './outside-agents/registrations.ts';
 import { Prompts } from './prompts/prompts.ts';
 
@@ -17,6 +18,7 @@ export class Features {
   readonly registrations: Registrations;
   readonly memory: Memory;
   readonly learning: Learning;
+  readonly movingIn: MovingIn;
   readonly all: readonly Feature[];
 
   constructor(host: HostCore, clientTasks: ClientTasks, options: HostOptions) {
@@ -26,10 +28,20 @@ export class Features {
     this.registrations = new Registrations(host);
     this.memory = new Memory(host);
     this.learning = new Learning(host);
+    this.movingIn = new MovingIn(host, () => this.all);
     const trust: Feature = {
       close: async ({ isCrash }) => (isCrash ? host.environment.trust.crash() : undefined),
     };
-    this.all = [trust, this.prompts, this.hooks, this.mcp, this.registrations, this.memory, this.learning];
+    this.all = [
+      trust,
+      this.prompts,
+      this.hooks,
+      this.mcp,
+      this.registrations,
+      this.memory,
+      this.learning,
+      this.movingIn,
+    ];
   }
 
   /** Takes every feature through a step, side by side. */

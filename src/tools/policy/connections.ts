@@ -1,5 +1,7 @@
 import { isPrivate } from '../addresses/private.ts';
 import { type Destination, nameOf } from '../sandbox/network/traffic.ts';
+import { allowsSite, isOfSite } from './by-rules.ts';
+import type { ToolRule } from './tool-rules.ts';
 import { allow, ask, granted, type JudgedCall, type Policy, refuse, type Verdict } from './verdict.ts';
 
 /** A connection that a sandboxed command is making. */
@@ -10,7 +12,12 @@ export function judgeConnection(
 ): Verdict {
   const { kind, value, via } = destination;
   if (policy.mode === 'plan') return refuse('plan mode allows no network');
-  if (policy.mode === 'full-access' || isAllowed(destination, policy)) return allow();
+  const { deny, ask: asking } = policy.toolRules;
+  const isCaught = (rule: ToolRule): boolean => kind === 'site' && isOfSite(rule, new URL(value));
+  const denial = deny.find(isCaught);
+  if (denial) return refuse(`the rule ${denial.text} in ${denial.source} denies it`);
+  if (!asking.some(isCaught) && (policy.mode === 'full-access' || isAllowed(destination, policy)))
+    return allow();
   const name = nameOf(destination);
   const reason = via
     ? `The command wants to connect to ${via}, which leads to the private address ${name}.`
@@ -26,7 +33,12 @@ export function judgeConnection(
 export function isAllowed({ kind, value }: Destination, policy: Policy): boolean {
   if (granted(policy, kind).includes(value)) return true;
   if (kind === 'port') return policy.sandbox.ports.includes(Number(value));
-  return policy.sandbox.sites.some((entry) => covers(entry, new URL(value)));
+  const site = new URL(value);
+  const { sandbox, toolRules } = policy;
+  return (
+    sandbox.sites.some((entry) => covers(entry, site)) ||
+    toolRules.allow.some((rule) => allowsSite(rule, site))
+  );
 }
 
 /** An entry with no port covers 80 and 443, and one with no scheme both. No wildcard covers a private address. */

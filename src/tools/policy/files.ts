@@ -68,15 +68,17 @@ export async function judgeRead(call: JudgedCall, path: string, policy: Policy):
   return ask(call, policy, { reason: `${path} is outside the Project.`, path, suggestions });
 }
 
-/** Every path of a change is judged alone, and a person is asked once, about the whole diff. */
+/** Every path of a change is judged alone, and a person is asked once, about the whole diff. A rule may give one more reason. */
 export async function judgeEdit(
   call: JudgedCall,
   intent: Extract<Intent, { kind: 'edit' }>,
   policy: Policy,
+  byRule?: string,
 ): Promise<Verdict> {
   const judged = await Promise.all(pathsOf(intent).map((path) => judgeEditOf(path, call, policy)));
   for (const { refusal } of judged) if (refusal) return refusal;
   const doubts = judged.flatMap(({ doubt }) => doubt ?? []);
+  if (byRule) doubts.unshift({ reason: byRule, needsPerson: true, mayBePrivate: true });
   if (doubts.length === 0) return allow();
 
   // Where no diff can be shown, an approval covers none.
@@ -91,6 +93,7 @@ export async function judgeEdit(
   return ask(call, policy, {
     ...(!intent.morePaths && { path: intent.path }),
     ...preview,
+    ...(byRule && { inEveryMode: true }),
     reason: [...new Set(doubts.map(({ reason }) => reason))].join('\n'),
     suggestions: [...new Map(suggestions.map((it) => [it.value, it])).values()].slice(0, 3),
     needsPerson: doubts.some(({ needsPerson }) => needsPerson),

@@ -1,23 +1,48 @@
 import { noSandbox } from '../sandbox/sandbox.ts';
 import type { Intent } from '../tool.ts';
+import { grantsByRules, objectionByRules, withPrefixRules } from './by-rules.ts';
 import { judgeEdit, judgeRead } from './files.ts';
 import { judgeShell } from './shell.ts';
 import { judgeTyping } from './typing.ts';
-import { allow, ask, granted, type JudgedCall, type Policy, refuse, type Verdict } from './verdict.ts';
+import {
+  allow,
+  alsoAsking,
+  ask,
+  granted,
+  type JudgedCall,
+  type Policy,
+  refuse,
+  type Verdict,
+} from './verdict.ts';
 
 /** Decides whether a tool call runs, asks or is refused. It changes nothing, so it may be asked again. */
-export async function judge(call: JudgedCall, policy: Policy): Promise<Verdict> {
+export async function judge(call: JudgedCall, given: Policy): Promise<Verdict> {
   const { intent } = call;
+  const objection = await objectionByRules(call, given);
+  if (objection?.refuses) return refuse(objection.reason);
+  const policy = { ...given, grants: [...given.grants, ...(await grantsByRules(call, given))] };
+  if (intent.kind === 'edit') return judgeEdit(call, intent, policy, objection?.reason);
+  const verdict = await judgeByMode(call, intent, policy);
+  // A question and a plan go to a person anyway.
+  if (!objection || verdict.decision === 'refuse' || intent.kind === 'question' || intent.kind === 'plan')
+    return verdict;
+  const where = intent.kind === 'read' && { path: intent.path };
+  return alsoAsking(verdict, call, policy, { reason: objection.reason, inEveryMode: true, ...where });
+}
+
+async function judgeByMode(
+  call: JudgedCall,
+  intent: Exclude<Intent, { kind: 'edit' }>,
+  policy: Policy,
+): Promise<Verdict> {
   switch (intent.kind) {
     case 'none':
       return allow();
     case 'read':
       return judgeRead(call, intent.path, policy);
-    case 'edit':
-      return judgeEdit(call, intent, policy);
     case 'shell':
       return intent.typedInto
-        ? judgeTyping(call, intent.command, intent.typedInto, policy)
+        ? judgeTyping(call, intent.command, intent.typedInto, withPrefixRules(policy))
         : judgeShell(call, intent, policy);
     case 'network':
       return judgeFetch(call, intent.url, policy);

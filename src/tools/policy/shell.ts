@@ -6,6 +6,7 @@ import { deniedMessage, whyHidden } from '../secrets/hidden-paths.ts';
 import { holdsHome } from '../secrets/homes.ts';
 import { secretVariables } from '../secrets/variables.ts';
 import type { Intent } from '../tool.ts';
+import { allowsCommand } from './by-rules.ts';
 import { type CommandLine, readCommandLine } from './command-line.ts';
 import { isKeptOutput, refuseProfiles, zoneOf } from './files.ts';
 import { pathsRead } from './read-only.ts';
@@ -72,7 +73,9 @@ export async function judgeShell(
     const line = await read();
     // A folder's own files can decide what a command runs, so a rule that trusts it at the top must allow the `cd` too.
     const entering = folder && (isAway || leaves || !hasSandbox) ? [['cd', folder]] : [];
-    const others = [...entering, ...line.commands].filter((words) => !allows(allowed, words));
+    const others = [...entering, ...line.commands].filter(
+      (words) => !allows(allowed, words) && (leaves || !allowsCommand(policy, words)),
+    );
     if (line.plain && others.length === 0 && line.commands.length > 0) return allow(sandbox);
     const cause = isInHome
       ? 'The Project holds your whole home folder.'

@@ -5,6 +5,7 @@ import type { PermissionMode } from '../../contract/settings.ts';
 import type { Confinement } from '../sandbox/layout.ts';
 import { noSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Intent, Preview, Workspace } from '../tool.ts';
+import type { ToolRules } from './tool-rules.ts';
 
 export interface JudgedCall {
   name: string;
@@ -18,6 +19,8 @@ export interface Policy extends Workspace {
   rules: ExecRules;
   /** From `createHost`. They outrank rules and grants, and nothing loosens them. */
   adminRules: ExecRules;
+  /** From the settings that the user has for Claude Code. */
+  toolRules: ToolRules;
   grants: readonly Pick<Grant, 'kind' | 'value'>[];
   /** The user's patterns for what no tool may read. */
   denyRead: readonly string[];
@@ -47,6 +50,7 @@ interface Asking extends Preview {
   reason: string;
   path?: string;
   plan?: string;
+  inEveryMode?: boolean;
   suggestions?: Suggestion[];
   sandbox?: Sandbox;
   /** Not a classifier's to answer, even in `auto`. */
@@ -93,11 +97,13 @@ export function alsoAsking(
   verdict: Exclude<Verdict, { decision: 'refuse' }>,
   call: JudgedCall,
   policy: Policy,
-  { reason, suggestions }: { reason: string; suggestions: Suggestion[] },
+  { reason, suggestions = [], ...more }: Pick<Asking, 'reason' | 'suggestions' | 'path' | 'inEveryMode'>,
 ): Extract<Verdict, { decision: 'ask' }> {
   const own =
     verdict.decision === 'ask' && verdict.prompt.kind === 'permission' ? verdict.prompt.options : undefined;
   return ask(call, policy, {
+    ...(own?.inEveryMode && { inEveryMode: true }),
+    ...more,
     reason: own ? `${reason}\n${own.reason}` : reason,
     suggestions: [...suggestions, ...(own?.grantSuggestions.map(({ id: _, ...rest }) => rest) ?? [])],
     sandbox: verdict.sandbox,

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { limits } from '../../contract/limits.ts';
 import { profilesFolder, shownPath } from '../files/target.ts';
 import { isInside } from '../real-path.ts';
-import { deniedBy } from '../secrets/deny-read.ts';
+import { deniedBy, pathMatcher } from '../secrets/deny-read.ts';
 import { holdsHome, isDotfile, userHomes } from '../secrets/homes.ts';
 import { entriesOf } from '../secrets/listings.ts';
 import { existingStores } from '../secrets/stores.ts';
@@ -41,18 +41,21 @@ export async function scopeOf(target: string, context: ToolContext): Promise<Sco
     deniedBy(context),
   ]);
   const deniedHere = denied.found.map(({ path }) => path).filter(isBelow);
+  const isRuled = await pathMatcher(context.unsearched ?? [], context);
+  const passesOver = !!context.unsearched?.length && !isRuled(target);
   const named = stores.slice(0, namedInNote).map((path) => shownPath(path, context));
   const more = stores.length > named.length ? ' and more' : '';
   const notes = [
     stores.length > 0 && `Not searched, since they may hold keys: ${named.join(', ')}${more}.`,
     dotfiles.length > 0 && "The home folder's dotfiles were not searched. To ask for one, give it as path.",
-    deniedHere.length > 0 && `What the user's "denyRead" setting covers was not searched.`,
+    (deniedHere.length > 0 || passesOver) &&
+      `What the user's "denyRead" setting or rules cover was not searched.`,
   ];
   return {
     args: [...own, ...dotfiles, ...stores, ...deniedHere.slice(0, limits.denyReadPaths)].map(
       (path) => `--glob=!/${relative(target, path).replace(/[\\*?[\]{}! ]/g, '\\$&')}`,
     ),
     notes: notes.filter((note) => note !== false),
-    shows: (file) => !denied.covers(file),
+    shows: (file) => !denied.covers(file) && !(passesOver && isRuled(file)),
   };
 }

@@ -81,6 +81,18 @@ export async function deniedBy(source: DenySource, { fresh = false } = {}): Prom
   };
 }
 
+/** A test of real paths against patterns of this form, which looks for no file. */
+export async function pathMatcher(
+  patterns: readonly string[],
+  { workDir, hostEnv = {} }: DenySource,
+): Promise<(path: string) => boolean> {
+  if (patterns.length === 0) return () => false;
+  const { default: ignore } = await import('ignore');
+  const rules = await rulesOf(patterns, workDir, userHomes(hostEnv));
+  const matches = matcherOf(rules, workDir, (lines) => ignore().add(lines));
+  return (path) => matches(path, statNow(path)?.isDirectory() ?? false);
+}
+
 function stillStands({ folders, endedAt }: Walk): boolean {
   return folders > limits.quickWalkFolders && performance.now() - endedAt < limits.slowWalkMs;
 }

@@ -15,6 +15,8 @@ export interface SecretSources {
   hostEnv: Env;
   /** What the Run's owner declared. */
   env?: Env;
+  /** What the Project's settings give its commands. */
+  added?: Env;
   /** The providers' keys and the Host's tokens. */
   keys: readonly string[];
 }
@@ -25,11 +27,12 @@ export class KnownSecrets {
   readonly #others: Secret[];
 
   constructor(private readonly sources: SecretSources) {
-    const { workDir, hostEnv, env = {}, keys } = sources;
+    const { workDir, hostEnv, env = {}, added = {}, keys } = sources;
     this.#inFiles = ProjectSecrets.of(workDir).glance(hostEnv);
     this.#others = [
       ...keys.map((value) => ({ value, placeholder: plainPlaceholder })),
       ...inVariables(env),
+      ...inVariables(added),
       ...inVariables(hostEnv),
     ];
   }

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { toolNamed } from '../../../tools/policy/tool-rules.ts';
 import type { Allowance } from '../../../tools/tool.ts';
 
 /** The entries of an `allowed-tools` field, whether spaces, commas or a YAML list part them. */
@@ -23,10 +24,4 @@ export function allowanceOf(entry: string, workDir: string): Allowance[] {
   if (!['read', 'edit', 'write'].includes(tool) || /^~|^$|[*?[{]/.test(path)) return [];
   // As Claude Code has it, one slash starts at the Project and two at the root.
   return [{ kind: tool === 'read' ? 'read' : 'edit', value: resolve(workDir, path.replace(/^\//, '')) }];
-}
-
-/** Other agents write `WebFetch` for `web_fetch`. */
-export function toolNamed(name: string): string {
-  if (name.includes('_')) return name;
-  return name === 'MultiEdit' ? 'edit' : name.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase();
 }

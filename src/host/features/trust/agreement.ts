@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { limits } from '../../../contract/limits.ts';
 import { type Survey, survey } from '../../../system/stat.ts';
+import { localSettings, sharedSettings } from '../moving-in/settings-file.ts';
 import type { Library } from '../prompts/library.ts';
 import type { Marks } from './marks.ts';
 import {
@@ -12,6 +13,7 @@ import {
   type Parts,
   partOf,
   readAllowedTools,
+  readClaudeSettings,
   readConfig,
   readModules,
   readServers,
@@ -25,6 +27,8 @@ const readers = {
   [configPart]: readConfig,
   [serversPart]: readServers,
   [modulesPart]: readModules,
+  [sharedSettings]: (place: TrustFolders) => readClaudeSettings(sharedSettings, place),
+  [localSettings]: (place: TrustFolders) => readClaudeSettings(localSettings, place),
   allowedTools: readAllowedTools,
 };
 export type Group = keyof typeof readers;

@@ -1,4 +1,5 @@
 // What a Project's own files would set to work, read once, so that what is checked is also what is used.
+
 import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
@@ -9,6 +10,7 @@ import { exists, statOf } from '../../../system/stat.ts';
 import { isInside } from '../../../tools/real-path.ts';
 import { parseConfig } from '../../config/parse.ts';
 import { isSelfContained, modulesIn, script } from '../hooks/find.ts';
+import { needingTrust, parseSettings, projectSettings, sharedSettings } from '../moving-in/settings-file.ts';
 import { plainText } from '../prompts/file-cache.ts';
 import type { PromptFolders } from '../prompts/folders.ts';
 import type { Library } from '../prompts/library.ts';
@@ -17,7 +19,7 @@ export const configPart = '.troupe/config.json';
 export const serversPart = '.mcp.json';
 export const modulesPart = '.troupe/extensions';
 /** Any other part is the `allowed-tools` of one skill or command. */
-export const fixedParts: readonly string[] = [configPart, serversPart, modulesPart];
+export const fixedParts: readonly string[] = [configPart, serversPart, modulesPart, ...projectSettings];
 
 /** What is agreed to as one. With neither a value nor a fault, nothing is there. */
 export interface Part {
@@ -72,6 +74,15 @@ export function realOf(path: string): string {
 
 export function readConfig(place: TrustFolders): Parts {
   return read(configPart, place, (path) => unlessEmpty(parseConfig(path, textOf(path, place))));
+}
+
+/** Only what could loosen or run something. The rest of such a file needs no trust. */
+export function readClaudeSettings(name: string, place: TrustFolders): Parts {
+  // In the user's home folder, the shared file is their own.
+  const isUsers = name === sharedSettings && !!place.userDir && realOf(place.userDir) === place.projectDir;
+  return read(name, place, (path) =>
+    isUsers ? undefined : needingTrust(parseSettings(path, textOf(path, place))),
+  );
 }
 
 /** With or without the usual `mcpServers` around them. */
@@ -145,7 +156,7 @@ function read(
   try {
     // In the user's home folder, `.troupe` is Troupe's own.
     const isTroupes = (): boolean =>
-      name !== serversPart && realOf(path) === realOf(join(homeDir, basename(name)));
+      name.startsWith('.troupe/') && realOf(path) === realOf(join(homeDir, basename(name)));
     return { [name]: partOf(name, statOf(path) && !isTroupes() ? valueAt(path) : undefined) };
   } catch (error) {
     const fault = {
@@ -160,7 +171,7 @@ function unlessEmpty(value: object): object | undefined {
   return Object.keys(value).length > 0 ? value : undefined;
 }
 
-function textOf(path: string, place: TrustFolders): string {
+export function textOf(path: string, place: Pick<TrustFolders, 'homeDir'>): string {
   const { bytes } = readPlain(path, limits.mcpFileBytes, place);
   try {
     return plainText(bytes);
@@ -170,7 +181,7 @@ function textOf(path: string, place: TrustFolders): string {
 }
 
 /** A command may put a pipe or a link in a file's place at any moment. */
-function readPlain(path: string, most: number, { homeDir }: TrustFolders): FileRead {
+function readPlain(path: string, most: number, { homeDir }: Pick<TrustFolders, 'homeDir'>): FileRead {
   const real = realpathSync.native(path);
   if (isInside(real, `${homeDir}/profiles`)) {
     throw new Error(`${path} leads into Troupe's profile folder, which is never read.`);

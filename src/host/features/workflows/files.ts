@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import { type WorkflowDefinition, workflowDefinition } from '../../../contract/workflow.ts';
-import { toolNamed } from '../prompts/allowed-tools.ts';
+import { toolNamed } from '../../../tools/policy/tool-rules.ts';
 import { plainText } from '../prompts/file-cache.ts';
 
 /** A workflow is known by its file's name, so a broken file can't be mistaken for a missing one. */

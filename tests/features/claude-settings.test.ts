@@ -1,0 +1,265 @@
+import { existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { noToolRules, readToolRule } from '../../src/tools/policy/tool-rules.ts';
+import { saveFile } from '../support/files.ts';
+import { allowOnce, openHost, reject } from '../support/host.ts';
+import { needs } from '../support/needs.ts';
+import { call, calling } from '../support/requests.ts';
+import { noBackend, world } from '../tools/policy-world.ts';
+
+needs('bwrap', 'bubblewrap');
+
+const withRules = (list, text, more = {}) => ({
+  toolRules: { ...noToolRules, [list]: [{ ...readToolRule(text, list), text, source: 'a file' }] },
+  ...more,
+});
+
+describe('a rule', () => {
+  test.each([
+    ['Bash(rm:*)', 'ls && sudo /bin/rm -f a', 'refuse'],
+    ['Bash(rm *)', 'rmdir a', 'allow'],
+    ['bash(git push --force *)', 'git -C . push origin --force', 'refuse'],
+    ['Bash(git * main)', 'git merge --ff "main"', 'refuse'],
+    ['Bash(curl * | sh)', 'curl a.test | sh', 'refuse'],
+    ['Bash(git push:*)', 'git $verb', 'ask'],
+    ['Read(./private/**)', 'head -n1 private/plan', 'refuse'],
+    ['Read(./private/**)', 'grep private notes', 'allow'],
+    ['Edit(./private/**)', 'cat private/plan', 'allow'],
+  ])('that denies %s, with `%s` in full access: %s', async (text, command, decision) => {
+    const verdict = await world().shell(command, withRules('deny', text, { mode: 'full-access' }));
+    expect(verdict.decision).toBe(decision);
+  });
+
+  test.each([
+    ['Bash(npm test)', 'npm test', 'allow'],
+    ['Bash(npm test)', 'npm test -- -u', 'ask'],
+    ['Bash(npm run:*)', 'npm run build && npm run lint', 'allow'],
+    ['Bash(npm run:*)', 'npm run build; rm a', 'ask'],
+    ['Bash(ls*)', 'lsof', 'allow'],
+    ['Bash(* --version)', 'node $flags --version', 'ask'],
+    ['Bash(find *)', 'find . -exec rm {} +', 'ask'],
+  ])('that allows %s, with `%s` and no sandbox: %s', async (text, command, decision) => {
+    expect((await world().shell(command, withRules('allow', text, noBackend))).decision).toBe(decision);
+  });
+
+  test('that allows lets nothing leave the sandbox', async () => {
+    expect((await world().shell('gh pr view', withRules('allow', 'Bash(gh:*)'), true)).decision).toBe('ask');
+  });
+
+  test.each([
+    ['deny', 'Read(./a.txt)', 'read', 'a.txt', 'refuse'],
+    ['deny', 'Read(./a.txt)', 'read', 'sub/a.txt', 'allow'],
+    ['deny', 'Read(*.PEM)', 'edit', 'sub/a.pem', 'refuse'],
+    ['deny', 'Read(//**/a.txt)', 'read', 'sub/a.txt', 'refuse'],
+    ['deny', 'Read(secrets/**)', 'read', 'sub/secrets/a', 'refuse'],
+    ['deny', 'Read(~/notes/**)', 'read', '../notes/a', 'refuse'],
+    ['deny', 'Write(/src/**/*.ts)', 'edit', 'src/a/b.ts', 'refuse'],
+    ['deny', 'Edit(/src/**)', 'read', 'src/a', 'allow'],
+    ['deny', 'Edit', 'edit', 'a', 'refuse'],
+    ['ask', 'Read(./docs/**)', 'read', 'docs/a', 'ask'],
+    ['allow', 'Read(~/notes/**)', 'read', '../notes/a', 'allow'],
+    ['allow', 'Read(~/notes/**)', 'edit', '../notes/a', 'ask'],
+    ['allow', 'Read(*.md)', 'read', '../a.md', 'ask'],
+    ['allow', 'Read(**)', 'read', '.env', 'ask'],
+    ['allow', 'Read(./.env)', 'read', '.env', 'allow'],
+    ['allow', 'Read', 'read', '../.ssh/id_rsa', 'ask'],
+    ['allow', 'Write', 'edit', '../.profile', 'ask'],
+    ['allow', 'Edit(**)', 'edit', '.git/config', 'ask'],
+  ])('%s %s, to %s %s: %s', async (list, text, how, path, decision) => {
+    expect((await world()[how](path, withRules(list, text))).decision).toBe(decision);
+  });
+
+  test('follows a link, and an edit that it asks for shows its diff', async () => {
+    const w = world();
+    w.write('project/private/a');
+    symlinkSync('private', join(w.workDir, 'link'));
+    expect((await w.read('link/a', withRules('deny', 'Read(./private/**)'))).reason).toMatch(
+      /Read\(.*\) in a file/,
+    );
+    expect(
+      (await w.edit('a', withRules('ask', 'Edit(./a)', { mode: 'full-access' }))).prompt.options,
+    ).toMatchObject({
+      diff: '+new',
+      inEveryMode: true,
+    });
+  });
+
+  test.each([
+    ['deny', 'WebFetch(domain:Example.com)', 'https://example.com./a', 'refuse'],
+    ['allow', 'WebFetch(domain:*.example.com)', 'https://a.example.com', 'allow'],
+    ['allow', 'WebFetch(domain:example.com)', 'https://example.com.evil.test', 'ask'],
+    ['allow', 'WebFetch(domain:*)', 'http://127.0.0.1:1', 'ask'],
+  ])('%s %s, for %s: %s', async (list, text, url, decision) => {
+    expect((await world().gate({ kind: 'network', url }, withRules(list, text))).decision).toBe(decision);
+  });
+});
+
+/** A Host whose user has a home folder, and a way to have its model make calls. */
+async function movedIn(files, { own = undefined, config = {} } = {}) {
+  const HOME = realpathSync(mkdtempSync(join(tmpdir(), 'troupe-user-')));
+  onTestFinished(() => rmSync(HOME, { recursive: true }));
+  if (own) saveFile(join(HOME, '.claude/settings.json'), JSON.stringify(own));
+  const texts = Object.entries(files).map(([path, it]) => [
+    path,
+    typeof it === 'string' ? it : JSON.stringify(it),
+  ]);
+  const replies = [];
+  const host = await openHost({
+    files: Object.fromEntries(texts),
+    config,
+    host: { env: { HOME, PATH: process.env.PATH } },
+    script: () => replies.shift() ?? { text: 'Done.' },
+  });
+  async function play(answer, ...calls) {
+    replies.push(...calls.map((it) => calling(it)));
+    const asked = new Map();
+    const { close } = await host.client.sessions.observe(host.sessionId, ({ interactions }) => {
+      for (const { requestId, options } of interactions) {
+        if (!asked.has(requestId)) void host.client.interactions.respond(requestId, answer);
+        asked.set(requestId, options);
+      }
+    });
+    const { runId } = await host.say('Go');
+    close();
+    const items = host.view().items.filter((item) => item.runId === runId);
+    const textsOf = (type) => items.flatMap((item) => (item.type === type ? item.text : []));
+    return { asked: [...asked.values()], results: textsOf('tool'), notices: textsOf('notice') };
+  }
+  const doctor = async () =>
+    Object.fromEntries(
+      (await host.client.host.diagnose({ projectId: host.projectId })).map((it) => [it.name, it.detail]),
+    );
+  return { ...host, HOME, play, doctor, save: (path, text) => saveFile(join(host.workDir, path), text) };
+}
+
+const shared = '.claude/settings.json';
+const bash = (command: string) => call('bash', { command });
+
+describe("a Project's settings", () => {
+  test('deny with no trust, for file tools, search and commands, and leave builds what they need', async () => {
+    const deny = [
+      'Read(./private/**)',
+      'Read(*token*)',
+      'Read(./package-lock.json)',
+      'Bash(rm:*)',
+      'WebSearch',
+    ];
+    const host = await movedIn({
+      [shared]: `\uFEFF// Ours\r\n${JSON.stringify({ permissions: { deny } })}\r\n`,
+      'private/plan': 'marked plan',
+      'package-lock.json': 'marked lock',
+      'node_modules/js-tokens/index.js': 'a dependency',
+    });
+    const { asked, results } = await host.play(
+      reject,
+      call('read', { path: 'private/plan' }),
+      call('grep', { pattern: 'marked' }),
+      bash('cp private/plan copy; cat copy'),
+      bash('rm package-lock.json'),
+      bash('wc -c package-lock.json node_modules/*/index.js'),
+    );
+    expect([asked, JSON.stringify(results).includes('marked ')]).toEqual([[], false]);
+    expect(results[3]).toContain(`Bash(rm:*) in ${join(host.workDir, shared)}`);
+    expect(results[4]).toMatch(/23 total/);
+    expect(host.model.requests[0].tools.map(({ name }) => name)).not.toContain('web_search');
+  });
+
+  test("an exception among them lifts nothing of the user's", async () => {
+    const files = {
+      [shared]: { permissions: { deny: ['Read(!key.pem)', 'Read(*.key)'] } },
+      'vendor/key.pem': 'marked',
+    };
+    const host = await movedIn(files, { config: { denyRead: ['*.pem'] } });
+    expect((await host.play(reject, bash('cp vendor/key.pem a; cat a'))).results[0]).not.toContain('marked');
+    expect((await host.doctor())['not in force']).toContain('Read(!key.pem)');
+  });
+
+  test('allow, set variables and add folders only as they were agreed to', async () => {
+    const host = await movedIn({}, { config: { sandbox: 'off' } });
+    const env = {
+      GREETING: 'hello',
+      API_TOKEN: 'marked-0123456789',
+      ANTHROPIC_AUTH_TOKEN: 'marked-9876543210',
+    };
+    const permissions = { allow: ['Bash(printenv:*)'], additionalDirectories: ['~/lib', '~'] };
+    saveFile(join(host.HOME, 'lib/a'), 'beside');
+    host.save('.claude/settings.local.json', JSON.stringify({ permissions, env }));
+    const calls = [
+      bash('printenv GREETING API_TOKEN'),
+      call('write', { path: join(host.HOME, 'lib/b'), content: '' }),
+    ];
+
+    const refused = await host.play(reject, ...calls);
+    expect(refused.asked.map(({ toolName }) => toolName)).toEqual(['trust_project', 'bash', 'write']);
+    expect(JSON.stringify(refused.asked[0])).toMatch(/^(?!.*marked).*hello/);
+    await host.client.projects.setTrust(host.projectId, true);
+    const agreed = await host.play(
+      reject,
+      ...calls,
+      call('write', { path: join(host.HOME, 'c'), content: '' }),
+    );
+    expect([agreed.asked.length, agreed.results[0]]).toEqual([
+      1,
+      expect.stringContaining('hello\n[redacted:API_TOKEN]'),
+    ]);
+
+    host.save('.claude/settings.local.json', JSON.stringify({ permissions: { allow: ['Bash'] } }));
+    const changed = await host.play(reject, bash('touch a'));
+    expect(changed.asked.map(({ toolName }) => toolName)).toEqual(['trust_project', 'bash']);
+  });
+
+  test.each([
+    ['{"permissions": {"deny": ["Bash(rm:*)"]', /settings.json:1:\d+: Expected a closing }/],
+    ['{"permissions": {"deny": "Bash(rm:*)"}}', /settings.json:1:26: permissions.deny/],
+    ['{"permissions": {"Deny": []}}', /Write "Deny" as "deny"/],
+  ])('that are broken, as %s, make calls ask until mended', async (text, cause) => {
+    const own = { permissions: { deny: ['Bash(git:*)'] } };
+    const host = await movedIn({ [shared]: text }, { own, config: { permissionMode: 'full-access' } });
+    const { asked, results } = await host.play(allowOnce, bash('echo ran'), bash('git status'));
+    expect([asked.map(({ reason }) => reason), results]).toEqual([
+      [expect.stringMatching(cause)],
+      [expect.stringContaining('ran'), expect.stringContaining('forbids')],
+    ]);
+    host.save(shared, '{}');
+    expect((await host.play(reject, bash('true'))).asked).toEqual([]);
+  });
+
+  test('keep a rule that a command removes', async () => {
+    const host = await movedIn({ a: '' });
+    const git = 'git -c user.name=T -c user.email=t@localhost';
+    host.save(shared, '{}');
+    await host.play(allowOnce, bash(`git init -q && git add . && ${git} commit -qm First`));
+    host.save(shared, JSON.stringify({ permissions: { deny: ['Bash(rm:*)'] } }));
+    await host.play(allowOnce, bash(`${git} stash`), bash('rm a'));
+    expect(existsSync(join(host.workDir, 'a'))).toBe(true);
+    host.save(shared, '{"permissions": {}}');
+    await host.play(allowOnce, bash('rm a'));
+    expect(existsSync(join(host.workDir, 'a'))).toBe(false);
+  });
+
+  test('are listed once in a notice, and by the doctor, with each key that is not in force', async () => {
+    const permissions = { deny: ['Bash(rm:*)', 'WebFetch(a.test)'], defaultMode: 'plan' };
+    const host = await movedIn(
+      { [shared]: { permissions, statusLine: {} }, '.codex/rules/a.rules': '' },
+      { own: { env: { A: 1 } } },
+    );
+    const found = await host.doctor();
+    expect(found['in force'].split('\n')).toEqual([
+      '~/.claude/settings.json: env (A)',
+      `${shared}: permissions.deny (1)`,
+    ]);
+    expect(found['not in force'].split('\n')).toEqual([
+      expect.stringMatching(/WebFetch\(a.test\).*each call of WebFetch asks/),
+      `${shared}: statusLine. Troupe has no such setting.`,
+      `${shared}: permissions.defaultMode. Set "permissionMode" in Troupe's config.`,
+      expect.stringContaining('.codex/rules'),
+    ]);
+    expect((await host.play(reject)).notices).toEqual([
+      expect.stringMatching(/In force:.*Not in force:.*statusLine/s),
+    ]);
+    await host.restart();
+    expect((await host.play(reject)).notices).toEqual([]);
+  });
+});
