@@ -53,6 +53,7 @@ export type EntryContent = {
       about?: Item['about'];
       toModel?: string;
       joinsReplies?: boolean;
+      receipt?: Item['receipt'];
       masksToDepth?: number;
     }
   // It stands, for the model, in place of all entries above `keptFromDepth`.
@@ -95,6 +96,7 @@ export function toItem(entry: Entry): Item {
     ...('from' in entry && { from: entry.from }),
     ...('about' in entry && { about: entry.about }),
     ...('joinsReplies' in entry && { joinsReplies: entry.joinsReplies }),
+    ...('receipt' in entry && entry.receipt && { receipt: entry.receipt }),
     ...('expansion' in entry && entry.expansion && { expanded: true }),
     ...('partial' in entry && entry.partial && { partial: true }),
     ...('attachments' in entry && entry.attachments && { attachments: entry.attachments }),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { fileStatus } from './changes.ts';
 import { attachment, count, id, time } from './common.ts';
+import { receipt } from './receipt.ts';
 import { toolState } from './statistics.ts';
 
 /** An entry as a screen shows it. Its `id` is the entry's. */
@@ -21,6 +22,8 @@ export const item = z.object({
   about: z.enum(['memory', 'lesson', 'workflow']).optional(),
   /** On a `notice`: the next reply is the rest of the one before it, which the output limit cut. */
   joinsReplies: z.boolean().optional(),
+  /** On the `notice` of a workflow's end, whose Run is not in this Session's view. */
+  receipt: receipt.optional(),
   streaming: z.boolean().optional(),
   /** The model did not get to finish it. */
   partial: z.boolean().optional(),

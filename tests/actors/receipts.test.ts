@@ -8,6 +8,7 @@ import { openTroupe } from '../support/agents.ts';
 import { allowOnce, gate, openHost, reject } from '../support/host.ts';
 import { openOutside, steps } from '../support/outside.ts';
 import { call, calling } from '../support/requests.ts';
+import { openWorkflows, step } from '../support/workflows.ts';
 
 const config = { permissionMode: 'full-access' } as const;
 const write = (path: string) => call('write', { path, content: 'x' });
@@ -186,6 +187,16 @@ describe('a receipt', () => {
     });
     const own = await client.runs.startTool({ sessionId, inputId: 'own', ...bash('rm a') });
     expect(describeReceipt((await client.runs.await(own.runId)).receipt)).toBe('1 file changed · rm a ran');
+  });
+
+  test("of a workflow has its steps' work, and is on the notice of its end", async () => {
+    const { start, client, until } = await openWorkflows(
+      { one: [calling(bash('sh test.sh')), done], two: [calling(write('a')), done] },
+      { config, files },
+    );
+    const { receipt } = await client.runs.await(await start([step('one'), step('two', { needs: ['one'] })]));
+    expect(describeReceipt(receipt)).toBe('1 file changed · sh test.sh failed (exit 1) before the last edit');
+    expect((await until(({ items }) => items.find((it) => it.about))).receipt).toEqual(receipt);
   });
 
   test("takes an outside agent's word as its word", async () => {

@@ -48,6 +48,7 @@ test('a rejected one stays undone through an undo and a redo, and can be brought
   const p = await openSandboxed({ [tasks]: 'old' });
   const { text } = await p.play('reject', change);
   expect([text, await p.changes()]).toEqual([expect.stringMatching(/^said.*was undone/s), ['added b.txt']]);
+  expect(p.view().runs.at(-1)?.receipt?.files).toEqual([{ path: 'b.txt', status: 'added' }]);
   await p.undo();
   await p.redo();
   expect([p.read(tasks), p.read('b.txt')]).toEqual(['old', 'b\n']);

@@ -19,6 +19,7 @@ test('a turn shows its thoughts, tools, diff, plan and whole reply, and a load r
   const editor = await openEditor(cli, ({ options }) => options[0].optionId);
   const { agent, sessionId, place } = editor;
   const reply = 'long 🙂 '.repeat(20_000);
+  const said = `${reply}\n\n> 1 file changed · no command ran\n\n`;
   cli.write('a.txt', 'one\n');
   model.script(
     {
@@ -39,7 +40,7 @@ test('a turn shows its thoughts, tools, diff, plan and whole reply, and a load r
   expect(textOf(model.requests[0].messages.at(-1))).toContain('"/a b.txt">\ninside');
   expect(textOf(model.requests[3].messages.at(-1))).toContain('red');
   expect([editor.text('agent_message'), editor.text('agent_thought'), editor.text('user_message')]).toEqual([
-    `${reply}\n\n> 1 file changed · no command ran\n\n`,
+    said,
     'hm',
     '',
   ]);
@@ -50,7 +51,7 @@ test('a turn shows its thoughts, tools, diff, plan and whole reply, and a load r
   editor.updates.length = 0;
   await agent.request(session.load, { sessionId, ...place });
   expect(editor.updates[0].content.text).toMatch(/^go/);
-  expect(editor.text('agent_message')).toBe(reply);
+  expect(editor.text('agent_message')).toBe(said);
   expect(editor.all('tool_call')[2]).toMatchObject({ kind: 'edit', status: 'completed', content: [diff] });
   expect((await agent.request(session.list, { cwd: cli.workDir })).sessions).toMatchObject([{ sessionId }]);
 }, 60_000);

@@ -26,13 +26,14 @@ export const ofReceipts: Record<string, Invariant> = {
       const own = receipt.commands.filter(({ actorPath }) => !actorPath);
       if (receipt.commands.length >= limits.receiptCommands) continue;
       for (const { tool, text } of calls.filter(({ tool }) => tool.name === 'bash')) {
-        const found = own.find(({ command }) => command === Object(tool.input).command);
+        if (tool.status === 'not_executed') continue;
+        const found = own[0]?.command === Object(tool.input).command ? own.shift() : undefined;
         const code = /\[Exit code (\d+)/.exec(text)?.[1];
-        if (tool.status === 'not_executed' && found) yield 'a command that never ran is listed';
         if ((code || tool.status === 'unknown') && !found) yield `a ${tool.status} command is not listed`;
         if (found && !found.background && String(found.exitCode) !== (code ?? 'null'))
           yield `a command is listed with ${found.exitCode}, and ended with ${text}`;
       }
+      for (const { command } of own) yield `${command} is listed, and never ran`;
     }
   },
 };

@@ -163,6 +163,7 @@ export class WorkflowActor implements WorkflowRunner {
         type: 'notice',
         about: 'workflow',
         text: noticeOf(this.#workflow),
+        receipt: run.receipt,
       });
     }
     this.#stage();

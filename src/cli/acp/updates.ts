@@ -19,6 +19,11 @@ export function noticeOf(text: string): SessionUpdate {
   return { sessionUpdate: 'agent_message_chunk', messageId: randomUUID(), content };
 }
 
+function noticesOf(receipt: Item['receipt']): SessionUpdate[] {
+  const line = describeReceipt(receipt);
+  return line ? [noticeOf(markdownLine(line))] : [];
+}
+
 /** A shorter wait is over before a person would wonder. */
 const longWaitMs = 4000;
 
@@ -84,8 +89,7 @@ export class Updates {
     const run = runs.find((it) => it.runId === runId);
     if (!runId || this.done.has(runId) || (run && !hasEnded(run))) return;
     this.done.add(runId);
-    const line = describeReceipt(run ? run.receipt : await receiptOf(this.client, runId));
-    if (line) yield noticeOf(markdownLine(line));
+    yield* noticesOf(run ? run.receipt : await receiptOf(this.client, runId));
   }
 
   private async *ofItem(item: Item): AsyncGenerator<SessionUpdate> {
@@ -102,6 +106,7 @@ export class Updates {
     else if (type !== 'user') yield noticeOf(item.text);
     else if (item.from) yield noticeOf(`A message from ${item.from}: ${item.text}`);
     else if (!this.ownInputs.has(item.inputId ?? '')) yield* this.ofUser(item);
+    yield* noticesOf(item.receipt);
   }
 
   private async *ofUser(item: Item): AsyncGenerator<SessionUpdate> {

@@ -100,6 +100,7 @@ function exportSession(options: CommonOptions & { format: keyof typeof formats }
       runId = item.runId ?? runId;
       const whole = options.format === 'json' ? await withImages(client, id, item) : item;
       if (!(await write(format.item(whole, index++)))) return;
+      if (item.receipt && describeReceipt(item.receipt)) await write(format.receipt(item.receipt));
     }
     await endRun();
     await write(format.end(receipts));

@@ -14,7 +14,7 @@ const { bold, cyan, dim, green, magenta, red, yellow } = colors;
 /** An item's lines, with the gap above them. `unfolded` shows all that the view has of it. */
 export function itemLines(item: Item, width: number, unfolded: boolean): string[] {
   const lines = bodyOf(item, width, unfolded);
-  return lines.length > 0 ? ['', ...lines, ...footnotes(item)] : [];
+  return lines.length > 0 ? ['', ...lines, ...footnotes(item), ...receiptLines(item, width)] : [];
 }
 
 /** What a reply's text does not say about it. */
@@ -73,12 +73,12 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
 
 /** How a Run ended, and its receipt. */
 export function endLines(run: RunSummary, isErrorShown: boolean, width: number): string[] {
-  const { receipt } = run;
+  return [...phaseLines(run, isErrorShown, width), ...receiptLines(run, width)];
+}
+
+function receiptLines({ receipt }: Item | RunSummary, width: number): string[] {
   const line = safeLine(describeReceipt(receipt));
-  const lines = phaseLines(run, isErrorShown, width);
-  return receipt && line
-    ? [...lines, ...marked(' ', line, width, isWorrying(receipt) ? yellow : dim)]
-    : lines;
+  return receipt && line ? marked(' ', line, width, isWorrying(receipt) ? yellow : dim) : [];
 }
 
 /** Each end has its own mark and words, so colour is never the only sign. */

@@ -48,6 +48,7 @@ export const Row = memo(
       {!item.tool && !(item.type === 'error' && end?.error) && <Body item={item} />}
       {item.attachments && <Attachments attachments={item.attachments} />}
       {item.partial && item.type === 'assistant' && <p className="partial">The reply was cut off here.</p>}
+      {item.receipt && <ReceiptFold receipt={item.receipt} />}
       {end?.receipt && <ReceiptFold receipt={end.receipt} />}
       <footer>
         {end && <RunEnd run={end} canContinue={canContinue} />}
