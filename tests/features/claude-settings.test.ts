@@ -202,7 +202,7 @@ describe("a Project's settings", () => {
     );
     expect([agreed.asked.length, agreed.results[0]]).toEqual([
       1,
-      expect.stringContaining('hello\n[redacted:API_TOKEN]'),
+      expect.stringContaining('hello\n[redacted:$API_TOKEN]'),
     ]);
 
     host.save('.claude/settings.local.json', JSON.stringify({ permissions: { allow: ['Bash'] } }));
