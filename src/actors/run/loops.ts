@@ -76,7 +76,8 @@ function digestOf({ tool, text, attachments }: ToolEntry): string {
 
 /** Waiting for work that goes on is no loop, even with nothing new to tell. */
 function hasWaited({ tool, text }: ToolEntry): boolean {
-  const { waitMs, timeoutMs } = Object(tool.input);
+  const { waitMs, timeoutMs, keys, text: typed } = Object(tool.input);
   if (tool.name === 'agent_wait') return timeoutMs !== 0 && /^\S+ is still \w+\.$/m.test(text);
-  return tool.name === 'job_output' && waitMs > 0 && text.includes('[Still running');
+  const isEmptyInput = tool.name === 'job_input' && keys === undefined && typed === undefined;
+  return (tool.name === 'job_output' || isEmptyInput) && waitMs > 0 && text.includes('[Still running');
 }
