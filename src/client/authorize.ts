@@ -1,4 +1,4 @@
-import type { Binding } from '../contract/authorization.ts';
+import { type Binding, binding } from '../contract/authorization.ts';
 import type { Method } from '../contract/methods/declare.ts';
 import {
   type MethodName,
@@ -28,6 +28,13 @@ export type AuthorizeExecution = (
   services: AuthorizationServices,
 ) => Verdict | Promise<Verdict>;
 
+/** A caller's binding, whole or field by field, is discarded and not refused, so that an app can pass a payload on. */
+function withoutBinding(given: object, declared: object): object {
+  const isBinding = (key: string): boolean =>
+    key === 'binding' || (Object.hasOwn(binding.shape, key) && !Object.hasOwn(declared, key));
+  return Object.fromEntries(Object.entries(given).filter(([key]) => !isBinding(key)));
+}
+
 /** The one way by which a caller's intents reach the Host. Only `authorize` can give one a binding. */
 export function authorizing(
   send: CallMethod,
@@ -55,8 +62,8 @@ export function authorizing(
   }
 
   return async <Name extends MethodName>(method: Name, given: Params<Name>, signal?: AbortSignal) => {
-    const { executes }: Method = methods[method];
-    const params = executes ? { ...given, binding: undefined } : given;
+    const { executes, params: schema }: Method = methods[method];
+    const params = executes ? withoutBinding(given, schema.shape) : given;
     // While `authorize` runs, other calls pass: they may be its own, or a Stop while it waits for a person.
     if (!authorize || (!executes && (linedUp === 0 || asking)))
       return send(method, params as Params<Name>, signal);

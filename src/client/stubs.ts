@@ -52,11 +52,17 @@ export function createStubs(call: CallMethod): Stubs {
     stubs[namespace] ??= {};
     stubs[namespace][short] = async (...values: unknown[]): Promise<unknown> => {
       const last = values[args.length] ?? {};
-      if (typeof last !== 'object') {
+      if (typeof last !== 'object' || values.slice(args.length + 1).some((it) => it !== undefined)) {
         throw new TroupeError('invalid_params', `Call it as ${name}(${[...args, '{ … }'].join(', ')}).`);
       }
       const { signal, ...params } = last as CallOptions & Record<string, unknown>;
-      for (const [index, key] of args.entries()) params[key] = values[index];
+      for (const [index, key] of args.entries()) {
+        const value = values[index];
+        if (value === undefined) continue;
+        if ((params[key] ?? value) !== value)
+          throw new TroupeError('invalid_params', `${name} was given "${key}" twice, with different values.`);
+        params[key] = value;
+      }
       return call(name as MethodName, params as Params<MethodName>, signal);
     };
   }

@@ -5,6 +5,7 @@ import { hasCode, messageOf } from '../contract/errors.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
 import { checkOptions } from '../contract/options.ts';
 import type { Run } from '../contract/run.ts';
+import { unquoted } from '../tools/params/slips.ts';
 import { type WorkspaceOptions, workspaceOptions } from './options.ts';
 import { PrivateSession } from './private-session.ts';
 import { codingTools } from './tools.ts';
@@ -36,7 +37,8 @@ export async function createToolRunner(options: WorkspaceOptions): Promise<ToolR
     tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     async run({ name, input }, { signal } = {}) {
       // The Host checks the input, which a model wrote.
-      const call = { sessionId, inputId: randomUUID(), name, input: input as Record<string, unknown> };
+      const params = (typeof input === 'string' ? unquoted(input) : input) as Record<string, unknown>;
+      const call = { sessionId, inputId: randomUUID(), name, input: params };
       const start = async (): Promise<string> => (await client.runs.startTool(call)).runId;
       try {
         return await workspace.run(start, (run) => outcomeOf(client, run), signal);

@@ -12,7 +12,12 @@ const builtIn = new Map<CodingTool, Tool>(
 );
 
 /** The tools for files, search, the shell, the web and asking. Filter the list by `name`, or add your own to it. */
-export function codingTools(): CodingTool[] {
+export function codingTools(...options: never[]): CodingTool[] {
+  if (options.length > 0) {
+    const message =
+      'codingTools takes no options. Give "workDir" and "config" to createAgent or createToolRunner.';
+    throw new TroupeError('invalid_params', message);
+  }
   return [...builtIn.keys()];
 }
 

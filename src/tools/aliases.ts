@@ -4,6 +4,7 @@ import type { Converter } from './tool.ts';
 
 export const fileNames = ['file_path', 'absolute_path', 'target_file', 'file', 'filename'];
 export const folderNames = ['dir_path', 'directory', 'dir', 'cwd'];
+export const limitNames = ['head_limit', 'max_results'];
 export const backgroundNames = ['run_in_background', 'is_background'];
 export const jobNames = ['bash_id', 'shell_id', 'task_id', 'id'];
 
@@ -17,6 +18,11 @@ export function timeoutAs(param: string): Converter {
     if (value <= 120) return { [param]: Math.ceil(value * 1000) };
     return value > 3600 || value % 1000 === 0 ? { [param]: value } : undefined;
   };
+}
+
+/** For a param whose value asks for what the tool does anyway. */
+export function onlyIf(usual: unknown): Converter {
+  return (value) => (value === usual ? {} : undefined);
 }
 
 /** Codex gives a command as a program and its arguments, most often `["bash", "-lc", line]`. */

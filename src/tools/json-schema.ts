@@ -29,5 +29,13 @@ export async function compileSchema(given: Record<string, unknown>, subject: str
   const { $schema: _dialect, $async: _async, ...schema } = given;
   const ajv = new Dialect({ strict: false, logger: false, validateSchema: false });
   const fits = ajv.compile(schema);
-  return (value) => (fits(value) ? undefined : ajv.errorsText(fits.errors, { dataVar: subject }));
+  return (value) => {
+    if (fits(value)) return undefined;
+    // Ajv's own words do not say which key is one too many.
+    const errors = fits.errors?.map((error) => {
+      const key = error.params.additionalProperty ?? error.params.unevaluatedProperty;
+      return key === undefined ? error : { ...error, message: `${error.message} (${JSON.stringify(key)})` };
+    });
+    return ajv.errorsText(errors, { dataVar: subject });
+  };
 }

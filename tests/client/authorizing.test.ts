@@ -36,7 +36,7 @@ test.each([undefined, () => undefined])(
     const line = w.line();
     await w.submit(
       'go',
-      { binding: scoped({ id: 'mine' }) },
+      { binding: scoped({ id: 'mine' }), ...scoped({ id: 'mine' }), hostTools: { leaseId: 'mine' } },
       await w.connect({ transport: line, authorizeExecution }),
     );
     expect(line.sent.at(-1).params).not.toHaveProperty('binding');

@@ -33,8 +33,9 @@ test("every method's real result, and every event, is exactly what its schema sa
     expect(methods[name].result.parse(result), name).toEqual(result);
     return result;
   }
+  // Each method takes what it knows of these, so that one call's result can be the next one's params.
   const ask = async (name: string, params = {}) =>
-    check(name, await wire.call(name, { sessionId, ...params }));
+    check(name, await wire.call(name, methods[name].params.parse({ sessionId, ...params })));
   const askAll = async (names: string, params = {}) => {
     for (const name of names.split(' ')) await ask(name, params);
   };
@@ -123,6 +124,27 @@ test("every method's real result, and every event, is exactly what its schema sa
   );
   // Links need a sandbox, whose tests hold them to their schema.
   expect(new Set([...events.map(({ type }) => type), 'links_changed'])).toEqual(new Set(types));
+});
+
+test('an unknown param is named, at any depth, and nothing is done', async () => {
+  const { client, transport, projectId, sessionId } = await openHost();
+  const wire = await openWire(transport);
+  for (const name of Object.keys(methods).filter((it) => it !== 'host.hello'))
+    await expect(wire.call(name, { colour: 1 })).rejects.toMatchObject(refusal('invalid_params', '"colour"'));
+  const refused = (call: Promise<unknown>, words: RegExp) =>
+    expect(call).rejects.toMatchObject(refusal('invalid_params', words));
+  await refused(client.sessions.create({ projectId, worktre: true }), /"worktre". Did you mean "worktree"\?/);
+  await refused(client.sessions.create({ projectId, settings: { modle: 'm' } }), /"settings.modle". Did you/);
+  const input = { sessionId, inputId: 'a', text: 'Hi' };
+  await refused(
+    client.inputs.submit({ ...input, attachments: [{ ...png, name: 'a' }] }),
+    /"attachments\[0\].name"/,
+  );
+  const response = { kind: 'permission', decision: { type: 'reject', why: 'No.' } };
+  await refused(client.interactions.respond('r', response), /"response.decision.why".*are: type, reason/);
+  await refused(client.sessions.read(sessionId, { sessionId: 'other' }), /"sessionId" twice/);
+  await refused(client.sessions.read(sessionId, {}, { more: 1 }), /Call it as/);
+  expect((await client.sessions.list()).sessions).toHaveLength(1);
 });
 
 test('a method that needs params names them, and an unknown method is a missing capability', async () => {

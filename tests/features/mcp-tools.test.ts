@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { toResult } from '../../src/host/features/mcp/result.ts';
 import { allowOnce } from '../support/host.ts';
 import { mockServer, openTrustedMcp } from '../support/mcp.ts';
 import { call, calling, png, resultsIn } from '../support/requests.ts';
@@ -82,6 +83,18 @@ test('an image goes by its bytes, and what cannot be shown is named', async () =
     { text: '{"n":1}', isError: true },
     { isError: true, text: expect.not.stringContaining('outcome is unknown') },
   ]);
+});
+
+test.each([
+  [['2 rows'], { rows: ['a', 'b'] }, '2 rows\n{"rows":["a","b"]}'],
+  [['{"a": 1}'], { a: 1, b: 2 }, '{"a": 1}\n{"a":1,"b":2}'],
+  [['{\n  "b": 2,\n  "a": 1.0\n}'], { a: 1, b: 2 }, undefined],
+  [['Found:\n```json\n{"a": 1, "b": 2}\n```'], { a: 1, b: 2 }, undefined],
+  [['Sunny'], { result: 'Sunny' }, undefined],
+  [['{"a": 1}', '{"a": 2}'], { result: [{ a: 1 }, { a: 2 }] }, undefined],
+])('structured data is added to %j only where that lacks it', async (texts, structuredContent, expected) => {
+  const content = texts.map((text) => ({ type: 'text' as const, text }));
+  expect((await toResult({ content, structuredContent })).text).toBe(expected ?? texts.join('\n'));
 });
 
 test.each([

@@ -9,7 +9,7 @@ test("a binding with a misspelt field is refused, and does not run on the Host's
   const h = await leaseHost();
   await h.app.lend('lent');
   h.app.binding = { credentials: h.app.binding.credential };
-  await expect(h.app.submit('go')).rejects.toMatchObject(refusal('invalid_params', '"credentials"'));
+  await expect(h.app.submit('go')).rejects.toMatchObject(refusal('invalid_params', '"binding.credentials"'));
   expect(h.keys()).toEqual([]);
 });
 

@@ -7,6 +7,7 @@ import { projectDirOf, type SessionProject } from '../../contract/worktree.ts';
 import type { Approval, ToolCallMachineEvent } from '../../machines/tool-call.ts';
 import { grantsOf } from '../../store/queries.ts';
 import { readParams } from '../../tools/params/read-params.ts';
+import { unsearched } from '../../tools/policy/by-rules.ts';
 import { judge } from '../../tools/policy/gate.ts';
 import { alsoAsking, type Policy } from '../../tools/policy/verdict.ts';
 import { isGone, requireFolder } from '../../tools/project-folder.ts';
@@ -125,6 +126,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     toolRules: environment.toolRules(),
     grants: [...grants.map((grant) => grantInWorktree(grant, project)), ...run.grants],
     denyRead: config.denyRead,
+    unsearched: unsearched(environment.toolRules()),
     tempDir: () => tempDirOf(run.session),
     jobs: () => services.processes.jobsOf(run.session.id),
     outputDir: services.outputs.folderOf(root.id),

@@ -1,12 +1,21 @@
+import { z } from 'zod';
 import type { DurableEvent } from '../../contract/events.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import type { HistoryBoundary } from '../../contract/methods/history.ts';
 import type { Result } from '../../contract/methods/table.ts';
+import { checkOptions } from '../../contract/options.ts';
 import type { Project, Session } from '../../contract/session.ts';
 import type { View } from '../../contract/view.ts';
 import { newId } from '../new-id.ts';
 import { type Attachment, type TreeNode, treeOf } from './attachment.ts';
-import { answerTo, type MessageContent, type SessionMeta, settingsIn, submit } from './messages.ts';
+import {
+  answerTo,
+  type MessageContent,
+  type SessionMeta,
+  sessionMeta,
+  settingsIn,
+  submit,
+} from './messages.ts';
 import { SessionFollower } from './session-follower.ts';
 
 export type { DaemonClientOptions } from './session-follower.ts';
@@ -31,16 +40,17 @@ export class DaemonClient extends SessionFollower {
 
   /** Gives the new Session's id, and does not switch to it. */
   async createSession({ meta }: { meta: SessionMeta & { projectId: string } }): Promise<string> {
+    checkOptions('createSession', sessionMeta.extend({ projectId: z.unknown() }), meta);
     const { projectId, title } = meta;
     return (await this.core.call('sessions.create', { projectId, title, settings: settingsIn(meta) })).id;
   }
 
   /** All of them, the most recently active first. */
-  async listSessions({ projectId }: { projectId?: string } = {}): Promise<Session[]> {
+  async listSessions(filter: { projectId?: string } = {}): Promise<Session[]> {
     const sessions: Session[] = [];
     let cursor: string | undefined;
     do {
-      const page = await this.core.call('sessions.list', { projectId, cursor });
+      const page = await this.core.call('sessions.list', { ...filter, cursor });
       sessions.push(...page.sessions);
       cursor = page.nextCursor;
     } while (cursor);
@@ -54,7 +64,9 @@ export class DaemonClient extends SessionFollower {
   }
 
   /** Gives the id of a new Session that holds this one through that entry. */
-  async cloneSession(fromEventId: string, { title, ...meta }: SessionMeta = {}): Promise<string> {
+  async cloneSession(fromEventId: string, given: SessionMeta = {}): Promise<string> {
+    checkOptions('cloneSession', sessionMeta, given);
+    const { title, ...meta } = given;
     const sessionId = this.#bound();
     const historyBoundary = await this.#boundary(sessionId, fromEventId);
     const { id } = await this.core.call('sessions.forkSession', { sessionId, historyBoundary, title });
@@ -64,6 +76,7 @@ export class DaemonClient extends SessionFollower {
 
   /** Gives the id of the latest event that holds what was asked for. */
   async updateSessionInfo(meta: SessionMeta): Promise<string> {
+    checkOptions('updateSessionInfo', sessionMeta, meta);
     const attachment = this.attached();
     await this.#update(attachment.key.sessionId, meta);
     const type = (meta.model ?? meta.thinkingLevel) === undefined ? 'session_changed' : 'settings_changed';

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
 import type { Delivery, InputReceipt } from '../../contract/input.ts';
 import type { Run } from '../../contract/run.ts';
@@ -16,6 +17,11 @@ export interface SessionMeta {
   /** The Session's `effort`. `none` is another word for `off`. */
   thinkingLevel?: Effort | 'none';
 }
+
+/** Only the names, which the Host never sees. It checks the values. */
+export const sessionMeta = z
+  .strictObject({ title: z.unknown(), model: z.unknown(), thinkingLevel: z.unknown() })
+  .partial();
 
 export function settingsIn({ model, thinkingLevel }: SessionMeta): { model?: string; effort?: Effort } {
   return { model, effort: thinkingLevel === 'none' ? 'off' : thinkingLevel };

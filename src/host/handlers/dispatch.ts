@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { TroupeError } from '../../contract/errors.ts';
 import { type MethodName, methods } from '../../contract/methods/table.ts';
 import { head } from '../../contract/text.ts';
+import { explainUnknown, unknownKeys } from '../../contract/unknown-keys.ts';
 import { forgetStats } from '../../system/stat.ts';
 import type { Dispatch } from '../client.ts';
 import { deviceHandlers } from '../features/devices/handlers.ts';
@@ -63,14 +64,26 @@ export function dispatcherOf(host: WholeHost): Dispatch {
     if (!client.greeting && !beforeHandshake.has(method)) {
       throw new TroupeError('protocol_mismatch', 'Call host.hello first.');
     }
-    const parsed = methods[method as MethodName].params.safeParse(params ?? {});
-    if (!parsed.success) {
-      const issues = head(z.prettifyError(parsed.error), 2000);
-      throw new TroupeError('invalid_params', `Wrong params for ${method}:\n${issues}`);
-    }
+    const checked = checkParams(method as MethodName, params ?? {});
     forgetStats();
-    return runLocked(method as MethodName, parsed.data, { host, client, signal });
+    return runLocked(method as MethodName, checked, { host, client, signal });
   };
+}
+
+function checkParams(method: MethodName, params: unknown): object {
+  const schema: z.ZodObject = methods[method].params;
+  // A newer client must get as far as learning this Host's version.
+  const unknown = method === 'host.hello' ? [] : unknownKeys(schema, params);
+  const parsed = schema.safeParse(params);
+  if (parsed.success && unknown.length === 0) return parsed.data;
+  const issues = parsed.error?.issues.filter(
+    ({ code }) => code !== 'unrecognized_keys' || unknown.length === 0,
+  );
+  const offered = unknown.map((it) => ({ ...it, known: it.known.filter((name) => name !== 'binding') }));
+  const faults = [explainUnknown(offered), z.prettifyError({ issues: issues ?? [] })]
+    .filter(Boolean)
+    .join('\n');
+  throw new TroupeError('invalid_params', `Wrong params for ${method}:\n${head(faults, 2000)}`);
 }
 
 type AnyContext = HandlerContext | LockedSessionContext;

@@ -7,6 +7,7 @@ import { whyNotContinue } from '../../contract/continuable.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import { projectDirOf } from '../../contract/worktree.ts';
 import type { RunRow } from '../../store/rows.ts';
+import { meantTool } from '../../tools/params/slips.ts';
 import { requireFolder } from '../../tools/project-folder.ts';
 import { handle } from './handler.ts';
 import { once } from './once.ts';
@@ -63,10 +64,9 @@ export const runHandlers = handle({
     if (!binding?.hostTools) await toolset.findLoaded(name);
     return once(session, 'tool', inputId, [name, input], () => {
       const authority = client.authorize(binding, 'tool');
-      const names = [...toolset.tools, ...(authority.bound?.tools ?? [])].map(
-        ({ descriptor }) => descriptor.name,
-      );
-      if (!names.includes(name)) {
+      const tools = [...toolset.tools, ...(authority.bound?.tools ?? [])];
+      if (!meantTool(name, tools)) {
+        const names = tools.map(({ descriptor }) => descriptor.name);
         throw new TroupeError(
           'invalid_params',
           `There is no tool named "${name}". The tools are: ${names.join(', ')}.`,

@@ -3,6 +3,7 @@ import { access, constants } from 'node:fs/promises';
 import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
 import { statOf } from '../../system/stat.ts';
+import { missing } from '../near-paths.ts';
 import { requireFolder } from '../project-folder.ts';
 import { realTarget } from '../real-path.ts';
 import { ProjectSecrets } from '../secrets/project-secrets.ts';
@@ -26,6 +27,8 @@ export interface FileBeforeChange {
   unread: LineRange[];
   /** What the model is shown placeholders for. */
   secrets: readonly Secret[];
+  /** The error for a change that needs the file to exist. It has `advice` where no other path is near. */
+  notFound(advice: string): Promise<Error>;
 }
 
 export interface ChangedFile {
@@ -155,7 +158,8 @@ async function loadAll(
       throw new Error(`These files have over ${limits.patchBytes} bytes together. Change fewer at a time.`);
     const stale = bytes !== null && seen !== undefined && seen.hash !== hashOf(bytes);
     const unread = seen?.unread ?? (memory && bytes && !seen ? allLines(bytes.toString('latin1')) : []);
-    loaded.set(target, { target, name: shownPath(target, place), bytes, stale, unread, secrets });
+    const notFound = (advice: string): Promise<Error> => missing(target, place, 'file', advice);
+    loaded.set(target, { target, name: shownPath(target, place), bytes, stale, unread, secrets, notFound });
   }
   return targets.flatMap((target) => loaded.get(target) ?? []);
 }

@@ -7,13 +7,14 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { fileNames, limitFromEndLine } from '../aliases.ts';
 import { defineTool } from '../define.ts';
+import { missing } from '../near-paths.ts';
 import type { FileMemory, LineRange, ToolContext, ToolResult } from '../tool.ts';
 import { changing, hashOf } from './change.ts';
 import { isBinary, notUtf8Note, sniffBytes } from './not-utf8.ts';
 import { howToEditCells, isNotebookName, notebookText, parseNotebook } from './notebook.ts';
 import { Page } from './page.ts';
 import { isPdf, pdfToText } from './pdf.ts';
-import { filePath, judgedTarget, missing, statIfPresent, targetOf, withFile } from './target.ts';
+import { filePath, judgedTarget, statIfPresent, targetOf, withFile } from './target.ts';
 import { allLines, inBoth } from './unread.ts';
 
 export const read = defineTool({
@@ -35,7 +36,7 @@ Each line comes after its number and a tab, which are not part of the file. A lo
   async run({ path, offset, limit = limits.readLines }, context) {
     const target = await judgedTarget(path, context);
     const stats = await statIfPresent(target);
-    if (!stats) throw missing(target);
+    if (!stats) throw await missing(target, context);
     if (stats.isDirectory()) return { text: await listFolder(target) };
     return withFile(target, stats, async (file) => {
       const { buffer, bytesRead } = await file.read(Buffer.alloc(sniffBytes), 0, sniffBytes, 0);

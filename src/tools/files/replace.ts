@@ -33,7 +33,7 @@ export function requireNoPdf({ name, bytes }: FileBeforeChange): void {
 /** `mayQuoteJson` lets a change that fits no cell of a notebook be one of its JSON, as grep shows that. */
 export async function edited(found: FileBeforeChange, find: Finder, mayQuoteJson: boolean): Promise<Edited> {
   const { name, bytes } = found;
-  if (!bytes) throw new Error(`${name} does not exist. Find it with glob, or create it with write.`);
+  if (!bytes) throw await found.notFound('Find it with glob, or create it with write.');
   requireNoPdf(found);
   const isText = isUtf8(bytes);
   if (!isText && isBinary(bytes)) throw binaryRefusal(name);

@@ -66,10 +66,6 @@ export function stampOf(target: string): string {
   return [stats?.ino, stats?.size, stats?.ctimeMs].join();
 }
 
-export function missing(target: string): Error {
-  return new Error(`${target} does not exist. Look for the right path with glob.`);
-}
-
 export function requireRegular(target: string, stats: Stats): void {
   if (stats.isFile()) return;
   const kind = stats.isDirectory()

@@ -11,10 +11,14 @@ interface Call {
 }
 
 /** `tools` are those that the caller may use, so no spelling leads to any other. */
-export function mendCall({ name, input }: Call, tools: readonly Tool[]): Call {
+export function meantTool(name: string, tools: readonly Tool[]): Tool | undefined {
   const byName = new Map(tools.map((tool) => [tool.descriptor.name, tool]));
   const bare = name.replace(/^functions\./, '');
-  const tool = byName.get(meantName(bare, [...byName.keys()], (it) => byName.get(it)?.aliases?.names) ?? '');
+  return byName.get(meantName(bare, [...byName.keys()], (it) => byName.get(it)?.aliases?.names) ?? '');
+}
+
+export function mendCall({ name, input }: Call, tools: readonly Tool[]): Call {
+  const tool = meantTool(name, tools);
   if (!tool) return { name, input };
   const { inputSchema } = tool.descriptor;
   const mended = mendValue(input, inputSchema, tool);

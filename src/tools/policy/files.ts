@@ -4,6 +4,7 @@ import { nameInRules } from '../../contract/patch.ts';
 import { statNow } from '../../system/stat.ts';
 import { worktreeAround } from '../project-folder.ts';
 import { isInside, realTarget } from '../real-path.ts';
+import { pathMatcher } from '../secrets/deny-read.ts';
 import { deniedMessage, whyHidden } from '../secrets/hidden-paths.ts';
 import { holdsHome, isDotfile, userHomes } from '../secrets/homes.ts';
 import { isEnvFile } from '../secrets/secret-files.ts';
@@ -66,6 +67,17 @@ export async function judgeRead(call: JudgedCall, path: string, policy: Policy):
   if (isGranted(call, 'read', path, policy) || isGranted(call, 'edit', path, policy)) return allow();
   const suggestions = await suggestFolder('read', path, policy.workDir);
   return ask(call, policy, { reason: `${path} is outside the Project.`, path, suggestions });
+}
+
+/** Whether a real path may be read unasked in every mode, with no grant. */
+export async function isOpenToAll(path: string, place: Workspace): Promise<boolean> {
+  const { workDir, hostEnv = {} } = place;
+  return (
+    (await zoneOf(path, place)) === 'project' &&
+    !whyGuarded(path, { workDir, hostEnv }) &&
+    !(await whyHidden(path, place)) &&
+    !(await pathMatcher(place.unsearched ?? [], place))(path)
+  );
 }
 
 /** Every path of a change is judged alone, and a person is asked once, about the whole diff. A rule may give one more reason. */
@@ -156,7 +168,7 @@ async function judgeEditOf(
 /** Why a person must allow a read of this path, which a grant for a wide folder does not stand in for. */
 function whyGuarded(
   path: string,
-  policy: Policy,
+  policy: Pick<Policy, 'workDir' | 'hostEnv'>,
 ): { reason: string; isGrantedBy(values: string[]): boolean } | undefined {
   // A Python environment is often a folder of that name.
   if (isEnvFile(path) && !statNow(path)?.isDirectory()) {
@@ -172,7 +184,7 @@ function whyGuarded(
   };
 }
 
-function coversDotfile(values: string[], path: string, { hostEnv }: Policy): boolean {
+function coversDotfile(values: string[], path: string, { hostEnv }: Pick<Policy, 'hostEnv'>): boolean {
   return values.some((value) => isInside(path, value) && isDotfile(value, hostEnv));
 }
 

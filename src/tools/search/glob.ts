@@ -1,14 +1,15 @@
-import { join } from 'node:path';
 import { z } from 'zod';
+import { folderNames, limitNames, onlyIf } from '../aliases.ts';
 import { argumentText, defineTool } from '../define.ts';
-import { judgedTarget, missing, shownPath, statIfPresent, targetOf } from '../files/target.ts';
-import { extensionFlags, pathFilter } from './path-filter.ts';
-import { ripgrep } from './ripgrep.ts';
-import { scopeOf } from './scope.ts';
+import { judgedTarget, statIfPresent, targetOf } from '../files/target.ts';
+import { missing } from '../near-paths.ts';
+import { type FoundFile, find } from './find.ts';
+import { extensionFlags } from './path-filter.ts';
 
 const input = z.object({
   pattern: argumentText.describe('Such as "*.test.ts" (at any depth) or "src/**/*.{js,jsx}" (from path).'),
   path: z.string().optional().describe('The folder to look in. Default: the project folder.'),
+  limit: z.int().min(0).optional(),
 });
 
 export const glob = defineTool({
@@ -16,31 +17,30 @@ export const glob = defineTool({
   description:
     'Find files by name, and get their paths. It includes dotfiles, and skips .git, symbolic links and what .gitignore lists. To look inside an ignored folder, give it as path.',
   input,
+  aliases: {
+    names: ['find', 'find_files'],
+    params: {
+      pattern: ['glob', 'glob_pattern'],
+      path: [...folderNames, 'target_directory'],
+      limit: limitNames,
+    },
+    convert: { case_sensitive: onlyIf(true), respect_git_ignore: onlyIf(true) },
+  },
   parallel: true,
   intent: async (given, place) => ({ kind: 'read', path: await targetOf(rooted(given).path, place) }),
   async run(given, context) {
     const { path, pattern } = rooted(given);
     const folder = await judgedTarget(path, context);
     const stats = await statIfPresent(folder);
-    if (!stats) throw missing(folder);
+    if (!stats) throw await missing(folder, context, 'folder');
     if (!stats.isDirectory()) throw new Error(`${folder} is not a folder. Give a folder as path.`);
-    const wanted = await pathFilter(pattern);
-    const scope = await scopeOf(folder, context);
-    const text = await ripgrep(
-      {
-        folder,
-        scope,
-        args: ['--files', '--null', ...extensionFlags(pattern)],
-        separator: '\0',
-        show: (file) =>
-          wanted(file) && scope.shows(join(folder, file))
-            ? shownPath(join(folder, file), context)
-            : undefined,
-        nothing: 'No files match. Ignored files were not looked at.',
-      },
-      context,
-    );
-    return { text };
+    const args = ['--files', ...extensionFlags(pattern)];
+    const word = ({ name }: FoundFile): { text: string } => ({ text: name });
+    const nothing = 'No files match. Ignored files were not looked at.';
+    const limit = given.limit || undefined;
+    return {
+      text: await find({ target: folder, folder, args, glob: pattern, limit, word, nothing }, context),
+    };
   },
 });
 

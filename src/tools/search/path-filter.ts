@@ -8,7 +8,9 @@ export async function pathFilter(glob: string): Promise<(path: string) => boolea
   // picomatch would read these as a regular expression, but they are common in names: `app/(auth)/`.
   const literal = glob.replace(/\\.|[()|+]/g, (found) => (found.length === 1 ? `\\${found}` : found));
   const pattern = literal.slice(negated ? 1 : 0).replace(/\/$/, '/**');
-  const matches = picomatch(pattern.includes('/') ? pattern : `**/${pattern}`, { dot: true, posix: true });
+  // With the flag, `*` also matches a line break in a name.
+  const options = { dot: true, posix: true, flags: 's' };
+  const matches = picomatch(pattern.includes('/') ? pattern : `**/${pattern}`, options);
   return (path) => matches(path) !== negated;
 }
 

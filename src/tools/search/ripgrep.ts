@@ -1,76 +1,84 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { limits } from '../../contract/limits.ts';
+import type { Env } from '../../contract/common.ts';
 import { head } from '../../contract/text.ts';
-import { resultRoom } from '../define.ts';
-import type { ToolContext } from '../tool.ts';
-import type { Scope } from './scope.ts';
 
 interface Search {
   /** The real folder that it runs in. */
   folder: string;
-  scope: Scope;
+  /** They must have `--null`. */
   args: string[];
-  /** What ends each record of the output. */
-  separator: string;
-  /** Words a record for the model, or leaves it out. */
-  show(record: string): string | undefined;
-  /** What to say when nothing is found. */
-  nothing: string;
+  /** A line of text follows each file's name. */
+  hasLines?: boolean;
+  env: Env;
+  timeoutMs: number;
+  signal?: AbortSignal;
+  /** Takes each record, and says whether more are wanted. A name is bytes, since it need not be UTF-8. */
+  take(name: Buffer, line: string): boolean;
+}
+
+export interface SearchEnd {
+  how: 'whole' | 'enough' | 'timeout' | 'unreadable';
+  /** Unreadable files are not complained of, so a complaint is of the pattern or an option. */
+  complaints: string;
+  /** It passed over a binary file's matches. */
+  metBinary: boolean;
 }
 
 const complaintLength = 1000;
 
-/** Runs ripgrep until it ends or has found enough, and gives the sorted results with a note on any cut. */
-export async function ripgrep(search: Search, context: ToolContext): Promise<string> {
-  const { rgPath } = await import('@vscode/ripgrep');
-  const args = [...visibleFiles(search.folder), ...search.scope.args, ...search.args];
-  context.signal.throwIfAborted();
-  const child = spawn(rgPath, args, {
-    cwd: search.folder,
-    env: context.env,
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+/** ripgrep's remark on a binary file has no NUL to end it, so it comes as the start of the next name. */
+const binaryRemark =
+  /^.*: (?:binary file matches|WARNING: stopped searching binary file after match) \(found "\\0" byte around offset \d+\)\r?\n/s;
 
-  const results: string[] = [];
-  let [room, pending, complaints] = [resultRoom, '', ''];
-  let cut: string | undefined;
-  const stop = (why: string): void => {
-    cut ??= why;
+/** Runs ripgrep until it ends, has found enough or runs out of time. */
+export async function ripgrep(search: Search): Promise<SearchEnd> {
+  const { folder, hasLines, env, signal } = search;
+  const { rgPath } = await import('@vscode/ripgrep');
+  signal?.throwIfAborted();
+  const args = [...visibleFiles(folder), ...search.args];
+  const child = spawn(rgPath, args, { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });
+
+  let [pending, complaints, metBinary] = ['', '', false];
+  let cut: SearchEnd['how'] | undefined;
+  const stop = (how: SearchEnd['how']): void => {
+    cut ??= how;
     child.kill('SIGKILL');
   };
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     complaints = head(complaints + text, complaintLength);
   });
-  child.stdout.setEncoding('utf8').on('data', (text: string) => {
-    const records = (pending + text).split(search.separator);
-    pending = records.pop() ?? '';
-    for (const record of records) {
-      const result = cut ? undefined : search.show(record);
-      if (result === undefined) continue;
-      room -= result.length + 1;
-      if (room >= 0 && results.length < limits.searchResults) results.push(result);
-      else stop(`There are more than these ${results.length} results. Narrow the pattern or the path.`);
+  // In latin1 each character is one byte.
+  child.stdout.setEncoding('latin1').on('data', (bytes: string) => {
+    pending += bytes;
+    while (!cut) {
+      const nul = pending.indexOf('\0');
+      const end = hasLines ? pending.indexOf('\n', nul) : nul;
+      if (nul < 0 || end < 0) return;
+      const name = pending.slice(0, nul).replace(binaryRemark, '');
+      metBinary ||= name.length < nul;
+      const line = Buffer.from(pending.slice(nul + 1, end), 'latin1')
+        .toString()
+        .replace(/\r$/, '');
+      pending = pending.slice(end + 1);
+      if (!search.take(Buffer.from(name, 'latin1'), line)) stop('enough');
     }
   });
 
-  const onAbort = (): void => stop('Stopped.');
-  const timer = setTimeout(stop, limits.searchTimeoutMs, 'The search ran out of time. Narrow the path.');
-  context.signal.addEventListener('abort', onAbort);
+  const onAbort = (): void => stop('enough');
+  const timer = setTimeout(stop, search.timeoutMs, 'timeout');
+  signal?.addEventListener('abort', onAbort);
   const code = await new Promise((resolve, reject) => child.on('close', resolve).on('error', reject)).finally(
     () => {
       clearTimeout(timer);
-      context.signal.removeEventListener('abort', onAbort);
+      signal?.removeEventListener('abort', onAbort);
     },
   );
-  context.signal.throwIfAborted();
-
-  // 0 and 1 say whether anything matched. Unreadable files are not complained of, so any complaint is fatal.
-  if (complaints && results.length === 0) throw new Error(`The search failed: ${complaints.trim()}`);
-  const note = cut ?? (code === 0 || code === 1 ? undefined : 'Some files or folders could not be read.');
-  const found = results.sort(new Intl.Collator('en', { numeric: true }).compare).join('\n') || search.nothing;
-  return [found, ...[note, ...search.scope.notes].flatMap((it) => (it ? `[${it}]` : []))].join('\n');
+  signal?.throwIfAborted();
+  // 0 and 1 say whether anything matched.
+  const how = cut ?? (code === 0 || code === 1 ? 'whole' : 'unreadable');
+  return { how, complaints, metBinary: metBinary || binaryRemark.test(pending) };
 }
 
 /** Which files a search sees. */

@@ -3,6 +3,7 @@ import { limits } from '../../contract/limits.ts';
 import { statNow } from '../../system/stat.ts';
 import { backgroundNames, commandFromWords, folderNames, timeoutAs } from '../aliases.ts';
 import { argumentText, defineTool } from '../define.ts';
+import { missing } from '../near-paths.ts';
 import type { ManagedProcess } from '../processes/managed-process.ts';
 import { inTerminal, Screen } from '../processes/terminal.ts';
 import { isInside, realTarget } from '../real-path.ts';
@@ -87,12 +88,13 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
 });
 
 /** Nothing for the top of the Project. What lies outside it may look otherwise in the sandbox, so only `cd` can tell. */
-async function folderOf(workdir: string, { workDir }: Workspace): Promise<string | undefined> {
+async function folderOf(workdir: string, place: Workspace): Promise<string | undefined> {
+  const { workDir } = place;
   const folder = await realTarget(workdir, workDir);
   if (folder === workDir) return undefined;
-  if (isInside(folder, workDir) && !statNow(folder)?.isDirectory())
-    throw new Error(`workdir ${folder} is not a folder that exists.`);
-  return folder;
+  const stats = statNow(folder);
+  if (!isInside(folder, workDir) || stats?.isDirectory()) return folder;
+  throw stats ? new Error(`workdir ${folder} is not a folder.`) : await missing(folder, place, 'folder');
 }
 
 /** The folder is entered inside the sandbox, so it gives no right that `cd` would not. */

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 import { type Image, imageTypes } from '../../../contract/common.ts';
+import { isRecord, isTooDeep } from '../../../contract/json.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { ToolResult } from '../../../tools/tool.ts';
 
@@ -11,8 +13,11 @@ interface Part {
 /** A server's answer as the model can read it. What it can't is named, never dropped in silence. */
 export async function toResult({ content, structuredContent, isError }: CallToolResult): Promise<ToolResult> {
   const parts = await Promise.all(content.map(toPart));
-  if (structuredContent !== undefined && !content.some(({ type }) => type === 'text')) {
-    parts.push({ text: JSON.stringify(structuredContent) });
+  if (structuredContent !== undefined && !isHeldBy(content, structuredContent)) {
+    const compact = JSON.stringify(structuredContent);
+    // What the Host will cut is kept, and can be searched only if it has lines.
+    const isLong = compact.length > limits.toolResultLength && !isTooDeep(structuredContent);
+    parts.push({ text: isLong ? JSON.stringify(structuredContent, null, 1) : compact });
   }
   const images = parts.flatMap(({ image }) => image ?? []);
   if (images.length > limits.mcpImages) {
@@ -20,6 +25,30 @@ export async function toResult({ content, structuredContent, isError }: CallTool
   }
   const text = parts.map((part) => part.text).join('\n') || '(The tool returned nothing.)';
   return { text, isError, images: images.slice(0, limits.mcpImages) };
+}
+
+/** Servers often repeat their data as JSON text; or their text, a block or all blocks, as its only field. */
+function isHeldBy(content: ContentBlock[], data: unknown): boolean {
+  const texts = content.flatMap((block) => (block.type === 'text' ? block.text : []));
+  const values = texts.map(jsonIn);
+  const held = [...texts, ...values, ...(content.length > 0 ? [texts, values, content] : [])];
+  const fields = isRecord(data) ? Object.values(data) : [];
+  const forms = fields.length === 1 ? [data, ...fields] : [data];
+  return forms.some((form) => held.some((it) => isDeepStrictEqual(it, form)));
+}
+
+/** The JSON that a text is, or that it has between words or in a code fence. */
+function jsonIn(text: string): unknown {
+  const between = (open: string, close: string): string =>
+    text.slice(text.indexOf(open), text.lastIndexOf(close) + 1);
+  for (const json of [text, between('{', '}'), between('[', ']')]) {
+    try {
+      return JSON.parse(json);
+    } catch {
+      // The next may be.
+    }
+  }
+  return text;
 }
 
 function toPart(block: ContentBlock): Part | Promise<Part> {

@@ -18,7 +18,7 @@ import {
 import { isBinary } from '../not-utf8.ts';
 import { isPdf } from '../pdf.ts';
 import { edited, staleWarning } from '../replace.ts';
-import { missing, targetOf } from '../target.ts';
+import { targetOf } from '../target.ts';
 import { rewritten } from '../write.ts';
 import { findHunks } from './hunks.ts';
 import { type Operation, parsePatch, sideOf } from './parse.ts';
@@ -120,7 +120,7 @@ async function carryOut(
     advance(file, next);
     return summary.replace('; set exact to change that', '');
   }
-  if (!file.content) throw missing(file.found.target);
+  if (!file.content) throw await file.found.notFound('Find it with glob.');
   if (operation.kind === 'delete') {
     if (stale) throw new Error(`${name} has changed since you last read it. Read it before you delete it.`);
     await requireNoLink(operation.path, place);
