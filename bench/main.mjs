@@ -14,6 +14,7 @@ const parts = [
   'checkpoints',
   'skills',
   'mcp',
+  'context',
   'history',
   'heap',
   'web',

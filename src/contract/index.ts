@@ -29,7 +29,7 @@ export type { Registration } from './registration.ts';
 export type { Run, RunError, RunPhase, RunSummary } from './run.ts';
 export type { Project, Session, Worktree } from './session.ts';
 export type { Effort, PermissionMode, Settings, SettingsOverrides, SettingsPatch } from './settings.ts';
-export type { RequestRecord, Statistics, ToolRecord, Usage } from './statistics.ts';
+export type { CacheMiss, RequestRecord, Statistics, TokenUse, ToolRecord, Usage } from './statistics.ts';
 export { type Activity, type View, view as viewSchema } from './view.ts';
 export { protocolVersion } from './wire.ts';
 export type { Workflow, WorkflowDefinition, WorkflowStep, WorkflowSummary } from './workflow.ts';

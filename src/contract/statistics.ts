@@ -125,3 +125,40 @@ export const statistics = z.object({
   issues: z.array(z.string()),
 });
 export type Statistics = z.infer<typeof statistics>;
+
+/** A request that paid anew for tokens that the provider's cache could have served. */
+const cacheMiss = z.object({
+  requestId: id,
+  at: time,
+  /** The `first` of its context; what had changed since the one before; an `idle` time; or else the `provider`. */
+  cause: z.enum(['first', 'model', 'system', 'tools', 'masking', 'compaction', 'rewind', 'idle', 'provider']),
+  tokens: count,
+  /** Set where it was an agent's. */
+  actorPath: z.string().optional(),
+});
+export type CacheMiss = z.infer<typeof cacheMiss>;
+
+const share = z.object({ name: z.string(), tokens: count });
+
+/** Each list has the largest few. All but `agents` and `cache` are estimates of what the context holds now. */
+export const tokenUse = z.object({
+  /** Calls and their results, by the tool's name. */
+  tools: z.array(share),
+  results: z.array(share.extend({ itemId: id })),
+  /** What `read`, `write` and `edit` brought in. */
+  files: z.array(share),
+  /** An MCP server's schemas, calls and results. */
+  servers: z.array(share),
+  /** Old results of which the model gets only a stub. */
+  maskedResults: count,
+  /** All that each has used, as its provider counted. `name` is its path. */
+  agents: z.array(share),
+  /** Missing where no provider has reported on its cache. `latest` has the oldest first. */
+  cache: z
+    .object({
+      causes: z.array(cacheMiss.pick({ cause: true, tokens: true }).extend({ count })),
+      latest: z.array(cacheMiss),
+    })
+    .optional(),
+});
+export type TokenUse = z.infer<typeof tokenUse>;

@@ -8,12 +8,14 @@ export const imageTokens = 1600;
 const frameTokens = 4;
 
 /** The same tools and entries go with every request, so each is measured once. */
-function once<Item extends object>(measure: (item: Item) => number): (item: Item) => number {
-  const measured = new WeakMap<Item, number>();
+export function once<Item extends object, Measure>(
+  measure: (item: Item) => Measure,
+): (item: Item) => Measure {
+  const measured = new WeakMap<Item, Measure>();
   return (item) => {
-    const tokens = measured.get(item) ?? measure(item);
-    measured.set(item, tokens);
-    return tokens;
+    const value = measured.get(item) ?? measure(item);
+    measured.set(item, value);
+    return value;
   };
 }
 

@@ -146,6 +146,16 @@ export function agentContexts(read: Reader, sessionId: string): Promise<ContextP
   );
 }
 
+/** The tokens that each of a Session's agents has used, by its path. */
+export function agentUsage(read: Reader, sessionId: string): Promise<{ name: string; tokens: number }[]> {
+  return read.select(
+    `SELECT agents.data ->> '$.agent.actorPath' AS name, sessions.data ->> '$.totals.usage.total' AS tokens FROM agents
+     CROSS JOIN sessions ON sessions.id = agents.data ->> '$.agent.sessionId'
+     WHERE session_id = ? AND tokens > 0`,
+    sessionId,
+  );
+}
+
 export async function busySessionIds(read: Reader): Promise<string[]> {
   const rows = await read.select<{ id: string }>(
     'SELECT id FROM sessions INDEXED BY sessions_busy WHERE busy',

@@ -51,6 +51,8 @@ export interface SessionRow {
   /** An active Run's id, once for each turn of an outside agent in it whose changes have not been looked for. */
   unseenTurns?: string[];
   context?: ContextPressure;
+  /** Of the last request: the tokens that one reply's results could take, and those of each MCP server's schemas. */
+  lastRequest?: { resultBudget: number; serverSchemas: Record<string, number> };
   /** How far the provider's last count of the context was above our estimate. */
   estimateShortfall: number;
   /** What the model is told of the Project, as it was at that day's first request. */
@@ -62,6 +64,21 @@ export interface SessionRow {
   fileNotes?: string[];
   /** Messages that its own model, or an agent's, has yet to be shown. */
   mail?: { to: string; from: string; text: string }[];
+}
+
+/** How a request began. Where one of these differs from the request before, the provider's cache can't match. */
+export interface RequestPrefix {
+  isFirst?: true;
+  /** These three are short hashes. */
+  model: string;
+  system: string;
+  tools: string;
+  /** The Session's revision. */
+  rewind: number;
+  /** The depth of the summary, or of whatever else the context starts with. */
+  compaction: number;
+  /** How deep output is masked, and how many images are left out. */
+  masking: string;
 }
 
 /** Where no cost was ever counted, none of the requests has a price. */
@@ -179,7 +196,7 @@ export interface SessionTables {
   events: StoredEvent;
   inputs: InputRow;
   runs: RunRow;
-  requests: { seq: number; record: RequestRecord };
+  requests: { seq: number; record: RequestRecord; prefix?: RequestPrefix };
   /** `shownDiff` is the fingerprint of the diff that a person was last asked about. */
   tool_calls: {
     seq: number;

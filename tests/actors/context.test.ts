@@ -13,13 +13,15 @@ const isStub = (text: string) => text.includes('[Old, so left out');
 const numbered = (count: number, tokens?: number) =>
   Array.from({ length: count }, (_, at) => dump(`n${at}`, tokens));
 
-async function openSession(contextWindow = 40_000) {
+async function openSession(contextWindow = 40_000, usageOf = (_request) => undefined) {
   const providers = { small: { model: 'small', contextWindow, send: (...args) => h.model.send(...args) } };
   const tools = [tool('dump', async ({ name, tokens }) => output(name, tokens))];
   let replies = [];
   const h = await openHistory({
-    script: ({ purpose }) =>
-      purpose === 'compaction' ? { text: 'summary' } : (replies.shift() ?? { text: 'ok' }),
+    script: (request) =>
+      request.purpose === 'compaction'
+        ? { text: 'summary' }
+        : { usage: usageOf(request), ...(replies.shift() ?? { text: 'ok' }) },
     config: { provider: 'small', permissionMode: 'full-access' },
     host: { providers, tools },
   });
@@ -173,5 +175,58 @@ describe('read_history', () => {
     const offset = Number(/offset (\d+)/.exec(first.pop())[1]);
     const all = [...first, ...(await h.ask({ query: 'middle-of', offset })).split('\n')];
     expect([first.length, new Set(all).size]).toEqual([20, 25]);
+  });
+});
+
+describe('where the tokens went', () => {
+  test('by tool, result, file and agent, as the model has them, and no word of a cache that is not reported', async () => {
+    const h = await openSession(40_000, () => ({ input: 5000, output: 10 }));
+    writeFileSync(join(h.workDir, 'a.txt'), 'a line of text\n'.repeat(100));
+    const reads = ['a.txt', join(h.workDir, 'a.txt')].map((path) => use('read', { path }));
+    await h.play([
+      reads,
+      use('agent_spawn', { taskName: 'scout', objective: 'look' }),
+      { text: 'seen' },
+      dump('huge', 13_000),
+    ]);
+    const { tools, results, files, agents, cache } = await h.client.statistics.readTokens(h.sessionId);
+    expect(tools.map(({ name }) => name)).toEqual(['dump', 'read', 'agent_spawn']);
+    expect(results[0]).toMatchObject({ name: 'dump huge', tokens: tools[0].tokens });
+    expect(tools[0].tokens / (h.results().at(-1).length / 3.6)).toBeCloseTo(1, 1);
+    expect(files).toEqual([{ name: 'a.txt', tokens: tools[1].tokens }]);
+    expect([agents, cache]).toEqual([[{ name: '/root/scout', tokens: 5010 }], undefined]);
+  });
+
+  test('each cache miss has its cause, and a hit is none', async () => {
+    let [cached, usedAt] = ['', 0];
+    const usageOf = ({ model, tools, system, messages }) => {
+      const text = JSON.stringify([model, tools, system, messages]);
+      let same = 0;
+      while (clock.now() - usedAt < 600_000 && same < cached.length && text[same] === cached[same]) same++;
+      [cached, usedAt] = [text, clock.now()];
+      return { input: Math.floor(text.length / 4), cacheRead: Math.floor(same / 4) };
+    };
+    const h = await openSession(40_000, usageOf);
+    const { clock } = h;
+    await h.play([...numbered(3), { text: 'early' }]);
+    await h.sessions.updateSettings(h.sessionId, { model: 'other' });
+    await h.play([]);
+    await h.sessions.updateSettings(h.sessionId, { permissionMode: 'plan' });
+    await h.play([]);
+    await clock.advance(600_000);
+    await h.play([]);
+    cached = '';
+    await h.play(numbered(22));
+    expect((await h.client.statistics.readTokens(h.sessionId)).maskedResults).toBeGreaterThan(9);
+    await h.rewind('early');
+    await h.play([dump('kept', 2000)]);
+    await h.restart();
+    await h.sessions.compact(h.sessionId);
+    await h.play([]);
+    const { causes, latest } = (await h.client.statistics.readTokens(h.sessionId)).cache;
+    expect(latest.map(({ cause }) => cause).join(' ')).toBe(
+      'first model system idle provider masking rewind compaction',
+    );
+    expect(causes[0]).toEqual({ cause: 'masking', count: 1, tokens: latest[5].tokens });
   });
 });

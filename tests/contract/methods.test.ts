@@ -101,7 +101,9 @@ test("every method's real result, and every event, is exactly what its schema sa
   const leafId = items.at(-1).id;
   await ask('sessions.rewindSession', { historyBoundary, expectedHead: leafId, restoreFiles: true });
   await askAll('sessions.readLineage sessions.selectBranch', { leafId });
-  await askAll('statistics.read statistics.readRequests statistics.readTools inspect.timeline');
+  await askAll(
+    'statistics.read statistics.readTokens statistics.readRequests statistics.readTools inspect.timeline',
+  );
   await ask('inspect.hostActors');
   const { runs } = await ask('inspect.runs');
   await ask('inspect.trace', { runId: runs[0].runId });

@@ -170,6 +170,7 @@ test('many tools are offered through a search, and the gate and people see the r
     expect.stringContaining('not valid JSON'),
     expect.stringMatching(/\bx\b/),
   ]);
+  expect((await w.client.statistics.readTokens(w.sessionId)).servers).toMatchObject([{ name: 's' }]);
   expect(last.messages[4].parts[0]).toMatchObject(wrapped);
   expect(w.view().items.map((it) => it.tool?.name)).toContain('mcp__s__thing_2');
 });

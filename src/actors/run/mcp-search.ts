@@ -42,6 +42,11 @@ export function unwrapped(use: ToolUse, tools: readonly Tool[]): ToolUse {
   }
 }
 
+/** The MCP server in a tool's name. */
+export function serverIn(name: string): string | undefined {
+  return /^mcp__(.+?)__/.exec(name)?.[1];
+}
+
 export function areTooMany(tools: readonly Tool[], window: number): boolean {
   const tokens = tools.reduce((total, { descriptor }) => total + estimateTool(descriptor), 0);
   return tools.length > limits.mcpToolsOffered || tokens > window * limits.mcpToolsShare;
@@ -78,7 +83,8 @@ export function mcpSearch(tools: readonly Tool[], names = ''): Tool {
 export function namesOf(tools: readonly Tool[], window: number): string {
   const byPrefix = new Map<string, string[]>();
   for (const { descriptor } of tools) {
-    const [, prefix = '', name = ''] = /^(mcp__.*?__)?(.*)$/.exec(descriptor.name) ?? [];
+    const prefix = `mcp__${serverIn(descriptor.name)}__`;
+    const name = descriptor.name.slice(prefix.length);
     if (!byPrefix.get(prefix)?.push(name)) byPrefix.set(prefix, [name]);
   }
   const length = Math.min(limits.mcpNamesLength, window * limits.mcpToolsShare) / byPrefix.size;

@@ -1,11 +1,13 @@
+import { createHash } from 'node:crypto';
 import type { Entry } from '../../contract/entry.ts';
-import type { ModelRequest } from '../../contract/model.ts';
+import type { ModelRequest, ToolDescriptor } from '../../contract/model.ts';
 import type { ContextPressure, Usage } from '../../contract/statistics.ts';
 import { counted } from '../../contract/text.ts';
 import { windowOf } from '../../providers/catalog.ts';
-import { estimateTokens } from '../../providers/estimate.ts';
 import { habitsOf } from '../../providers/habits.ts';
+import { estimateTokens, estimateTool, once } from '../../providers/estimate.ts';
 import { toMessages } from '../../providers/messages.ts';
+import type { RequestPrefix } from '../../store/rows.ts';
 import { askUser } from '../../tools/conversation.ts';
 import { applyPatch } from '../../tools/files/patch/apply-patch.ts';
 import { withOneEditor } from '../../tools/files/patch/stand-in.ts';
@@ -16,9 +18,10 @@ import { beforeProvider } from '../hooks.ts';
 import { commandEnvironment } from '../sandbox/surroundings.ts';
 import type { Scope } from '../scope.ts';
 import { chooseMask, maskDepth } from './masking.ts';
+import { serverIn } from './mcp-search.ts';
 import { overviewOf } from './overview.ts';
 import { refusalsOf } from './refusals.ts';
-import { isCutForGood, noteUnread, resultBudget, withinBudget } from './result-budget.ts';
+import { budgetFor, isCutForGood, noteUnread, withinBudget } from './result-budget.ts';
 import { learnRoute, type Route } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 
@@ -30,6 +33,8 @@ export interface Prepared {
   breakdown: ContextPressure['breakdown'];
   tokens: number;
   underPressure: boolean;
+  resultBudget: number;
+  prefix: RequestPrefix;
 }
 
 /** What a request has beside its messages. */
@@ -118,17 +123,19 @@ async function fill({ session: scope, toolset }: RunScope, frame: Frame): Promis
   const { provider, model } = route;
   const refusals = refusalsOf(scope, route);
   const { maxImages } = provider.server?.habitsOf(model) ?? {};
-  const entries = withinBudget(await transcript.entries(), resultBudget(frame.room));
+  const resultBudget = budgetFor(frame.room);
+  const entries = withinBudget(await transcript.entries(), resultBudget);
   const shown = await transcript.images.show(entries, { model, maxImages, signal: toolset.signal });
   // A new tool costs the cache, so this one comes only once it is needed, which mostly costs the cache anyway.
   const { history } = toolset;
   const lacksSome = maskDepth(entries) > 0 || entries[0]?.type === 'summary' || entries.some(isCutForGood);
   const hasHistory = lacksSome && frame.tools.length > 0 && toolset.find(history.descriptor.name) === history;
   const tools = hasHistory ? [...frame.tools, history] : frame.tools;
+  const told = refusals.entries(shown.entries);
   const request: ModelRequest = {
     ...frame.request,
     messages: toMessages(
-      refusals.entries(shown.entries),
+      told,
       { provider: provider.name, model, replayReasoning: provider.replayReasoning },
       shown.images,
     ),
@@ -137,7 +144,29 @@ async function fill({ session: scope, toolset }: RunScope, frame: Frame): Promis
   const breakdown = estimateTokens(request);
   const tokens = sum(breakdown) + journal.row.estimateShortfall;
   const underPressure = tokens > windowOf(route) * settings.current().compactionThreshold;
-  return { route, request, entries, breakdown, tokens, underPressure };
+  const prefix = prefixOf(scope, route, request, told);
+  return { route, request, entries, breakdown, tokens, underPressure, resultBudget, prefix };
+}
+
+const hashOf = (text: string): string => createHash('sha1').update(text).digest('base64').slice(0, 8);
+const hashOfTool = once((tool: ToolDescriptor) => hashOf(JSON.stringify(tool)));
+
+function prefixOf(
+  { journal: { row } }: Scope,
+  route: Route,
+  request: ModelRequest,
+  entries: Entry[],
+): RequestPrefix {
+  const images = entries.flatMap((entry) => ('attachments' in entry && entry.attachments) || []);
+  return {
+    ...(!row.context && { isFirst: true }),
+    model: hashOf(`${route.provider.name}\n${route.model}\n${request.effort}`),
+    system: hashOf(request.system),
+    tools: hashOf(request.tools.map(hashOfTool).join()),
+    rewind: row.revision,
+    compaction: entries[0]?.depth ?? 0,
+    masking: `${maskDepth(entries)} ${images.filter(({ path }) => !path).length}`,
+  };
 }
 
 /** What the provider counted beyond our estimate shrinks with the messages. */
@@ -147,7 +176,7 @@ export function shrinkShortfall({ journal: { row } }: Scope, before: number, aft
 
 /** Notes how full the window is. The provider's count, where there is one, also corrects later estimates. */
 export function notePressure({ journal, clock, settings }: Scope, prepared: Prepared, usage?: Usage): void {
-  const { breakdown, route } = prepared;
+  const { breakdown, route, request, resultBudget } = prepared;
   const window = windowOf(route);
   const tokens = usage?.total ?? prepared.tokens;
   // Estimates are only ever raised, since a server that silently cuts a long prompt counts too few tokens.
@@ -161,6 +190,12 @@ export function notePressure({ journal, clock, settings }: Scope, prepared: Prep
     at: clock.now(),
     revision: (journal.row.context?.revision ?? 0) + 1,
   };
+  const serverSchemas = new Map<string, number>();
+  for (const tool of request.tools) {
+    const server = serverIn(tool.name);
+    if (server) serverSchemas.set(server, (serverSchemas.get(server) ?? 0) + estimateTool(tool));
+  }
+  journal.row.lastRequest = { resultBudget, serverSchemas: Object.fromEntries(serverSchemas) };
   journal.stage();
 }
 

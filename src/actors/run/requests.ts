@@ -8,7 +8,7 @@ import type { RequestPurpose, RequestRecord, RequestTarget, Usage } from '../../
 import { redact } from '../../contract/text.ts';
 import { noKey, senderOf, takesNoRequests } from '../../providers/catalog.ts';
 import { safeDetail } from '../../providers/error-detail.ts';
-import { costOf, type SessionTables } from '../../store/rows.ts';
+import { costOf, type RequestPrefix, type SessionTables } from '../../store/rows.ts';
 import { partWithoutKeys } from '../../tools/secrets/reply.ts';
 import type { Authority } from '../authority.ts';
 import type { Scope } from '../scope.ts';
@@ -27,6 +27,7 @@ export interface Attempt {
   authority: Authority;
   signal: AbortSignal;
   requestId?: string;
+  prefix?: RequestPrefix;
   onDelta?(delta: ModelDelta): void;
   /** Is told, before any delta, of the keys that will be struck from the finished reply. */
   onKeys?(keys: readonly string[]): void;
@@ -198,7 +199,7 @@ export class Requests {
   }
 
   #open(attempt: Attempt, target: RequestTarget, previous?: RequestRecord): Row {
-    const { route, requestId = randomUUID() } = attempt;
+    const { route, prefix, requestId = randomUUID() } = attempt;
     const { journal, clock } = this.scope;
     const isOperation = target.kind === 'operation';
     const record: RequestRecord = {
@@ -215,7 +216,7 @@ export class Requests {
       startedAt: clock.now(),
       revision: 1,
     };
-    const row = { seq: journal.nextSeq(), record };
+    const row = { seq: journal.nextSeq(), record, prefix };
     journal.count('requests', row, (totals) => {
       totals.cost = costOf(totals);
       if (isOperation) totals.operations = (totals.operations ?? 0) + 1;

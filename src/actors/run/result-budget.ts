@@ -25,7 +25,7 @@ const cuts = new WeakMap<Entry, Cut>();
 const shownCuts = new WeakMap<Entry, Cut>();
 
 /** `room` is what the window has for messages. */
-export function resultBudget(room: number): number {
+export function budgetFor(room: number): number {
   return Math.floor(Math.max(limits.leastResultTokens, room * limits.resultsShare));
 }
 

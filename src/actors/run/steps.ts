@@ -116,6 +116,7 @@ export class Steps {
       authority,
       signal,
       requestId: origin.requestId,
+      prefix: prepared.prefix,
       onDelta: (delta) => drafts.add(delta),
       onKeys: (keys) => {
         drafts.keys = keys;

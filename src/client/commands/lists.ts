@@ -3,6 +3,7 @@ import { describeCost } from '../../contract/cost.ts';
 import type { CommandSummary, SkillSummary } from '../../contract/prompt.ts';
 import { counted } from '../../contract/text.ts';
 import { usageOf } from '../callable.ts';
+import { tokenTables } from '../token-use.ts';
 import { type Face, projectOf, showIssues, showTable } from './face.ts';
 
 export async function showSkills(face: Face, isBuiltIn: (name: string) => boolean): Promise<void> {
@@ -30,20 +31,25 @@ export async function showSkills(face: Face, isBuiltIn: (name: string) => boolea
 }
 
 export async function showStatistics(face: Face): Promise<void> {
-  const statistics = await face.client.statistics.read(face.sessionId);
+  const { client, sessionId } = face;
+  const [statistics, use] = await Promise.all([
+    client.statistics.read(sessionId),
+    client.statistics.readTokens(sessionId),
+  ]);
   const { usage, requestCount, physicalRequestCount, contexts, issues } = statistics;
   const figure = (count: number): string => count.toLocaleString('en');
   const rows: [string, string][] = [
-    ['Session', face.sessionId],
+    ['Session', sessionId],
     ['Requests', `${figure(requestCount)}, in ${counted(physicalRequestCount, 'attempt')}`],
     ['Input', `${counted(usage.input, 'token')}, ${figure(usage.cacheRead)} of them from the cache`],
     ['Output', `${counted(usage.output, 'token')}, ${figure(usage.thought)} of them reasoning`],
     ['Cost', describeCost(statistics.cost)],
-    ...contexts.map(({ tokens, window, estimated }): [string, string] => [
-      'Context',
+    ...contexts.map(({ contextId, tokens, window, estimated }): [string, string] => [
+      contextId === 'root' ? 'Context' : `Context of ${contextId}`,
       `${estimated ? 'about ' : ''}${figure(tokens)} of ${counted(window, 'token')}`,
     ]),
     ...issues.map((issue): [string, string] => ['Note', issue]),
   ];
   showTable(face, 'Statistics', rows);
+  for (const table of tokenTables(use)) showTable(face, table.title, table.rows);
 }

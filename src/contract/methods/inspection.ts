@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { id, paging, time } from '../common.ts';
 import { runPhase } from '../run.ts';
-import { requestRecord, statistics, toolRecord } from '../statistics.ts';
+import { requestRecord, statistics, tokenUse, toolRecord } from '../statistics.ts';
 import { activity } from '../view.ts';
 import { ofRun, read } from './declare.ts';
 import { ofSession } from './sessions.ts';
@@ -76,6 +76,12 @@ export const inspectionMethods = {
     doc: "A Session's usage and context pressure.",
     ...ofSession,
     result: statistics,
+  }),
+  'statistics.readTokens': read({
+    doc: "Where a Session's tokens went: by tool, result, file, MCP server and agent, and when the cache missed and why.",
+    lock: 'session',
+    ...ofSession,
+    result: tokenUse,
   }),
   'statistics.readRun': read({
     doc: 'The usage and cost of one Run so far, with those of the agents that work for it.',

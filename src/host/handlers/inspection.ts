@@ -11,6 +11,7 @@ import { costOf } from '../../store/rows.ts';
 import { usageOfRun } from '../../store/run-usage.ts';
 import { actorsOf, runsBefore, traceOf } from '../../store/traces.ts';
 import type { HostCore } from '../core.ts';
+import { tokenUse } from '../history/token-use.ts';
 import { handle, storedSession } from './handler.ts';
 import { defaultPageSize, fromCursor, pageOf, toCursor } from './paging.ts';
 
@@ -112,6 +113,8 @@ export const inspectionHandlers = handle({
       ].filter((issue) => issue !== false),
     };
   },
+
+  'statistics.readTokens': (_, { session }) => tokenUse(session),
 
   async 'statistics.readRun'({ runId }, { host }) {
     const { read } = host.services.store;

@@ -1,4 +1,5 @@
-import { type ReactNode, useCallback, useState } from 'react';
+import { Fragment, type ReactNode, useCallback, useState } from 'react';
+import { tokenTables } from '../../../client/token-use.ts';
 import { describeCost, shortCost } from '../../../contract/cost.ts';
 import type { Statistics } from '../../../contract/index.ts';
 import { useRead } from '../../ui/use-read.ts';
@@ -86,6 +87,7 @@ export function ContextPanel({ step, isBusy }: PanelProps): ReactNode {
       <h3>Estimated cost</h3>
       <p>{describeCost(value.cost)}</p>
       {issues.length > 0 && <p className="hint">{issues.join(' ')}</p>}
+      <TokenUse step={step} />
       <h3>Compact</h3>
       <p className="hint">
         The model gets a summary in place of the older messages. The history stays whole.
@@ -104,13 +106,31 @@ export function ContextPanel({ step, isBusy }: PanelProps): ReactNode {
   );
 }
 
+function TokenUse({ step }: Pick<PanelProps, 'step'>): ReactNode {
+  const { client, sessionId } = usePane();
+  const { value, error } = useRead(
+    useCallback(() => client.statistics.readTokens(sessionId), [client, sessionId, step]),
+  );
+  if (!value) return error && <p role="alert">{error.message}</p>;
+  return tokenTables(value).map(({ title, rows }) => (
+    <Fragment key={title}>
+      <h3>{title}</h3>
+      <Rows rows={rows} />
+    </Fragment>
+  ));
+}
+
 function Figures({ figures }: { figures: Record<string, number> }): ReactNode {
+  return <Rows rows={Object.entries(figures).map(([name, figure]) => [name, figure.toLocaleString('en')])} />;
+}
+
+function Rows({ rows }: { rows: [string, string][] }): ReactNode {
   return (
     <dl>
-      {Object.entries(figures).map(([name, figure]) => (
-        <div key={name}>
+      {rows.map(([name, figure], index) => (
+        <div key={index}>
           <dt>{name}</dt>
-          <dd>{figure.toLocaleString('en')}</dd>
+          <dd>{figure}</dd>
         </div>
       ))}
     </dl>
