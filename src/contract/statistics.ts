@@ -145,7 +145,7 @@ export const tokenUse = z.object({
   /** Calls and their results, by the tool's name. */
   tools: z.array(share),
   results: z.array(share.extend({ itemId: id })),
-  /** What `read`, `write` and `edit` brought in. */
+  /** Calls that read, wrote or edited a file, by its path. */
   files: z.array(share),
   /** An MCP server's schemas, calls and results. */
   servers: z.array(share),

@@ -1,8 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { estimateTokens } from '../../src/providers/estimate.ts';
 import { openHistory } from '../support/history.ts';
+import { openHost } from '../support/host.ts';
+import { textOf } from '../support/mock-model.ts';
+import { openMock } from '../support/requests.ts';
 import { tool } from './runs-world.ts';
 
 const use = (name: string, input: object) => ({ name, input });
@@ -44,6 +48,27 @@ async function openSession(contextWindow = 40_000, usageOf = (_request) => undef
 }
 const offersHistory = ({ tools }) => tools.some(({ name }) => name === 'read_history');
 const sizeOf = (request) => Object.values(estimateTokens(request)).reduce((a, b) => a + b);
+
+test('the first request in a repository, with default settings, is under 16 KB', async () => {
+  const mock = await openMock({ contextWindow: 200_000 });
+  const paths = [
+    'README.md',
+    'LICENSE',
+    'package-lock.json',
+    'tsconfig.json',
+    'src/a.ts',
+    'docs/a.md',
+    'test/a.ts',
+  ];
+  const files = Object.fromEntries(paths.map((path) => [path, '{}']));
+  files['package.json'] = JSON.stringify({ scripts: { build: 'tsc', lint: 'eslint .', test: 'vitest' } });
+  const h = await openHost({ files, config: { provider: 'mock', providers: { mock: mock.provider } } });
+  execFileSync('git', ['init', '--quiet'], { cwd: h.workDir, env: { PATH: process.env.PATH } });
+  await h.say('Make the failing test pass.');
+  const { headers, messages } = mock.requests[0];
+  expect(textOf(messages[0])).toContain('npm test');
+  expect(Number(headers['content-length'])).toBeLessThan(16_000);
+});
 
 describe('masking', () => {
   test('old output becomes stubs in rare steps, before any summary, and the history keeps it', async () => {

@@ -102,7 +102,7 @@ export const slashCommands: SlashCommand[] = [
   },
   { name: 'branches', description: 'Return to a branch that a rewind left', run: branches },
   { name: 'fork', description: 'Go on in a copy of this Session', only: 'screens', run: fork },
-  { name: 'stats', description: 'Show usage, cost and context', run: showStatistics },
+  { name: 'stats', description: 'Show usage, cost and where the tokens went', run: showStatistics },
   {
     name: 'sessions',
     description: 'Switch to another Session',

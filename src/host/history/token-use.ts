@@ -21,11 +21,10 @@ export async function tokenUse({ id, journal, transcript, project, services }: S
   const { read } = services.store;
   const { resultBudget = Infinity, serverSchemas = {} } = journal.row.lastRequest ?? {};
   const calls = withinBudget(await transcript.entries(), resultBudget).filter((it) => it.type === 'tool');
-  const by = (nameOf: (call: ToolEntry) => string | undefined): Share[] =>
-    calls.flatMap((call) => {
-      const name = nameOf(call);
-      return name ? { name, tokens: estimateEntry(call) } : [];
-    });
+  const by = (namesOf: (call: ToolEntry) => string[]): Share[] =>
+    calls.flatMap((call) =>
+      namesOf(call).map((name, _, all) => ({ name, tokens: Math.round(estimateEntry(call) / all.length) })),
+    );
   const schemas = Object.entries(serverSchemas).map(([name, tokens]) => ({ name, tokens }));
   const results = calls.map((call) => ({
     itemId: call.id,
@@ -34,10 +33,10 @@ export async function tokenUse({ id, journal, transcript, project, services }: S
   }));
   const misses = await cacheMisses(read, id);
   return {
-    tools: largest(summed(by(({ tool }) => tool.name))),
+    tools: largest(summed(by(({ tool }) => [tool.name]))),
     results: largest(results),
-    files: largest(summed(by((call) => fileOf(call, project.workDir)))),
-    servers: largest(summed([...schemas, ...by(({ tool }) => serverIn(tool.name))])),
+    files: largest(summed(by((call) => filesOf(call, project.workDir)))),
+    servers: largest(summed([...schemas, ...by(({ tool }) => [serverIn(tool.name) ?? []].flat())])),
     maskedResults: calls.filter(isMasked).length,
     agents: largest(journal.row.agentCount ? await agentUsage(read, id) : []),
     ...(misses && { cache: { causes: byCause(misses), latest: misses.slice(-limits.tokenUseRows) } }),
@@ -45,11 +44,12 @@ export async function tokenUse({ id, journal, transcript, project, services }: S
 }
 
 /** A search names a place, but what it gives is not that file. */
-function fileOf({ tool: { name, input } }: ToolEntry, workDir: string): string | undefined {
+function filesOf({ tool: { name, input, files = [] } }: ToolEntry, workDir: string): string[] {
+  if (name === 'apply_patch') return files.map(({ path }) => path);
   const { path } = Object(input);
-  if (!['read', 'write', 'edit'].includes(name) || typeof path !== 'string') return undefined;
+  if (!['read', 'write', 'edit'].includes(name) || typeof path !== 'string') return [];
   const whole = resolve(workDir, path);
-  return isInside(whole, workDir) ? relative(workDir, whole) || '.' : whole;
+  return [isInside(whole, workDir) ? relative(workDir, whole) || '.' : whole];
 }
 
 function summed(shares: Share[]): Share[] {
