@@ -1,6 +1,6 @@
 // Where a Session's tokens went, as every face words it.
 import type { CacheMiss, TokenUse } from '../contract/statistics.ts';
-import { counted, oneLine } from '../contract/text.ts';
+import { counted, head, tail } from '../contract/text.ts';
 
 const causes: Record<CacheMiss['cause'], string> = {
   first: 'First request',
@@ -42,8 +42,14 @@ export function tokenTables(use: TokenUse): { title: string; rows: [string, stri
     .filter(([, shares]) => shares.length > 0)
     .map(([title, shares]) => ({
       title,
-      rows: shares.map(({ name, tokens }) => [oneLine(name, nameLength), tokens.toLocaleString('en')]),
+      rows: shares.map(({ name, tokens }) => [shortName(name), tokens.toLocaleString('en')]),
     }));
+}
+
+/** The middle goes, since a path's end is what tells it from others. */
+function shortName(name: string): string {
+  const line = name.replace(/\s+/g, ' ');
+  return line.length <= nameLength ? line : `${head(line, nameLength / 2 - 1)}…${tail(line, nameLength / 2)}`;
 }
 
 function timeOf(at: number): string {

@@ -246,11 +246,14 @@ test('images by paste, drop and picker outlive a reload, reach the model and are
 
 test('the Context panel shows usage, and compacts', async () => {
   const { model, open, client, submit } = await startWeb();
+  model.script({ tools: [{ name: 'glob', input: { pattern: '*' } }] });
   for (const _ of [1, 2, 3]) await client.runs.await((await submit('many words '.repeat(2000))).runId!);
   model.script({ text: 'The gist.' });
   const page = await open();
   await page.getByRole('button', { name: /^Context.*%/ }).click();
-  await eventually(() => page.locator('.context').innerText()).toMatch(/Requests\s+3\s+Input tokens\s+30/);
+  await eventually(() => page.locator('.context').innerText()).toMatch(
+    /Requests\s+4\s+Input tokens\s+40.*by tool\s+glob\s+\d+/s,
+  );
   await button(page, 'Compact now').click();
   await page.getByText(/^Compacted from/).waitFor();
   await row(page, 'Context compacted').getByText('The gist.').waitFor();
