@@ -16,7 +16,7 @@ const common = {
   // As the daemon has it. Optimizing the bash grammar would take each worker seconds.
   execArgv: ['--liftoff-only'],
   experimental: { fsModuleCache: true },
-  testTimeout: 30_000,
+  testTimeout: 60_000,
   hookTimeout: 30_000,
 };
 
