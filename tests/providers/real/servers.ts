@@ -39,7 +39,13 @@ export const useOllama = () =>
     writeFileSync(join(home, 'Modelfile'), modelfile.join('\n'));
     return {
       args: ['serve'],
-      env: { OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_MODELS: join(home, 'models'), OLLAMA_NO_CLOUD: '1' },
+      env: {
+        OLLAMA_HOST: `127.0.0.1:${port}`,
+        OLLAMA_MODELS: join(home, 'models'),
+        OLLAMA_NO_CLOUD: '1',
+        // With it, Ollama reads this model's prompts several times slower.
+        OLLAMA_FLASH_ATTENTION: '0',
+      },
       readyAt: '/api/version',
       setUp: ['create', 'tiny'],
     };
