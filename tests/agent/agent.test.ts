@@ -36,6 +36,14 @@ test('a prompt gives its ended Run, whose snapshots were seen on the way', async
   expect([agent.getSnapshot().context.result.text, wrote()]).toEqual(['done', true]);
 });
 
+test('a prompt works until its check passes, which needs the bash tool', async () => {
+  const until = 'test -e a.txt';
+  const { agent } = await open([done, write, done], { permissionMode: 'full-access' });
+  expect(await agent.prompt('Make it', { until })).toMatchObject({ phase: 'completed', failedChecks: 1 });
+  const bare = await open([], { tools: [] });
+  await expect(bare.agent.prompt('Make it', { until })).rejects.toThrow('bash tool');
+});
+
 test("only the given tools are offered, and the program's own run beside Troupe's", async () => {
   const own = {
     name: 'price',

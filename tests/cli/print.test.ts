@@ -32,6 +32,14 @@ describe('a job', () => {
     expect(await cli.run(['-p', 'hi', '--continue'], { cwd: cli.root })).toMatchObject({ code: 2 });
   });
 
+  test('--until decides the exit code, and holds for that job alone', async () => {
+    const { cli } = await createWorld();
+    const failed = await cli.run(['-p', 'a', '--until', 'false']);
+    expect(failed).toMatchObject({ code: 1, stderr: expect.stringMatching(/check false.*still fails/s) });
+    expect(await cli.run(['-p', 'b', '--continue'])).toMatchObject({ code: 0 });
+    expect(await cli.run(['-p', 'c', '--until', ''])).toMatchObject({ code: 2 });
+  });
+
   test('flags beat variables, and neither outlives its Session', async () => {
     const { cli, model } = await createWorld();
     const env = { TROUPE_MODEL: 'from-variable' };

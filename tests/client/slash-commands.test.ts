@@ -114,6 +114,23 @@ describe('in the terminal UI, the web UI and an editor', () => {
     expect(model.requests).toHaveLength(3);
   });
 
+  test('/until shows what is in force, and each screen shows a check that fails and then passes', async () => {
+    const web = await startWeb();
+    const fix = { tools: [{ name: 'write', input: { path: 'fixed', content: '' } }] };
+    web.model.script({ text: 'All done.' }, fix, { text: 'Now it is.' });
+    const terminal = await openTerminal(built, web.cli, ['--session', web.sessionId], { rows: 50 });
+    const page = await web.open();
+    terminal.send('/until ls fixed');
+    await terminal.shows('Each Run works until this passes: ls fixed');
+    terminal.send('Fix it');
+    await terminal.shows(
+      /check \(failed\) ls fixed.*round 1 of.*check \(passed\) ls fixed.*\/until ls fixed/s,
+    );
+    await eventually(() => page.locator('.tool-state').allInnerTexts()).toEqual(['Failed', 'Passed']);
+    await button(page, 'Stop working until ls fixed passes').click();
+    await patiently(() => expect(terminal.screen()).not.toMatch(/^ {2}\/until ls fixed/m));
+  });
+
   test('the web UI asks for text, and opens the Session that a command makes', async () => {
     const web = await startWeb();
     const page = await web.open();
