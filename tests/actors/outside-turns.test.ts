@@ -47,6 +47,14 @@ test('its text, thoughts and calls are shown in order, and counted as one operat
   expect((await client.statistics.readTools(sessionId)).records).toHaveLength(3);
 });
 
+test('a failed check sends it back to work, with the output', async () => {
+  const config = { permissionMode: 'full-access', sandbox: 'off' } as const;
+  const { say, logged } = await openOutside(mockAgent(), { config });
+  const until = 'test -e tried || { touch tried; echo still-$((1+1))-broken; false; }';
+  expect(await say('Fix it.', { until })).toMatchObject({ phase: 'completed', failedChecks: 1 });
+  expect(logged('prompt')[1].prompt[0].text).toMatch(/^\[A note from Troupe.*still-2-broken/s);
+});
+
 test('it gets the Project, the chosen model and its own variables, and no key or server of ours', async () => {
   const key = 'sk-of-the-first-host';
   const host = await openOutside({ ...mockAgent(), env: { OWN: 'yes' }, model: 'large' });

@@ -123,7 +123,7 @@ describe('a receipt', () => {
       [
         bash(`touch $(seq ${limits.receiptFiles + 2})`),
         bash('sh test.sh'),
-        ...Array.from({ length: limits.receiptCommands }, () => bash('true')),
+        ...Array.from({ length: limits.receiptCommands }, (_, at) => bash(`true ${at}`)),
         bash(`: ${'x'.repeat(limits.receiptCommandLength / 2 - 15)} ${secret} ${'y'.repeat(500)} ${secret}`),
       ],
       { files: { ...files, '.env': `API_KEY=${secret}` } },

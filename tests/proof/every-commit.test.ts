@@ -171,6 +171,7 @@ test.for(faults)(
 
 test.for(faults)('nor when %s any commit of checks and loops', { timeout: 240_000 }, async ([, fault]) => {
   const { stored } = await sweep(persistence, fault);
-  expect(stored.runs).toMatchObject([{ run: { phase: 'completed', failedChecks: 1 } }]);
+  const checked = stored.runs.filter(({ run }) => run.until);
+  expect(checked).toMatchObject([{ run: { phase: 'completed', failedChecks: 1 } }]);
   expect(stored.interactions.map(({ state }) => state)).toEqual(['answered', 'answered', 'answered']);
 });

@@ -9,7 +9,9 @@ export const ofReceipts: Record<string, Invariant> = {
       const { runId, phase, receipt } = run;
       if (hasEnded(run) !== (receipt !== undefined)) yield `a ${phase} Run has ${JSON.stringify(receipt)}`;
       if (!receipt) continue;
-      const calls = stored.entries.flatMap((it) => (it.type === 'tool' && it.runId === runId ? it : []));
+      const calls = stored.entries
+        .flatMap((it) => (it.type === 'tool' && it.runId === runId ? it : []))
+        .sort((a, b) => a.depth - b.depth);
       const listed = receipt.files.map(({ path }) => path);
       const recorded = stored.file_changes.filter((it) =>
         [it.runId, ...(it.parentRunIds ?? [])].includes(runId),
@@ -27,6 +29,8 @@ export const ofReceipts: Record<string, Invariant> = {
       if (receipt.commands.length >= limits.receiptCommands) continue;
       for (const { tool, text } of calls.filter(({ tool }) => tool.name === 'bash')) {
         if (tool.status === 'not_executed') continue;
+        // It failed before a process began, and the next call may have the same command.
+        if (tool.status === 'completed' && tool.isError && !/^\[/m.test(text)) continue;
         const found = own[0]?.command === Object(tool.input).command ? own.shift() : undefined;
         const code = /\[Exit code (\d+)/.exec(text)?.[1];
         if ((code || tool.status === 'unknown') && !found) yield `a ${tool.status} command is not listed`;

@@ -17,7 +17,7 @@ async function prompt({ params, client }) {
   const say = (text, sessionUpdate = 'agent_message_chunk') =>
     tell({ sessionUpdate, content: { type: 'text', text } });
   const { text } = params.prompt.findLast(({ type }) => type === 'text');
-  for (const step of text.startsWith('[') ? JSON.parse(text) : [{ say: `Heard: ${text}` }]) {
+  for (const step of /^\[[{\]]/.test(text) ? JSON.parse(text) : [{ say: `Heard: ${text}` }]) {
     if (step.say) await say(step.say);
     if (step.think) await say(step.think, 'agent_thought_chunk');
     if (step.call) await tell({ sessionUpdate: 'tool_call', ...step.call });
