@@ -228,7 +228,7 @@ export const limits = {
   searchTimeoutMs: 60_000,
   /** A path that is not found offers this many near ones, out of those seen in this time. */
   nearPaths: 5,
-  nearPathsMs: 1000,
+  nearPathsMs: 3000,
   /** A page, once unpacked, is held in memory. Past it the rest is not fetched. */
   fetchBytes: 5 * MiB,
   /** A whole `web_fetch`, with its redirects and its conversion. Past it the call fails. */
