@@ -123,7 +123,7 @@ test('a cursor that is damaged, forged or of another list gives a page or a refu
     'cursor' in params.shape && /^(sessions|inspect|statistics)\./.test(name) ? name : [],
   );
   const read = (list: string, cursor?: string): Promise<any> =>
-    wire.call(list, { sessionId, runId, limit: 1, cursor });
+    wire.call(list, { ...methods[list].params.parse({ sessionId, runId, limit: 1 }), cursor });
   const real = await Promise.all(lists.map((list) => read(list).then((it) => it.nextCursor ?? it.cursor)));
   const position = fc.oneof(
     oddNumber,
