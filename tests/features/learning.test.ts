@@ -31,7 +31,8 @@ async function open() {
     await client.runs.await(runId);
     return learning.get(lessonId);
   }
-  const trust = async (lessonId: string) => learning.trust(lessonId, (await learning.get(lessonId)).draft!);
+  const trust = async (lessonId: string) =>
+    learning.trust(lessonId, { fingerprint: (await learning.get(lessonId)).draft!.fingerprint });
   const files = () => [learned, own].filter(existsSync);
   return { ...host, disk, learning, learned, own, review, draft, trust, files };
 }
@@ -125,9 +126,8 @@ test.each([
   const lesson = await draft();
   if (method !== 'trust') await trust(lesson.lessonId);
   disk.failsAt = disk.commits + commit;
-  await expect(learning[method](lesson.lessonId, lesson.draft)).rejects.toMatchObject(
-    refusal('store_failed'),
-  );
+  const seen = method === 'trust' ? { fingerprint: lesson.draft.fingerprint } : {};
+  await expect(learning[method](lesson.lessonId, seen)).rejects.toMatchObject(refusal('store_failed'));
   await crash();
   disk.failsAt = Number.POSITIVE_INFINITY;
   // As if the crash had come a little sooner, before the new file.

@@ -10,7 +10,7 @@ test('a method holds the lock that the table gives it, and no other', async () =
   const hold = vi.spyOn(Locks.prototype, 'hold');
   async function heldBy(name: keyof typeof methods) {
     hold.mockClear();
-    await wire.call(name, { sessionId, projectId, trusted: true });
+    await wire.call(name, methods[name].params.parse({ sessionId, projectId, trusted: true }));
     return [methods[name].lock, ...hold.mock.calls.map(([held]) => held)];
   }
   expect(await heldBy('sessions.archive')).toEqual(['session', sessionId]);
