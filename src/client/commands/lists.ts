@@ -51,5 +51,9 @@ export async function showStatistics(face: Face): Promise<void> {
     ...issues.map((issue): [string, string] => ['Note', issue]),
   ];
   showTable(face, 'Statistics', rows);
-  for (const table of tokenTables(use)) showTable(face, table.title, table.rows);
+  for (const { title, rows: shares } of tokenTables(use)) {
+    // The figure goes first, since a table's first column is narrow.
+    const turned = shares.map(([name, tokens]): [string, string] => [tokens, name]);
+    showTable(face, title, turned);
+  }
 }
