@@ -110,14 +110,14 @@ export const limits = {
   loopLength: 8,
 
   // # The context
-  /** Each masking costs the provider's cache. Old tool output stays until it takes this share of the room for messages. */
+  /** Each masking costs the provider's cache. Past this share of the room for messages, old tool output is masked. */
   maskStepShare: 0.12,
-  /** The newest replies in this share of that room are never masked. */
+  /** The newest replies stay whole in this share of that room. Past it they count as old. */
   recentShare: 0.08,
-  /** A model works from its last results. This many replies are not masked either, unless the window is nearly full and they pass this share. */
+  /** A model works from its last results. This many replies stay whole too, except those past this share when the window is nearly full. */
   recentReplies: 10,
   recentRepliesShare: 0.3,
-  /** A stub takes room too. A result or a param of up to this many characters is never masked. */
+  /** A stub takes room too. Only a result or a param past this many characters is masked. */
   maskedResultLength: 200,
   maskedParamLength: 1000,
   /** The results of one reply must leave room for the rest. Past this share of that room, or these tokens if more, they are cut. */
@@ -126,7 +126,7 @@ export const limits = {
   /** `read_history` must not fill the room that masking won. Past these characters or entries, it says where to go on. */
   historyPageLength: 20_000,
   historyHits: 20,
-  /** A search of the history must be quick. Older matches than these are not listed. */
+  /** A search of the history must be quick. Past this many matches, older ones are not listed. */
   historyMatches: 200,
   /** Statistics are read while a person waits. Cache misses are sought in this many of the latest requests. */
   examinedRequests: 2000,

@@ -75,7 +75,13 @@ test('1,000 Inputs queue in order, and one more is refused until there is room',
 
 test("the model gets 50,000 characters of a tool's output whole, and of more the head and the tail", async () => {
   const seen = async (text: string) => {
-    const host = await openHost({ script: [calling(call('big')), { text: 'ok' }], host: returning(text) });
+    // A window in which this many tokens are within one reply's share.
+    const wide = { model: 'wide', contextWindow: 200_000, send: (...args) => host.model.send(...args) };
+    const host = await openHost({
+      script: [calling(call('big')), { text: 'ok' }],
+      config: { provider: 'wide' },
+      host: { ...returning(text), providers: { wide } },
+    });
     await host.say('go');
     const kept = await host.client.sessions.readItem(host.sessionId, host.view().items[1].id, {
       part: 'output',
