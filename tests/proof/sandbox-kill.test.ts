@@ -28,7 +28,8 @@ test('a kill, with a job serving and a command waiting to connect, opens nothing
     transport: profileTransport(profilePaths({ homeDir, profile: 'default' })),
   });
   onTestFinished(() => client.disconnect());
-  const { id: sessionId } = await client.sessions.create(await client.projects.register(workDir));
+  const { projectId } = await client.projects.register(workDir);
+  const { id: sessionId } = await client.sessions.create({ projectId });
   const { until } = await watch(client, sessionId);
   const start = (input) => client.runs.startTool({ sessionId, inputId: randomUUID(), name: 'bash', input });
   const database = await listen(() => ({ text: 'rows' }));
