@@ -25,7 +25,7 @@ describe('in the sandbox', () => {
       expect(result).toMatchObject({
         asked: [],
         isError: true,
-        text: expect.stringMatching(/^Not run: workdir \//),
+        text: expect.stringMatching(/^Not run: (workdir )?\/.* (does not exist|is not a folder)/),
       });
     }
   });
