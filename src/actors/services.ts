@@ -6,6 +6,7 @@ import type { Project } from '../contract/session.ts';
 import type { Settings, SettingsOverrides } from '../contract/settings.ts';
 import type { SessionProject } from '../contract/worktree.ts';
 import type { Provider } from '../providers/catalog.ts';
+import type { ModelInFile } from '../providers/model-in-file.ts';
 import type { Store } from '../store/store.ts';
 import type { Contributor } from '../tools/contribution.ts';
 import type { KeptOutputs } from '../tools/kept-outputs.ts';
@@ -53,6 +54,8 @@ export interface Environment {
   variables(): Env;
   settingsOf(overrides: SettingsOverrides): Settings;
   provider(name: string): Provider;
+  /** What a file's `model` means in a Session with those settings. Unless `isTrusted`, the provider stays. It never throws. */
+  modelInFile(name: string, settings: Settings, from: { isTrusted: boolean; env?: Env }): ModelInFile;
   fallbacks(): { provider: string; model?: string }[];
   findKey(provider: Provider, env: Env | undefined): { key?: string; source: string };
   secrets(env: Env | undefined): Secrets;

@@ -8,6 +8,7 @@ import type { Settings, SettingsOverrides } from '../contract/settings.ts';
 import { projectDirOf, type SessionProject } from '../contract/worktree.ts';
 import { keyVariables, listProviders, type Provider, resolveProvider } from '../providers/catalog.ts';
 import { headerSecrets } from '../providers/headers.ts';
+import { type ModelInFile, modelInFile } from '../providers/model-in-file.ts';
 import { type Choice, splitModel } from '../providers/model-name.ts';
 import type { ToolRules } from '../tools/policy/tool-rules.ts';
 import type { ProfilePaths } from '../transport/profile.ts';
@@ -242,6 +243,22 @@ export class HostEnvironment implements Environment {
 
   provider(name: string): Provider {
     return resolveProvider(name, this.config(), this.#custom);
+  }
+
+  modelInFile(name: string, settings: Settings, from: { isTrusted: boolean; env?: Env }): ModelInFile {
+    const { isTrusted, env } = from;
+    const named = (wanted?: string): Provider | undefined =>
+      this.providers().find((it) => it.name === wanted);
+    const isSetUp = (wanted: string): boolean => {
+      const it = named(wanted);
+      if (!it || it.launch || !(it.server || Object.hasOwn(this.#custom, wanted))) return false;
+      if (!it.apiKeyEnv)
+        return [this.lastGood.providers, this.#custom].some((all) => Object.hasOwn(all, wanted));
+      return this.findKey(it, env).source !== 'missing';
+    };
+    const provider = named(settings.provider);
+    // With no provider, the Run says so.
+    return provider ? modelInFile(name, { provider, model: settings.model, isSetUp, isTrusted }) : {};
   }
 
   findKey(provider: Provider, env: Env | undefined): FoundKey {
