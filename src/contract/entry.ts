@@ -55,6 +55,8 @@ export type EntryContent = {
       joinsReplies?: boolean;
       receipt?: Item['receipt'];
       masksToDepth?: number;
+      /** A hash of each folder's or rule's instructions that `toModel` holds. */
+      instructions?: string[];
     }
   // It stands, for the model, in place of all entries above `keptFromDepth`.
   | { type: 'summary'; keptFromDepth: number; tokensBefore: number; tokensAfter: number }

@@ -448,6 +448,14 @@ export const limits = {
   promptFolderEntries: 2000,
   /** Folders of skills or commands may be links, and so loops. Past this depth nothing is looked for. */
   promptFolderDepth: 3,
+  /** Instructions go with every request. A file that would take them past this, in all, is left out, and reported. */
+  instructionsLength: 512 * KiB,
+  /** Claude Code's own. A file that is more imports away than this is left out, and reported. */
+  importHops: 4,
+  /** Each Run looks for a file at each `@word` of the instructions. Those past this many in one file stay text. */
+  importsPerFile: 500,
+  /** Folders of rules may be links, and so loops. Past this depth nothing is looked for. */
+  ruleFolderDepth: 8,
   /** Parsed files are kept in memory. Past it all are forgotten, and read again as they are needed. */
   promptCacheBytes: 32 * MiB,
   /** The Agent Skills format's own. Past it a description is cut. */

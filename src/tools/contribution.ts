@@ -32,6 +32,14 @@ export interface Contribution {
   notice?: string;
   /** Asked before every request, since a server's tools may change in mid-Run. */
   tools?(): readonly Tool[];
+  /** What the model should know once it works on these real paths. It joins the history, and not the prefix. */
+  instructionsFor?(paths: string[]): LocalInstructions[];
+}
+
+/** One with no `name` says why a file was left out. */
+export interface LocalInstructions {
+  name?: string;
+  text: string;
 }
 
 /** Asked once a Run. One that throws is left out of that Run, and people are told why. */

@@ -193,7 +193,7 @@ test('skills and commands are announced, again when they change, and a prompt ca
   const builtIns = slashCommands.filter(({ only }) => !only).map(({ name }) => name);
   const announced = () => editor.all('available_commands_update').at(-1).availableCommands;
   await until(() =>
-    expect(announced().map(({ name }) => name)).toEqual(['explain', 'review', 'review-lean', ...builtIns]),
+    expect(announced().map(({ name }) => name)).toEqual(['explain', 'init', 'review', 'review-lean', ...builtIns]),
   );
   expect(announced()[0].input).toEqual({ hint: '<topic>' });
 

@@ -19,6 +19,7 @@ test('the catalog has the commands of every place, and names the broken ones', a
     commands: [
       { name: 'explain', source: 'project', description: 'Explain $ARGUMENTS simply.' },
       { name: 'git:Commit', description: 'Use when: done', argumentHint: '[message]' },
+      { name: 'init', source: 'builtin' },
       { name: 'mine', source: 'user', description: 'Mine' },
       { name: 'review', source: 'user' },
       { name: 'review-lean', source: 'builtin' },

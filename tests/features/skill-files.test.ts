@@ -52,7 +52,7 @@ test('a skill reads the same however it was saved', async () => {
 
 test('each broken skill is reported with its cause, and the rest load', async () => {
   const broken = {
-    bare: ['Just text.', 'no `description`'],
+    bare: ['\n', 'no text'],
     latin: [Buffer.from(skill('café'), 'latin1'), 'UTF-8'],
     open: ['---\ndescription: A\nText.', 'never ends'],
     prose: ['---\nJust words\n---\n', 'starts with "Just words"'],

@@ -31,7 +31,7 @@ test('each kind of change shows in the next Run, also where the files had long b
     '../far/SKILL.md': skill(''),
   });
   const changes: [() => unknown, RegExp][] = [
-    [() => write(ship, skill('').replace('A test', 'A boat')), /- ship: A boat$/],
+    [() => write(ship, skill('').replace('A test', 'A boat')), /- ship: A boat$/m],
     [() => write('AGENTS.md', 'Be exact.'), /Be exact\./],
     [() => write('../.claude/skills/zip/SKILL.md', skill('')), /- zip: /],
     [() => rmSync(join(workDir, ship)), /^(?!.*- ship: )/s],

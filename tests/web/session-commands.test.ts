@@ -23,7 +23,7 @@ test('`/` offers commands and skills, and the model gets what they stand for', s
 
   await editor(page).fill('/');
   const builtIns = slashCommands.filter(({ only }) => only !== 'terminal').map(({ name }) => name);
-  const names = ['deploy', 'explain', 'review', 'review-lean', ...builtIns].sort((a, b) =>
+  const names = ['deploy', 'explain', 'init', 'review', 'review-lean', ...builtIns].sort((a, b) =>
     a.localeCompare(b),
   );
   await eventually(() => options.locator('b').allInnerTexts()).toEqual(names.map((name) => `/${name}`));

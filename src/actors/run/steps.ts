@@ -55,6 +55,7 @@ export class Steps {
     if (iterations === 0 && session.project.worktree) await mendWorktree(session, runId);
     // Before the queue is read, so that an Input that arrives while a feature loads still joins this request.
     if (!isOutside(this.run, route)) await this.run.toolset.load();
+    await this.run.toolset.folderInstructions.join();
     signal.throwIfAborted();
     for (const note of session.journal.row.fileNotes?.splice(0) ?? []) {
       const toModel = `The user has undone or redone changes to files, so read any of these again before you rely on it. ${note}`;
@@ -163,6 +164,7 @@ export class Steps {
 
   #takeReply(parts: ReplyPart[], ids: (string | undefined)[], origin: Origin): RunMachineEvent {
     const { session, runId } = this.run;
+    this.run.toolset.folderInstructions.forget();
     const callIds: string[] = [];
     let entryId: string | undefined;
     for (const [index, part] of parts.entries()) {

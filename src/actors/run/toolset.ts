@@ -10,6 +10,7 @@ import { isAlwaysDenied } from '../../tools/policy/by-rules.ts';
 import type { Tool } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
+import { FolderInstructions } from './folder-instructions.ts';
 import { historyTool } from './history-tool.ts';
 import { areTooMany, mcpCall, mcpSearch, namesOf, unwrapped } from './mcp-search.ts';
 
@@ -23,10 +24,14 @@ export class Toolset {
   #window = Number.POSITIVE_INFINITY;
   /** It reaches only what this model has seen, so no agent's list of tools withholds it. */
   readonly history: Tool;
+  readonly folderInstructions: FolderInstructions;
 
   constructor(private readonly run: RunIdentity<Scope>) {
     // A page takes less than a tenth of the window, so that it is not cut in its turn.
     this.history = historyTool(run, () => Math.min(limits.historyPageLength, this.#window / 3));
+    this.folderInstructions = new FolderInstructions(run, (paths) =>
+      this.#contributions.flatMap((it) => it.instructionsFor?.(paths) ?? []),
+    );
   }
 
   /** Aborts when the Run stops. */

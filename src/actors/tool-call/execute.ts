@@ -81,6 +81,7 @@ export async function execute(
         progress.request();
       },
     });
+    run.toolset.folderInstructions.noteCall(tool.descriptor.name, intent);
     if (intent.kind === 'plan') session.settings.leavePlanMode();
   } catch (error) {
     result = { text: signal.aborted ? 'Stopped before it finished.' : messageOf(error), isError: true };

@@ -92,7 +92,8 @@ function textOf(reports: Report[]): PdfText {
   if (error) throw new Error('it is a damaged PDF, or only a part of one.');
   const pages = reports.flatMap(({ text }) => text?.replaceAll('\0', '').trim() ?? []);
   const isWhole = reports.length > 0 && pages.length === count;
-  const tooMuch = 'takes more time or memory than a PDF is given. pdftotext in bash can read a range of pages';
+  const tooMuch =
+    'takes more time or memory than a PDF is given. pdftotext in bash can read a range of pages';
   if (!pages.some(Boolean)) {
     throw new Error(
       isWhole

@@ -195,14 +195,22 @@ function isGranted(call: JudgedCall, kind: 'read' | 'edit', path: string, policy
   );
 }
 
-const skillFolders = ['.agents/skills', '.claude/skills', '.claude/commands'];
+const skillFolders = [
+  ...['.agents/skills', '.claude/skills', '.claude/commands', '.codex/skills'],
+  ...['skill', 'skills', 'command', 'commands'].map((name) => `.opencode/${name}`),
+];
 
 async function runsLater(path: string, workDir: string): Promise<boolean> {
   const names = fold(isInside(path, workDir) ? relative(workDir, path) : path).split(sep);
   // On a Windows drive, `.git.` and `git~1` name `.git` too.
   if (names.some((name) => /^\.(git|troupe|mcp\.json)[. ]*$|^(git|troupe)~\d$/.test(name))) return true;
   // A skill or command can approve tools, with `allowed-tools`.
-  if (/(^|\/)\.(agents|claude)\/(skills|commands)\//.test(names.join('/'))) return true;
+  if (
+    /(^|\/)(\.(agents|claude|codex|opencode)|\.config\/opencode)\/(skills?|commands?|prompts)\//.test(
+      names.join('/'),
+    )
+  )
+    return true;
   // Where one of these is a link, its real target has another name.
   const links = ['.git', '.git/hooks', '.git/config', '.troupe', '.mcp.json', ...skillFolders];
   const targets = await Promise.all(links.map((link) => linkTarget(link, workDir)));

@@ -63,6 +63,10 @@ export function readEntries(real: string, stats: Stats): Dirent[] {
     .sort(byName);
 }
 
+export function leadsNowhere(): never {
+  throw new Error('It is a link that leads nowhere.');
+}
+
 export function byName(a: { name: string }, b: { name: string }): number {
   return a.name < b.name ? -1 : Number(a.name > b.name);
 }

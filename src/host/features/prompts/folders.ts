@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
-import { statOf } from '../../../system/stat.ts';
+import type { Env } from '../../../contract/common.ts';
+import { mayExist, statOf } from '../../../system/stat.ts';
 import { worktreeAround } from '../../../tools/project-folder.ts';
 import { isInside } from '../../../tools/real-path.ts';
 import { isEnvFile } from '../../../tools/secrets/secret-files.ts';
@@ -17,6 +18,10 @@ export interface PromptFolders {
   learnedDir: string;
   /** The user's home folder. */
   userDir: string | undefined;
+  /** It may name other folders for the user's other agents. */
+  hostEnv?: Env;
+  /** Whether a rule of Claude Code's denies reading a real path, or asks first. */
+  isGuarded?(real: string): boolean;
   /** Whether a real path is a store of credentials, or is covered by `denyRead`. */
   isHidden?(real: string): boolean;
 }
@@ -29,19 +34,47 @@ export interface PromptFolder {
   source: Source;
 }
 
+/** The user's folders for the agents whose files are read. */
+export function otherAgentsOf({
+  userDir,
+  hostEnv = {},
+}: PromptFolders): Record<'claude' | 'codex' | 'openCode', string | undefined> {
+  const inHome = (name: string): string | undefined => userDir && join(userDir, name);
+  const config = hostEnv.XDG_CONFIG_HOME || inHome('.config');
+  return {
+    claude: hostEnv.CLAUDE_CONFIG_DIR || inHome('.claude'),
+    codex: hostEnv.CODEX_HOME || inHome('.codex'),
+    openCode: config && join(config, 'opencode'),
+  };
+}
+
 /** Where two have one name, the earlier counts. */
 export function promptFoldersOf(kind: 'skills' | 'commands', where: PromptFolders): PromptFolder[] {
   const { projectDir, homeDir, userDir, learnedDir } = where;
-  const others = kind === 'skills' ? ['.agents', '.claude'] : ['.claude'];
-  const own = [homeDir, ...(userDir ? others.map((name) => join(userDir, name)) : [])];
+  const { claude, codex, openCode } = otherAgentsOf(where);
+  const isSkills = kind === 'skills';
+  const under = (folder: string | undefined, ...names: string[]): string[] =>
+    // One stat of an agent's folder answers for all that would be in it.
+    folder && mayExist(folder) ? names.map((name) => join(folder, name)) : [];
+  const ofOpenCode = [kind, kind.slice(0, -1)];
+  const own = [
+    `${homeDir}/${kind}`,
+    ...(isSkills ? under(userDir && `${userDir}/.agents`, kind) : []),
+    ...under(claude, kind),
+    ...under(codex, isSkills ? kind : 'prompts'),
+    ...under(openCode, ...ofOpenCode),
+  ];
   // A Project that is the user's home folder has none of its own.
-  const project = ['.troupe', ...others]
-    .map((name) => join(projectDir, name))
-    .filter((it) => !own.includes(it));
+  const project = [
+    ...(isSkills ? ['.troupe', '.agents', '.claude', '.codex'] : ['.troupe', '.claude']).flatMap((name) =>
+      under(join(projectDir, name), kind),
+    ),
+    ...under(join(projectDir, '.opencode'), ...ofOpenCode),
+  ].filter((it) => !own.includes(it));
   return [
-    ...project.map((folder): PromptFolder => ({ folder: `${folder}/${kind}`, source: 'project' })),
-    ...own.map((folder): PromptFolder => ({ folder: `${folder}/${kind}`, source: 'user' })),
-    ...(kind === 'skills' ? [{ folder: learnedDir, source: 'learned' } as const] : []),
+    ...project.map((folder): PromptFolder => ({ folder, source: 'project' })),
+    ...own.map((folder): PromptFolder => ({ folder, source: 'user' })),
+    ...(isSkills ? [{ folder: learnedDir, source: 'learned' } as const] : []),
   ];
 }
 
@@ -71,6 +104,6 @@ export function admitter(source: Source, where: PromptFolders): (real: string) =
     if (isInside(real, worktreeAround(workDir, homeDir) ?? workDir)) return;
     if (isInside(real, homeDir)) throw new Error("It leads into Troupe's home, which may hold keys.");
     if (isTrusted || isInside(real, foldersDownTo(projectDir)[0] ?? projectDir)) return;
-    throw new Error('It is a link out of the repository. Run `troupe trust` in the Project to follow it.');
+    throw new Error('It leads out of the repository. Run `troupe trust` in the Project to follow it.');
   };
 }

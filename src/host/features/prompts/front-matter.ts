@@ -17,6 +17,17 @@ export function parseDocument(text: string): Document {
   return { fields: fieldsOf(parts.front.split('\n')), body: parts.body };
 }
 
+/** The items of a field, whether commas or a YAML list part them. People leave globs unquoted, which YAML refuses. */
+export function listOf(field: string): string[] {
+  const bare = field
+    .replace(/(^|\s)#.*/g, '')
+    .replace(/^\s*- +/gm, '')
+    .trim()
+    .replace(/^\[(.*)\]$/s, '$1');
+  const items = bare.match(/(?:\{[^{}\n]*\}|[^,\n])+/g) ?? [];
+  return items.map((item) => item.trim().replace(/^["']|["']$/g, '')).filter(Boolean);
+}
+
 /** `undefined` where the front matter never ends. */
 export function partsOf(text: string): { front: string; body: string } | undefined {
   const opening = /^\s*---+[ \t]*\n/.exec(text)?.[0];

@@ -1,11 +1,10 @@
 import type { Dirent } from 'node:fs';
-import { join, relative } from 'node:path';
 import { messageOf } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { FileIssue } from '../../../contract/prompt.ts';
 import { oneLine } from '../../../contract/text.ts';
-import { byName, FileCache, readEntries, readPromptText } from './file-cache.ts';
-import { admitter, foldersDownTo, type PromptFolders, promptFoldersOf, type Source } from './folders.ts';
+import { byName, FileCache, leadsNowhere, readEntries } from './file-cache.ts';
+import { admitter, type PromptFolders, promptFoldersOf, type Source } from './folders.ts';
 import { type PromptFile, readPromptFile } from './prompt-file.ts';
 
 /** A skill or a command. */
@@ -14,14 +13,11 @@ export interface Prompt {
   description: string;
   path: string;
   source: Source;
+  /** The folder of skills or commands that it was found in. */
+  foundIn: string;
   /** It is the user's own, or its Project's folder is trusted. */
   isTrusted: boolean;
   file: PromptFile;
-}
-
-export interface Instructions {
-  path: string;
-  text: string;
 }
 
 export interface PromptFiles<Item> {
@@ -42,40 +38,10 @@ interface Layout {
   describe(file: PromptFile): string;
 }
 
-/** The AGENTS.md files, skills and commands, as they are on disk now. A broken one spoils no other. */
+/** The skills and commands, as they are on disk now. A broken one spoils no other. */
 export class Library {
   readonly #folders = new FileCache(readEntries);
   readonly #files = new FileCache(readPromptFile);
-  readonly #texts = new FileCache(readPromptText);
-  readonly #instructionNames = new FileCache((real, stats) => {
-    const names = readEntries(real, stats).map(({ name }) => name);
-    return [/^agents\.md$/i, /^claude\.md$/i].flatMap((wanted) => names.filter((name) => wanted.test(name)));
-  });
-
-  /** The user's, then the repository's from its root down. */
-  instructions(where: PromptFolders): PromptFiles<Instructions> {
-    const found: PromptFiles<Instructions> = { items: [], issues: [] };
-    const take = (folder: string, source: Source): boolean => {
-      let path = folder;
-      try {
-        const [name] = this.#instructionNames.get(folder) ?? [];
-        if (!name) return false;
-        path = `${folder}/${name}`;
-        const text = (this.#texts.get(path, admitter(source, where)) ?? leadsNowhere()).trim();
-        if (text && !found.items.some((it) => it.text === text)) found.items.push({ path, text });
-      } catch (error) {
-        found.issues.push({ path, message: messageOf(error) });
-      }
-      return true;
-    };
-    if (!take(where.homeDir, 'user') && where.userDir) take(`${where.userDir}/.claude`, 'user');
-    for (const folder of foldersDownTo(where.workDir)) {
-      // A worktree lacks a file that is not committed, so the Project's own stands in.
-      const original = join(where.projectDir, relative(where.workDir, folder));
-      if (!take(folder, 'project') && original !== folder) take(original, 'project');
-    }
-    return found;
-  }
 
   /** The Project's own skills and commands, those that another of their name hides included. */
   ofProject(where: PromptFolders): Prompt[] {
@@ -91,8 +57,8 @@ export class Library {
         return found && `${path}/${found.name}`;
       },
       nameOf: (names, file) => file?.name ?? slashWord(names.at(-1) ?? ''),
-      describe: ({ description }) =>
-        description || fail('It has no `description`. Give it one in front matter, between `---` lines.'),
+      describe: ({ description, body }) =>
+        description || firstParagraph(body) || fail('It has no text. Write its instructions in it.'),
     });
   }
 
@@ -131,7 +97,8 @@ export class Library {
             file ??= this.#files.get(path, admit) ?? leadsNowhere();
             const [name, description] = [layout.nameOf(names, file), layout.describe(file)];
             const key = isProjects ? path : name.toLowerCase();
-            if (!prompts.has(key)) prompts.set(key, { name, description, path, source, isTrusted, file });
+            if (!prompts.has(key))
+              prompts.set(key, { name, description, path, source, foundIn: folder, isTrusted, file });
           } else if (!entry?.isFile() && names.length < limits.promptFolderDepth) {
             for (const child of this.#folders.get(at, admit) ?? (entry ? leadsNowhere() : [])) {
               if (room-- > 0) visit(`${at}/${child.name}`, [...names, child.name], child);
@@ -151,12 +118,17 @@ export class Library {
   }
 }
 
-function slashWord(name: string): string {
-  return name.replace(/[\s"<>]+/g, '-');
+/** A title says less than the words under it, so it stands only where there are none. */
+function firstParagraph(body: string): string {
+  const [paragraph = ''] = (body.replace(/^#+ .*/gm, '').trim() || body.replace(/^#+/, '')).split(
+    /\n\s*\n/,
+    1,
+  );
+  return oneLine(paragraph, limits.skillDescriptionLength);
 }
 
-function leadsNowhere(): never {
-  return fail('It is a link that leads nowhere.');
+function slashWord(name: string): string {
+  return name.replace(/[\s"<>]+/g, '-');
 }
 
 function fail(message: string): never {

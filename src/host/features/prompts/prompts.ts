@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Environment } from '../../../actors/services.ts';
 import type { Env } from '../../../contract/common.ts';
 import { TroupeError } from '../../../contract/errors.ts';
@@ -9,19 +9,29 @@ import type { Project } from '../../../contract/session.ts';
 import { head, redact } from '../../../contract/text.ts';
 import { projectDirOf } from '../../../contract/worktree.ts';
 import { type Survey, survey } from '../../../system/stat.ts';
-import { type Contribution, mayUse, type RunFacts } from '../../../tools/contribution.ts';
-import { type Denied, deniedBy } from '../../../tools/secrets/deny-read.ts';
+import {
+  type Contribution,
+  type LocalInstructions,
+  mayUse,
+  type RunFacts,
+} from '../../../tools/contribution.ts';
+import { unsearched } from '../../../tools/policy/by-rules.ts';
+import { type Denied, deniedBy, pathMatcher } from '../../../tools/secrets/deny-read.ts';
 import { isInStore } from '../../../tools/secrets/stores.ts';
 import type { Allowance, Tool } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
 import type { Hooks } from '../hooks/hooks.ts';
+import type { Finding } from '../moving-in/finding.ts';
 import { learnedSkillsDir } from '../profile-folders.ts';
 import { byName } from './file-cache.ts';
+import { findingsOf } from './findings.ts';
 import type { PromptFolders } from './folders.ts';
-import type { Instructions, Library, Prompt, PromptFiles } from './library.ts';
+import { init } from './init.ts';
+import { InstructionFiles, type Instructions, quoted, type Reading } from './instructions.ts';
+import type { Library, Prompt } from './library.ts';
 import { commandText, skillText } from './prompt-file.ts';
-import { type CommandHandler, leanReview, quoted, review } from './reviews.ts';
+import { type CommandHandler, leanReview, review } from './reviews.ts';
 import { allowedToolsOf, findPrompt, grantsOf, skillList, skillTool } from './skill-tool.ts';
 
 interface FromFile {
@@ -37,6 +47,8 @@ export type Invocation =
 interface OnDisk {
   isTrusted: boolean;
   denyRead: string;
+  where: PromptFolders;
+  standing: Reading;
   instructions: string | undefined;
   skills: string | undefined;
   tools: Tool[];
@@ -46,10 +58,11 @@ interface OnDisk {
 /** AGENTS.md, skills and commands. */
 export class Prompts implements Feature {
   readonly #library: Library;
+  readonly #instructions = new InstructionFiles();
   /** By a loaded Session's own copy of its Project, so that each goes with its Session. */
   readonly #surveys = new WeakMap<Project, Survey<OnDisk>>();
-  /** What `denyRead` covered when a Run or a command last asked, by the id of each Project that has it. */
-  readonly #denied = new Map<string, Denied>();
+  /** What `denyRead` and `Read` rules covered when last asked, by the id of each Project that has any. */
+  readonly #denied = new Map<string, Denied & { isGuarded(real: string): boolean }>();
   /** What each loaded Session was last told of broken files, so that it is not told at every Run. */
   readonly #told = new WeakMap<object, string>();
 
@@ -61,17 +74,30 @@ export class Prompts implements Feature {
   }
 
   async contribute(run: RunFacts): Promise<Contribution> {
-    await this.#learnDenied(run.project, run.config.denyRead);
-    const { instructions, skills, tools, issues } = this.#onDisk(run);
-    this.#report(run, issues);
-    const prompt = [instructions, mayUse(run, 'skill') && skills].filter(Boolean).join('\n\n');
     // A Session's own environment has its Project's config read already.
     const known = this.host.sessions.find(run.sessionId)?.services.environment;
-    return { prompt: prompt && this.#clean(prompt, run.project, run.env, known), tools: () => tools };
+    const patterns = await this.#learnDenied(run.project, known);
+    const onDisk = this.#onDisk(run, patterns);
+    const { instructions, skills, tools, issues } = onDisk;
+    this.#report(run, issues);
+    const prompt = [instructions, mayUse(run, 'skill') && skills].filter(Boolean).join('\n\n');
+    const clean = (text: string): string => this.#clean(text, run.project, run.env, known);
+    return {
+      prompt: prompt && clean(prompt),
+      tools: () => tools,
+      instructionsFor: (paths) => this.#around(paths, onDisk).map((it) => ({ ...it, text: clean(it.text) })),
+    };
   }
 
-  instructions(project: Project): PromptFiles<Instructions> {
-    return this.#library.instructions(this.#promptFolders(project));
+  async findings(project: Project): Promise<Finding[]> {
+    await this.#learnDenied(project);
+    const where = this.#promptFolders(project);
+    const prompts = [...this.#library.skills(where).items, ...this.#library.commands(where).items];
+    return [...this.#instructions.standing(where).findings, ...findingsOf(prompts, where)];
+  }
+
+  instructions(project: Project): Reading {
+    return this.#instructions.standing(this.#promptFolders(project));
   }
 
   listSkills(project: Project): Result<'catalog.skills'> {
@@ -140,24 +166,46 @@ export class Prompts implements Feature {
     }
   }
 
-  async #learnDenied({ projectId, workDir }: Project, denyRead: string[]): Promise<void> {
-    const { hostEnv } = this.host.environment;
-    if (denyRead.length > 0) this.#denied.set(projectId, await deniedBy({ workDir, hostEnv, denyRead }));
-    else this.#denied.delete(projectId);
+  /** Gives the patterns, which say whether anything has changed. */
+  async #learnDenied(
+    project: Project,
+    environment: Environment = this.host.environment.of(project),
+  ): Promise<string> {
+    const { denyRead } = environment.lastGoodConfig();
+    const guarded = unsearched(environment.toolRules());
+    const patterns = [...denyRead, ...guarded].join('\n');
+    const place = { workDir: project.workDir, hostEnv: environment.hostEnv, denyRead };
+    if (!patterns) this.#denied.delete(project.projectId);
+    else {
+      const isGuarded = await pathMatcher(guarded, place);
+      this.#denied.set(project.projectId, { ...(await deniedBy(place)), isGuarded });
+    }
+    return patterns;
   }
 
-  #onDisk({ project, isTrusted, config }: RunFacts): OnDisk {
+  #around(paths: string[], { where, standing }: OnDisk): LocalInstructions[] {
+    return this.#instructions.around(paths, where, standing).flatMap(({ items, issues }) => [
+      // The model has just read or written such a file itself.
+      ...items
+        .filter(({ path }) => !paths.includes(path))
+        .map((it) => ({ name: relative(where.workDir, it.path), text: quoted([it]) })),
+      ...issues.map((issue) => ({ text: describeIssue(issue) })),
+    ]);
+  }
+
+  #onDisk({ project, isTrusted }: RunFacts, denyRead: string): OnDisk {
     const last = this.#surveys.get(project);
-    const denyRead = config.denyRead.join('\n');
     const isSame = last?.value.isTrusted === isTrusted && last.value.denyRead === denyRead;
     // What went wrong, such as too many open files, may pass with no change to any file.
     if (isSame && last.value.issues.length === 0 && last.holds()) return last.value;
     const next = survey((): OnDisk => {
       const where = this.#promptFolders(project, isTrusted);
-      const [instructions, skills] = [this.#library.instructions(where), this.#library.skills(where)];
+      const [instructions, skills] = [this.#instructions.standing(where), this.#library.skills(where)];
       return {
         isTrusted,
         denyRead,
+        where,
+        standing: instructions,
         instructions: instructionsSection(instructions.items),
         skills: skillList(skills.items),
         tools: skills.items.length > 0 ? [skillTool(skills.items, where)] : [],
@@ -169,7 +217,7 @@ export class Prompts implements Feature {
   }
 
   async #find(project: Project, name: string, args: string): Promise<Invocation | undefined> {
-    await this.#learnDenied(project, this.host.environment.of(project).lastGoodConfig().denyRead);
+    await this.#learnDenied(project);
     const fromFile = this.#findFile(project, name, args);
     if (fromFile) return fromFile;
     const handler = findPrompt(await this.#handlers(project), name);
@@ -204,7 +252,7 @@ export class Prompts implements Feature {
         run,
       }),
     );
-    return [...ofModules, review, leanReview];
+    return [...ofModules, init, review, leanReview];
   }
 
   #promptFolders(project: Project, isTrusted = this.host.environment.isTrusted(project)): PromptFolders {
@@ -219,6 +267,8 @@ export class Prompts implements Feature {
       homeDir,
       learnedDir,
       userDir: environment.hostEnv.HOME,
+      hostEnv: environment.hostEnv,
+      isGuarded: (real) => this.#denied.get(project.projectId)?.isGuarded(real) ?? false,
       isHidden: (real) =>
         isInStore(real, project.workDir, environment.hostEnv) ||
         (this.#denied.get(project.projectId)?.covers(real) ?? false),

@@ -1,4 +1,4 @@
-// The two commands that the Host has of its own.
+// The reviews, which are commands that the Host has of its own.
 import { TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Project } from '../../../contract/session.ts';
@@ -6,7 +6,7 @@ import { head } from '../../../contract/text.ts';
 import type { HostCore } from '../../core.ts';
 import { projectDiff, projectGit, type Span } from '../../projects/diff.ts';
 import type { Git } from '../../projects/git.ts';
-import type { Instructions, PromptFiles } from './library.ts';
+import { quoted, type Reading } from './instructions.ts';
 
 interface CommandContext {
   host: HostCore;
@@ -14,7 +14,7 @@ interface CommandContext {
   sessionId: string;
   owner: string;
   /** The Project's AGENTS.md files. */
-  instructions(): PromptFiles<Instructions>;
+  instructions(): Reading;
 }
 
 /** A command that is code. `run` gives its prompt. */
@@ -78,10 +78,6 @@ export const leanReview: CommandHandler = {
   },
 };
 
-export function quoted(files: Instructions[]): string {
-  return files.map(({ path, text }) => `<file path=${JSON.stringify(path)}>\n${text}\n</file>`).join('\n\n');
-}
-
 /** What the first word of a review's arguments names, unless it is only the start of a focus. */
 async function spanOf(word: string, git: Git): Promise<(Span & { subject: string }) | undefined> {
   if (word === '--staged' || word === '--cached') return { to: '--cached', subject: 'staged changes' };
@@ -106,11 +102,11 @@ async function spanOf(word: string, git: Git): Promise<(Span & { subject: string
     : { from, subject: `changes since ${word}` };
 }
 
-function focusOn(words: string): string {
+export function focusOn(words: string): string {
   return words && `The user adds: ${words}`;
 }
 
-function paragraphs(...parts: (string | false)[]): string {
+export function paragraphs(...parts: (string | false)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
