@@ -3,6 +3,7 @@ import { assertEvent } from 'xstate';
 import type { Prompt } from '../contract/interaction.ts';
 import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
+import type { NextWork } from './effects.ts';
 import type { FailedAttempt } from './retry.ts';
 
 type Result = NonNullable<RunContext['result']>;
@@ -39,7 +40,7 @@ export type RunMachineEvent =
   | { type: 'trust.needed'; prompt: Prompt }
   | { type: 'trust.settled' }
   // `rechosen`: the provider or model that was failing, or that a fallback stood in for, is no longer the Session's.
-  | { type: 'context.prepared'; underPressure: boolean; rechosen?: boolean }
+  | { type: 'context.prepared'; underPressure: boolean; rechosen?: boolean; next?: NextWork }
   | { type: 'until.added'; commands: string[] }
   // `checks` are the commands that must pass, if the model has stopped.
   | { type: 'request.replied'; tools: string[][]; result: Result; steered: boolean; checks?: string[] }

@@ -2,7 +2,7 @@ import { assertEvent, assign, setup } from 'xstate';
 import type { Prompt } from '../contract/interaction.ts';
 import { limits } from '../contract/limits.ts';
 import type { RunContext, RunError } from '../contract/run.ts';
-import { action, work } from './effects.ts';
+import { action, type NextWork, nextWork, work } from './effects.ts';
 import { afterMove, canCompact, finalError, nextMove, onFailure, overflowOf } from './retry.ts';
 import {
   checkFailed,
@@ -52,7 +52,7 @@ export const runMachine = setup({
   },
   actors: {
     prepare: work(),
-    request: work(),
+    request: work<NextWork>(),
     compact: work(),
     /** Sends `work.ended` once every request and tool has confirmed its end. */
     awaitWork: work(),
@@ -210,7 +210,7 @@ export const runMachine = setup({
         },
         requesting: {
           description: 'The model is answering.',
-          invoke: { id: 'request', src: 'request' },
+          invoke: { id: 'request', src: 'request', input: nextWork },
           on: {
             'request.replied': [
               { guard: 'callsTools', target: 'usingTools', actions: 'countReply' },

@@ -4,7 +4,7 @@ import { messageOf, TroupeError } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { extended } from '../../contract/json.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
-import { sendIfActive } from '../../machines/effects.ts';
+import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
 import type { CutReply, Repeat } from '../../machines/run-events.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
@@ -49,7 +49,7 @@ export class RunActor implements RunScope {
   static readonly #machine = runMachine.provide({
     actors: {
       prepare: driver.work((run, signal) => run.#attempt(run.#steps.prepare(run.#context, signal), signal)),
-      request: driver.work((run, signal) => run.#attempt(run.#steps.request(run.#context, signal), signal)),
+      request: driver.work((run, signal, request: NextWork) => run.#attempt(request(signal), signal)),
       compact: driver.work((run, signal) => {
         const instructions = 'instructions' in run.#from ? run.#from.instructions : undefined;
         return run.#attempt(run.#steps.compact(run.#context, signal, instructions), signal);
@@ -271,7 +271,7 @@ export class RunActor implements RunScope {
     };
   }
 
-  async #attempt(step: Promise<RunMachineEvent>, signal: AbortSignal): Promise<RunMachineEvent | undefined> {
+  async #attempt<Event>(step: Promise<Event>, signal: AbortSignal): Promise<Event | RunMachineEvent | undefined> {
     try {
       return await this.track(step);
     } catch (error) {

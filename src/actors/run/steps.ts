@@ -30,7 +30,6 @@ export class Steps {
   readonly loops = new Loops();
   readonly checks: Checks;
   readonly #compaction: Compaction;
-  #prepared: Prepared | undefined;
   /** What the Session had chosen at the last request, which a fallback may stand in for. */
   #chosen: { provider?: string; model?: string } | undefined;
   #drafts: Drafts | undefined;
@@ -65,22 +64,22 @@ export class Steps {
     for (const { from, text } of session.agents.collect(session.actorPath)) {
       session.transcript.append({ type: 'user', from, text, runId });
     }
-    this.#takeInputs(context);
+    const until = this.#takeInputs(context);
     const { provider, model } = session.settings.current();
     const hasChanged = provider !== this.#chosen?.provider || model !== this.#chosen?.model;
     const rechosen = hasChanged && (route > 0 || outage !== undefined);
     this.#chosen = { provider, model };
     const prepared = await prepare(this.run, rechosen ? 0 : route);
     signal.throwIfAborted();
-    this.#prepared = prepared;
     // An outside agent keeps its own context.
     const underPressure = prepared.underPressure && !prepared.route.provider.launch;
-    return { type: 'context.prepared', underPressure, rechosen };
+    const next = (left: AbortSignal): Promise<RunMachineEvent> => this.#request(prepared, until, left);
+    return { type: 'context.prepared', underPressure, rechosen, next };
   }
 
   /** Where the model stops, the event says which checks are due. */
-  async request({ until }: RunContext, signal: AbortSignal): Promise<RunMachineEvent> {
-    const event = await this.#ask(signal);
+  async #request(prepared: Prepared, until: string[], signal: AbortSignal): Promise<RunMachineEvent> {
+    const event = await this.#ask(prepared, signal);
     const isLastReply = event.type === 'request.replied' && event.tools.length === 0 && !event.steered;
     return isLastReply || event.type === 'request.empty'
       ? { ...event, checks: this.checks.due(until) }
@@ -94,19 +93,21 @@ export class Steps {
     return repeat && session.queue.joining(authority, runId, until).length === 0 ? repeat : undefined;
   }
 
-  #takeInputs({ until = [] }: RunContext): void {
+  /** Gives the Run's checks, with those that these Inputs bring. */
+  #takeInputs({ until = [] }: RunContext): string[] {
     const { session, runId, authority } = this.run;
     const inputs = session.queue.joining(authority, runId, until);
     const commands = untilOf(inputs).filter((command) => !until.includes(command));
     this.run.grants.push(...session.queue.deliver(inputs, runId));
     if (inputs.length > 0) this.loops.forget();
     if (commands.length > 0) this.run.send({ type: 'until.added', commands });
-    this.checks.announce([...until, ...commands]);
+    const all = [...until, ...commands];
+    this.checks.announce(all);
+    return all;
   }
 
-  async #ask(signal: AbortSignal): Promise<RunMachineEvent> {
+  async #ask(prepared: Prepared, signal: AbortSignal): Promise<RunMachineEvent> {
     const { session, authority, requests } = this.run;
-    const prepared = this.#prepared as Prepared;
     const { route, request } = prepared;
     if (route.provider.launch) return this.#handOver(prepared, signal);
     const origin = { requestId: randomUUID(), provider: route.provider.name, model: route.model };
