@@ -23,6 +23,8 @@ export function defineTool<Input>({ name, description, input, ...rest }: Definit
     io: 'input',
     override: ({ jsonSchema }) => {
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      // It is still checked, and saying so in every request would only cost tokens.
+      if (jsonSchema.minLength === 1) delete jsonSchema.minLength;
     },
   });
   return {

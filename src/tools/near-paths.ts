@@ -25,9 +25,22 @@ export async function missing(
   otherwise = 'Look for the right path with glob.',
 ): Promise<Error> {
   const near = (await nearPaths(target, place, kind)).map((path) => quoted(shownPath(path, place)));
-  return new Error(
-    `${target} does not exist. ${near.length > 0 ? `Did you mean: ${near.join(', ')}` : otherwise}`,
-  );
+  if (near.length > 0) return new Error(`${target} does not exist. Did you mean: ${near.join(', ')}`);
+  const beside = await namesBeside(target, place);
+  return new Error(`${target} does not exist. ${beside ? `Its folder has: ${beside}` : otherwise}`);
+}
+
+/** Nothing where they are many, or at the top of the Project, which the model has been shown. */
+async function namesBeside(target: string, place: Workspace): Promise<string> {
+  const folder = dirname(target);
+  const entries = folder !== place.workDir && isInside(folder, place.workDir) ? entriesOf(folder) : [];
+  const names: string[] = [];
+  for (const entry of entries.length <= limits.overviewEntries ? entries : []) {
+    const path = join(folder, entry.name);
+    if (path !== target && (await isOpenToAll(path, place)))
+      names.push(quoted(entry.name) + (entry.isDirectory() ? '/' : ''));
+  }
+  return names.sort().join(', ');
 }
 
 /** The nearest first, and only those of the Project that may be read unasked. */

@@ -29,7 +29,7 @@ async function projectWith(files: Record<string, string>, options = {}) {
 test('says the branch, what has changed, the top of the tree and how to test', async () => {
   const scripts = { test: 'API_KEY=hunter2hunter2 vitest run', lint: 'biome check' };
   const { git, write, overview } = await projectWith({
-    'package.json': `\uFEFF${JSON.stringify({ scripts })}`,
+    'package.json': `\uFEFF${JSON.stringify({ scripts, devDependencies: { vitest: '*' } })}`,
     'pnpm-lock.yaml': '',
     'src/a.ts': '',
     '.gitignore': '',
@@ -44,6 +44,7 @@ test('says the branch, what has changed, the top of the tree and how to test', a
     expect.stringMatching(/^On PATH: .*\bgit\b/),
     'Likely test command: pnpm test (vitest)',
     'Also: pnpm run lint',
+    'Dependencies are not installed: pnpm install',
   ]);
 });
 
@@ -98,7 +99,7 @@ test('with nobody to ask, the model is told so and is not offered ask_user', asy
   await say('Hello', { unattended: true });
   await say('Hello');
   const facts = model.requests.map(({ system, tools }) => [
-    system.includes('# Nobody to ask'),
+    system.includes('# Nobody to ask') && !system.includes('asks the user'),
     tools.some(({ name }) => name === 'ask_user'),
   ]);
   expect(facts).toEqual([

@@ -207,3 +207,10 @@ test.each([
   expect(result).toMatchObject(refusal(/does not exist/));
   expect(/Did you mean: ([^,]*)/.exec(result.text)?.[1]).toBe(near);
 });
+
+test('where nothing is near, a small folder is listed, less what may not be read', async () => {
+  const w = workbench();
+  for (const name of ['bool.js', 'deep/a.js', 'site.pem', '.env']) w.put(`test/${name}`, '');
+  const { text } = await w.call('read', { path: 'test/strings.js' }, { denyRead: ['*.pem'] });
+  expect(text).toMatch(/does not exist. Its folder has: bool.js, deep\/$/);
+});

@@ -84,6 +84,7 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
   const sandbox = await describeSandbox(environment.config(), settings.permissionMode, {
     env: () => commandEnvironment(run),
     hostEnv: environment.hostEnv,
+    unattended,
   });
   const offered = toolset.offer(windowOf(route)).filter((tool) => !(unattended && tool === askUser));
   const tools = withOneEditor(offered, habitsOf(undefined, model).writesPatches);

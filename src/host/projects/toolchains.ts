@@ -1,6 +1,6 @@
 // How a Project is tested, going by its files, and which programs its commands can find. Nothing is run.
 import { readFileSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Env } from '../../contract/common.ts';
 import { isRecord } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
@@ -50,7 +50,7 @@ export function describeToolchains(workDir: string, names: ReadonlySet<string>, 
     has: (name) => names.has(name),
     text: (name) => (names.has(name) ? smallText(join(workDir, name)) : ''),
   };
-  const node = nodeCommands(files);
+  const node = nodeCommands(files, workDir);
   const tests = [
     node.test,
     pythonTest(files),
@@ -62,24 +62,33 @@ export function describeToolchains(workDir: string, names: ReadonlySet<string>, 
     found.length > 0 && `On PATH: ${found.join(' ')}`,
     tests.length > 0 && `Likely test command: ${tests.join('; ')}`,
     node.others && `Also: ${node.others}`,
+    node.install && `Dependencies are not installed: ${node.install}`,
   ].filter((line) => typeof line === 'string');
 }
 
-function nodeCommands(files: Files): { test?: string; others?: string } {
-  const { scripts } = jsonOf(files.text('package.json'));
+function nodeCommands(files: Files, workDir: string): { test?: string; others?: string; install?: string } {
+  const { scripts, dependencies, devDependencies } = jsonOf(files.text('package.json'));
   if (!isRecord(scripts)) return {};
   const manager = files.choose(packageManagers) ?? 'npm';
   const script = typeof scripts.test === 'string' ? scripts.test : '';
   // Its name tells how to run one test. The script's own text may hold a secret.
   const runner = /\b(vitest|jest|mocha|ava|playwright|node --test)\b/.exec(script)?.[0];
   const hasTests = script !== '' && !script.includes('no test specified');
+  const needsPackages = Object.keys({ ...Object(dependencies), ...Object(devDependencies) }).length > 0;
   const others = checkScripts.filter((name) => name in scripts).map((name) => `${manager} run ${name}`);
   return {
     test: hasTests
       ? `${manager} ${manager === 'bun' ? 'run test' : 'test'}${runner ? ` (${runner})` : ''}`
       : undefined,
     others: others.join('; ') || undefined,
+    install: needsPackages && !hasPackages(workDir) ? `${manager} install` : undefined,
   };
+}
+
+/** A workspace's may be those of a folder above it. */
+function hasPackages(folder: string): boolean {
+  if (['node_modules', '.pnp.cjs'].some((name) => exists(join(folder, name)))) return true;
+  return folder !== dirname(folder) && hasPackages(dirname(folder));
 }
 
 function pythonTest(files: Files): string | undefined {

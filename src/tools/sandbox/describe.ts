@@ -13,11 +13,14 @@ export async function isSandboxed(config: Config, mode: PermissionMode, hostEnv:
 export async function describeSandbox(
   config: Config,
   mode: PermissionMode,
-  { env, hostEnv }: { env(): Env; hostEnv: Env },
+  { env, hostEnv, unattended }: { env(): Env; hostEnv: Env; unattended?: boolean },
 ): Promise<string | undefined> {
   if (!(await isSandboxed(config, mode, hostEnv))) return undefined;
   const withheld = withheldFrom(env(), config.sandboxEnv, !config.sandboxNetwork);
   const { unsandboxed } = config.execPolicy;
+  const atNewHost = unattended
+    ? "refuses any host, or port of the user's own, that they have not allowed before."
+    : "asks the user about each new host while the command waits, so just run it. A port of the user's own on localhost asks likewise.";
   const reach =
     mode === 'plan'
       ? ['It writes only to $TMPDIR, and has no network.']
@@ -25,7 +28,7 @@ export async function describeSandbox(
           `It writes only to ${['the project', '$TMPDIR', ...config.sandboxWritable].join(', ')} and the caches of package managers. Git works, but its hooks and the config that runs programs can't be changed.`,
           config.sandboxNetwork
             ? "It has this machine's network."
-            : "HTTP and HTTPS go through a proxy, which asks the user about each new host while the command waits, so just run it. A port of the user's own on localhost asks likewise. Node's fetch needs NODE_USE_ENV_PROXY=1. SSH does not work.",
+            : `HTTP and HTTPS go through a proxy, which ${atNewHost} Node's fetch needs NODE_USE_ENV_PROXY=1. SSH does not work.`,
           "Your commands and file tools share a $TMPDIR that is not the user's. Your commands share localhost, and the user gets a link to each background job's port.",
         ];
   const lines = [
@@ -36,6 +39,7 @@ export async function describeSandbox(
     withheld.length > 0 &&
       `These variables are left out, unless a call names them in secrets: ${withheld.sort().join(', ')}.`,
     mode !== 'plan' &&
+      (!unattended || unsandboxed.length > 0) &&
       `For what it blocks, set unsandboxed, which asks the user${unsandboxed.length > 0 ? `, except for: ${unsandboxed.join(', ')}` : ''}.`,
   ];
   return ['# Sandbox\nCommands run in a sandbox.', ...lines.filter(Boolean)].join('\n- ');
