@@ -2,7 +2,6 @@ import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xst
 import { eventName, guardOf, statesOf, transitionsOf } from '../../src/machines/chart.ts';
 import * as exported from '../../src/machines/index.ts';
 import { sampleWorkflow } from '../../src/testing/paths/workflow-samples.ts';
-import { table } from './markdown.ts';
 
 const machines = { ...exported, compileWorkflow: exported.compileWorkflow(sampleWorkflow) };
 
@@ -83,7 +82,7 @@ const intro = `# Lifecycles
 
 These are the statecharts that Troupe runs, as \`troupe/machines\` exports them. A [remote actor](sdk.md#remote-actors) gives their snapshots, \`inspect.timeline\` lists their transitions, and the [testing kit](testing.md#paths) walks them.
 
-An arrow names its events, with a guard in brackets. Of an event's branches the first that fits is taken, and one with no guard takes the rest. An arrow from a box applies to every state in it. Events that leave the state as it is are in the tables. \`owner.lost\` is what an unfinished actor hears when a new Host loads it.`;
+An arrow names its events, with a guard in brackets. Of an event's branches the first that fits is taken, and one with no guard takes the rest. An arrow from a box applies to every state in it. Events that leave a state as it is are listed with that state. \`owner.lost\` is what an unfinished actor hears when a new Host loads it.`;
 
 export function lifecycles(): string {
   const names = new Map(Object.entries<AnyStateMachine>(machines).map(([name, machine]) => [machine, name]));
@@ -93,12 +92,17 @@ export function lifecycles(): string {
   }
   const pages = sections.map(([machine, title, lead]) => {
     const name = names.get(machine);
-    return `## ${title}\n\n\`${name}\`. ${lead}\n\n\`\`\`mermaid\n${diagram(machine)}\n\`\`\`\n\n${statesTable(machine)}`;
+    return `## ${title}\n\n\`${name}\`. ${lead}\n\n\`\`\`mermaid\n${diagram(machine)}\n\`\`\`\n\n${statesList(machine)}`;
   });
   return [intro, ...pages].join('\n\n');
 }
 
-const idOf = ({ path }: AnyStateNode): string => path.join('_');
+/** A state goes by its own name, unless another in its chart has that too. */
+function idOf(node: AnyStateNode): string {
+  const isShared = statesOf(node.machine).some((it) => it !== node && it.parent && it.key === node.key);
+  return isShared ? node.path.join('_') : node.key;
+}
+
 const stays = ({ source, target }: AnyTransitionDefinition): boolean => !target || target[0] === source;
 
 function labelOf(transition: AnyTransitionDefinition): string {
@@ -113,7 +117,7 @@ function diagram(machine: AnyStateMachine): string {
     const { source, target = [] } = transition;
     for (const to of target) {
       // Mermaid has no arrow from the whole chart, or from a box to a state inside it.
-      const isInside = idOf(to).startsWith(`${idOf(source)}_`) || !source.parent;
+      const isInside = to.path.join('.').startsWith(`${source.path.join('.')}.`) || !source.parent;
       const origins = isInside ? Object.values(source.states).filter((node) => node !== to) : [source];
       for (const from of origins) {
         const arrow = `${idOf(from)} --> ${idOf(to)}`;
@@ -127,10 +131,12 @@ function diagram(machine: AnyStateMachine): string {
 
 function boxes(parent: AnyStateNode): string[] {
   const states = Object.values(parent.states).flatMap((node) => {
-    const name = node.path.length > 1 ? [`state "${node.key}" as ${idOf(node)}`] : [];
-    if (node.type === 'final') return [...name, `${idOf(node)} --> [*]`];
-    if (node.type === 'atomic') return name;
-    return [`${name[0] ?? `state ${idOf(node)}`} {`, ...indent(boxes(node)), '}'];
+    const id = idOf(node);
+    const name = id === node.key ? [] : [`state "${node.key}" as ${id}`];
+    if (node.type === 'final') return [...name, `${id} --> [*]`];
+    // A state is drawn in the box that names it.
+    if (node.type === 'atomic') return name.length === 0 && parent.parent ? [id] : name;
+    return [`${name[0] ?? `state ${id}`} {`, ...indent(boxes(node)), '}'];
   });
   const [initial] = parent.type === 'compound' ? parent.initial.target : [];
   return initial ? [`[*] --> ${idOf(initial)}`, ...states] : states;
@@ -140,19 +146,16 @@ function indent(lines: string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
-function statesTable(machine: AnyStateMachine): string {
+function statesList(machine: AnyStateMachine): string {
   const code = (words: string[]): string => [...new Set(words)].map((word) => `\`${word}\``).join(', ');
-  const rows = statesOf(machine)
+  const sentence = (start: string, words: string[]): string =>
+    words.length > 0 ? ` ${start} ${code(words)}.` : '';
+  const lines = statesOf(machine)
     .slice(1)
     .map((node) => {
       const taken = transitionsOf(machine).filter((it) => it.source === node && stays(it));
-      const tags = node.tags.length > 0 ? ` Tagged ${code(node.tags)}.` : '';
-      return [
-        code([node.path.join('.')]),
-        `${node.description}${tags}`,
-        code(taken.map((it) => eventName(it.eventType))),
-      ];
+      const events = taken.map((it) => eventName(it.eventType));
+      return `- \`${node.path.join('.')}\`: ${node.description}${sentence('Tagged', node.tags)}${sentence('Can stay on', events)}`;
     });
-  const width = rows.some((row) => row[2]) ? 3 : 2;
-  return table([['State', 'Means', 'Can stay on'], ...rows].map((row) => row.slice(0, width)));
+  return lines.join('\n');
 }

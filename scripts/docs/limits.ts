@@ -32,7 +32,7 @@ function rowsOf(source: string): string[][] {
 }
 
 const timeUnits = { h: 3_600_000, min: 60_000, s: 1000, ms: 1 };
-const byteUnits = { MiB: 2 ** 20, KiB: 1024, bytes: 1 };
+const byteUnits = { GiB: 2 ** 30, MiB: 2 ** 20, KiB: 1024, bytes: 1 };
 
 function amountOf(name: string, value: number): string {
   const units = name.endsWith('Ms') ? timeUnits : name.includes('Bytes') ? byteUnits : { '': 1 };

@@ -1,34 +1,49 @@
 import { z } from 'zod';
+import { agentOutput } from '../../src/contract/agent.ts';
+import { restoreReport } from '../../src/contract/changes.ts';
 import { stateValue } from '../../src/contract/common.ts';
 import { exitReceipt } from '../../src/contract/exit.ts';
-import { inputReceipt } from '../../src/contract/input.ts';
-import { grant, interaction, interactionResponse } from '../../src/contract/interaction.ts';
+import { delivery, inputReceipt } from '../../src/contract/input.ts';
+import { grant, grantSuggestion, interaction, interactionResponse } from '../../src/contract/interaction.ts';
 import { item, textPage } from '../../src/contract/item.ts';
+import { lesson } from '../../src/contract/lesson.ts';
 import type { Method } from '../../src/contract/methods/declare.ts';
 import { historyBoundary } from '../../src/contract/methods/history.ts';
 import { transition } from '../../src/contract/methods/inspection.ts';
 import { methods } from '../../src/contract/methods/table.ts';
 import { receipt } from '../../src/contract/receipt.ts';
-import { run, runError } from '../../src/contract/run.ts';
+import { registration } from '../../src/contract/registration.ts';
+import { run, runError, runPhase } from '../../src/contract/run.ts';
 import { project, session } from '../../src/contract/session.ts';
-import { settingsOverrides, settingsPatch } from '../../src/contract/settings.ts';
-import { requestRecord, statistics, toolRecord } from '../../src/contract/statistics.ts';
-import { table } from './markdown.ts';
+import { efforts, permissionModes, settingsOverrides, settingsPatch } from '../../src/contract/settings.ts';
+import { requestRecord, statistics, toolRecord, usage } from '../../src/contract/statistics.ts';
+import { workflowDefinition, workflowSummary } from '../../src/contract/workflow.ts';
 
 /** Shapes that are spelled out once, under the names that `troupe/contract` gives their types. */
 const types: Record<string, z.ZodType> = {
+  AgentOutput: agentOutput,
+  Delivery: delivery,
+  Effort: z.enum(efforts),
   ExitReceipt: exitReceipt,
   Grant: grant,
+  GrantSuggestion: grantSuggestion,
   HistoryBoundary: historyBoundary,
   InputReceipt: inputReceipt,
   Interaction: interaction,
   InteractionResponse: interactionResponse,
   Item: item,
-  Receipt: receipt,
+  Lesson: lesson,
+  McpStatus: methods['mcp.status'].result.element,
+  Note: methods['memory.remember'].result,
+  PermissionMode: z.enum(permissionModes),
   Project: project,
+  Receipt: receipt,
+  Registration: registration,
   RequestRecord: requestRecord,
+  RestoreReport: restoreReport,
   Run: run,
   RunError: runError,
+  RunPhase: runPhase,
   Session: session,
   SettingsOverrides: settingsOverrides,
   SettingsPatch: settingsPatch,
@@ -36,11 +51,14 @@ const types: Record<string, z.ZodType> = {
   TextPage: textPage,
   ToolRecord: toolRecord,
   Transition: transition,
+  Usage: usage,
+  WorkflowDefinition: workflowDefinition,
+  WorkflowSummary: workflowSummary,
 };
 
 const intro = `# Method reference
 
-Every method of a [ProductClient](sdk.md), as \`client.<namespace>.<method>\`. Each returns a promise, and its last object also takes a \`signal\`. After a lost connection a **read** is sent again and a **write** never is. One that **executes** is put to [\`authorizeExecution\`](embedding.md#authorization) first.
+Every method of a [ProductClient](sdk.md), as \`client.<namespace>.<method>\`. Each returns a promise of the type after its colon, and its last object also takes a \`signal\`. After a lost connection a **read** is sent again and a **write** never is. One that **executes** is put to [\`authorizeExecution\`](embedding.md#authorization) first.
 
 A field with no type is a string, and \`?\` marks one that may be left out. Times are milliseconds since 1970. Named shapes are under [Types](#types), and a \`StateValue\` is XState's.
 
@@ -53,12 +71,12 @@ export function reference(): string {
     if (!method.internal)
       namespaces.set(namespace, [...(namespaces.get(namespace) ?? []), entry(name, method)]);
   }
-  const shapes = Object.entries(types).map(([name, schema]) => [`\`${name}\``, `\`${spell(schema)}\``]);
+  const shapes = Object.entries(types).map(([name, schema]) => `- **${name}**: \`${spell(schema)}\``);
   return [
     intro,
     ...[...namespaces].flatMap(([namespace, entries]) => [`## ${namespace}`, ...entries]),
     '## Types',
-    table([['Type', 'Shape'], ...shapes]),
+    shapes.join('\n'),
   ].join('\n\n');
 }
 
@@ -68,9 +86,9 @@ function entry(name: string, { kind, doc, args, params, result, executes }: Meth
   );
   const positional = args.map((key) => field([key, params.shape[key]]));
   const last = named.length > 0 ? [`{${named.map(field).join(', ')}}`] : [];
-  const call = `${name}(${[...positional, ...last].join(', ')})`;
+  const call = `${name.split('.')[1]}(${[...positional, ...last].join(', ')})`;
   const nature = `${kind === 'read' ? 'Read' : 'Write'}${executes ? ', executes' : ''}`;
-  return `### ${name}\n\n**${nature}.** ${doc}\n\n- Call: \`${call}\`\n- Result: \`${brief(result)}\``;
+  return `### ${name}\n\n\`${call}: ${brief(result)}\`\n\n**${nature}.** ${doc}`;
 }
 
 function field([key, schema]: [string, z.ZodType]): string {
@@ -82,7 +100,11 @@ function field([key, schema]: [string, z.ZodType]): string {
 
 function brief(schema: z.core.$ZodType): string {
   if (schema === stateValue) return 'StateValue';
-  return Object.keys(types).find((name) => types[name] === schema) ?? spell(schema);
+  // Several schemas are made from one list of words.
+  const isSame = (type: z.ZodType): boolean =>
+    type === schema ||
+    (type instanceof z.ZodEnum && schema instanceof z.ZodEnum && spell(type) === spell(schema));
+  return Object.entries(types).find(([, type]) => isSame(type))?.[0] ?? spell(schema);
 }
 
 function spell(schema: z.core.$ZodType): string {
@@ -90,7 +112,7 @@ function spell(schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodNullable) return `${brief(schema.unwrap())} | null`;
   if (schema instanceof z.ZodEnum) return schema.options.map(literal).join(' | ');
   if (schema instanceof z.ZodLiteral) return [...schema.values].map(literal).join(' | ');
-  if (schema instanceof z.ZodUnion) return schema.options.map(brief).join(' | ');
+  if (schema instanceof z.ZodUnion) return choice(schema.options);
   if (schema instanceof z.ZodRecord) return 'object';
   if (schema instanceof z.ZodArray) {
     const element = brief(schema.element);
@@ -109,6 +131,17 @@ function spell(schema: z.core.$ZodType): string {
       .join(', ')}}`;
   }
   return `{${fields.map(field).join(', ')}}`;
+}
+
+/** The fields that all of its objects have are written once. */
+function choice(options: readonly z.core.$ZodType[]): string {
+  if (!options.every((option) => option instanceof z.ZodObject)) return options.map(brief).join(' | ');
+  const each = options.map(({ shape }) => Object.entries<z.ZodType>(shape).map(field));
+  const shared = each[0]?.filter((it) => each.every((fields) => fields.includes(it))) ?? [];
+  const rest = each
+    .map((fields) => `{${fields.filter((it) => !shared.includes(it)).join(', ')}}`)
+    .join(' | ');
+  return shared.length > 0 ? `{${shared.join(', ')}} & (${rest})` : rest;
 }
 
 function literal(value: unknown): string {

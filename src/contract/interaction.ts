@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { id, time } from './common.ts';
 
 /** What an answer may allow beyond this one call. */
-const grantSuggestion = z.object({
+export const grantSuggestion = z.object({
   id,
   /**
    * A command prefix, a folder to read, a folder to edit, a site, a whole tool, a path that may be lost for good,

@@ -465,6 +465,11 @@ export const limits = {
   /** A review's diff must fit a small model's window. Past it the diff is cut, and the model is told to read on. */
   reviewDiffLength: 60_000,
 
+  // # Other agents' files
+  /** A line on what was found, and the lines of each kind in the first notice. Past these it is cut, and `troupe doctor` has all lines. */
+  findingLength: 2000,
+  findingsInNotice: 10,
+
   // # Hooks
   /** Each has a process of its own. Past it a folder's further modules count as broken, so no tool runs. */
   modulesPerFolder: 16,
@@ -498,11 +503,6 @@ export const limits = {
   /** A message, or a `.mcp.json`, is parsed whole. Past the first the connection ends; past the second it is `invalid`. */
   mcpMessageBytes: 32 * MiB,
   mcpFileBytes: 1 * MiB,
-
-  // # Other agents' files
-  /** A line on what was found, and the lines of each kind in the first notice. Past these it is cut, and `troupe doctor` has all lines. */
-  findingLength: 2000,
-  findingsInNotice: 10,
   /** Schemas crowd a request. Past this many MCP tools, or this share of the window, they are offered through a search. */
   mcpToolsOffered: 30,
   mcpToolsShare: 0.1,
