@@ -72,7 +72,7 @@ export class Receipts {
     if (call) this.journal.put('tool_calls', call);
   }
 
-  /** An outside agent's turn begins, in those Runs. Call the result once its changes have been looked for. */
+  /** An outside agent's turn or a hook begins, in those Runs. Call the result once its changes have been looked for. */
   beginTurn(runIds: string[]): () => void {
     const { row } = this.journal;
     const active = runIds.filter((id) => this.#runIds.has(id));

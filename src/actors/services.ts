@@ -15,6 +15,7 @@ import type { Processes } from '../tools/processes/processes.ts';
 import type { Allowance, Tool } from '../tools/tool.ts';
 import type { Clock } from './clock.ts';
 import type { Sandboxes } from './sandbox/sandboxes.ts';
+import type { ShellHook } from './shell-hooks/hook.ts';
 
 export interface Log {
   info(fields: object, message: string): void;
@@ -97,6 +98,10 @@ export interface Services {
   ): { text: string; grants: Allowance[] } | undefined;
   /** The hooks of that name in the order of their turns, and a sentence for each module that is broken. */
   hooks(project: Project, name: HookName): Promise<{ hooks: Hook[]; broken: string[] }>;
+  /** The shell hooks in force. A skill's count only in a Session that has used it. */
+  shellHooks(project: Project, from: 'settings' | 'skills'): ShellHook[];
+  /** By `incarnation`, for each Session whose `SessionStart` hooks have run in this Host, the variables that they gave its commands. */
+  hookVariables: Map<string, Env>;
   /** The outside agent of that registration. Throws unless it is there, and enabled. */
   outsideAgent(registrationId: string): Provider;
   /** Makes a worktree whole where it is not, and says what that took. */

@@ -32,6 +32,7 @@ import { type Recovered, RunActor, type Task } from './run/run.ts';
 import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
 import { SessionSettings } from './settings.ts';
+import { notify } from './shell-hooks/around-turns.ts';
 import { Transcript } from './transcript.ts';
 
 /** Whoever keeps the Sessions that are loaded. */
@@ -292,6 +293,7 @@ export class SessionActor implements Scope {
     const { state } = interaction;
     if (state === 'pending') this.send({ type: 'interaction.opened' });
     else if (this.interactions.size === 0) this.send({ type: 'interactions.closed' });
+    if (state === 'pending' && this.#run) notify(this.#run, interaction);
     if (state !== 'pending' && state !== 'abandoned') this.#run?.answer(interaction);
   }
 

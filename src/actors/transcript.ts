@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Attachment, Image } from '../contract/common.ts';
-import { type Entry, type EntryContent, type TreePosition, toItem } from '../contract/entry.ts';
+import { type Entry, type EntryContent, isWithheld, type TreePosition, toItem } from '../contract/entry.ts';
 import { extended } from '../contract/json.ts';
 import { contextEntries } from '../store/queries.ts';
 import { ContextImages, type ContextOptions, type ModelContext } from './context-images.ts';
@@ -65,7 +65,7 @@ export class Transcript {
       this.#entries = new Map([...stored.map((entry) => [entry.id, entry] as const), ...this.#entries]);
       this.#isWhole = true;
     }
-    const all = [...this.#entries.values()];
+    const all = [...this.#entries.values()].filter((entry) => !isWithheld(entry));
     const summary = all.findLast((entry) => entry.type === 'summary');
     let entries = all;
     if (summary) {

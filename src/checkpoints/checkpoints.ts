@@ -225,8 +225,10 @@ export class Checkpoints implements CheckpointHost {
   record({ sessionId, ...author }: Author, change: Parameters<CheckpointHost['record']>[1]): FileChangeRow {
     this.signal.throwIfAborted();
     const row = { seq: ++this.#lastSeq, at: this.now(), ...author, ...change };
-    this.store.batch.putFor(sessionId, 'file_changes', row);
-    this.followed.get(sessionId)?.set(row.seq, row);
+    const { done } = this.store.batch.putFor(sessionId, 'file_changes', row);
+    const followed = this.followed.get(sessionId)?.set(row.seq, row);
+    // A commit may hold no other row of that Session, which then stays loaded when it fails.
+    if (followed) done.catch(() => followed.delete(row.seq));
     return row;
   }
 

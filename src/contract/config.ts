@@ -82,6 +82,8 @@ export const config = z.strictObject({
   execPolicy: execRules.prefault({}),
   trustedProjectRoots: strings,
   mcpServers: jsonObject.default({}),
+  /** Shell hooks, in Claude Code's form. */
+  hooks: jsonObject.optional(),
 });
 export type Config = z.infer<typeof config>;
 export type ConfigInput = z.input<typeof config>;

@@ -19,7 +19,7 @@ export interface ToolUse {
   toolId?: string;
   name: string;
   input: unknown;
-  /** The call as the model sent it, where a slip in it was mended and its provider may have signed it. */
+  /** The call as the model sent it, where it was mended or a hook rewrote it, and its provider may have signed it. */
   sent?: { name: string; input: unknown };
   /** The tool that the model called in order to reach this one. */
   via?: string;
@@ -42,7 +42,15 @@ export type EntryContent = {
   text: string;
   runId?: string;
 } & ( // An Input, or else a message `from` an agent or to one.
-  | { type: 'user'; inputId?: string; from?: string; attachments?: Attachment[]; expansion?: string }
+  | {
+      type: 'user';
+      inputId?: string;
+      from?: string;
+      attachments?: Attachment[];
+      expansion?: string;
+      /** What the `UserPromptSubmit` hooks said of it. No model reads one that they blocked. */
+      screened?: 'passed' | 'blocked';
+    }
   | { type: 'assistant' | 'thinking'; origin: Origin; providerData?: ProviderData; partial?: boolean }
   // A call and its result (`text`) are one entry, so nothing can part them. A person's own call, or a check, has no origin.
   | { type: 'tool'; origin?: Origin; providerData?: ProviderData; tool: ToolUse; attachments?: Attachment[] }
@@ -78,6 +86,10 @@ export type ToolEntry = Extract<Entry, { type: 'tool' }>;
 export function isUnfinished(entry: Entry | Item): boolean {
   const status = entry.type === 'tool' && entry.tool?.status;
   return status === 'prepared' || status === 'executing';
+}
+
+export function isWithheld(entry: Entry): boolean {
+  return entry.type === 'user' && entry.screened === 'blocked';
 }
 
 /** What the model reads of it: of a skill or command, not the line that was typed but what that stands for. */

@@ -67,6 +67,8 @@ function sentenceOf({ activity, interactions, items, runs, session }: View, time
     }
     case 'checking':
       return `Checking the work: ${oneLine(run?.checks?.[0] ?? '', 200)}`;
+    case 'askingHooks':
+      return 'Waiting for the Stop hooks.';
     case 'waiting':
       return askedIn(interactions);
   }

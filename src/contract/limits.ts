@@ -479,6 +479,18 @@ export const limits = {
   moduleAnswerLength: 1 * MiB,
   /** A module's errors, and what it prints, are shown to people. Past it they are cut. */
   moduleReportLength: 2000,
+  /** A shell hook with no `timeout` gets what Claude Code gives it. Past it the hook is ended, and has failed. */
+  shellHookMs: 600_000,
+  /** The same for `UserPromptSubmit`, which a person waits for. */
+  promptHookMs: 30_000,
+  /** A shell hook's answer is held whole. Past it the middle is dropped, so that JSON can't be read. */
+  shellHookOutputBytes: 4 * MiB,
+  /** What a hook tells the model, or a formatter's diff, takes room in the window. Past it the middle is cut, or the diff left out. */
+  shellHookTextLength: 10_000,
+  /** Nothing waits for an `async` hook, so slow ones could pile up. Past it in one Session, a new one is not run, with a notice. */
+  backgroundHooks: 32,
+  /** A `Stop` hook may never be content. Once it has sent the model back this often, the Run fails with `hook`. */
+  stopHookRounds: 8,
 
   // # MCP
   /** No MCP server may hold up a reply. Past this from its first start, Runs go on, and its tools join later. */

@@ -40,6 +40,8 @@ export const runError = z.object({
     'max_iterations',
     /** Its check did not pass, or could not be run. */
     'check_failed',
+    /** A shell hook blocked its prompt or its compaction, ended it, or never let it end. */
+    'hook',
     /** The model repeated the same calls with the same results. */
     'loop',
     /** The Run has spent its `maxCostUsd`. */
@@ -114,6 +116,8 @@ export const runContext = z.object({
   checks: z.array(z.string()).optional(),
   /** How often a check has sent the model back to work. */
   failedChecks: count.optional(),
+  /** How often a Stop hook has. */
+  sentBack: count.optional(),
   /** While a person is asked about a loop: the calls, in a few words, and how often they were made. */
   repeat: z.object({ calls: z.string(), times: count }).optional(),
   result: z.object({ text: z.string(), entryId: id.optional() }).optional(),

@@ -35,6 +35,7 @@ const spanned: Record<string, { kind: Span['kind']; label?: string }> = {
   'run/running.backingOff': { kind: 'wait', label: 'Backoff' },
   'run/running.awaitingReset': { kind: 'wait', label: 'Usage limit' },
   'run/running.checking': { kind: 'wait', label: 'Check' },
+  'run/running.askingHooks': { kind: 'wait', label: 'Stop hooks' },
   'run/stopping': { kind: 'wait', label: 'Stopping' },
   'toolCall/executing': { kind: 'tool' },
   'interaction/pending': { kind: 'wait' },

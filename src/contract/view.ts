@@ -19,6 +19,7 @@ export const activity = z.object({
     'awaitingReset',
     'usingTools',
     'checking',
+    'askingHooks',
     'compacting',
     'conducting',
     'waiting',

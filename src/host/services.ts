@@ -99,6 +99,8 @@ export function createServices(
         : features.all.flatMap((it) => it.contribute?.bind(it) ?? []),
     expand: (...args) => features.prompts.expandAgain(...args),
     hooks: (project, name) => features.hooks.of(project, name),
+    shellHooks: (project, from) => (only ? [] : features.shellHooks.of(project, from)),
+    hookVariables: new Map(),
     mendWorktree: async (place) =>
       (await import('./features/worktrees/sessions.ts')).mendWorktree({ locks, services }, place),
     describeProject: (...args) => describeProject(services, ...args),

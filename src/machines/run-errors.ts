@@ -41,6 +41,13 @@ export function checkFailed({ failedChecks }: RunContext, end: CheckEnd): RunErr
   return because(`still fails, after the model was sent back to work ${failedChecks} times (checkRounds).`);
 }
 
+export function neverContent(objection = ''): RunError {
+  return {
+    kind: 'hook',
+    message: `A hook still objects, after it sent the model back to work ${limits.stopHookRounds} times (stopHookRounds): ${oneLine(objection, 300)}`,
+  };
+}
+
 export function looped(repeat: Repeat | undefined): RunError {
   return {
     kind: 'loop',

@@ -36,17 +36,23 @@ export interface CheckEnd {
   result: Result;
 }
 
+/** What stands between a model that has stopped and the end of its Run. */
+interface Due {
+  /** The commands that must pass. */
+  checks?: string[];
+  hasStopHooks?: boolean;
+}
+
 export type RunMachineEvent =
   | { type: 'trust.needed'; prompt: Prompt }
   | { type: 'trust.settled' }
   // `rechosen`: the provider or model that was failing, or that a fallback stood in for, is no longer the Session's.
   | { type: 'context.prepared'; underPressure: boolean; rechosen?: boolean; next?: NextWork }
   | { type: 'until.added'; commands: string[] }
-  // `checks` are the commands that must pass, if the model has stopped.
-  | { type: 'request.replied'; tools: string[][]; result: Result; steered: boolean; checks?: string[] }
+  | ({ type: 'request.replied'; tools: string[][]; result: Result; steered: boolean } & Due)
   | ({ type: 'request.cut' } & CutReply)
   // `result` has what the cut replies before it said, if there were any.
-  | { type: 'request.empty'; result: Result; checks?: string[] }
+  | ({ type: 'request.empty'; result: Result } & Due)
   | ({ type: 'request.failed' } & FailedAttempt)
   | { type: 'compaction.ended'; result: Result }
   | {
@@ -59,7 +65,9 @@ export type RunMachineEvent =
       /** Nobody can be asked about a loop. */
       unattended?: boolean;
     }
-  | ({ type: 'check.ended' } & CheckEnd)
+  | ({ type: 'check.ended' } & CheckEnd & Pick<Due, 'hasStopHooks'>)
+  // `objection` is why a Stop hook wants the model to go on.
+  | { type: 'hooks.answered'; objection?: string; steered: boolean; maxIterations: number; result: Result }
   | { type: 'loop.allowed'; advice?: string }
   | { type: 'loop.refused'; repeat?: Repeat }
   | { type: 'workflow.ended'; result?: Result; error?: RunError }

@@ -9,6 +9,7 @@ import {
   cutTooOften,
   hostLost,
   looped,
+  neverContent,
   outOfIterations,
   stayedEmpty,
   unconfirmed,
@@ -54,6 +55,7 @@ export const runMachine = setup({
     prepare: work(),
     request: work<NextWork>(),
     compact: work(),
+    askHooks: work(),
     /** Sends `work.ended` once every request and tool has confirmed its end. */
     awaitWork: work(),
   },
@@ -70,6 +72,7 @@ export const runMachine = setup({
     noteSilence: action(),
     startCheck: action(),
     askToMend: action(),
+    passOnObjection: action<string>(),
     warnOfLoop: action<Repeat | undefined>(),
     askAboutLoop: action(),
     passOnAdvice: action<string | undefined>(),
@@ -100,7 +103,8 @@ export const runMachine = setup({
     listChecks: assign({ checks: ({ event }) => ('checks' in event ? event.checks : undefined) }),
     strikeCheck: assign({ checks: ({ context }) => context.checks?.slice(1) }),
     countFailedCheck: assign({ failedChecks: ({ context }) => (context.failedChecks ?? 0) + 1 }),
-    /** Only a Run that completes has a result, and `check.ended` brings it back. */
+    countSentBack: assign({ sentBack: ({ context }) => (context.sentBack ?? 0) + 1 }),
+    /** Only a Run that completes has a result, and `check.ended` or `hooks.answered` brings it back. */
     leaveChecks: assign({ checks: undefined, result: undefined, shortReplies: undefined }),
     keepResult: assign({ result: ({ event }) => ('result' in event ? event.result : undefined) }),
     keepError: assign({ error: ({ event }) => ('error' in event ? event.error : undefined) }),
@@ -122,6 +126,9 @@ export const runMachine = setup({
     hasWorked: ({ context, event }) =>
       context.iterations > 0 || ('result' in event && !!event.result?.entryId),
     hasChecks: ({ event }) => 'checks' in event && !!event.checks?.length,
+    hasStopHooks: ({ event }) => 'hasStopHooks' in event && !!event.hasStopHooks,
+    noObjection: ({ event }) => event.type === 'hooks.answered' && !event.objection,
+    sentBackTooOften: ({ context }) => (context.sentBack ?? 0) >= limits.stopHookRounds,
     passed: ({ event }) => checkEndOf(event).verdict === 'passed',
     moreChecks: ({ context, event }) =>
       checkEndOf(event).verdict === 'passed' && (context.checks?.length ?? 0) > 1,
@@ -243,7 +250,35 @@ export const runMachine = setup({
         },
         finishing: {
           description: 'The model has stopped. Whether the work is done is decided here.',
-          always: [{ guard: 'hasChecks', target: 'checking', actions: 'listChecks' }, '#run.completed'],
+          always: [
+            { guard: 'hasChecks', target: 'checking', actions: 'listChecks' },
+            { guard: 'hasStopHooks', target: 'askingHooks' },
+            '#run.completed',
+          ],
+        },
+        askingHooks: {
+          description: "The user's Stop hooks run, and may send the model back to work.",
+          invoke: { id: 'askHooks', src: 'askHooks' },
+          exit: 'leaveChecks',
+          on: {
+            'hooks.answered': [
+              { guard: 'steered', target: 'preparing' },
+              { guard: 'noObjection', target: '#run.completed', actions: 'keepResult' },
+              {
+                guard: 'sentBackTooOften',
+                target: '#run.failed',
+                actions: { type: 'setError', params: ({ event }) => neverContent(event.objection) },
+              },
+              { guard: 'outOfIterations', target: '#run.failed', actions: 'reportIterations' },
+              {
+                target: 'preparing',
+                actions: [
+                  'countSentBack',
+                  { type: 'passOnObjection', params: ({ event }) => event.objection ?? '' },
+                ],
+              },
+            ],
+          },
         },
         checking: {
           description: 'The Host runs the commands that must pass, each as a tool call.',

@@ -48,7 +48,7 @@ export interface SessionRow {
   };
   /** Dollars, by the id of each active Run that works for no other. */
   spending?: Record<string, number>;
-  /** An active Run's id, once for each turn of an outside agent in it whose changes have not been looked for. */
+  /** An active Run's id, once for each turn of an outside agent, or of hooks, whose changes have not been looked for. */
   unseenTurns?: string[];
   context?: ContextPressure;
   /** Of the last request: the tokens that one reply's results could take, and those of each MCP server's schemas. */
@@ -62,6 +62,8 @@ export interface SessionRow {
   undos?: { from: string; to: string | null }[];
   /** What undos and redos did to the files, until the model has been told. */
   fileNotes?: string[];
+  /** The files of the skills and commands that it has used, and whose hooks therefore count. */
+  skillsWithHooks?: string[];
   /** Messages that its own model, or an agent's, has yet to be shown. */
   mail?: { to: string; from: string; text: string }[];
 }
@@ -122,6 +124,15 @@ export interface RunRow extends Presence {
   afterSeq: number;
   /** Its calls store their effects. Those of the first release did not, so its Runs get no receipt. */
   getsReceipt?: boolean;
+}
+
+/** What the shell hooks said of a call that they did not block. They are not asked again after an approval. */
+export interface HookVerdict {
+  allows: boolean;
+  /** Why a person must be asked, in every mode. */
+  ask?: string;
+  /** For the model, after the result. */
+  notes: string[];
 }
 
 /** What a call that may change files adds to receipts. */
@@ -204,6 +215,7 @@ export interface SessionTables {
     state: StateValue;
     shownDiff?: string;
     effects?: CallEffects;
+    hooked?: HookVerdict;
   };
   interactions: Interaction;
   transitions: { seq: number; transition: Transition };

@@ -1,12 +1,12 @@
-import { existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { noToolRules, readToolRule } from '../../src/tools/policy/tool-rules.ts';
 import { saveFile } from '../support/files.ts';
-import { allowOnce, openHost, reject } from '../support/host.ts';
+import { allowOnce, reject } from '../support/host.ts';
+import { movedIn } from '../support/moved-in.ts';
 import { needs } from '../support/needs.ts';
-import { call, calling } from '../support/requests.ts';
+import { call } from '../support/requests.ts';
 import { noBackend, world } from '../tools/policy-world.ts';
 
 needs('bwrap', 'bubblewrap');
@@ -95,44 +95,6 @@ describe('a rule', () => {
     expect((await world().gate({ kind: 'network', url }, withRules(list, text))).decision).toBe(decision);
   });
 });
-
-/** A Host whose user has a home folder, and a way to have its model make calls. */
-async function movedIn(files, { own = undefined, config = {} } = {}) {
-  const HOME = realpathSync(mkdtempSync(join(tmpdir(), 'troupe-user-')));
-  onTestFinished(() => rmSync(HOME, { recursive: true }));
-  if (own) saveFile(join(HOME, '.claude/settings.json'), JSON.stringify(own));
-  const texts = Object.entries(files).map(([path, it]) => [
-    path,
-    typeof it === 'string' ? it : JSON.stringify(it),
-  ]);
-  const replies = [];
-  const host = await openHost({
-    files: Object.fromEntries(texts),
-    config,
-    host: { env: { HOME, PATH: process.env.PATH } },
-    script: () => replies.shift() ?? { text: 'Done.' },
-  });
-  async function play(answer, ...calls) {
-    replies.push(...calls.map((it) => calling(it)));
-    const asked = new Map();
-    const { close } = await host.client.sessions.observe(host.sessionId, ({ interactions }) => {
-      for (const { requestId, options } of interactions) {
-        if (!asked.has(requestId)) void host.client.interactions.respond(requestId, answer);
-        asked.set(requestId, options);
-      }
-    });
-    const { runId } = await host.say('Go');
-    close();
-    const items = host.view().items.filter((item) => item.runId === runId);
-    const textsOf = (type) => items.flatMap((item) => (item.type === type ? item.text : []));
-    return { asked: [...asked.values()], results: textsOf('tool'), notices: textsOf('notice') };
-  }
-  const doctor = async () =>
-    Object.fromEntries(
-      (await host.client.host.diagnose({ projectId: host.projectId })).map((it) => [it.name, it.detail]),
-    );
-  return { ...host, HOME, play, doctor, save: (path, text) => saveFile(join(host.workDir, path), text) };
-}
 
 const shared = '.claude/settings.json';
 const bash = (command: string) => call('bash', { command });

@@ -126,7 +126,9 @@ describe('a Run', () => {
       expect([...to.tags].filter((tag) => tag === 'active' || tag === 'ended')).toEqual([
         to.status === 'done' ? 'ended' : 'active',
       ]);
-      expect(result !== undefined).toBe(to.matches('completed') || to.matches({ running: 'checking' }));
+      expect(result !== undefined).toBe(
+        to.matches('completed') || ['checking', 'askingHooks'].includes(to.value.running),
+      );
       if (to.matches('failed') || to.matches('unknown')) expect(error).toBeDefined();
       if (to.matches('running') || to.matches('completed')) expect(error).toBeUndefined();
       expect(retry !== undefined).toBe(['backingOff', 'awaitingReset'].includes(to.value.running));

@@ -101,6 +101,26 @@ function persistence(world: Embedded, [first, second]: User[]) {
   ];
 }
 
+/** A guard that asks, a formatter, and a Stop hook that sends the model back once. */
+function hooked(world: Embedded, [first, second]: User[]) {
+  const answer = () => ({});
+  const edit = () => ({ path: 'one', oldText: 'END', newText: `${world.evidence.mark('effect')}\nEND` });
+  world.replies = [() => ({ tools: [{ name: 'edit', input: edit() }] }), answer, answer];
+  const run = (command: string) => [{ hooks: [{ command }] }];
+  const hooks = {
+    UserPromptSubmit: run('echo Context'),
+    PreToolUse: run(`echo '{"decision": "ask"}'`),
+    PostToolUse: run('touch formatted'),
+    Stop: run(`grep -q 'active":true' || exit 2`),
+  };
+  const view = () => second.views.get('one')!;
+  return [
+    { act: () => first.client.config.patch({ hooks }) },
+    { act: () => first.submit('one'), until: () => view().interactions.length === 1 },
+    { act: () => second.answer('one'), until: () => view().runs[0].phase === 'completed' },
+  ];
+}
+
 type Script = (world: Embedded, users: User[], site: string) => { act?(): unknown; until?(): unknown }[];
 type Site = { url: string; world?: Embedded };
 
@@ -174,4 +194,12 @@ test.for(faults)('nor when %s any commit of checks and loops', { timeout: 240_00
   const checked = stored.runs.filter(({ run }) => run.until);
   expect(checked).toMatchObject([{ run: { phase: 'completed', failedChecks: 1 } }]);
   expect(stored.interactions.map(({ state }) => state)).toEqual(['answered', 'answered', 'answered']);
+});
+
+test.for(faults)('nor when %s any commit of shell hooks', { timeout: 240_000 }, async ([, fault]) => {
+  const { stored, effects } = await sweep(hooked, fault);
+  expect(effects).toHaveLength(1);
+  expect(stored.runs.filter(({ run }) => run.receipt.files.length === 2)).toMatchObject([
+    { run: { phase: 'completed', sentBack: 1 } },
+  ]);
 });

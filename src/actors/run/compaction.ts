@@ -3,6 +3,7 @@ import { type ModelFailure, textOf } from '../../contract/model.ts';
 import type { RunContext, RunError } from '../../contract/run.ts';
 import { windowOf } from '../../providers/catalog.ts';
 import { estimateText } from '../../providers/estimate.ts';
+import { beforeCompaction } from '../shell-hooks/around-turns.ts';
 import { chooseCut, tokensOf } from './cut.ts';
 import { notePressure, type Prepared, prepareAsItIs, shrinkShortfall } from './prepare.ts';
 import type { RunScope } from './run-scope.ts';
@@ -42,6 +43,14 @@ export class Compaction {
     if (older.length === 0 || (isMerePressure && !this.#isWorthIt(before, older))) {
       notePressure(session, before);
       return unchanged;
+    }
+
+    const isFirstTry = tries <= 1 && context.failures === 0 && !context.outage;
+    const blocked = isFirstTry && (await beforeCompaction(this.run, instructions, signal));
+    if (blocked && !isMerePressure) return { error: { kind: 'hook', message: blocked } };
+    if (blocked) {
+      session.transcript.append({ type: 'notice', text: blocked, runId });
+      return this.#leave(before);
     }
 
     const request = summaryRequest(before.request, older, { window, tries, instructions });

@@ -1,5 +1,5 @@
 // Where a context is cut into the older part, which is summed up, and the recent part, which stays whole.
-import type { Entry } from '../../contract/entry.ts';
+import { type Entry, isWithheld } from '../../contract/entry.ts';
 import { estimateEntry } from '../../providers/estimate.ts';
 
 /** Reasoning is not counted, since most of it is never sent back. */
@@ -7,7 +7,9 @@ export function tokensOf(entries: readonly Entry[]): number {
   return entries.reduce((total, entry) => total + (isSpoken(entry) ? estimateEntry(entry) : 0), 0);
 }
 
-export function isSpoken({ type }: Entry): boolean {
+export function isSpoken(entry: Entry): boolean {
+  const { type } = entry;
+  if (isWithheld(entry)) return false;
   return type === 'user' || type === 'assistant' || type === 'tool' || type === 'summary';
 }
 

@@ -66,6 +66,13 @@ export function mendAfter(failedChecks: number): Notice {
   };
 }
 
+export function sentBackBy(objection: string): Notice {
+  return {
+    text: `A hook sends the model back to work: ${objection}`,
+    toModel: `When you stopped, a hook of the user's said that the work is not done:\n${objection}`,
+  };
+}
+
 export function warnOf({ calls, times }: Repeat): Notice {
   return {
     text: `The model has repeated ${calls} ${times} times with the same result. It is told to change course.`,

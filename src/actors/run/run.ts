@@ -15,6 +15,7 @@ import { keepStoredDrafts } from '../drafts.ts';
 import { type ActorStart, Driver, topState } from '../driver.ts';
 import { announce } from '../hooks.ts';
 import type { Scope } from '../scope.ts';
+import { stopHooks } from '../shell-hooks/around-turns.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
 import { withWallTimers } from '../wall-clock.ts';
 import { checkCall } from './checks.ts';
@@ -54,6 +55,9 @@ export class RunActor implements RunScope {
         const instructions = 'instructions' in run.#from ? run.#from.instructions : undefined;
         return run.#attempt(run.#steps.compact(run.#context, signal, instructions), signal);
       }),
+      askHooks: driver.work((run, signal) =>
+        run.#attempt(run.#steps.askStopHooks(run.#context, signal), signal),
+      ),
       awaitWork: driver.work(async (run) => {
         await Promise.allSettled(run.#work);
         return { type: 'work.ended' };
@@ -72,6 +76,7 @@ export class RunActor implements RunScope {
       noteSilence: driver.act((run) => run.#note(notices.endedSilently)),
       startCheck: driver.act((run) => run.#startCheck()),
       askToMend: driver.act((run) => run.#note(notices.mendAfter(run.#context.failedChecks ?? 0))),
+      passOnObjection: driver.act((run, objection: string) => run.#note(notices.sentBackBy(objection))),
       warnOfLoop: driver.act(
         (run, repeat: Repeat | undefined) => repeat && run.#note(notices.warnOf(repeat)),
       ),
@@ -220,7 +225,8 @@ export class RunActor implements RunScope {
     const { maxIterations } = this.session.settings.current();
     if (tool.check) {
       const { result = { text: '' } } = this.#context;
-      this.send({ type: 'check.ended', ...this.#steps.checks.end(entry), confirmed, result, maxIterations });
+      const facts = { confirmed, result, maxIterations, hasStopHooks: stopHooks(this).length > 0 };
+      this.send({ type: 'check.ended', ...this.#steps.checks.end(entry), ...facts });
       return;
     }
     const repeat = this.#steps.repeatAfter(entry, isLast, this.#context);
@@ -271,7 +277,10 @@ export class RunActor implements RunScope {
     };
   }
 
-  async #attempt<Event>(step: Promise<Event>, signal: AbortSignal): Promise<Event | RunMachineEvent | undefined> {
+  async #attempt<Event>(
+    step: Promise<Event>,
+    signal: AbortSignal,
+  ): Promise<Event | RunMachineEvent | undefined> {
     try {
       return await this.track(step);
     } catch (error) {

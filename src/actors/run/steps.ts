@@ -10,6 +10,8 @@ import { isBlank } from '../../providers/messages.ts';
 import { Drafts } from '../drafts.ts';
 import { noteEndedJobs } from '../ended-jobs.ts';
 import { untilOf } from '../queue.ts';
+import { atStop, beforeRequest, startSession, stopHooks } from '../shell-hooks/around-turns.ts';
+import { tellLateAnswers } from '../shell-hooks/fire.ts';
 import type { ToolCalls } from '../tool-call/tool-calls.ts';
 import { mendWorktree } from '../worktree.ts';
 import { Checks } from './checks.ts';
@@ -25,7 +27,7 @@ type Result = NonNullable<RunContext['result']>;
 
 const tooManyCalls = `A reply may make ${limits.toolCallsPerReply} tool calls (toolCallsPerReply). This one and all after it were not run.`;
 
-/** The work of a Run's `preparing`, `requesting` and `compacting` states. Each tells how it ended as an event. */
+/** The work of a Run's `preparing`, `requesting`, `askingHooks` and `compacting` states. Each tells how it ended as an event. */
 export class Steps {
   readonly loops = new Loops();
   readonly checks: Checks;
@@ -64,7 +66,11 @@ export class Steps {
     for (const { from, text } of session.agents.collect(session.actorPath)) {
       session.transcript.append({ type: 'user', from, text, runId });
     }
+    tellLateAnswers(this.run);
     const until = this.#takeInputs(context);
+    const screening = beforeRequest(this.run, iterations === 0, signal);
+    const error = screening && (await screening);
+    if (error) return { type: 'step.failed', error };
     const { provider, model } = session.settings.current();
     const hasChanged = provider !== this.#chosen?.provider || model !== this.#chosen?.model;
     const rechosen = hasChanged && (route > 0 || outage !== undefined);
@@ -82,8 +88,24 @@ export class Steps {
     const event = await this.#ask(prepared, signal);
     const isLastReply = event.type === 'request.replied' && event.tools.length === 0 && !event.steered;
     return isLastReply || event.type === 'request.empty'
-      ? { ...event, checks: this.checks.due(until) }
+      ? { ...event, checks: this.checks.due(until), hasStopHooks: stopHooks(this.run).length > 0 }
       : event;
+  }
+
+  async askStopHooks(
+    { result = { text: '' }, sentBack }: RunContext,
+    signal: AbortSignal,
+  ): Promise<RunMachineEvent> {
+    const { queue, settings } = this.run.session;
+    const objection = await atStop(this.run, { lastReply: result.text, wasSentBack: !!sentBack }, signal);
+    const steered = queue.waiting('steer').length > 0;
+    return {
+      type: 'hooks.answered',
+      objection,
+      steered,
+      result,
+      maxIterations: settings.current().maxIterations,
+    };
   }
 
   /** With an Input about to join, the model has something new to go on, so no repeat counts. */
@@ -135,6 +157,7 @@ export class Steps {
   async compact(context: RunContext, signal: AbortSignal, instructions?: string): Promise<RunMachineEvent> {
     const outcome = await this.#compaction.attempt(context, signal, instructions);
     if ('failure' in outcome) return this.#failed(outcome.failure);
+    if ('result' in outcome && outcome.result.entryId) await startSession(this.run, 'compact', signal);
     return 'error' in outcome
       ? { type: 'step.failed', ...outcome }
       : { type: 'compaction.ended', ...outcome };

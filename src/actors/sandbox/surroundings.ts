@@ -9,12 +9,14 @@ import type { Scope } from '../scope.ts';
 export function commandEnvironment({ session, authority }: RunIdentity<Scope>): Env {
   const { environment } = session.services;
   const { hostEnv } = environment;
-  return shellEnvironment(
-    authority.env,
-    hostEnv,
-    environment.secrets(authority.env),
-    environment.variables(),
-  );
+  return shellEnvironment(authority.env, hostEnv, environment.secrets(authority.env), {
+    ...environment.variables(),
+    ...hookVariablesOf(session),
+  });
+}
+
+export function hookVariablesOf({ root, services }: Scope): Env | undefined {
+  return services.hookVariables.get(root.journal.row.incarnation);
 }
 
 export function sharedSandbox({ root, project, services }: Scope): SharedSandbox {

@@ -6,6 +6,7 @@ import { unlessAborted } from '../../contract/waits.ts';
 import { projectDirOf, type SessionProject } from '../../contract/worktree.ts';
 import type { Approval, ToolCallMachineEvent } from '../../machines/tool-call.ts';
 import { grantsOf } from '../../store/queries.ts';
+import type { HookVerdict } from '../../store/rows.ts';
 import { readParams } from '../../tools/params/read-params.ts';
 import { unsearched } from '../../tools/policy/by-rules.ts';
 import { judge } from '../../tools/policy/gate.ts';
@@ -17,6 +18,7 @@ import { type Intent, pathsOf, type Tool } from '../../tools/tool.ts';
 import { beforeTool, toolUses } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { commandEnvironment, sharedSandbox, tempDirOf } from '../sandbox/surroundings.ts';
+import { hookScripts } from '../shell-hooks/fire.ts';
 import { grantInWorktree } from '../worktree.ts';
 import { lossOf, warnOfNoCheckpoint } from './checkpoint.ts';
 import { classify } from './classifier.ts';
@@ -46,6 +48,7 @@ export async function check(
   tool: Tool | undefined,
   approval: Approval | undefined,
   signal: AbortSignal,
+  hooked?: HookVerdict,
 ): Promise<Cleared | { prompt: Prompt; shownDiff?: string } | { reason: string }> {
   const { tool: use, origin } = entry;
   const { name } = use;
@@ -64,7 +67,9 @@ export async function check(
   // First, since the mode or the rules may change while a large Project is read.
   const { services, project } = run.session;
   const prepared = tool.changesFiles && (await unlessAborted(services.checkpoints.prepare(project), signal));
-  const policy = await policyOf(run, entry);
+  const policy = { ...(await policyOf(run, entry)), askedByHook: hooked?.ask };
+  // As a grant, a hook's `allow` lifts no refusal or rule, and takes no command out of the sandbox.
+  if (hooked?.allows) policy.grants = [...policy.grants, { kind: 'tool', value: name }];
   const call = { name, input: use.input, intent: await tool.intent(input, policy) };
   const { intent } = call;
   requireProjectFolder(project, intent);
@@ -95,7 +100,7 @@ export async function check(
   if (!answer) return { prompt: { ...prompt, options: withoutSecrets(run, prompt.options) }, shownDiff };
   if (!answer.allow) return { reason: `The automatic permission check refused this call: ${answer.reason}` };
   // The mode, the rules or the path's target may have changed while it thought.
-  const again = await check(run, entry, tool, { shown: shownIn(prompt) }, signal);
+  const again = await check(run, entry, tool, { shown: shownIn(prompt) }, signal, hooked);
   return 'tool' in again ? { ...again, shownDiff } : again;
 }
 
@@ -125,6 +130,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     adminRules,
     toolRules: environment.toolRules(),
     grants: [...grants.map((grant) => grantInWorktree(grant, project)), ...run.grants],
+    hookScripts: () => hookScripts(run),
     denyRead: config.denyRead,
     unsearched: unsearched(environment.toolRules()),
     tempDir: () => tempDirOf(run.session),

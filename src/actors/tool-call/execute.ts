@@ -9,7 +9,7 @@ import { type FileMemory, pathsOf, type ToolResult } from '../../tools/tool.ts';
 import { noteEndedJobsIfIdle } from '../ended-jobs.ts';
 import { afterTool, toolUses } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
-import { commandEnvironment, tempDirOf } from '../sandbox/surroundings.ts';
+import { commandEnvironment, hookVariablesOf, tempDirOf } from '../sandbox/surroundings.ts';
 import type { Scope } from '../scope.ts';
 import { Throttle } from '../throttle.ts';
 import { type Cleared, permits } from './check.ts';
@@ -38,7 +38,7 @@ export async function execute(
   let result: ToolResult;
   let commandEnded: (() => Promise<void>) | undefined;
   try {
-    secrets = secretsOf(services.environment, project.workDir, authority.env);
+    secrets = secretsOf(services.environment, project.workDir, authority.env, hookVariablesOf(session));
     for (const path of pathsOf(intent)) secrets.learn(path);
     if (intent.kind === 'shell')
       requireNoneInCall(intent.command, secrets.learnFrom(intent.command, intent.folder).all);

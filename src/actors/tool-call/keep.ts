@@ -11,6 +11,7 @@ import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import { findRepository, usesGit, wholeOf } from '../../tools/sandbox/repository.ts';
 import type { ToolResult } from '../../tools/tool.ts';
 import type { RunScope } from '../run/run-scope.ts';
+import { hookScripts } from '../shell-hooks/fire.ts';
 import type { Cleared } from './check.ts';
 import { closeRecording, hide, showNotes, wasLikeCommand } from './checkpoint.ts';
 
@@ -44,7 +45,11 @@ export class GuardedCommand {
     const isJob = Object(input).background === true || Object(input).terminal === true;
     const writesGit = !isJob || (intent.kind === 'shell' && usesGit(intent.command));
     const repository = writesGit ? undefined : findRepository(project.workDir);
-    const guard = await guards.begin(project, author, { isJob, readOnly: repository && wholeOf(repository) });
+    const guard = await guards.begin(project, author, {
+      isJob,
+      readOnly: repository && wholeOf(repository),
+      scripts: hookScripts(run),
+    });
     guard.changes = recording?.changes ?? [];
     guard.end = stop;
     return new GuardedCommand(run, guards, guard, recording);

@@ -9,10 +9,12 @@ import { head, headAndTail } from '../../contract/text.ts';
 import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type ToolCallMachineEvent, toolCallMachine } from '../../machines/tool-call.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
-import type { CallEffects, SessionTables } from '../../store/rows.ts';
+import type { CallEffects, HookVerdict, SessionTables } from '../../store/rows.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { Driver, topState } from '../driver.ts';
 import type { RunScope } from '../run/run-scope.ts';
+import { hooksFor } from '../shell-hooks/fire.ts';
+import type { ShellEvent, ShellHook } from '../shell-hooks/hook.ts';
 import { answerToEvent, type Cleared, check } from './check.ts';
 import { authorOf, beginRecording, cardOf, closeRecording, keepAnswerToEvent } from './checkpoint.ts';
 import { effectsOf, noteResult } from './effects.ts';
@@ -48,6 +50,7 @@ export class ToolCallActor {
   /** Stored with the call, since it binds the call even where the answer is a grant, or outlives its Host. */
   #shownDiff: string | undefined;
   #effects: CallEffects | undefined;
+  #hooked: HookVerdict | undefined;
 
   constructor(
     private readonly run: RunScope,
@@ -66,6 +69,7 @@ export class ToolCallActor {
     this.#entry = entry;
     this.#shownDiff = stored?.shownDiff;
     this.#effects = stored?.effects;
+    this.#hooked = stored?.hooked;
     this.#seq = stored?.seq ?? session.journal.nextSeq();
     const identity = { id, toolId, runId, requestId: origin?.requestId, name };
     this.#record = stored?.record ?? {
@@ -135,7 +139,10 @@ export class ToolCallActor {
     const { approval } = this.#actor.getSnapshot().context;
     try {
       const tool = this.tool ?? (await this.run.toolset.findLoaded(this.#entry.tool.name));
-      const verdict = await check(this.run, this.#entry, tool, approval, signal);
+      const guards = approval || this.#hooked ? [] : this.#hooksFor('PreToolUse');
+      const blocked = tool && guards.length > 0 && (await this.#askGuards(guards, tool, signal));
+      if (blocked) return { type: 'call.refused', reason: blocked };
+      const verdict = await check(this.run, this.#entry, tool, approval, signal, this.#hooked);
       if ('prompt' in verdict) {
         this.#shownDiff = verdict.shownDiff;
         return { type: 'gate.asked', prompt: verdict.prompt };
@@ -148,6 +155,27 @@ export class ToolCallActor {
     } catch (error) {
       return { type: 'call.refused', reason: `Not run: ${messageOf(error)}` };
     }
+  }
+
+  /** As in Claude Code, shell hooks are for the model's calls alone. */
+  #hooksFor(event: ShellEvent): ShellHook[] {
+    const { origin, tool } = this.#entry;
+    return origin && !tool.inputError ? hooksFor(this.run, event) : [];
+  }
+
+  /** Gives why the call is blocked. An input that they rewrite becomes the call's, for all that judges or shows it. */
+  async #askGuards(guards: ShellHook[], tool: Tool, signal: AbortSignal): Promise<string | undefined> {
+    const { beforeCall } = await import('../shell-hooks/around-calls.ts');
+    const said = await beforeCall(this.run, guards, this.#entry, tool, signal);
+    signal.throwIfAborted();
+    if ('reason' in said) return said.reason;
+    this.#hooked = said.verdict;
+    if (said.input === undefined) return undefined;
+    const { tool: use, providerData } = this.#entry;
+    const sent = use.sent ?? (providerData && !use.via ? { name: use.name, input: use.input } : undefined);
+    this.#entry = { ...this.#entry, tool: { ...use, sent, input: said.input } };
+    this.run.session.transcript.change(this.#entry);
+    return undefined;
   }
 
   #ask(prompt: Prompt): void {
@@ -178,11 +206,27 @@ export class ToolCallActor {
     if (!result || left.aborted) guarded?.afterResult();
     // An Exit waits for this work, and nobody is left to read the card.
     if (result && left.aborted) return undefined;
-    const card = await cardOf(await closing);
+    const changes = await closing;
     if (!result) return void this.send({ type: 'call.cancelled', reason: String(signal.reason) });
+    const { isError = false, output, images, sandbox, unconfirmed } = result;
+    // Only now, when what the command planted for a hook to run has been taken back.
+    const hooks = signal.aborted ? [] : this.#hooksFor(isError ? 'PostToolUseFailure' : 'PostToolUse');
+    const added =
+      hooks.length > 0
+        ? await (await import('../shell-hooks/around-calls.ts')).afterCall(
+            run,
+            hooks,
+            author,
+            cleared,
+            result,
+            signal,
+          )
+        : undefined;
+    const card = await cardOf([...changes, ...(added?.changes ?? [])]);
     if (left.aborted) return undefined;
-    const text = [result.text, ...(ending?.notes ?? []).map((note) => `[${note}]`)].join('\n');
-    const { isError = false, output, diff, images, sandbox, unconfirmed } = result;
+    const notes = (ending?.notes ?? []).map((note) => `[${note}]`);
+    const text = [result.text, ...notes, ...(this.#hooked?.notes ?? []), ...(added?.notes ?? [])].join('\n');
+    const diff = added?.diff ? (result.diff ?? '') + added.diff : result.diff;
     this.wasCutOff = unconfirmed === true && cleared.intent.kind !== 'shell';
     if (output) session.journal.put('outputs', { entryId: id, text: output });
     const attachments = session.transcript.attach(images);
@@ -248,7 +292,14 @@ export class ToolCallActor {
       record.endedAt = clock.now();
     }
     this.#record = record;
-    const row = { seq: this.#seq, record, state: value, shownDiff: this.#shownDiff, effects: this.#effects };
+    const row = {
+      seq: this.#seq,
+      record,
+      state: value,
+      shownDiff: this.#shownDiff,
+      effects: this.#effects,
+      hooked: this.#hooked,
+    };
     journal.count('tool_calls', row);
     receipts.noteCall(row);
 

@@ -16,6 +16,8 @@ import { gitNote, type Note } from './words.ts';
 /** All that the next Host needs. It may hold secrets, so it is a file of its own and no row. */
 export interface GuardState extends Subject {
   isJob: boolean;
+  /** The files that shell hooks run, which count as those that other programs do. */
+  scripts?: string[];
   /** Until the command is gone, and git's folders were checked. */
   git?: GitBaseline;
   taken: Taken[];
@@ -25,8 +27,9 @@ export interface GuardState extends Subject {
   isDone?: boolean;
 }
 
-export function snapshotOf({ hostEnv }: GuardHost, { workDir }: Folder): Snapshot {
-  return takeSnapshot(workDir, placesRunByOthers(workDir, findRepository(workDir, true), hostEnv));
+export function snapshotOf({ hostEnv }: GuardHost, { workDir }: Folder, scripts: string[] = []): Snapshot {
+  const places = placesRunByOthers(workDir, findRepository(workDir, true), hostEnv);
+  return takeSnapshot(workDir, [...places, ...scripts]);
 }
 
 /** One sandboxed command, from before it starts until all that it left for other programs to run is dealt with. */
@@ -115,7 +118,10 @@ export class Guard {
       ],
     );
     if (paths.size === 0) return [];
-    const [count, next] = [this.changes.length, state.isJob && !state.due && snapshotOf(host, state.folder)];
+    const [count, next] = [
+      this.changes.length,
+      state.isJob && !state.due && snapshotOf(host, state.folder, state.scripts),
+    ];
     const rows = await (await import('./review.ts')).changesToAsk(host, state, [...paths], doubt);
     if (next && rows.length === 0) {
       [this.#reviewed, state.snapshot] = [count, next];

@@ -1,14 +1,17 @@
 import { readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
 import type { Author } from '../../store/checkpoint-rows.ts';
+import { targetOf } from '../../tools/policy/run-by-others.ts';
+import { isInside } from '../../tools/real-path.ts';
 import { namesOrNone } from '../repository.ts';
 import type { Folder } from '../trees.ts';
 import { canWrite } from './git-folders.ts';
 import { GitGuard } from './git-guard.ts';
 import { Guard, type GuardState, snapshotOf } from './guard.ts';
 import type { GuardHost } from './host.ts';
+import { changedSince } from './snapshot.ts';
 import { besideJobNote, type Note, pathsOf, undoneNote } from './words.ts';
 
 /** Keeps sandboxed commands from leaving something behind that git or another program runs outside the sandbox. */
@@ -28,17 +31,18 @@ export class Guards {
   async begin(
     { projectId, workDir }: Folder,
     author: Author,
-    { isJob, readOnly }: { isJob: boolean; readOnly?: string[] },
+    { isJob, readOnly, scripts }: { isJob: boolean; readOnly?: string[]; scripts?: string[] },
   ): Promise<Guard> {
     const { host } = this;
     const folder = { projectId, workDir };
-    const snapshot = snapshotOf(host, folder);
+    const snapshot = snapshotOf(host, folder, scripts);
     const guard = new Guard(host, {
       folder,
       author,
       since: host.now(),
       snapshot,
       isJob,
+      scripts,
       taken: [],
       notes: [],
     });
@@ -85,6 +89,20 @@ export class Guards {
     return [...this.#all].filter(
       ({ state }) => state.isJob && !state.isDone && state.author.sessionId === sessionId,
     );
+  }
+
+  /** What a command that is still at work, or a job, has changed of these scripts and of the hooks beside them. */
+  unanswered(workDir: string, scripts: string[]): string[] {
+    const places = scripts.map((path) => /^.*\.claude\/hooks(?=\/)/.exec(path)?.[0] ?? path);
+    const targets = places.map((path) => relative(workDir, targetOf(join(workDir, path))));
+    const isAmong = (path: string): boolean =>
+      [...places, ...targets].some((place) => isInside(path, place) || isInside(place, path));
+    return [...this.#all].flatMap(({ state: { folder, isDone, due, snapshot } }) => {
+      if (isDone || folder.workDir !== workDir) return [];
+      return (due ?? changedSince(workDir, { ...snapshot, places: snapshot.places.filter(isAmong) })).filter(
+        isAmong,
+      );
+    });
   }
 
   /** Nothing is left to do for it, but to show its notes. */

@@ -49,6 +49,7 @@ function hide(value: unknown, path: string[], known: readonly string[], depth = 
   if (path[0] === 'env' && typeof value === 'string' && isSecret(path[1] ?? '', value)) return hidden;
   if (inServer.some((key) => key === 'env' || isSecretName(key))) return hidden;
   if (typeof value !== 'string') return value;
+  if (path[0] === 'hooks') return path.includes('headers') ? hidden : hideInCode(value, known);
   const isAddress = /url$/i.test(path.at(-1) ?? '');
   return redact(
     isAddress || (inServer.length > 0 && plainWord.test(value)) ? hideInWord(value) : value,

@@ -54,7 +54,13 @@ export function withProject(user: Json, project: Json, file: string): Json {
     unsandboxed: [...unsandboxed, ...more.unsandboxed],
   };
   const lists = addedTo.map((key) => [key, [user[key] ?? [], project[key] ?? []].flat()]);
-  return { ...cover(user, project), ...Object.fromEntries(lists), execPolicy };
+  const covered = cover(user, project);
+  const joined = Object.keys(Object(covered.hooks)).map((event) => [
+    event,
+    [user, project].flatMap(({ hooks }) => Object(hooks)[event] ?? []),
+  ]);
+  const hooks = joined.length > 0 && { hooks: Object.fromEntries(joined) };
+  return { ...covered, ...Object.fromEntries(lists), ...hooks, execPolicy };
 }
 
 export function variableOf(key: string): string {

@@ -3,6 +3,7 @@ import type { HostCore } from '../core.ts';
 import type { HostOptions } from '../options.ts';
 import type { Feature } from './feature.ts';
 import { Hooks } from './hooks/hooks.ts';
+import { ShellHooks } from './hooks/shell-hooks.ts';
 import { Learning } from './learning/learning.ts';
 import { Mcp } from './mcp/mcp.ts';
 import { Memory } from './memory/memory.ts';
@@ -14,6 +15,7 @@ import { Prompts } from './prompts/prompts.ts';
 export class Features {
   readonly prompts: Prompts;
   readonly hooks: Hooks;
+  readonly shellHooks: ShellHooks;
   readonly mcp: Mcp;
   readonly registrations: Registrations;
   readonly memory: Memory;
@@ -24,6 +26,7 @@ export class Features {
   constructor(host: HostCore, clientTasks: ClientTasks, options: HostOptions) {
     this.hooks = new Hooks(host, clientTasks, options);
     this.prompts = new Prompts(host, this.hooks);
+    this.shellHooks = new ShellHooks(host, (project) => this.prompts.withHooks(project));
     this.mcp = new Mcp(host);
     this.registrations = new Registrations(host);
     this.memory = new Memory(host);
@@ -36,6 +39,7 @@ export class Features {
       trust,
       this.prompts,
       this.hooks,
+      this.shellHooks,
       this.mcp,
       this.registrations,
       this.memory,

@@ -24,6 +24,7 @@ const trustPrompt: Prompt = {
 const cut = { kind: 'output_limit', message: 'The reply was cut at the output limit.' } as const;
 const [lint, tests] = ['./lint', './tests'];
 const inLoop = 'run-in-a-loop';
+const hooked = 'run-with-a-stop-hook';
 const hourMs = 3_600_000;
 
 function failed(failure: ModelFailure, fallbacks = 0): RunMachineEvent {
@@ -39,11 +40,23 @@ function staysInLoop({ iterations, repeat }: RunContext, event: SampleEvent<type
   return event.type === 'context.prepared' && !event.underPressure;
 }
 
+/** The model stops at once, each time. Anything may happen while its Stop hooks run, the first time. */
+function onlyStops(
+  { sentBack, iterations }: RunContext,
+  event: SampleEvent<typeof runMachine>,
+  isAsking: boolean,
+): boolean {
+  if (isAsking) return iterations === 1 || (event.type === 'hooks.answered' && !event.steered && !!sentBack);
+  if (event.type === 'request.replied') return event.tools.length === 0 && !event.steered;
+  return event.type === 'work.ended' || (event.type === 'context.prepared' && !event.underPressure);
+}
+
 export const run: Samples<typeof runMachine> = {
   starts: {
     inputs: { ...begun, kind: 'inputs' },
     until: { ...begun, kind: 'inputs', until: [lint] },
     loop: { ...begun, runId: inLoop, kind: 'inputs' },
+    hooked: { ...begun, runId: hooked, kind: 'inputs' },
     tool: { ...begun, kind: 'tool', pendingTools: [['call-1']] },
     compaction: { ...begun, kind: 'compaction' },
     workflow: { ...begun, kind: 'workflow' },
@@ -62,13 +75,16 @@ export const run: Samples<typeof runMachine> = {
       maxIterations,
       result,
     } as const;
+    const hasStopHooks = snapshot.context.runId === hooked;
+    const answered = { type: 'hooks.answered', steered: false, maxIterations, result } as const;
+    const objection = 'The changelog has no entry.';
     return [
       { type: 'until.added', commands: [tests] },
       { type: 'context.prepared', underPressure: false },
       { type: 'context.prepared', underPressure: true },
       { type: 'trust.needed', prompt: trustPrompt },
       { type: 'trust.settled' },
-      { type: 'request.replied', tools: [], result, steered: false, checks: until },
+      { type: 'request.replied', tools: [], result, steered: false, checks: until, hasStopHooks },
       { type: 'request.replied', tools: [], result, steered: true },
       { type: 'request.replied', tools: [['call-1']], result, steered: false },
       { type: 'request.replied', tools: [['call-1'], ['call-2']], result, steered: false },
@@ -98,6 +114,10 @@ export const run: Samples<typeof runMachine> = {
       { ...checked, verdict: 'failed', maxIterations: Math.max(iterations, 1) },
       { ...checked, verdict: 'refused' },
       { ...checked, verdict: 'refused', confirmed: false },
+      answered,
+      { ...answered, steered: true },
+      { ...answered, objection },
+      { ...answered, objection, maxIterations: Math.max(iterations, 1) },
       { type: 'workflow.ended', result },
       { type: 'workflow.ended', error: { kind: 'unconfirmed', message: 'A step ended as unknown.' } },
       { type: 'steer.queued' },
@@ -111,7 +131,10 @@ export const run: Samples<typeof runMachine> = {
       { type: 'owner.lost', inFlight: false, waiting: false },
     ];
   },
-  allows({ context }, event) {
+  allows(snapshot, event) {
+    const { context } = snapshot;
+    if (context.runId === hooked)
+      return onlyStops(context, event, snapshot.matches({ running: 'askingHooks' }));
     const { kind, iterations, route, outage, compactions, shortReplies, until, failedChecks } = context;
     if (context.runId === inLoop) return staysInLoop(context, event);
     // Checks are not mixed with failures, compactions or tools, since their counters would multiply the snapshots.

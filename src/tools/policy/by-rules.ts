@@ -7,7 +7,7 @@ import { pathMatcher } from '../secrets/deny-read.ts';
 import { type Allowance, pathsOf } from '../tool.ts';
 import { type CommandLine, readCommandLine } from './command-line.ts';
 import { allows, catchBy } from './rules.ts';
-import { fitsWildcards, type ToolRule } from './tool-rules.ts';
+import { fitsWildcards, type RuleSubject, type ToolRule } from './tool-rules.ts';
 import type { JudgedCall, Policy } from './verdict.ts';
 import { isLiteral, programName, type Word } from './words.ts';
 import { innerCommands } from './wrappers.ts';
@@ -40,7 +40,21 @@ export async function objectionByRules(call: JudgedCall, policy: Policy): Promis
   }
   if (broken.length > 0 && intent.kind !== 'none' && intent.kind !== 'question')
     doubt = `${broken.join(' ')} It may hold a rule or a guard, so every call asks until it is mended.`;
+  doubt = [policy.askedByHook, doubt].filter(Boolean).join(' ');
   return doubt ? { refuses: false, reason: doubt } : undefined;
+}
+
+/** Whether a rule is about all of a call, or may be about some of it. */
+export async function fitOf(
+  rule: RuleSubject,
+  call: JudgedCall,
+  policy: Policy,
+): Promise<'all' | 'some' | false> {
+  const line = call.intent.kind === 'shell' ? await readCommandLine(call.intent.command) : undefined;
+  if (!(await catches(rule, call, line, policy))) return false;
+  if (!line || rule.kind === 'tool') return 'all';
+  const alone = { ...policy, toolRules: { ...policy.toolRules, allow: [{ ...rule, text: '', source: '' }] } };
+  return line.plain && line.commands.every((words) => allowsCommand(alone, words)) ? 'all' : 'some';
 }
 
 export function refusalBy(rule: ToolRule): string {
@@ -100,7 +114,7 @@ export function allowsSite(rule: ToolRule, site: URL, toolName?: string): boolea
   return isOfSite(rule, site) && (isOpen || !rule.pattern?.includes('*'));
 }
 
-export function isOfSite({ kind, pattern = '' }: ToolRule, { hostname }: URL): boolean {
+export function isOfSite({ kind, pattern = '' }: RuleSubject, { hostname }: URL): boolean {
   const plain = (name: string): string => name.toLowerCase().replace(/\.$/, '');
   return kind === 'site' && fitsWildcards(plain(hostname), plain(pattern));
 }
@@ -116,7 +130,7 @@ export function unsearched({ deny, ask }: Policy['toolRules']): string[] {
 }
 
 async function catches(
-  rule: ToolRule,
+  rule: RuleSubject,
   call: JudgedCall,
   line: CommandLine | undefined,
   policy: Policy,
@@ -169,7 +183,7 @@ async function printedBy({ commands, wrapped, inputs }: CommandLine, folder: str
 }
 
 function isOfTool(
-  { pattern, param }: Extract<ToolRule, { kind: 'tool' }>,
+  { pattern, param }: Extract<RuleSubject, { kind: 'tool' }>,
   { name, input }: Pick<JudgedCall, 'name' | 'input'>,
 ): boolean {
   const given: unknown = param && Object(input)[param.name];

@@ -64,8 +64,13 @@ export function isListed(path: string, isLink = false): boolean {
 }
 
 /** Whether a real path is one that another program runs by itself. */
-export function isRunByOthers(path: string, place: { workDir: string; hostEnv: Env }): boolean {
+export function isRunByOthers(
+  path: string,
+  place: { workDir: string; hostEnv: Env; hookScripts?(): string[] },
+): boolean {
   const { workDir, hostEnv } = place;
+  if (place.hookScripts?.().some((it) => targetOf(join(workDir, it)).toLowerCase() === path.toLowerCase()))
+    return true;
   if (isListed(isInside(path, workDir) ? relative(workDir, path) : path)) return true;
   const found = findRepository(workDir);
   const repository = found && {

@@ -70,12 +70,21 @@ export async function judgeTyping(
   });
 }
 
-async function readTyped(typed: string, { openLine }: Job, program: CommandLine): Promise<CommandLine> {
-  // Ctrl-D on an empty line only ends the input.
-  const text = typed
+/** Whether a shell might run another line than the one that was typed. */
+export function mayBeRewritten(typed: string): boolean {
+  return rewritten.test(withoutEnds(typed));
+}
+
+/** Ctrl-D on an empty line only ends the input. */
+function withoutEnds(typed: string): string {
+  return typed
     .split('\n')
     .map((line) => (line === '\x04' ? '' : line))
     .join('\n');
+}
+
+async function readTyped(typed: string, { openLine }: Job, program: CommandLine): Promise<CommandLine> {
+  const text = withoutEnds(typed);
   const line = await readCommandLine(text);
   // A program that takes single keys may have used up the open line.
   const alone = openLine ? await readCommandLine(text.slice(openLine.length)) : undefined;

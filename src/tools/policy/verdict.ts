@@ -21,6 +21,10 @@ export interface Policy extends Workspace {
   adminRules: ExecRules;
   /** From the settings that the user has for Claude Code. */
   toolRules: ToolRules;
+  /** Why a shell hook wants a person asked about this call. */
+  askedByHook?: string;
+  /** The Project's files that shell hooks run, as paths from its folder. */
+  hookScripts?(): string[];
   grants: readonly Pick<Grant, 'kind' | 'value'>[];
   /** The user's patterns for what no tool may read. */
   denyRead: readonly string[];

@@ -33,7 +33,7 @@ interface Launch extends Omit<ProcessRecord, 'id' | 'pid' | 'startTime'> {
 
 /** With a `sessionId`, deleting that Session ends it. With an `owner`, that client's Exit does. */
 interface ServiceLaunch
-  extends Pick<Launch, 'workDir' | 'signal' | 'hasChannel'>,
+  extends Pick<Launch, 'workDir' | 'signal' | 'hasChannel' | 'timeoutMs'>,
     Partial<Pick<Launch, 'sessionId' | 'runId' | 'owner'>> {
   /** What its record calls it. The arguments are not stored, since they may hold a secret. */
   label: string;

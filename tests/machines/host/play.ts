@@ -34,7 +34,7 @@ export interface Play {
   /** Steps for which the Host's log and the path may differ. */
   unlogged?: string[];
   /** The part of the context that does not depend on ids, times and wording. */
-  facts?(context: any): unknown;
+  facts?(context: any, value: any): unknown;
   begin(stage: Stage, path: { start: string; events: any[]; steps: AnyStep[] }): Promise<Performer>;
 }
 
@@ -98,7 +98,7 @@ async function playPath({ start, steps }: Path<AnyStateMachine>, play: Play) {
   const seenIn = ({ value, context, tags }: any) => ({
     state: dotted(value),
     tags,
-    facts: play.facts?.(context),
+    facts: play.facts?.(context, value),
   });
 
   for (const [index, step] of steps.entries()) {

@@ -1,11 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { limits } from '../../../src/contract/limits.ts';
 import { runMachine } from '../../../src/machines/index.ts';
 import { allowOnce, reject } from '../../support/host.ts';
 import { follows, type Play } from './play.ts';
-import { askTool, calls, holdTool, lentTool, says } from './stage.ts';
+import { askTool, calls, eventually, holdTool, lentTool, says } from './stage.ts';
 
 const atRest =
   'With nothing in flight a Stop ends in the commit that begins it, so no Host is lost in between.';
@@ -25,7 +25,8 @@ export const run: Play = {
       case 'stop.requested':
         return state !== 'preparing';
       case 'owner.lost':
-        if (['backingOff', 'awaitingReset'].includes(state)) return !event.inFlight && !event.waiting;
+        if (['backingOff', 'awaitingReset', 'askingHooks'].includes(state))
+          return !event.inFlight && !event.waiting;
         if (state === 'waiting' || state === 'looping') return !event.inFlight;
         // A check is held at its permission, so it is in flight only in actors/until.test.ts.
         if (state === 'checking') return event.waiting;
@@ -67,30 +68,36 @@ export const run: Play = {
     event.type === 'steer.queued' ||
     (state === 'stopping' &&
       (event.confirmed === false ||
-        ['backingOff', 'awaitingReset', 'waiting', 'looping', 'checking'].includes(from.value.running))),
-  facts: ({
-    kind,
-    iterations,
-    failures,
-    route,
-    compactions,
-    shortReplies,
-    pendingTools,
-    retry,
-    error,
-    result,
-    until,
-    checks,
-    failedChecks,
-    repeat,
-  }) => ({
+        ['backingOff', 'awaitingReset', 'waiting', 'looping', 'checking', 'askingHooks'].includes(
+          from.value.running,
+        ))),
+  facts: (
+    {
+      kind,
+      iterations,
+      failures,
+      route,
+      compactions,
+      shortReplies,
+      pendingTools,
+      retry,
+      error,
+      result,
+      until,
+      checks,
+      failedChecks,
+      sentBack,
+      repeat,
+    },
+    value,
+  ) => ({
     counters: [kind, iterations, failures, route, compactions, shortReplies, pendingTools.flat().length],
-    checks: [until, checks, failedChecks],
+    checks: [until, checks, failedChecks, sentBack],
     repeats: repeat?.times,
     waitMs: retry?.waitMs,
     error: error?.kind,
     // While it is checked, a Run's events leave out what the model said.
-    hasResult: !checks && result !== undefined,
+    hasResult: !checks && value.running !== 'askingHooks' && result !== undefined,
   }),
 
   async begin(stage, { start: kind, events, steps }) {
@@ -125,9 +132,15 @@ export const run: Play = {
     // Each check waits for its permission, which is where a path decides how it ends.
     if (kind === 'until') await stage.set({ permissionMode: 'ask' });
 
+    // The hook waits for a script, which is where a path decides how it ends.
+    const [begun, verdict] = [join(stage.workDir, 'begun'), join(stage.workDir, 'verdict')];
+    const command =
+      'touch begun; until test -e verdict; do sleep 0.01; done; rm begun; mv verdict last; . ./last';
+    if (kind === 'hooked') await client.config.patch({ hooks: { Stop: [{ hooks: [{ command }] }] } });
+
     const earlier = new Set(stage.view().runs.map(({ runId }) => runId));
     const unattended = has((it) => it.unattended);
-    if (kind === 'inputs' || kind === 'loop') await stage.submit('Work.', { unattended }, owner);
+    if (['inputs', 'loop', 'hooked'].includes(kind)) await stage.submit('Work.', { unattended }, owner);
     else if (kind === 'until') await stage.submit('Work.', { until: './lint' }, owner);
     else if (kind === 'tool') await owner.runs.startTool({ sessionId, inputId: 'task', ...call });
     else owner.sessions.compact(sessionId).catch(() => {});
@@ -139,6 +152,7 @@ export const run: Play = {
     /** Waits until the work of a state is under way. */
     const underWay = ({ value }) => {
       if (value.running === 'usingTools') return call === askTool ? stage.pending() : tool.begun();
+      if (value.running === 'askingHooks') return eventually(() => expect(existsSync(begun)).toBe(true));
       if (['checking', 'looping'].includes(value.running)) return stage.pending();
       return ['requesting', 'compacting'].includes(value.running) && model.begun();
     };
@@ -157,6 +171,13 @@ export const run: Play = {
           writeFileSync(join(stage.workDir, command), script, { mode: 0o755 });
           await underWay(from);
           await (steered ? steer() : answer(verdict === 'refused' ? reject : allowOnce));
+        },
+        async 'hooks.answered'({ objection, steered, maxIterations }, { from }) {
+          await underWay(from);
+          await stage.set({ maxIterations });
+          if (steered) await steer();
+          writeFileSync(`${verdict}.new`, objection ? `echo '${objection}' >&2; exit 2` : '');
+          renameSync(`${verdict}.new`, verdict);
         },
         'loop.allowed': () => answer({ kind: 'question', answers: ['Let it go on'] }),
         'loop.refused': () => answer({ kind: 'cancel' }),

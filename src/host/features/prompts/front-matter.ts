@@ -6,6 +6,8 @@ import { oneLine } from '../../../contract/text.ts';
 export interface Document {
   fields: ReadonlyMap<string, string>;
   body: string;
+  /** A field as nested YAML, whose scalars are all strings; or its text, where it is not valid. */
+  nested(key: string): unknown;
 }
 
 let yaml: typeof Yaml | undefined;
@@ -14,7 +16,12 @@ let yaml: typeof Yaml | undefined;
 export function parseDocument(text: string): Document {
   const parts = partsOf(text);
   if (!parts) throw new Error('Its front matter never ends. Put a line of `---` after it.');
-  return { fields: fieldsOf(parts.front.split('\n')), body: parts.body };
+  const sources = sourcesOf(parts.front.split('\n'));
+  return {
+    fields: new Map([...sources].map(([key, source]) => [key, textOf(source.join('\n'))])),
+    body: parts.body,
+    nested: (key) => nestedIn(sources.get(key)?.join('\n') ?? ''),
+  };
 }
 
 /** The items of a field, whether commas or a YAML list part them. People leave globs unquoted, which YAML refuses. */
@@ -41,7 +48,7 @@ export function partsOf(text: string): { front: string; body: string } | undefin
   };
 }
 
-function fieldsOf(lines: string[]): Map<string, string> {
+function sourcesOf(lines: string[]): Map<string, string[]> {
   const sources = new Map<string, string[]>();
   let source: string[] | undefined;
   let margin = Number.POSITIVE_INFINITY;
@@ -60,7 +67,17 @@ function fieldsOf(lines: string[]): Map<string, string> {
       throw new Error(`Its front matter starts with "${oneLine(line, 60)}". Write \`key: value\` lines.`);
     }
   }
-  return new Map([...sources].map(([key, source]) => [key, textOf(source.join('\n'))]));
+  return sources;
+}
+
+function nestedIn(source: string): unknown {
+  if (!source.trim()) return undefined;
+  yaml ??= createRequire(import.meta.url)('yaml') as typeof Yaml;
+  try {
+    return yaml.parse(`value: ${source}`, { schema: 'failsafe', logLevel: 'error' }).value;
+  } catch {
+    return source;
+  }
 }
 
 /** A YAML string's value. A list, or what people write loosely, such as `Use when: testing`, stays as written. */

@@ -14,6 +14,8 @@ export interface PromptFile {
   description: string;
   argumentHint?: string;
   allowedTools: string[];
+  /** Its shell hooks, unchecked. */
+  hooks?: unknown;
   userInvocable: boolean;
   modelInvocable: boolean;
   /** The keys of its front matter that have no effect here. */
@@ -28,13 +30,14 @@ const knownFields =
   /^(name|description|when-to-use|argument-hint|allowed-tools|hooks|user-invocable|disable-model-invocation|license|compatibility|metadata|version|author|tags|category)$/;
 
 export function readPromptFile(real: string, stats: Stats): PromptFile {
-  const { fields, body } = parseDocument(readPromptText(real, stats));
+  const { fields, body, nested } = parseDocument(readPromptText(real, stats));
   const line = (key: string): string => oneLine(fields.get(key) ?? '', limits.skillDescriptionLength);
   return {
     name: /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.:-]{0,63}$/u.exec(line('name'))?.[0],
     description: oneLine(`${line('description')} ${line('when-to-use')}`, limits.skillDescriptionLength),
     argumentHint: line('argument-hint') || undefined,
     allowedTools: entriesOf(fields.get('allowed-tools') ?? ''),
+    hooks: nested('hooks'),
     userInvocable: !/^(false|no|off)$/i.test(line('user-invocable')),
     modelInvocable: !/^(true|yes|on)$/i.test(line('disable-model-invocation')),
     unused: [...fields.keys()].filter((key) => !knownFields.test(key)),

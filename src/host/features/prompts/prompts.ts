@@ -100,6 +100,13 @@ export class Prompts implements Feature {
     return this.#instructions.standing(this.#promptFolders(project));
   }
 
+  /** The skills and commands that declare shell hooks. */
+  withHooks(project: Project): Prompt[] {
+    const where = this.#promptFolders(project);
+    const all = [...this.#library.skills(where).items, ...this.#library.commands(where).items];
+    return all.filter(({ file }) => file.hooks !== undefined);
+  }
+
   listSkills(project: Project): Result<'catalog.skills'> {
     const where = this.#promptFolders(project);
     const { items, issues } = this.#library.skills(where);

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { skillMark } from '../../../actors/shell-hooks/hook.ts';
 import { messageOf } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import { head, oneLine } from '../../../contract/text.ts';
@@ -79,6 +80,7 @@ export function grantsOf(prompt: Prompt, kind: 'skill' | 'command', where: Promp
   const { file, isTrusted } = prompt;
   if (!isTrusted) return [];
   const grants = allowedToolsOf(prompt, where).flatMap((entry) => allowanceOf(entry, where.workDir));
+  grants.push({ kind: 'tool', value: skillMark + prompt.path });
   return kind === 'skill' ? [...grants, { kind: 'read', value: file.folder }] : grants;
 }
 

@@ -6,7 +6,7 @@ import type { Library } from '../prompts/library.ts';
 import type { Marks } from './marks.ts';
 import {
   configPart,
-  fixedParts,
+  countsWhole,
   hashOf,
   modulesPart,
   type Part,
@@ -116,8 +116,7 @@ export class Agreement {
     if (!agreed) return part.value !== undefined || part.fault !== undefined;
     if (agreed.digest === part.digest) return false;
     return (
-      fixedParts.includes(name) ||
-      (part.value as string[]).some((it) => !(agreed.value as string[]).includes(it))
+      countsWhole(name) || (part.value as string[]).some((it) => !(agreed.value as string[]).includes(it))
     );
   }
 

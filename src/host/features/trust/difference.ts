@@ -8,7 +8,7 @@ import { limits } from '../../../contract/limits.ts';
 import { hideInCode, hideSecrets } from '../../config/hide.ts';
 import { script } from '../hooks/find.ts';
 import type { Agreement } from './agreement.ts';
-import { filesRead, fixedParts, type Modules, modulesPart, type Part, type Parts, sorted } from './parts.ts';
+import { countsWhole, filesRead, type Modules, modulesPart, type Part, type Parts, sorted } from './parts.ts';
 
 /** What each part would set to work. One that was removed is `null`. */
 export function summaryOf(parts: Parts, secrets: readonly string[]): Record<string, unknown> {
@@ -40,7 +40,7 @@ function summarize(name: string, { value, fault }: Part, secrets: readonly strin
   if (fault) return { unreadable: hideSecrets(fault.message, secrets) };
   if (value === undefined) return undefined;
   if (name === modulesPart) return (value as Modules).modules;
-  if (fixedParts.includes(name)) return hideSecrets(value, secrets);
+  if (countsWhole(name)) return hideSecrets(value, secrets);
   return { 'allowed-tools': (value as string[]).map((it) => hideInCode(it, secrets)) };
 }
 

@@ -18,8 +18,16 @@ import type { Library } from '../prompts/library.ts';
 export const configPart = '.troupe/config.json';
 export const serversPart = '.mcp.json';
 export const modulesPart = '.troupe/extensions';
-/** Any other part is the `allowed-tools` of one skill or command. */
+/** Any other part is the `allowed-tools`, or the hooks, of one skill or command. */
 export const fixedParts: readonly string[] = [configPart, serversPart, modulesPart, ...projectSettings];
+
+/** After the path of a skill or command, it names the part that has its hooks. */
+export const hooksSuffix = ' (hooks)';
+
+/** Any change to such a part counts. Of `allowed-tools`, only a new entry does. */
+export function countsWhole(name: string): boolean {
+  return fixedParts.includes(name) || name.endsWith(hooksSuffix);
+}
 
 /** What is agreed to as one. With neither a value nor a fault, nothing is there. */
 export interface Part {
@@ -143,6 +151,8 @@ export function readAllowedTools(place: TrustFolders, library: Library): Parts {
   for (const { path, file } of prompts) {
     const name = relative(projectDir, path);
     if (file.allowedTools.length > 0) parts[name] = partOf(name, [...new Set(file.allowedTools)].sort());
+    const hooks = file.hooks === undefined ? undefined : { hooks: file.hooks };
+    parts[name + hooksSuffix] = partOf(name + hooksSuffix, hooks);
   }
   return parts;
 }

@@ -15,8 +15,9 @@ import { Agreement, type Group } from './agreement.ts';
 import { differenceOf, summaryOf } from './difference.ts';
 import { Marks } from './marks.ts';
 import {
-  fixedParts,
+  countsWhole,
   hashOf,
+  hooksSuffix,
   type Modules,
   modulesPart,
   type Part,
@@ -70,10 +71,17 @@ export class Trust {
 
   /** The version of a part that counts. */
   inForce(project: Project, group: Group, name: string = group): Part | undefined {
-    const folder = projectDirOf(project);
-    const isCovered = this.#isCovered(folder);
-    if (!isCovered && !this.#answerOn(project)) return undefined;
-    return this.#of(folder).inForce(group, isCovered)[name];
+    return this.#allInForce(project, group)[name];
+  }
+
+  /** The hooks of a Project's skills and commands as they were agreed to, by their files. */
+  skillHooks(project: Project): Map<string, unknown> {
+    const found = new Map<string, unknown>();
+    for (const [name, { value }] of Object.entries(this.#allInForce(project, 'allowedTools'))) {
+      if (!value || !name.endsWith(hooksSuffix)) continue;
+      found.set(join(projectDirOf(project), name.slice(0, -hooksSuffix.length)), Object(value).hooks);
+    }
+    return found;
   }
 
   /** Those of the entries that a Project's skill or command lists which count. */
@@ -100,7 +108,7 @@ export class Trust {
     const parts = isFirst ? present(agreement.allOnDisk()) : agreement.follow(this.#isCovered(folder));
     const paths = Object.keys(parts);
     // Skills work without their `allowed-tools`, so those alone are not worth a first question.
-    if (!paths.some((name) => !isFirst || fixedParts.includes(name))) return undefined;
+    if (!paths.some((name) => !isFirst || countsWhole(name))) return undefined;
     const id = this.seal([isFirst, digestsOf(parts)]);
     const show = (): ReturnType<TrustQuestion['show']> => {
       agreement.show({ id, isFirst, parts });
@@ -210,6 +218,12 @@ export class Trust {
     return createHmac('sha256', this.#key)
       .update(JSON.stringify(sorted(value)))
       .digest('hex');
+  }
+
+  #allInForce(project: Project, group: Group): Parts {
+    const folder = projectDirOf(project);
+    const isCovered = this.#isCovered(folder);
+    return isCovered || this.#answerOn(project) ? this.#of(folder).inForce(group, isCovered) : {};
   }
 
   #unagreed(project: Project, secrets: Secrets): { parts: Parts; difference: Difference } {
