@@ -58,7 +58,7 @@ export interface Environment {
   /** What a file's `model` means in a Session with those settings. Unless `isTrusted`, the provider stays. It never throws. */
   modelInFile(name: string, settings: Settings, from: { isTrusted: boolean; env?: Env }): ModelInFile;
   fallbacks(): { provider: string; model?: string }[];
-  findKey(provider: Provider, env: Env | undefined): { key?: string; source: string };
+  findKey(provider: Provider, env: Env | undefined): Promise<{ key?: string; source: string }>;
   secrets(env: Env | undefined): Secrets;
   /** The same, with the Project's own config over the user's, as it was agreed to. */
   of(project: Project): Environment;

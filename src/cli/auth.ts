@@ -1,4 +1,4 @@
-import { describeKey, type KnownProvider } from '../client/wording.ts';
+import { describeKept, describeKey, type KnownProvider } from '../client/wording.ts';
 import { type CommonOptions, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
 import { hint } from './hosting/hint.ts';
@@ -14,10 +14,10 @@ export function login(options: CommonOptions, name?: string): Promise<void> {
       ? await (await import('./prompts.ts')).askSecret(`Your ${provider.name} key`)
       : (await readStdin()).trim();
     if (!key) throw usageError('No key was given. Pipe it in, or run this at a terminal.');
-    await client.auth.login({ provider: provider.name, key });
+    const kept = await client.auth.login({ provider: provider.name, key });
 
     const shown = safeLine(provider.name);
-    note(`The ${shown} key is saved.`);
+    note(`The ${shown} key is ${safeLine(describeKept(kept))}`);
     if (provider.keySource === 'client_env') note(`While ${provider.apiKeyEnv} is set, it is used instead.`);
     if (!provider.chosen) note(`To use it: ${hint(`-p "..." --provider ${shown}`)}`);
   });
@@ -25,9 +25,10 @@ export function login(options: CommonOptions, name?: string): Promise<void> {
 
 export function logout(options: CommonOptions, name: string): Promise<void> {
   return withClient(options, async (client) => {
-    const { removed } = await client.auth.logout(name);
+    const { removed, warning } = await client.auth.logout(name);
     if (!removed) findProvider(await client.catalog.providers(), name);
     note(removed ? `The ${safeLine(name)} key is forgotten.` : `No ${safeLine(name)} key was saved.`);
+    if (warning) note(safeLine(warning));
   });
 }
 

@@ -1,4 +1,5 @@
 // How every face describes a time, a provider's key, a workflow and a moved Project.
+import type { Kept } from '../contract/methods/config.ts';
 import type { Result } from '../contract/methods/table.ts';
 import type { WorkflowSummary } from '../contract/workflow.ts';
 
@@ -9,14 +10,20 @@ export function dateAndTime(at: number): string {
 
 export type KnownProvider = Result<'catalog.providers'>[number];
 
-export function describeKey({ keySource, apiKeyEnv }: KnownProvider): string {
+export function describeKey({ keySource, keptIn, apiKeyEnv }: KnownProvider): string {
   return {
     not_needed: 'needs no key',
     client_env: `key in ${apiKeyEnv}`,
-    login: 'logged in',
+    login: `logged in, key in ${keptIn === 'keychain' ? 'the keychain' : 'a file'}`,
     host_env: `key in the Host's ${apiKeyEnv}`,
     missing: `needs ${apiKeyEnv}`,
   }[keySource];
+}
+
+/** Where a key or a login was saved, as the end of a sentence. */
+export function describeKept({ keptIn, warning }: Kept): string {
+  const place = keptIn === 'keychain' ? 'the keychain' : 'a file that only you can read';
+  return `saved in ${place}. ${warning ?? ''}`.trim();
 }
 
 export function isActive({ state }: WorkflowSummary): boolean {

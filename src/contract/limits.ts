@@ -138,6 +138,12 @@ export const limits = {
   cacheLifeMs: 300_000,
 
   // # Providers
+  /** A keychain may hang, or wait for a password. Past it a read has failed, and a key is saved in the file. */
+  keychainMs: 20_000,
+  /** Saved keys are read so as to be struck from results. Past this, work that needs none of them goes on. */
+  keychainWaitMs: 2000,
+  /** A locked keychain may show a prompt at each try, so such work tries again only this often. */
+  keychainRetryMs: 300_000,
   /** A provider's list of models is small and quick. Past either, only the configured models are listed. */
   modelListMs: 10_000,
   modelListBytes: 16 * MiB,

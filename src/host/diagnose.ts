@@ -52,7 +52,7 @@ export async function diagnose(
         throw new Error('None is chosen. Run `troupe` to be asked, or `troupe config set provider NAME`.');
       const provider = environment.provider(name);
       if (provider.launch) return `${name}, an outside agent at ${await locate(provider.launch)}`;
-      const { key, source } = environment.findKey(provider, clientEnv);
+      const { key, source, keptIn } = await environment.findKey(provider, clientEnv);
       if (source === 'missing') throw noKey(provider);
       const login = (): Login => ({ apiKey: key, environments: [clientEnv ?? {}, environment.hostEnv] });
       if (!model) await provider.server?.inquire('', login);
@@ -65,7 +65,7 @@ export async function diagnose(
       const keys = {
         not_needed: 'no key needed',
         client_env: `key from ${provider.apiKeyEnv}`,
-        login: 'key from `troupe auth login`',
+        login: `key from \`troupe auth login\`, in ${keptIn === 'file' ? paths.keys : 'the keychain'}`,
         host_env: `key from the Host's ${provider.apiKeyEnv}`,
       };
       const isCloudLogin = !key && source !== 'not_needed';

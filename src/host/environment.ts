@@ -89,7 +89,7 @@ export class HostEnvironment implements Environment {
         options,
         tokens: new Set(tokens),
         file,
-        keys: new Keys(paths.keys, env),
+        keys: new Keys(paths.keys, env, options.keychain),
         trust,
         settingsOf,
         startedWith,
@@ -254,15 +254,15 @@ export class HostEnvironment implements Environment {
       if (!it || it.launch || !(it.server || Object.hasOwn(this.#custom, wanted))) return false;
       if (!it.apiKeyEnv)
         return [this.lastGood.providers, this.#custom].some((all) => Object.hasOwn(all, wanted));
-      return this.findKey(it, env).source !== 'missing';
+      return this.keys.find(it, env).source !== 'missing';
     };
     const provider = named(settings.provider);
     // With no provider, the Run says so.
     return provider ? modelInFile(name, { provider, model: settings.model, isSetUp, isTrusted }) : {};
   }
 
-  findKey(provider: Provider, env: Env | undefined): FoundKey {
-    return this.keys.find(provider, env);
+  findKey(provider: Provider, env: Env | undefined): Promise<FoundKey> {
+    return this.keys.fetch(provider, env);
   }
 
   /** From now on it is one of the `secrets`. */

@@ -26,6 +26,8 @@ export interface HostOptions {
   listen?: boolean;
   /** The Host's own environment. By default, this process's. */
   env?: Env;
+  /** Keep saved keys and MCP logins in the OS keychain, as the `troupe` command's Host does. By default it is never touched. */
+  keychain?: boolean;
   config?: ConfigInput;
   providers?: Record<string, CustomProvider>;
   tools?: CustomTool[];

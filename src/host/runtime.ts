@@ -96,6 +96,7 @@ export class HostRuntime implements WholeHost {
     await mkdir(paths.profileDir, { recursive: true, mode: 0o700 });
     await chmod(paths.profileDir, 0o700);
     const unlock = await lockProfile(paths.lock);
+    const keysRead = environment.keys.readAll(undefined);
     let store: Store | undefined;
     let host: HostRuntime | undefined;
     try {
@@ -107,12 +108,14 @@ export class HostRuntime implements WholeHost {
         options,
       );
       const deviceId = await deviceIdOf(store);
+      await keysRead;
       host = new HostRuntime(deviceId, paths, environment, base, unlock, options, { before, fresh });
       const { context } = await waitFor(host.#actor.start(), (it) => !it.hasTag('starting'));
       if ('startError' in context) throw context.startError;
       return host;
     } catch (error) {
       await (host?.crash() ?? store?.close());
+      environment.keys.close();
       await unlock();
       throw error;
     }
@@ -258,6 +261,7 @@ export class HostRuntime implements WholeHost {
       for (const { peer } of this.clients) peer.close();
       await Promise.all([closing, published, checkpoints, sandboxes]);
     } finally {
+      this.environment.keys.close();
       await this.#devices?.close();
       await this.unlock();
     }

@@ -15,7 +15,7 @@ test("a key comes from the client's environment, else a login, else the Host's e
   const keys = new Keys(path, { HOSTED_KEY: 'host' });
   expect(keys.find(hosted, { HOSTED_KEY: '' })).toEqual({ key: 'host', source: 'host_env' });
   await keys.login('hosted', 'login');
-  expect(keys.find(hosted, undefined)).toEqual({ key: 'login', source: 'login' });
+  expect(keys.find(hosted, undefined)).toEqual({ key: 'login', source: 'login', keptIn: 'file' });
   expect(keys.find(hosted, { HOSTED_KEY: 'client\r' })).toEqual({ key: 'client', source: 'client_env' });
 });
 
@@ -23,7 +23,7 @@ test('a provider with no variable needs no key, but uses a logged-in one', async
   const keys = new Keys(path, {});
   expect(keys.find({ name: 'constructor' }, {})).toEqual({ source: 'not_needed' });
   await keys.login('local', 'k');
-  expect(keys.find({ name: 'local' }, {})).toEqual({ key: 'k', source: 'login' });
+  expect(keys.find({ name: 'local' }, {})).toEqual({ key: 'k', source: 'login', keptIn: 'file' });
 });
 
 test('logins are kept in a private file until logout', async () => {
@@ -32,7 +32,7 @@ test('logins are kept in a private file until logout', async () => {
   await Promise.all([keys.login('a', 'key-a'), keys.login('b', 'key-b')]);
   expect(statSync(path).mode & 0o777).toBe(0o600);
   expect(new Keys(path, {}).stored()).toEqual(['key-a', 'key-b']);
-  expect([await keys.logout('a'), await keys.logout('a')]).toEqual([true, false]);
+  expect([await keys.logout('a'), await keys.logout('a')]).toEqual([{ removed: true }, { removed: false }]);
   expect(keys.stored()).toEqual(['key-b']);
 });
 

@@ -6,6 +6,7 @@ import type { ModelDelta, ModelFailure, ModelOutcome, ModelRequest } from '../..
 import { runErrorOf } from '../../contract/run.ts';
 import type { RequestPurpose, RequestRecord, RequestTarget, Usage } from '../../contract/statistics.ts';
 import { redact } from '../../contract/text.ts';
+import { unlessAborted } from '../../contract/waits.ts';
 import { noKey, senderOf, takesNoRequests } from '../../providers/catalog.ts';
 import { safeDetail } from '../../providers/error-detail.ts';
 import { costOf, type RequestPrefix, type SessionTables } from '../../store/rows.ts';
@@ -193,7 +194,8 @@ export class Requests {
         signal,
       );
     }
-    const { key, source } = this.scope.services.environment.findKey(route.provider, authority.env);
+    const found = this.scope.services.environment.findKey(route.provider, authority.env);
+    const { key, source } = await unlessAborted(found, signal);
     if (source !== 'missing') return key;
     throw noKey(route.provider);
   }

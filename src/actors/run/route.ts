@@ -1,6 +1,7 @@
 import { configError } from '../../contract/errors.ts';
 import type { ModelFailure } from '../../contract/model.ts';
 import type { RequestRecord } from '../../contract/statistics.ts';
+import { unlessAborted } from '../../contract/waits.ts';
 import { ownModel, type Provider } from '../../providers/catalog.ts';
 import { learnModel, noModel } from '../../providers/learn-model.ts';
 import type { Login } from '../../providers/models.ts';
@@ -54,11 +55,12 @@ export async function learnRoute(run: RouteSource, index: number, signal: AbortS
   const { server } = provider;
   if (!server) return route;
   const { services, journal } = run.session;
+  // A leased key is for requests to a model, and its Run borrows no other.
+  const found = run.authority.bound?.credential
+    ? undefined
+    : await unlessAborted(services.environment.findKey(provider, run.authority.env), signal);
   const login = (): Login => ({
-    // A leased key is for requests to a model, and its Run borrows no other.
-    apiKey: run.authority.bound?.credential
-      ? undefined
-      : services.environment.findKey(provider, run.authority.env).key,
+    apiKey: found?.key,
     environments: [run.authority.env ?? {}, services.environment.hostEnv],
   });
 

@@ -4,11 +4,19 @@ import { hookNames } from '../hooks.ts';
 import { protocols } from '../provider.ts';
 import { runError } from '../run.ts';
 import { usage } from '../statistics.ts';
-import { nothing, read, write } from './declare.ts';
+import { read, write } from './declare.ts';
 
 const configFile = z.object({ path: z.string(), value: jsonObject });
 /** The keys whose new values wait for a restart of the Host. Only `listen` ever does. */
 const restartNeeded = z.array(z.string());
+
+const keptIn = z.enum(['keychain', 'file']);
+/** `warning` says why a keychain that is there did not take it. */
+export const kept = z.object({ keptIn, warning: z.string().optional() });
+export type Kept = z.infer<typeof kept>;
+/** `warning` says what is left in the keychain, or valid at a server. */
+export const forgotten = z.object({ removed: z.boolean(), warning: z.string().optional() });
+export type Forgotten = z.infer<typeof forgotten>;
 
 export const configMethods = {
   'config.read': read({
@@ -76,6 +84,8 @@ export const configMethods = {
         contextWindow: count,
         apiKeyEnv: z.string().optional(),
         keySource: z.enum(['not_needed', 'client_env', 'login', 'host_env', 'missing']),
+        /** Where a key from a login is. */
+        keptIn: keptIn.optional(),
         /** The config chooses it. */
         chosen: z.boolean(),
       }),
@@ -105,14 +115,14 @@ export const configMethods = {
     }),
   }),
   'auth.login': write({
-    doc: "Keeps a provider's key in a file that only its owner can read.",
+    doc: "Keeps a provider's key in the OS keychain, or else in a file that only its owner can read.",
     params: { provider: id, key: z.string().trim().min(1) },
-    result: nothing,
+    result: kept,
   }),
   'auth.logout': write({
     doc: "Forgets a provider's key.",
     args: ['provider'],
     params: { provider: id },
-    result: z.object({ removed: z.boolean() }),
+    result: forgotten,
   }),
 };

@@ -33,7 +33,7 @@ export async function models(
     }
     const list = await listModels(
       server.address,
-      loginOf(host, provider, env),
+      await loginOf(host, provider, env),
       AbortSignal.timeout(limits.modelListMs),
     );
     if ('failure' in list) throw new Error(list.failure.message);
@@ -60,7 +60,7 @@ export async function probe(
     throw configError(`"${provider.name}" is an agent, not a model. Try it with a prompt.`);
   if (!model)
     throw configError(`No model is chosen for "${provider.name}". Name one, or set "model" in config.json.`);
-  const login = loginOf(host, provider, caller.env);
+  const login = await loginOf(host, provider, caller.env);
   // One that an Exit cut off says nothing of its provider.
   const stayed = (): void => host.exits.requireStaying(caller.owner);
   if (!requestId) return send(host, provider, model, login, caller).finally(stayed);
@@ -142,7 +142,8 @@ async function onlyModel(
   provider: Provider,
   env: Env | undefined,
 ): Promise<string | undefined> {
-  await provider.server?.inquire('', () => loginOf(host, provider, env));
+  const login = await loginOf(host, provider, env);
+  await provider.server?.inquire('', () => login);
   const models = provider.server?.offered.models;
   return models?.length === 1 ? models[0] : undefined;
 }
@@ -166,11 +167,11 @@ function isInUse({ environment, sessions }: HostCore, provider: Provider): boole
     ...environment.fallbacks().map((it) => it.provider),
     ...sessions.loaded.map(({ settings }) => settings.current().provider),
   ];
-  return names.includes(provider.name) || environment.findKey(provider, undefined).source === 'login';
+  return names.includes(provider.name) || environment.keys.find(provider, undefined).source === 'login';
 }
 
-function loginOf({ environment }: HostCore, provider: Provider, env: Env | undefined): Login {
-  const { key, source } = environment.findKey(provider, env);
+async function loginOf({ environment }: HostCore, provider: Provider, env: Env | undefined): Promise<Login> {
+  const { key, source } = await environment.findKey(provider, env);
   if (source === 'missing') throw noKey(provider);
   return { apiKey: key, environments: [env ?? {}, environment.hostEnv] };
 }

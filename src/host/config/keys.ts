@@ -1,35 +1,49 @@
-import PQueue from 'p-queue';
-import { z } from 'zod';
+import { dirname, join } from 'node:path';
 import type { Env } from '../../contract/common.ts';
-import { configError, TroupeError } from '../../contract/errors.ts';
+import { TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import type { Forgotten, Kept } from '../../contract/methods/config.ts';
 import type { ProviderConfig } from '../../contract/provider.ts';
+import { within } from '../../contract/waits.ts';
 import { hasCloudLogin } from '../../providers/cloud.ts';
-import { exists } from '../../system/stat.ts';
-import { readText, writeText } from './files.ts';
+import { Keychain } from './keychain.ts';
+import { SavedSecrets } from './saved-secrets.ts';
 
 export interface FoundKey {
   key?: string;
   source: 'not_needed' | 'client_env' | 'login' | 'host_env' | 'missing';
+  keptIn?: Kept['keptIn'];
 }
 
-const keysFile = z.record(z.string(), z.string().min(1));
+type Named = ProviderConfig & { name: string };
 
-/** Where providers' keys come from, and the file that `troupe auth login` keeps them in. */
+/** Where providers' keys come from, and what `troupe auth login` and `troupe mcp login` have saved. */
 export class Keys {
-  private readonly writes = new PQueue({ concurrency: 1 });
+  /** Each is JSON. */
+  readonly mcpLogins: SavedSecrets;
+  readonly #saved: SavedSecrets;
+  readonly #keychain: Keychain;
+  readonly #mcpTokens = new Set<string>();
+  #lastRead = { at: Number.NEGATIVE_INFINITY, waited: Promise.resolve(true) };
 
   constructor(
-    private readonly path: string,
+    path: string,
     private readonly hostEnv: Env,
-  ) {}
+    usesKeychain = false,
+  ) {
+    this.#keychain = new Keychain(hostEnv, usesKeychain);
+    this.#saved = new SavedSecrets(path, this.#keychain, 'troupe auth login');
+    const logins = join(dirname(path), 'mcp-logins.json');
+    this.mcpLogins = new SavedSecrets(logins, this.#keychain, 'troupe mcp login');
+  }
 
   /** The client's environment comes first, then a login, then the Host's environment. A cloud's own login has no `key`. */
-  find(provider: ProviderConfig & { name: string }, clientEnv: Env | undefined): FoundKey {
+  find(provider: Named, clientEnv: Env | undefined): FoundKey {
     const { name, apiKeyEnv } = provider;
     const fromClient = apiKeyEnv && clientEnv?.[apiKeyEnv]?.trim();
     if (fromClient) return { key: fromClient, source: 'client_env' };
-    const fromLogin = this.load().get(name);
-    if (fromLogin) return { key: fromLogin, source: 'login' };
+    const saved = this.#saved.all().get(name);
+    if (saved) return { key: saved.value, source: 'login', keptIn: saved.keptIn };
     if (!apiKeyEnv) return { source: 'not_needed' };
     const fromHost = this.hostEnv[apiKeyEnv]?.trim();
     if (fromHost) return { key: fromHost, source: 'host_env' };
@@ -37,42 +51,61 @@ export class Keys {
     return { source: hasCloudLogin(provider, this.hostEnv) ? 'host_env' : 'missing' };
   }
 
-  /** Every logged-in key, to be scrubbed from whatever leaves the Host. */
-  stored(): string[] {
-    return [...this.load().values()];
+  /** As `find`, for a key that is about to be used. Throws where the keychain has it and does not give it. */
+  async fetch(provider: Named, clientEnv: Env | undefined): Promise<FoundKey> {
+    const isUnread = ({ source, key }: FoundKey): boolean => source === 'login' && !key;
+    const known = this.find(provider, clientEnv);
+    if (!isUnread(known)) return this.readAll(clientEnv).then(() => known);
+    await this.#saved.read(clientEnv);
+    const found = this.find(provider, clientEnv);
+    if (!isUnread(found)) return found;
+    const { name } = provider;
+    const fault = this.#saved.all().get(name)?.fault ?? '';
+    throw new TroupeError(
+      'credential_unavailable',
+      `The key for "${name}" was saved in the keychain. ${fault} Unlock it and try again, or run \`troupe auth login ${name}\`.`,
+    );
   }
 
-  async login(provider: string, key: string): Promise<void> {
+  /** Learns every saved secret, since only a known one can be struck out. It waits briefly, and tries again seldom. */
+  async readAll(env: Env | undefined): Promise<void> {
+    const at = performance.now();
+    if (at - this.#lastRead.at > limits.keychainRetryMs) {
+      // A damaged file is reported to whoever needs it.
+      const reads = Promise.allSettled([this.#saved.read(env), this.readMcpLogins(env)]);
+      this.#lastRead = { at, waited: within(limits.keychainWaitMs, reads) };
+    }
+    await this.#lastRead.waited;
+  }
+
+  async readMcpLogins(env: Env | undefined): Promise<void> {
+    await this.mcpLogins.read(env);
+    for (const { value } of this.mcpLogins.all().values()) if (value) this.hideTokens(value);
+  }
+
+  /** From now on, the tokens in this login are among the `stored`. */
+  hideTokens(login: string): void {
+    for (const [, token = ''] of login.matchAll(/_(?:token|secret)":"([^"]+)"/g)) this.#mcpTokens.add(token);
+  }
+
+  /** Every saved key and token, to be scrubbed from whatever leaves the Host. */
+  stored(): string[] {
+    return [...[...this.#saved.all().values()].flatMap(({ value }) => value ?? []), ...this.#mcpTokens];
+  }
+
+  async login(provider: string, key: string, clientEnv?: Env): Promise<Kept> {
     // An HTTP library would refuse such a header, and quote it in its error.
     if (!/^[!-~]+$/.test(key)) {
       throw new TroupeError('invalid_params', 'A key is one word of ASCII. Check what was pasted.');
     }
-    await this.writes.add(() => this.save(this.load().set(provider, key)));
+    return this.#saved.set(provider, key, clientEnv);
   }
 
-  /** Whether there was a key to forget. */
-  logout(provider: string): Promise<boolean> {
-    return this.writes.add(async () => {
-      const keys = this.load();
-      if (!keys.delete(provider)) return false;
-      await this.save(keys);
-      return true;
-    });
+  logout(provider: string, clientEnv?: Env): Promise<Forgotten> {
+    return this.#saved.delete(provider, clientEnv);
   }
 
-  private load(): Map<string, string> {
-    if (!exists(this.path)) return new Map();
-    const { text } = readText(this.path);
-    try {
-      return new Map(Object.entries(keysFile.parse(JSON.parse(text.trim() || '{}'))));
-    } catch {
-      // The parser's own message would quote the keys.
-      const message = `${this.path} is damaged. Delete it, and run \`troupe auth login\` again.`;
-      throw configError(message, { file: this.path });
-    }
-  }
-
-  private save(keys: Map<string, string>): Promise<void> {
-    return writeText(this.path, `${JSON.stringify(Object.fromEntries(keys), null, 2)}\n`, 0o600);
+  close(): void {
+    this.#keychain.close();
   }
 }

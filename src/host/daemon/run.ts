@@ -29,6 +29,7 @@ export async function runDaemon(options: ProfileOptions & { onReady?(): void } =
       homeDir,
       profile,
       listen: true,
+      keychain: true,
       env: process.env,
       log,
     });

@@ -53,19 +53,26 @@ export const configHandlers = handle({
     return environment.providers().map((provider) => {
       const { name, protocol, model, contextWindow, apiKeyEnv } = provider;
       const { baseUrl } = hideSecrets({ baseUrl: provider.baseUrl }, []);
-      const keySource = environment.findKey(provider, client.greeting?.env).source;
-      return { name, protocol, baseUrl, model, contextWindow, apiKeyEnv, keySource, chosen: name === chosen };
+      const { source: keySource, keptIn } = environment.keys.find(provider, client.greeting?.env);
+      return {
+        name,
+        protocol,
+        baseUrl,
+        model,
+        contextWindow,
+        apiKeyEnv,
+        keySource,
+        keptIn,
+        chosen: name === chosen,
+      };
     });
   },
 
-  async 'auth.login'({ provider, key }, { host: { environment } }) {
-    await environment.keys.login(environment.provider(provider).name, key);
-    return {};
-  },
+  'auth.login': ({ provider, key }, { host: { environment }, client }) =>
+    environment.keys.login(environment.provider(provider).name, key, client.greeting?.env),
 
-  'auth.logout': async ({ provider }, { host }) => ({
-    removed: await host.environment.keys.logout(provider),
-  }),
+  'auth.logout': ({ provider }, { host, client }) =>
+    host.environment.keys.logout(provider, client.greeting?.env),
 });
 
 function shown<Value>(value: Value, { host, client }: HandlerContext): Value {
