@@ -4,7 +4,7 @@ import { limits } from '../contract/limits.ts';
 import type { ValidParams } from '../contract/methods/table.ts';
 import { head, oneLine } from '../contract/text.ts';
 import type { InputRow } from '../store/rows.ts';
-import { type Authority, presenceOf, sameBinding } from './authority.ts';
+import { type Authority, presenceOf, sameBinding, sameTerms } from './authority.ts';
 import type { SessionActor } from './session.ts';
 
 /** `fingerprint` tells a repeat from a conflict, where the id is a client's. */
@@ -28,6 +28,12 @@ export function offer(session: SessionActor, offered: InputOffer, authority: Aut
       "A steer must have its Run's own binding. Use a redirect, or queue the Input.",
     );
   }
+  if (delivery === 'steer' && run && authority.terms && !sameTerms(run.authority, authority)) {
+    throw new TroupeError(
+      'conflict',
+      "A steer can't change its Run's `allow`, `addDirs` or `outputSchema`. Use a redirect, or queue the Input.",
+    );
+  }
   queue.requireRoom({ text, expansion: expansion?.text });
 
   const attachments = session.transcript.attach(offered.attachments);
@@ -43,6 +49,7 @@ export function offer(session: SessionActor, offered: InputOffer, authority: Aut
     bound: authority.bound !== undefined,
     hasLeasedKey: authority.bound?.credential !== undefined,
     ...presenceOf(authority),
+    terms: authority.terms,
     fingerprint,
     content: { text, attachments, expansion: expansion?.text },
     isFromFile: expansion?.isFromFile,

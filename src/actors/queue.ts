@@ -6,7 +6,7 @@ import { limits } from '../contract/limits.ts';
 import { type InputMachineEvent, inputMachine } from '../machines/input.ts';
 import type { InputRow } from '../store/rows.ts';
 import type { Allowance } from '../tools/tool.ts';
-import { type Authority, presenceOf, sameBinding, withEnv } from './authority.ts';
+import { type Authority, presenceOf, restoredFrom, sameBinding, sameTerms, withEnv } from './authority.ts';
 import { Driver, topState } from './driver.ts';
 import type { SessionCore } from './session-core.ts';
 
@@ -61,7 +61,7 @@ export class Queue {
     const input: QueuedInput = {
       actor,
       row,
-      authority: authority ?? { owner: row.owner, ...presenceOf(row), restored: true },
+      authority: authority ?? restoredFrom(row.owner, row),
     };
     this.#inputs.set(inputId, input);
     if (this.#knowsAllIds) this.#usedIds.add(inputId);
@@ -124,7 +124,8 @@ export class Queue {
       // If the file is gone, the text from when the Input was sent is used.
       const fresh = row.isFromFile ? services.expand(project, content.text, authority.env) : undefined;
       if (fresh) content.expansion = fresh.text;
-      const { id } = transcript.append({ type: 'user', inputId: row.input.inputId, runId, ...content });
+      const { inputId, until } = row.input;
+      const { id } = transcript.append({ type: 'user', inputId, runId, ...content, ...(until && { until }) });
       actor.send({ type: 'input.delivered', runId, entryId: id });
       return fresh?.grants ?? [];
     });
@@ -144,7 +145,9 @@ export class Queue {
       );
     }
     for (const input of parked) {
-      input.authority = isUnleased(input) ? client : withEnv(input.authority, client.env);
+      input.authority = isUnleased(input)
+        ? { ...client, terms: input.row.terms }
+        : withEnv(input.authority, client.env);
       input.row.owner = input.authority.owner;
       Object.assign(input.row, presenceOf(input.authority));
       input.row.hasLeasedKey = input.authority.bound?.credential !== undefined;
@@ -188,10 +191,14 @@ export function untilOf(inputs: QueuedInput[]): string[] {
   return [...new Set(inputs.flatMap(({ row }) => row.input.until ?? []))];
 }
 
-/** An Input with another check needs a Run of its own, so that no Run fails for a check that came later. */
+/**
+ * An Input with another check or other terms needs a Run of its own, so that no Run fails for a check that came
+ * later, and no Input gets what another was allowed.
+ */
 function batches(input: QueuedInput, authority: Authority, until: string[]): boolean {
   const addsNoCheck = untilOf([input]).every((command) => until.includes(command));
-  return !isCommand(input) && sameBinding(input.authority, authority) && addsNoCheck;
+  const isAlike = sameBinding(input.authority, authority) && sameTerms(input.authority, authority);
+  return !isCommand(input) && isAlike && addsNoCheck;
 }
 
 /** The Inputs before the first that needs a Run of its own. None may overtake that one. */

@@ -1,7 +1,13 @@
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
 import { anyNetChange, mostTelling, netChanges } from '../checkpoints/net-changes.ts';
 import { limits } from '../contract/limits.ts';
-import { isFailure, latestChecks, type Receipt, type ReceiptCommand } from '../contract/receipt.ts';
+import {
+  type Denial,
+  isFailure,
+  latestChecks,
+  type Receipt,
+  type ReceiptCommand,
+} from '../contract/receipt.ts';
 import type { FileChangeRow } from '../store/checkpoint-rows.ts';
 import type { ActiveWork } from '../store/queries.ts';
 import type { CallEffects, SessionTables } from '../store/rows.ts';
@@ -48,6 +54,7 @@ export class Receipts {
     const receipt = this.of(runId);
     const { row } = this.journal;
     row.unseenTurns &&= row.unseenTurns.filter((id) => id !== runId);
+    delete row.denials?.[runId];
     this.#runIds.delete(runId);
     if (this.#runIds.size === 0) this.release();
     return receipt;
@@ -64,6 +71,20 @@ export class Receipts {
     const { effects, record } = row;
     if (!effects || record.state === 'not_executed') this.#calls.delete(record.id);
     else this.#calls.set(record.id, { ...row, effects });
+  }
+
+  /** It is kept in the Session's row, since a Run that waits for a person outlives its Host. */
+  noteDenial(runIds: string[], denial: Denial): void {
+    const { row } = this.journal;
+    for (const runId of runIds.filter((id) => this.#runIds.has(id))) {
+      const { denied = [], moreDenied = 0 } = row.denials?.[runId] ?? {};
+      // A command may try one connection many times.
+      if (denied.some(({ itemId, reason }) => itemId === denial.itemId && reason === denial.reason)) continue;
+      const isFull = denied.length >= limits.receiptDenials;
+      const kept = isFull ? { denied, moreDenied: moreDenied + 1 } : { denied: [...denied, denial] };
+      row.denials = { ...row.denials, [runId]: kept };
+      this.journal.stage();
+    }
   }
 
   /** Stores a call's effects again, as when its job has ended. */
@@ -125,6 +146,7 @@ export class Receipts {
       ...(this.#hasUnseen(runId) && { filesUnknown: true }),
       commands,
       ...(all.size > commands.length && { moreCommands: all.size - commands.length }),
+      ...this.journal.row.denials?.[runId],
     };
   }
 

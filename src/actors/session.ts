@@ -16,7 +16,7 @@ import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts
 import type { StoredSession } from '../store/queries.ts';
 import type { SessionRow } from '../store/rows.ts';
 import { AgentTree } from './agents/tree.ts';
-import { type Authority, presenceOf } from './authority.ts';
+import { type Authority, restoredFrom } from './authority.ts';
 import type { Clock } from './clock.ts';
 import { Driver } from './driver.ts';
 import { type CloseReason, Feed } from './feed.ts';
@@ -254,7 +254,7 @@ export class SessionActor implements Scope {
     const { runId, owner } = unfinished.row.run;
     this.send({ type: 'owner.lost' });
     for (const it of interactions) if (it.runId === runId) this.interactions.restore(it);
-    this.#createRun(runId, { owner, ...presenceOf(unfinished.row), restored: true }, unfinished).start();
+    this.#createRun(runId, restoredFrom(owner, unfinished.row), unfinished).start();
   }
 
   #offerQueue(): void {

@@ -50,6 +50,7 @@ export type EntryContent = {
       expansion?: string;
       /** What the `UserPromptSubmit` hooks said of it. No model reads one that they blocked. */
       screened?: 'passed' | 'blocked';
+      until?: string;
     }
   | { type: 'assistant' | 'thinking'; origin: Origin; providerData?: ProviderData; partial?: boolean }
   // A call and its result (`text`) are one entry, so nothing can part them. A person's own call, or a check, has no origin.
@@ -107,6 +108,7 @@ export function toItem(entry: Entry): Item {
     at,
     ...(runId && { runId }),
     ...('inputId' in entry && { inputId: entry.inputId }),
+    ...('until' in entry && { until: entry.until }),
     ...('from' in entry && { from: entry.from }),
     ...('about' in entry && { about: entry.about }),
     ...('joinsReplies' in entry && { joinsReplies: entry.joinsReplies }),

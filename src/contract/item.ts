@@ -14,6 +14,8 @@ export const item = z.object({
   at: time,
   runId: id.optional(),
   inputId: id.optional(),
+  /** The check that its Input came with. */
+  until: z.string().optional(),
   /** On a `user` item that is no Input but a message: the sender's `actorPath`, or `client`. */
   from: z.string().optional(),
   /** On a `user` item that names a skill or command. `readItem` has what the model got as the part `input`. */

@@ -102,6 +102,16 @@ export const limits = {
   checkTimeoutMs: 1_800_000,
   /** A check's command is repeated in its Run's rows and events. Past it: `invalid_params`. */
   checkLength: 4096,
+  /** A model may never meet an Input's `outputSchema`. It is asked again this often in a row; then `invalid_output`. */
+  outputRounds: 3,
+  /** An Input's `outputSchema` goes to the model, and into each of its Run's rows. Past it: `too_large`. */
+  outputSchemaLength: 65_536,
+  /** Each call is held against an Input's `allow` and `addDirs`. Past this many of either, or this length: `invalid_params`. */
+  jobRules: 256,
+  jobRuleLength: 4096,
+  /** A model can be refused without end. A receipt lists this many refusals, each cut to this length, and counts the rest. */
+  receiptDenials: 50,
+  denialLength: 400,
   /** The same calls with the same results, this often in a row, get the model a warning. */
   loopWarning: 3,
   /** This often, and a person is asked whether it may go on. With no yes: `loop`. */

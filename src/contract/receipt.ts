@@ -37,6 +37,17 @@ const receiptCommand = z.object({
 });
 export type ReceiptCommand = z.infer<typeof receiptCommand>;
 
+const denial = z.object({
+  toolName: z.string(),
+  /** The call's item, which is in an agent's Session where there is an `actorPath`. */
+  itemId: z.string(),
+  /** What it would have acted on. */
+  title: z.string(),
+  reason: z.string(),
+  actorPath: z.string().optional(),
+});
+export type Denial = z.infer<typeof denial>;
+
 /** What a Run and its agents did, by the Host's own records, as it stood when the Run ended. */
 export const receipt = z.object({
   files: z.array(receiptFile),
@@ -48,6 +59,9 @@ export const receipt = z.object({
   commands: z.array(receiptCommand),
   /** How many earlier ones are left out. */
   moreCommands: count.optional(),
+  /** The first calls and connections that the gate, a rule, a hook or a person refused, or that nobody approved. */
+  denied: z.array(denial).optional(),
+  moreDenied: count.optional(),
 });
 export type Receipt = z.infer<typeof receipt>;
 

@@ -42,6 +42,8 @@ export const runError = z.object({
     'check_failed',
     /** A shell hook blocked its prompt or its compaction, ended it, or never let it end. */
     'hook',
+    /** Its final reply did not meet its Input's `outputSchema`. */
+    'invalid_output',
     /** The model repeated the same calls with the same results. */
     'loop',
     /** The Run has spent its `maxCostUsd`. */
@@ -118,9 +120,14 @@ export const runContext = z.object({
   failedChecks: count.optional(),
   /** How often a Stop hook has. */
   sentBack: count.optional(),
+  /** Its Input has an `outputSchema`, so `result.output` is its answer. */
+  hasOutputSchema: z.boolean().optional(),
+  /** Final replies in a row that did not meet the `outputSchema`. */
+  invalidOutputs: count.optional(),
   /** While a person is asked about a loop: the calls, in a few words, and how often they were made. */
   repeat: z.object({ calls: z.string(), times: count }).optional(),
-  result: z.object({ text: z.string(), entryId: id.optional() }).optional(),
+  /** `output` is the value in the reply, where its Input had an `outputSchema`. */
+  result: z.object({ text: z.string(), entryId: id.optional(), output: z.unknown().optional() }).optional(),
   error: runError.optional(),
 });
 export type RunContext = z.infer<typeof runContext>;

@@ -48,6 +48,13 @@ export function neverContent(objection = ''): RunError {
   };
 }
 
+export function invalidOutput(fault: string | undefined): RunError {
+  return {
+    kind: 'invalid_output',
+    message: `The model gave no output that meets the schema, though it was asked ${limits.outputRounds} more times (outputRounds). ${fault}`,
+  };
+}
+
 export function looped(repeat: Repeat | undefined): RunError {
   return {
     kind: 'loop',

@@ -37,10 +37,14 @@ export interface CheckEnd {
 }
 
 /** What stands between a model that has stopped and the end of its Run. */
-interface Due {
+interface Finish {
+  result: Result;
   /** The commands that must pass. */
   checks?: string[];
   hasStopHooks?: boolean;
+  /** Why the reply does not meet the `outputSchema`. It comes with `maxIterations`. */
+  outputFault?: string;
+  maxIterations?: number;
 }
 
 export type RunMachineEvent =
@@ -49,10 +53,10 @@ export type RunMachineEvent =
   // `rechosen`: the provider or model that was failing, or that a fallback stood in for, is no longer the Session's.
   | { type: 'context.prepared'; underPressure: boolean; rechosen?: boolean; next?: NextWork }
   | { type: 'until.added'; commands: string[] }
-  | ({ type: 'request.replied'; tools: string[][]; result: Result; steered: boolean } & Due)
+  | ({ type: 'request.replied'; tools: string[][]; steered: boolean } & Finish)
   | ({ type: 'request.cut' } & CutReply)
   // `result` has what the cut replies before it said, if there were any.
-  | ({ type: 'request.empty'; result: Result } & Due)
+  | ({ type: 'request.empty' } & Finish)
   | ({ type: 'request.failed' } & FailedAttempt)
   | { type: 'compaction.ended'; result: Result }
   | {
@@ -90,6 +94,15 @@ export function checkEndOf(event: RunMachineEvent): CheckEnd {
 
 export function repeatOf(event: RunMachineEvent): Repeat | undefined {
   return 'repeat' in event ? event.repeat : undefined;
+}
+
+export function outputFaultOf(event: RunMachineEvent): string | undefined {
+  return 'outputFault' in event ? event.outputFault : undefined;
+}
+
+/** Whether the Run has made as many requests as it may. */
+export function isSpent({ iterations }: RunContext, event: RunMachineEvent): boolean {
+  return 'maxIterations' in event && iterations >= (event.maxIterations ?? Infinity);
 }
 
 export function isLoop(event: RunMachineEvent): boolean {

@@ -8,6 +8,7 @@ import {
   checkFailed,
   cutTooOften,
   hostLost,
+  invalidOutput,
   looped,
   neverContent,
   outOfIterations,
@@ -20,6 +21,8 @@ import {
   canMend,
   checkEndOf,
   isLoop,
+  isSpent,
+  outputFaultOf,
   type Repeat,
   type RunMachineEvent,
   repeatOf,
@@ -28,7 +31,7 @@ import {
 
 export type { RunMachineEvent };
 export type RunInput = Pick<RunContext, 'runId' | 'sessionId' | 'kind' | 'owner' | 'startedAt'> &
-  Partial<Pick<RunContext, 'pendingTools' | 'continues' | 'until'>>;
+  Partial<Pick<RunContext, 'pendingTools' | 'continues' | 'until' | 'hasOutputSchema'>>;
 
 /** The bookkeeping of a request that has yet to fail. */
 const noFailures = { failures: 0, outage: undefined };
@@ -73,6 +76,7 @@ export const runMachine = setup({
     startCheck: action(),
     askToMend: action(),
     passOnObjection: action<string>(),
+    askForOutput: action<string | undefined>(),
     warnOfLoop: action<Repeat | undefined>(),
     askAboutLoop: action(),
     passOnAdvice: action<string | undefined>(),
@@ -103,6 +107,12 @@ export const runMachine = setup({
     listChecks: assign({ checks: ({ event }) => ('checks' in event ? event.checks : undefined) }),
     strikeCheck: assign({ checks: ({ context }) => context.checks?.slice(1) }),
     countFailedCheck: assign({ failedChecks: ({ context }) => (context.failedChecks ?? 0) + 1 }),
+    countInvalidOutput: assign(({ context }) => ({
+      invalidOutputs: (context.invalidOutputs ?? 0) + 1,
+      shortReplies: undefined,
+    })),
+    forgetInvalidOutputs: assign({ invalidOutputs: undefined }),
+    dropResult: assign({ result: undefined }),
     countSentBack: assign({ sentBack: ({ context }) => (context.sentBack ?? 0) + 1 }),
     /** Only a Run that completes has a result, and `check.ended` or `hooks.answered` brings it back. */
     leaveChecks: assign({ checks: undefined, result: undefined, shortReplies: undefined }),
@@ -125,6 +135,11 @@ export const runMachine = setup({
     canAskAgain: ({ context }) => (context.shortReplies ?? 0) < limits.emptyReplies,
     hasWorked: ({ context, event }) =>
       context.iterations > 0 || ('result' in event && !!event.result?.entryId),
+    invalidOutput: ({ event }) => outputFaultOf(event) !== undefined,
+    invalidTooOften: ({ context, event }) =>
+      outputFaultOf(event) !== undefined && (context.invalidOutputs ?? 0) >= limits.outputRounds,
+    invalidAtLastIteration: ({ context, event }) =>
+      outputFaultOf(event) !== undefined && isSpent(context, event),
     hasChecks: ({ event }) => 'checks' in event && !!event.checks?.length,
     hasStopHooks: ({ event }) => 'hasStopHooks' in event && !!event.hasStopHooks,
     noObjection: ({ event }) => event.type === 'hooks.answered' && !event.objection,
@@ -141,8 +156,7 @@ export const runMachine = setup({
     bringsUnconfirmed: ({ event }) => 'error' in event && event.error?.kind === 'unconfirmed',
     unconfirmed: ({ event }) => 'confirmed' in event && !event.confirmed,
     moreTools: ({ context, event }) => toolsLeft(context, event).length > 0,
-    outOfIterations: ({ context, event }) =>
-      'maxIterations' in event && context.iterations >= event.maxIterations,
+    outOfIterations: ({ context, event }) => isSpent(context, event),
     inFlight: ({ event }) => 'inFlight' in event && event.inFlight,
     onlyWaiting: ({ event }) => 'waiting' in event && event.waiting && !event.inFlight,
     leftUnconfirmed: ({ context }) => context.error?.kind === 'unconfirmed',
@@ -250,9 +264,32 @@ export const runMachine = setup({
         },
         finishing: {
           description: 'The model has stopped. Whether the work is done is decided here.',
+          // The reply is judged first, since that costs nothing, and the checks then run once, on the final files.
           always: [
-            { guard: 'hasChecks', target: 'checking', actions: 'listChecks' },
-            { guard: 'hasStopHooks', target: 'askingHooks' },
+            {
+              guard: 'invalidTooOften',
+              target: '#run.failed',
+              actions: [
+                'dropResult',
+                { type: 'setError', params: ({ event }) => invalidOutput(outputFaultOf(event)) },
+              ],
+            },
+            {
+              guard: 'invalidAtLastIteration',
+              target: '#run.failed',
+              actions: ['dropResult', 'reportIterations'],
+            },
+            {
+              guard: 'invalidOutput',
+              target: 'preparing',
+              actions: [
+                'dropResult',
+                'countInvalidOutput',
+                { type: 'askForOutput', params: ({ event }) => outputFaultOf(event) },
+              ],
+            },
+            { guard: 'hasChecks', target: 'checking', actions: ['listChecks', 'forgetInvalidOutputs'] },
+            { guard: 'hasStopHooks', target: 'askingHooks', actions: 'forgetInvalidOutputs' },
             '#run.completed',
           ],
         },

@@ -10,12 +10,13 @@ import type { Presence } from '../contract/methods/declare.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
 import type { Proposal } from '../contract/methods/memory.ts';
 import type { ProcessRecord } from '../contract/process.ts';
-import type { ReceiptCommand } from '../contract/receipt.ts';
+import type { Receipt, ReceiptCommand } from '../contract/receipt.ts';
 import type { Registration } from '../contract/registration.ts';
 import type { Run } from '../contract/run.ts';
 import type { Project, Session } from '../contract/session.ts';
 import type { PermissionMode, SettingsOverrides } from '../contract/settings.ts';
 import type { ContextPressure, Cost, RequestRecord, ToolRecord, Usage } from '../contract/statistics.ts';
+import type { Terms } from '../contract/terms.ts';
 import type { Workflow } from '../contract/workflow.ts';
 import type { FileChangeRow, KnownFileRow, RecordingRow, RestoreRow } from './checkpoint-rows.ts';
 
@@ -50,6 +51,8 @@ export interface SessionRow {
   spending?: Record<string, number>;
   /** An active Run's id, once for each turn of an outside agent, or of hooks, whose changes have not been looked for. */
   unseenTurns?: string[];
+  /** What each active Run, with its agents, has been refused. */
+  denials?: Record<string, Pick<Receipt, 'denied' | 'moreDenied'>>;
   context?: ContextPressure;
   /** Of the last request: the tokens that one reply's results could take, and those of each MCP server's schemas. */
   lastRequest?: { resultBudget: number; serverSchemas: Record<string, number> };
@@ -99,6 +102,7 @@ export interface AgentRow {
 
 export interface InputRow extends Presence {
   input: InputSummary;
+  terms?: Terms;
   seq: number;
   owner: string;
   /** It was sent under a lease, so it must never run without one. */
@@ -115,6 +119,7 @@ export interface InputRow extends Presence {
 
 export interface RunRow extends Presence {
   run: Run;
+  terms?: Terms;
   bound: boolean;
   /** Where it is bound: whether to a key. The first release did not store this. */
   hasLeasedKey?: boolean;

@@ -160,7 +160,9 @@ export function agentTools(sessions: SessionRegistry): Tool[] {
 
 /** A child works for the same owner, with a credential for no more than the providers that its parent may use now. */
 export function inherited(run: RunActor): Authority {
-  const { grants: _, ...authority } = run.authority;
+  const { grants: _, terms, ...rest } = run.authority;
+  // The schema is for the Run's own reply.
+  const authority = { ...rest, terms: terms && { allow: terms.allow, addDirs: terms.addDirs } };
   const parentRunIds = [...run.parentRunIds, run.runId];
   const credential = authority.bound?.credential;
   if (!authority.bound || !credential) return { ...authority, parentRunIds };

@@ -11,6 +11,7 @@ import type { CallEffects } from '../../store/rows.ts';
 import { unifiedDiff } from '../../tools/files/diff.ts';
 import { guessChecks } from '../../tools/policy/checks.ts';
 import type { RunScope } from '../run/run-scope.ts';
+import { noteDenial } from '../tool-call/denials.ts';
 import { commandOf, newEffects } from '../tool-call/effects.ts';
 
 const unreported = 'The outside agent did not report the end of this call. It may have had its effect.';
@@ -91,6 +92,11 @@ export class OutsideCall {
   refuse(reason: string): void {
     this.#actor.send({ type: 'call.refused', reason });
     this.update(this.reported);
+  }
+
+  deny(reason: string): void {
+    this.refuse(reason);
+    if (this.#entry) noteDenial(this.run, this.#entry, reason);
   }
 
   /** The turn is over. */

@@ -27,7 +27,8 @@ export async function permit(
     await clear(run, call, ask);
     chosen = await choose(call, options, ask);
   } catch (error) {
-    call.refuse(signal.aborted ? 'Not run: it was stopped before it was allowed.' : messageOf(error));
+    if (signal.aborted) call.refuse('Not run: it was stopped before it was allowed.');
+    else call.deny(messageOf(error));
     chosen = options.find(({ kind }) => kind === 'reject_once');
   }
   await journal.stored();

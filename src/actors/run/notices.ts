@@ -1,7 +1,9 @@
 // What the Host says to move a model on. People see `text` as a notice, and the model reads `toModel`.
 import { limits } from '../../contract/limits.ts';
+import type { Terms } from '../../contract/terms.ts';
 import { oneLine } from '../../contract/text.ts';
 import type { CutReply, Repeat } from '../../machines/run-events.ts';
+import { demandOf } from '../output.ts';
 
 export interface Notice {
   text: string;
@@ -51,6 +53,29 @@ export function heldTo(command: string): Notice {
   return {
     text: `Working until this passes: ${oneLine(command, 200)}`,
     toModel: `When you stop, Troupe runs this check in the project folder. The work is done only once it passes:\n${command}`,
+  };
+}
+
+export function ofTerms({ addDirs = [], outputSchema }: Terms = {}): Notice[] {
+  const notices: Notice[] = [];
+  if (addDirs.length > 0) {
+    notices.push({
+      text: `This Run may also work in: ${addDirs.join(', ')}`,
+      toModel: `For this turn, the file tools treat these folders as they do the project. That does not let sandboxed commands write there.\n${addDirs.join('\n')}`,
+    });
+  }
+  if (outputSchema) {
+    const toModel = `For this turn: ${demandOf(outputSchema)}`;
+    notices.push({ text: 'The final reply must meet a JSON Schema.', toModel });
+  }
+  return notices;
+}
+
+/** It has the schema again, which a compaction may have summed up. */
+export function replyAgain(fault = '', schema: object = {}): Notice {
+  return {
+    text: `${fault} The model is asked again.`,
+    toModel: `${fault}\nReply again. ${demandOf(schema)}`,
   };
 }
 

@@ -77,6 +77,9 @@ export class RunActor implements RunScope {
       startCheck: driver.act((run) => run.#startCheck()),
       askToMend: driver.act((run) => run.#note(notices.mendAfter(run.#context.failedChecks ?? 0))),
       passOnObjection: driver.act((run, objection: string) => run.#note(notices.sentBackBy(objection))),
+      askForOutput: driver.act((run, fault: string | undefined) =>
+        run.#note(notices.replyAgain(fault, run.authority.terms?.outputSchema)),
+      ),
       warnOfLoop: driver.act(
         (run, repeat: Repeat | undefined) => repeat && run.#note(notices.warnOf(repeat)),
       ),
@@ -116,6 +119,7 @@ export class RunActor implements RunScope {
       bound: authority.bound !== undefined,
       hasLeasedKey: authority.bound && authority.bound.credential !== undefined,
       ...presenceOf(authority),
+      terms: authority.terms,
       parentRunIds: authority.parentRunIds,
       afterSeq: session.journal.nextSeq(),
       getsReceipt: true,
@@ -165,6 +169,8 @@ export class RunActor implements RunScope {
 
   start(): void {
     if ('continues' in this.#from) this.#note(notices.continued);
+    if (!('row' in this.#from) && this.kind === 'inputs')
+      for (const notice of notices.ofTerms(this.authority.terms)) this.#note(notice);
     this.#actor.start();
     if (!('row' in this.#from)) return;
     keepStoredDrafts(this.session, this.#from.drafts);
@@ -271,6 +277,7 @@ export class RunActor implements RunScope {
         owner: authority.owner,
         startedAt,
         pendingTools,
+        ...(authority.terms?.outputSchema && { hasOutputSchema: true }),
         ...('continues' in task && { continues: task.continues }),
         ...('until' in task && task.until?.length ? { until: task.until } : {}),
       },

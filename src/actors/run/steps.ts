@@ -4,11 +4,14 @@ import { extended } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { type ModelFailure, type ModelRequest, type ReplyPart, textOf } from '../../contract/model.ts';
 import { type RunContext, runErrorOf } from '../../contract/run.ts';
+import { oneLine } from '../../contract/text.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
 import type { Repeat } from '../../machines/run-events.ts';
 import { isBlank } from '../../providers/messages.ts';
+import { compileSchema, type SchemaCheck } from '../../tools/json-schema.ts';
 import { Drafts } from '../drafts.ts';
 import { noteEndedJobs } from '../ended-jobs.ts';
+import { readOutput } from '../output.ts';
 import { untilOf } from '../queue.ts';
 import { atStop, beforeRequest, startSession, stopHooks } from '../shell-hooks/around-turns.ts';
 import { tellLateAnswers } from '../shell-hooks/fire.ts';
@@ -35,6 +38,7 @@ export class Steps {
   /** What the Session had chosen at the last request, which a fallback may stand in for. */
   #chosen: { provider?: string; model?: string } | undefined;
   #drafts: Drafts | undefined;
+  #fits: SchemaCheck | undefined;
   /** The text of the replies cut at the output limit since the last whole one. The next reply adds to it. */
   #said: Result = { text: '' };
 
@@ -83,13 +87,25 @@ export class Steps {
     return { type: 'context.prepared', underPressure, rechosen, next };
   }
 
-  /** Where the model stops, the event says which checks are due. */
+  /** Where the model stops, the event says whether its reply will do, and which checks are due. */
   async #request(prepared: Prepared, until: string[], signal: AbortSignal): Promise<RunMachineEvent> {
+    const schema = this.run.authority.terms?.outputSchema;
+    // Before the request, so that nothing can come between a stored reply and its event.
+    if (schema) this.#fits ??= await compileSchema(schema, 'output');
     const event = await this.#ask(prepared, signal);
     const isLastReply = event.type === 'request.replied' && event.tools.length === 0 && !event.steered;
-    return isLastReply || event.type === 'request.empty'
-      ? { ...event, checks: this.checks.due(until), hasStopHooks: stopHooks(this.run).length > 0 }
-      : event;
+    if (!isLastReply && event.type !== 'request.empty') return event;
+    const read = this.#fits && readOutput(event.result.text, this.#fits);
+    if (read && 'error' in read) {
+      const outputFault = oneLine(read.error, 1000).toWellFormed();
+      return { ...event, outputFault, maxIterations: this.run.session.settings.current().maxIterations };
+    }
+    return {
+      ...event,
+      result: { ...event.result, ...read },
+      checks: this.checks.due(until),
+      hasStopHooks: stopHooks(this.run).length > 0,
+    };
   }
 
   async askStopHooks(

@@ -10,6 +10,7 @@ import type { HookVerdict } from '../../store/rows.ts';
 import { readParams } from '../../tools/params/read-params.ts';
 import { unsearched } from '../../tools/policy/by-rules.ts';
 import { judge } from '../../tools/policy/gate.ts';
+import { joinToolRules, rulesOfRights } from '../../tools/policy/tool-rules.ts';
 import { alsoAsking, type Policy } from '../../tools/policy/verdict.ts';
 import { isGone, requireFolder } from '../../tools/project-folder.ts';
 import { isInside } from '../../tools/real-path.ts';
@@ -41,6 +42,12 @@ export interface Cleared {
   hasCheckpoint: boolean;
 }
 
+/** With `isFaulty` the call could not have worked, so nothing was denied. */
+interface Refusal {
+  reason: string;
+  isFaulty?: boolean;
+}
+
 /** The one way to a tool: its input is validated, and its intent judged. */
 export async function check(
   run: RunScope,
@@ -49,16 +56,18 @@ export async function check(
   approval: Approval | undefined,
   signal: AbortSignal,
   hooked?: HookVerdict,
-): Promise<Cleared | { prompt: Prompt; shownDiff?: string } | { reason: string }> {
+): Promise<Cleared | { prompt: Prompt; shownDiff?: string } | Refusal> {
   const { tool: use, origin } = entry;
   const { name } = use;
   if (!tool) {
     const names = run.toolset.tools.map(({ descriptor }) => descriptor.name);
-    return { reason: `There is no tool named ${JSON.stringify(name)}. The tools are: ${names.join(', ')}.` };
+    const reason = `There is no tool named ${JSON.stringify(name)}. The tools are: ${names.join(', ')}.`;
+    return { reason, isFaulty: true };
   }
-  if (use.inputError) return { reason: `The arguments for ${name} could not be read: ${use.inputError}` };
+  if (use.inputError)
+    return { reason: `The arguments for ${name} could not be read: ${use.inputError}`, isFaulty: true };
   const params = readParams(tool, use.input);
-  if ('reason' in params) return params;
+  if ('reason' in params) return { ...params, isFaulty: true };
 
   const { input, note } = params;
   // Before the gate, so that nobody is asked about a call that is blocked. One that was approved has passed.
@@ -76,7 +85,7 @@ export async function check(
   // In plan mode a command can't write.
   const readiness = (policy.mode !== 'plan' || intent.kind !== 'shell') && prepared;
   let verdict = await judge(call, policy);
-  if (verdict.decision === 'refuse') return { reason: verdict.reason };
+  if (verdict.decision === 'refuse') return { reason: verdict.reason, isFaulty: verdict.isFaulty };
   const cleared = {
     tool,
     input,
@@ -128,7 +137,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     mode: settings.current().permissionMode,
     rules: config.execPolicy,
     adminRules,
-    toolRules: environment.toolRules(),
+    toolRules: joinToolRules(environment.toolRules(), rulesOfRights(run.authority.terms ?? {})),
     grants: [...grants.map((grant) => grantInWorktree(grant, project)), ...run.grants],
     hookScripts: () => hookScripts(run),
     denyRead: config.denyRead,

@@ -10,9 +10,17 @@ import {
 } from '../../tools/sandbox/network/traffic.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { classify } from './classifier.ts';
+import { noteDenial } from './denials.ts';
 
 /** Puts a running command's connection to the gate, and to a person if the gate asks. */
-export async function decideConnection(
+export async function decideConnection(...args: Parameters<typeof decide>): Promise<Answer> {
+  const [run, entry] = args;
+  const answer = await decide(...args);
+  if (!answer.isAllowed) noteDenial(run, entry, answer.why);
+  return answer;
+}
+
+async function decide(
   run: RunScope,
   { id, tool, origin }: ToolEntry,
   policy: Policy,

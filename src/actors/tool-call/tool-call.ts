@@ -17,6 +17,7 @@ import { hooksFor } from '../shell-hooks/fire.ts';
 import type { ShellEvent, ShellHook } from '../shell-hooks/hook.ts';
 import { answerToEvent, type Cleared, check } from './check.ts';
 import { authorOf, beginRecording, cardOf, closeRecording, keepAnswerToEvent } from './checkpoint.ts';
+import { noteDenial, noteIfRejected } from './denials.ts';
 import { effectsOf, noteResult } from './effects.ts';
 import { execute, fileMemory } from './execute.ts';
 import type { GuardedCommand } from './keep.ts';
@@ -114,6 +115,9 @@ export class ToolCallActor {
 
   /** Its command may have asked things of its own, such as for a host, whose answers are not for it. */
   answer(interaction: Interaction): void {
+    // A connection is noted where it is decided, since it may outlive its call.
+    if (interaction.kind === 'permission' && interaction.options.subject !== 'connection')
+      noteIfRejected(this.run, this.#entry, interaction);
     if (this.#actor.getSnapshot().matches('prepared')) this.send(answerToEvent(interaction));
     else if (interaction.kind === 'permission' && interaction.options.subject === 'keep_changes')
       this.send(keepAnswerToEvent(interaction));
@@ -147,7 +151,10 @@ export class ToolCallActor {
         this.#shownDiff = verdict.shownDiff;
         return { type: 'gate.asked', prompt: verdict.prompt };
       }
-      if ('reason' in verdict) return { type: 'call.refused', reason: verdict.reason };
+      if ('reason' in verdict) {
+        if (!verdict.isFaulty && !signal.aborted) noteDenial(this.run, this.#entry, verdict.reason);
+        return { type: 'call.refused', reason: verdict.reason };
+      }
       const cleared = { ...verdict, shownDiff: this.#shownDiff ?? verdict.shownDiff };
       // A call that no model made, in a Run that has a model, is the Run's own check.
       this.#effects = await effectsOf(this.run, verdict, !this.#entry.origin && this.run.kind === 'inputs');

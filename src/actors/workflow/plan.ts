@@ -6,6 +6,7 @@ import { headAndTail } from '../../contract/text.ts';
 import type { StepDefinition, WorkflowDefinition } from '../../contract/workflow.ts';
 import { compileWorkflow } from '../../machines/workflow.ts';
 import { compileSchema, type SchemaCheck } from '../../tools/json-schema.ts';
+import { demandOf, outputDepth, readOutput, tooDeep } from '../output.ts';
 
 /** A definition that is known to be sound, with its machine and what reads its steps' replies. */
 export interface Plan {
@@ -14,12 +15,8 @@ export interface Plan {
   checks: Map<string, SchemaCheck>;
 }
 
-/** Definitions and outputs cross the wire inside other JSON. */
-const depth = limits.jsonDepth / 2;
-const tooDeep = `nests deeper than ${depth} levels`;
-
 export async function planOf(definition: WorkflowDefinition): Promise<Plan> {
-  if (isTooDeep(definition, depth))
+  if (isTooDeep(definition, outputDepth))
     throw new TroupeError('too_large', `The workflow "${definition.name}" ${tooDeep}. Flatten it.`);
   const plan: Plan = { definition, machine: compileWorkflow(definition), checks: new Map() };
   for (const { id, outputSchema } of definition.steps) {
@@ -35,8 +32,6 @@ export async function planOf(definition: WorkflowDefinition): Promise<Plan> {
   return plan;
 }
 
-const onlyJson = 'must be one JSON value, with no other text';
-
 /** All that a step's agent is told. */
 export function objectiveOf(
   { prompt, needs = [], outputSchema }: StepDefinition,
@@ -46,31 +41,13 @@ export function objectiveOf(
   return [
     given.length > 0 ? ['Earlier steps of this workflow gave these outputs.', ...given] : [],
     prompt,
-    outputSchema
-      ? `Your final reply ${onlyJson}, that meets this JSON Schema:\n${JSON.stringify(outputSchema)}`
-      : [],
+    outputSchema ? demandOf(outputSchema) : [],
   ]
     .flat()
     .join('\n\n');
 }
 
-export function correctionOf(fault: string): string {
-  return `${fault}\nReply again. Your reply ${onlyJson}, that meets the schema.`;
-}
-
 /** A step's output, or why its reply won't do as one. */
 export function readReply(reply: string, check?: SchemaCheck): { output: unknown } | { error: string } {
-  const { stepOutputLength } = limits;
-  if (!check) return { output: headAndTail(reply, stepOutputLength) };
-  if (reply.length > stepOutputLength)
-    return { error: `The reply is longer than ${stepOutputLength} characters (stepOutputLength).` };
-  try {
-    // Models fence their JSON, whatever they are told.
-    const output: unknown = JSON.parse(/^```.*\n([\s\S]*)^```\s*$/m.exec(reply)?.[1] ?? reply);
-    if (isTooDeep(output, depth)) return { error: `The reply ${tooDeep}.` };
-    const fault = check(output);
-    return fault ? { error: `The reply does not meet the schema: ${fault}.` } : { output };
-  } catch (error) {
-    return { error: `The reply is not JSON (${messageOf(error)}).` };
-  }
+  return check ? readOutput(reply, check) : { output: headAndTail(reply, limits.stepOutputLength) };
 }

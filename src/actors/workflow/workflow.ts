@@ -15,11 +15,12 @@ import { inherited } from '../agents/tools.ts';
 import { followUp, hasRoom, spawn } from '../agents/turns.ts';
 import { type Authority, withEnv } from '../authority.ts';
 import { Driver } from '../driver.ts';
+import { correctionOf } from '../output.ts';
 import type { RunActor } from '../run/run.ts';
 import type { WorkflowRunner } from '../run/workflow-runner.ts';
 import type { SessionActor, SessionRegistry } from '../session.ts';
 import { noticeOf, outcomeOf } from './outcome.ts';
-import { correctionOf, objectiveOf, type Plan, readReply } from './plan.ts';
+import { objectiveOf, type Plan, readReply } from './plan.ts';
 
 /** A new one begins with the steps that an earlier Run completed, and a loaded one with the turns that ended since. */
 export type WorkflowOrigin = { completed: WorkflowStep[] } | (WorkflowRow & { endedUnseen: Run[] });

@@ -4,6 +4,7 @@ import { delivery, inputReceipt } from '../input.ts';
 import { grant, interaction, interactionResponse } from '../interaction.ts';
 import { run } from '../run.ts';
 import { checkCommand } from '../settings.ts';
+import { rights, terms } from '../terms.ts';
 import { accepted, bound, nothing, ofRun, presence, read, write } from './declare.ts';
 
 const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, inputId: id } } as const;
@@ -11,7 +12,7 @@ const ofInput = { args: ['sessionId', 'inputId'], params: { sessionId: id, input
 export const workMethods = {
   'inputs.submit': {
     ...write({
-      doc: 'Stores an Input. With `until`, its Run completes only once that command passes. The same id with the same content gives its current state; with other content, a `conflict`.',
+      doc: 'Stores an Input. With `until`, its Run completes only once that command passes. With `outputSchema`, only once its final reply meets that, as `result.output`. `allow` and `addDirs` hold for its Run and agents alone. The same id with the same content gives its current state; with other content, a `conflict`.',
       ownLock:
         "The Session, but only the Input while a command's handler runs, so that a Stop is not held up.",
       params: {
@@ -22,6 +23,7 @@ export const workMethods = {
         delivery: delivery.default('after_turn'),
         targetRunId: id.optional(),
         until: checkCommand.optional(),
+        ...terms,
         ...presence,
         ...bound,
       },
@@ -42,6 +44,7 @@ export const workMethods = {
       text: z.string(),
       attachments: z.array(image),
       until: z.string().optional(),
+      ...terms,
     }),
   }),
   'inputs.resume': {
@@ -69,9 +72,9 @@ export const workMethods = {
   }),
   'runs.continue': {
     ...write({
-      doc: "Goes on, in a new Run, from a Session's latest Run that is `failed`, `interrupted` or `unknown`. Idempotent by `requestId`; a `conflict` for any other Run.",
+      doc: "Goes on, in a new Run, from a Session's latest Run that is `failed`, `interrupted` or `unknown`. It keeps that Run's `until` and `outputSchema`, but not its `allow` or `addDirs`. Idempotent by `requestId`; a `conflict` for any other Run.",
       lock: 'session',
-      params: { sessionId: id, runId: id, requestId: id, ...presence, ...bound },
+      params: { sessionId: id, runId: id, requestId: id, ...rights, ...presence, ...bound },
       result: z.object({ runId: id }),
     }),
     executes: 'input' as const,

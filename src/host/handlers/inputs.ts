@@ -11,14 +11,16 @@ type Submission = ValidParams<'inputs.submit'>;
 
 export const inputHandlers = handle({
   'inputs.submit'(submission, call) {
-    const { text, attachments = [], delivery, targetRunId, until } = submission;
+    const { text, attachments = [], delivery, targetRunId, until, allow, addDirs, outputSchema } = submission;
     checkShape(submission);
     if (until && !call.host.services.tools.some(({ descriptor }) => descriptor.name === 'bash'))
       throw new TroupeError(
         'invalid_params',
         '`until` is run by the bash tool, which this Host was not given.',
       );
-    const fingerprint = fingerprintOf(text, attachments, delivery, targetRunId, ...(until ? [until] : []));
+    // What is not given adds nothing, so that an Input that an earlier release stored is still known.
+    const more = [until, allow && { allow }, addDirs && { addDirs }, outputSchema && { outputSchema }];
+    const fingerprint = fingerprintOf(text, attachments, delivery, targetRunId, ...more.filter(Boolean));
     return submit(call, 'input', { ...submission, fingerprint }, (project) =>
       call.host.features.prompts.named(project, text),
     );
@@ -42,7 +44,8 @@ export const inputHandlers = handle({
       throw new TroupeError('conflict', `The Input ${cause}, so it can't be withdrawn.`, { state });
     }
     const attachments = await imagesOf(session, row);
-    return { ...standingOf(row), text: row.content?.text ?? '', attachments, ...(until && { until }) };
+    const text = row.content?.text ?? '';
+    return { ...standingOf(row), text, attachments, ...(until && { until }), ...row.terms };
   },
 
   'inputs.resume'({ binding }, { client, session }) {

@@ -11,6 +11,7 @@ import { meantTool } from '../../tools/params/slips.ts';
 import { requireFolder } from '../../tools/project-folder.ts';
 import { handle } from './handler.ts';
 import { once } from './once.ts';
+import { checkTerms } from './terms.ts';
 
 export const runHandlers = handle({
   'runs.read': ({ runId }, { host }) => host.sessions.readRun(runId),
@@ -35,15 +36,18 @@ export const runHandlers = handle({
     });
   },
 
-  async 'runs.continue'({ sessionId, runId, requestId, binding, ...presence }, { host, client, session }) {
+  async 'runs.continue'(params, { host, client, session }) {
+    const { sessionId, runId, requestId, binding, allow, addDirs, ...presence } = params;
     await session.journal.stored();
     const row = await host.services.store.read.find('runs', runId);
     if (row?.run.sessionId !== sessionId) throw notFound('Run of this Session', runId);
+    const asked = { allow, addDirs, outputSchema: row.terms?.outputSchema };
+    const terms = await checkTerms(asked, projectDirOf(session.project), host.environment.hostEnv);
     return once(session, 'continue', requestId, runId, () => {
       const refusal = whyNotContinue(session.feed.view, runId);
       if (refusal)
         throw new TroupeError('conflict', refusal, { runId: session.feed.view.runs.at(-1)?.runId });
-      const authority = { ...client.authorize(binding, 'input'), ...presence };
+      const authority = { ...client.authorize(binding, 'input'), ...presence, terms };
       requireLease(row, authority);
       requireFolder(projectDirOf(session.project));
       if (session.info.archived) session.update({ archived: false });

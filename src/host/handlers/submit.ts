@@ -6,12 +6,14 @@ import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import { extended } from '../../contract/json.ts';
 import type { Project } from '../../contract/session.ts';
+import type { Terms } from '../../contract/terms.ts';
 import { projectDirOf } from '../../contract/worktree.ts';
 import type { InputRow } from '../../store/rows.ts';
 import { requireFolder } from '../../tools/project-folder.ts';
 import type { Invocation } from '../features/prompts/prompts.ts';
 import type { HandlerContext } from './handler.ts';
 import { checkTextSize, identifyImages, reusedId } from './input-content.ts';
+import { checkTerms } from './terms.ts';
 
 type Submission = InputOffer & { sessionId: string; fingerprint: string; binding?: Binding };
 
@@ -24,9 +26,10 @@ export async function submit(
 ): Promise<InputReceipt> {
   const { sessionId, inputId, binding } = submission;
   let { attachments = [] } = submission;
+  let terms: Terms | undefined;
   const store = (session: SessionActor, expansion?: InputOffer['expansion']): InputReceipt => {
     if (expansion) checkExpansion(expansion.text);
-    const authority = extended(client.authorize(binding, kind), presenceOf(submission));
+    const authority = extended(client.authorize(binding, kind), { ...presenceOf(submission), terms });
     return standingOf(offer(session, { ...submission, attachments, expansion }, authority));
   };
 
@@ -35,6 +38,7 @@ export async function submit(
     const repeat = await repeatOf(session, submission);
     if (repeat) return repeat;
     requireFolder(projectDirOf(session.project));
+    terms = await checkTerms(submission, projectDirOf(session.project), host.environment.hostEnv);
     const found = await find(session.project);
     if (found && 'run' in found) return found;
     return store(session, found && { text: found.expand(client.greeting?.env), isFromFile: true });

@@ -61,8 +61,12 @@ export function transitionPaths<Machine extends AnyStateMachine>(
   const edges = routesOf(machine, given).flatMap(({ start, events, snapshot }) => [
     ...(events.length === 0 ? [{ start, events, key: start }] : []),
     ...eventsIn(snapshot, given).map((event) => {
-      const taken = machine.getTransitionData(snapshot, event).map(nameOf);
-      return { start, events: [...events, event], key: `${dotted(snapshot.value)} ${taken}` };
+      const first = machine.getTransitionData(snapshot, event);
+      const path = [...events, event];
+      // A state that decides at once may send one transition on in several ways.
+      const goesOn = first.some(({ target }) => target?.some(({ always }) => always?.length));
+      const taken = goesOn ? walk(machine, given, start, path).steps.at(-1)?.transitions : first.map(nameOf);
+      return { start, events: path, key: `${dotted(snapshot.value)} ${taken}` };
     }),
   ]);
   return firstOfEach(edges, ({ key }) => key).map(({ start, events }) => walk(machine, given, start, events));

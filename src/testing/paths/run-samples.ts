@@ -51,10 +51,17 @@ function onlyStops(
   return event.type === 'work.ended' || (event.type === 'context.prepared' && !event.underPressure);
 }
 
+/** The model's replies meet the Input's schema, or don't. */
+function onlyReplies(event: SampleEvent<typeof runMachine>): boolean {
+  if (event.type === 'request.replied') return event.tools.length === 0 && !event.steered;
+  return event.type === 'context.prepared' && !event.underPressure;
+}
+
 export const run: Samples<typeof runMachine> = {
   starts: {
     inputs: { ...begun, kind: 'inputs' },
     until: { ...begun, kind: 'inputs', until: [lint] },
+    output: { ...begun, kind: 'inputs', hasOutputSchema: true },
     loop: { ...begun, runId: inLoop, kind: 'inputs' },
     hooked: { ...begun, runId: hooked, kind: 'inputs' },
     tool: { ...begun, kind: 'tool', pendingTools: [['call-1']] },
@@ -65,6 +72,12 @@ export const run: Samples<typeof runMachine> = {
     const { pendingTools, iterations, until, checks } = snapshot.context;
     const ended = { type: 'tool.ended', id: pendingTools[0]?.[0] ?? 'call-1', result } as const;
     const repeat = { calls: '`read notes.txt`', times: iterations };
+    const invalid = {
+      type: 'request.replied',
+      result,
+      steered: false,
+      outputFault: 'The reply is not JSON.',
+    } as const;
     const checked = {
       type: 'check.ended',
       command: checks?.[0] ?? lint,
@@ -88,6 +101,8 @@ export const run: Samples<typeof runMachine> = {
       { type: 'request.replied', tools: [], result, steered: true },
       { type: 'request.replied', tools: [['call-1']], result, steered: false },
       { type: 'request.replied', tools: [['call-1'], ['call-2']], result, steered: false },
+      { ...invalid, tools: [], maxIterations },
+      { ...invalid, tools: [], maxIterations: iterations + 1 },
       { type: 'request.cut', error: cut, hasText: true },
       { type: 'request.empty', result: { text: '' }, checks: until },
       failed({ kind: 'auth', message: 'The provider refused the key.', retryable: false }),
@@ -133,10 +148,12 @@ export const run: Samples<typeof runMachine> = {
   },
   allows(snapshot, event) {
     const { context } = snapshot;
+    if ('outputFault' in event && !context.hasOutputSchema) return false;
     if (context.runId === hooked)
       return onlyStops(context, event, snapshot.matches({ running: 'askingHooks' }));
     const { kind, iterations, route, outage, compactions, shortReplies, until, failedChecks } = context;
     if (context.runId === inLoop) return staysInLoop(context, event);
+    if (context.hasOutputSchema) return onlyReplies(event);
     // Checks are not mixed with failures, compactions or tools, since their counters would multiply the snapshots.
     const isAside = ['request.failed', 'request.cut', 'trust.needed'].includes(event.type);
     if (until && (isAside || ('underPressure' in event && event.underPressure))) return false;

@@ -99,7 +99,8 @@ export async function judgeEdit(
     preview = await intent.preview();
   } catch (error) {
     // Nobody need approve an edit that must fail. But why it fails tells of a file that may be private.
-    if (!doubts.some(({ mayBePrivate }) => mayBePrivate)) return refuse(messageOf(error));
+    if (!doubts.some(({ mayBePrivate }) => mayBePrivate))
+      return { decision: 'refuse', reason: messageOf(error), isFaulty: true };
   }
   const suggestions = doubts.flatMap((it) => it.suggestions ?? []);
   return ask(call, policy, {

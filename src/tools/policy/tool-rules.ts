@@ -1,4 +1,5 @@
 // Rules in Claude Code's form, such as `Bash(git push:*)` and `Read(./.env)`, read into what the gate can test.
+import type { Rights } from '../../contract/terms.ts';
 
 /** What a rule is about. A `pattern` of paths is as in `denyRead`, and any other has `*` for any text. */
 export type RuleSubject =
@@ -109,6 +110,12 @@ export function fitsWildcards(text: string, pattern: string): boolean {
     at += part.length;
   }
   return text.length - last.length >= at && text.endsWith(last);
+}
+
+/** What an Input allows its Run. The rules were found sound as it was sent. */
+export function rulesOfRights({ allow = [], addDirs }: Rights): Partial<ToolRules> {
+  const rules = allow.map((text) => ({ ...readToolRule(text, 'allow'), text, source: '--allow' }));
+  return { allow: rules, folders: addDirs };
 }
 
 export function joinToolRules(a: ToolRules, b: Partial<ToolRules>): ToolRules {

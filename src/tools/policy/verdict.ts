@@ -42,8 +42,8 @@ export interface Policy extends Workspace {
 
 export type Verdict =
   | { decision: 'allow'; sandbox: Sandbox }
-  /** The model reads the reason. */
-  | { decision: 'refuse'; reason: string }
+  /** The model reads the reason. With `isFaulty` the call could not have worked anyway. */
+  | { decision: 'refuse'; reason: string; isFaulty?: boolean }
   /** `sandbox` applies once it is approved. With `classify`, a classifier may answer for the person. */
   | { decision: 'ask'; prompt: Prompt; classify: boolean; sandbox: Sandbox; shownDiff?: string };
 

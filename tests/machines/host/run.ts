@@ -87,12 +87,13 @@ export const run: Play = {
       checks,
       failedChecks,
       sentBack,
+      invalidOutputs,
       repeat,
     },
     value,
   ) => ({
     counters: [kind, iterations, failures, route, compactions, shortReplies, pendingTools.flat().length],
-    checks: [until, checks, failedChecks, sentBack],
+    checks: [until, checks, failedChecks, sentBack, invalidOutputs],
     repeats: repeat?.times,
     waitMs: retry?.waitMs,
     error: error?.kind,
@@ -142,6 +143,7 @@ export const run: Play = {
     const unattended = has((it) => it.unattended);
     if (['inputs', 'loop', 'hooked'].includes(kind)) await stage.submit('Work.', { unattended }, owner);
     else if (kind === 'until') await stage.submit('Work.', { until: './lint' }, owner);
+    else if (kind === 'output') await stage.submit('Work.', { outputSchema: { type: 'integer' } }, owner);
     else if (kind === 'tool') await owner.runs.startTool({ sessionId, inputId: 'task', ...call });
     else owner.sessions.compact(sessionId).catch(() => {});
     const { runId } = await stage.until(({ runs }) => runs.find(({ runId }) => !earlier.has(runId)));
@@ -182,7 +184,9 @@ export const run: Play = {
         'loop.allowed': () => answer({ kind: 'question', answers: ['Let it go on'] }),
         'loop.refused': () => answer({ kind: 'cancel' }),
         'trust.settled': () => answer(allowOnce),
-        async 'request.replied'({ tools, steered }) {
+        async 'request.replied'({ tools, steered, outputFault, maxIterations }) {
+          if (outputFault) await stage.set({ maxIterations });
+          if (kind === 'output') return model.end(says(outputFault ? 'Two.' : '2'));
           if (steered) await steer();
           await model.end(tools.length > 0 ? calls(...tools.map(() => call)) : undefined);
         },

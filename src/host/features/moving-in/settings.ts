@@ -195,7 +195,7 @@ function addRule(
   }
 }
 
-function whyNoFolder(folder: string, hostEnv: Env): string | undefined {
+export function whyNoFolder(folder: string, hostEnv: Env): string | undefined {
   if (!statNow(folder)?.isDirectory()) return 'It is not a folder.';
   return holdsHome({ workDir: folder, hostEnv })
     ? 'It holds your whole home folder. Name one below it.'
