@@ -128,11 +128,14 @@ export interface QuestionPrompt {
 
 export const declineLabel = 'Decline to answer';
 
-export function questionPrompt({ choices = [], defaultAnswer }: Question): QuestionPrompt {
+export function questionPrompt({ choices = [], defaultAnswer, optional }: Question): QuestionPrompt {
   const fallback =
     defaultAnswer === undefined ? '' : ` (with no answer in time: ${[defaultAnswer].flat().join(', ')})`;
   return {
-    choices: [...new Set(choices)].map((choice) => ({ value: choice, label: choice })),
+    choices: [
+      ...[...new Set(choices)].map((choice) => ({ value: choice, label: choice })),
+      ...(optional ? [{ value: '', label: 'Skip' }] : []),
+    ],
     own: (choices.length > 0 ? 'Something else' : 'Type an answer') + fallback,
   };
 }

@@ -68,7 +68,11 @@ export const question = z.object({
   /** What the model goes on with if the question expires. */
   defaultAnswer: z.string().optional(),
 });
-export type Question = z.infer<typeof question>;
+const askedQuestion = question.extend({
+  /** It may be skipped, with an empty answer. */
+  optional: z.boolean().optional(),
+});
+export type Question = z.infer<typeof askedQuestion>;
 
 export const interactionResponse = z.discriminatedUnion('kind', [
   z.object({
@@ -104,7 +108,11 @@ const common = {
 
 export const interaction = z.discriminatedUnion('kind', [
   z.object({ ...common, kind: z.literal('permission'), options: permissionOptions }),
-  z.object({ ...common, kind: z.literal('question'), options: z.object({ questions: z.array(question) }) }),
+  z.object({
+    ...common,
+    kind: z.literal('question'),
+    options: z.object({ questions: z.array(askedQuestion) }),
+  }),
 ]);
 export type Interaction = z.infer<typeof interaction>;
 

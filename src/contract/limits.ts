@@ -547,6 +547,18 @@ export const limits = {
   mcpRelistMs: 100,
   /** A list's pages can loop. Past it the listing has failed. */
   mcpToolPages: 500,
+  /** A server's tools wait for its list of resources. Past this it is taken to have some. */
+  mcpResourcesMs: 1000,
+  /** Each `@server:uri` is a request. Past it the Input is refused. */
+  mcpMentions: 16,
+  /** A server's question is stored and shown whole. Past this many characters the server gets an error. */
+  mcpFormLength: 32_768,
+  /** A script may give the same wrong answer for ever. After this many tries the form is cancelled. */
+  mcpFormTries: 5,
+  /** A server may answer each try of a call with more questions. Past it the call fails. */
+  mcpQuestionRounds: 10,
+  /** A question waits for other Sessions' calls to end, which shows whose it is. Past it the question is cancelled. */
+  mcpAskerMs: 10_000,
 
   // # Agents
   /** The defaults of `agents.maxDepth` and `agents.maxConcurrent`: each agent spends tokens. Past them: `overloaded`. */

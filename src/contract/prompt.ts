@@ -24,7 +24,7 @@ export const skillSummary = summary.extend({
 export type SkillSummary = z.infer<typeof skillSummary>;
 
 export const commandSummary = summary.extend({
-  source: z.enum(['project', 'user', 'extension', 'builtin']),
+  source: z.enum(['project', 'user', 'extension', 'builtin', 'mcp']),
   /** Its prompt file, or its extension module. */
   path: z.string().optional(),
 });

@@ -107,7 +107,7 @@ async function askByForm(
   asker: EditorPrompting,
 ): Promise<InteractionResponse> {
   const properties = Object.fromEntries(questions.map((question, at) => [`q${at}`, fieldOf(question)]));
-  const required = Object.keys(properties);
+  const required = Object.keys(properties).filter((_, at) => !questions[at]?.optional);
   const reply = await asker.editor.request(
     methods.client.elicitation.create,
     {

@@ -25,9 +25,9 @@ export class Features {
 
   constructor(host: HostCore, clientTasks: ClientTasks, options: HostOptions) {
     this.hooks = new Hooks(host, clientTasks, options);
-    this.prompts = new Prompts(host, this.hooks);
-    this.shellHooks = new ShellHooks(host, (project) => this.prompts.withHooks(project));
     this.mcp = new Mcp(host);
+    this.prompts = new Prompts(host, this.hooks, this.mcp);
+    this.shellHooks = new ShellHooks(host, (project) => this.prompts.withHooks(project));
     this.registrations = new Registrations(host);
     this.memory = new Memory(host);
     this.learning = new Learning(host);

@@ -21,8 +21,13 @@ export const inputHandlers = handle({
     // What is not given adds nothing, so that an Input that an earlier release stored is still known.
     const more = [until, allow && { allow }, addDirs && { addDirs }, outputSchema && { outputSchema }];
     const fingerprint = fingerprintOf(text, attachments, delivery, targetRunId, ...more.filter(Boolean));
-    return submit(call, 'input', { ...submission, fingerprint }, (project) =>
-      call.host.features.prompts.named(project, text),
+    const { prompts, mcp } = call.host.features;
+    return submit(
+      call,
+      'input',
+      { ...submission, fingerprint },
+      async (project) =>
+        (await prompts.named(project, text)) ?? mcp.attaching(project, submission.sessionId, text),
     );
   },
 

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ElicitResult } from '@modelcontextprotocol/client';
 import { type Actor, createActor, type EventObject, fromCallback, waitFor } from 'xstate';
 import { z } from 'zod';
-import { messageOf } from '../../../contract/errors.ts';
+import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { McpStatus, McpTool } from '../../../contract/methods/mcp.ts';
 import { oneLine, redact } from '../../../contract/text.ts';
@@ -12,6 +13,8 @@ import { type McpServerEvent, mcpServerMachine } from '../../../machines/mcp-ser
 import type { ManagedProcess } from '../../../tools/processes/managed-process.ts';
 import type { Tool, ToolContext, ToolResult } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
+import type { Caller } from './calls.ts';
+import { argumentsOf, commandName, keepPrompts, readPrompts, type ServerPrompt } from './commands.ts';
 import type { Declared } from './declared.ts';
 import { isEnabled, type Spec } from './entry.ts';
 import { deathOf, isKeptOut, launch, type Placement } from './launch.ts';
@@ -34,6 +37,7 @@ export class Server {
   #warnings: string[] = [];
   #link: McpConnection | undefined;
   #listing: Promise<void> = Promise.resolve();
+  #prompts: Promise<ServerPrompt[]> = Promise.resolve([]);
   #calls = 0;
   #firstStart: Promise<unknown> | undefined;
   /** The end of the latest link, which the next awaits. */
@@ -79,6 +83,21 @@ export class Server {
     this.#send({ type: 'server.needed' });
     this.#firstStart ??= within(limits.mcpWaitMs, this.settled());
     return this.#firstStart;
+  }
+
+  /** The text of the prompt that `/command line` calls. */
+  runPrompt(command: string, line: string, sessionId: string): Promise<string> {
+    return this.#textFor(sessionId, async (link, caller) => {
+      const names = (await this.#prompts).map((it) => [commandName(this.declared.name, it), it] as const);
+      const [, prompt] = names.find(([name]) => name.toLowerCase() === command.toLowerCase()) ?? [];
+      if (prompt) return link.getPrompt(prompt.name, argumentsOf(command, prompt, line), caller);
+      const known = oneLine(names.map(([name]) => `/${name}`).join(', '), limits.previewLength) || 'none';
+      return { text: `It has no prompt /${command}. It has: ${known}.`, isError: true };
+    });
+  }
+
+  readResource(uri: string, sessionId: string): Promise<string> {
+    return this.#textFor(sessionId, (link, caller) => link.readResource(uri, caller));
   }
 
   restart(): void {
@@ -181,6 +200,11 @@ export class Server {
     const { tools, warnings } = await offeredTools(server, spec, await link.listTools());
     if (signal.aborted) return;
     [this.listed, this.#warnings] = [tools, warnings];
+    this.#prompts = this.#listPrompts(link, spec, signal).catch((error: unknown) => {
+      const cause = oneLine(redact(messageOf(error), this.#secrets(spec)), limits.previewLength);
+      if (!signal.aborted) warnings.push(`Its prompts can't be listed. ${cause}`);
+      return [];
+    });
     this.#tools = tools.map(({ name, description, inputSchema, toolName, readOnly }) => ({
       descriptor: { name, description, inputSchema },
       input: anyObject,
@@ -194,27 +218,91 @@ export class Server {
     this.#send({ type: 'tools.listed' });
   }
 
+  /** Beside the tools, which must not wait for them. */
+  async #listPrompts(link: McpConnection, spec: Spec, signal: AbortSignal): Promise<ServerPrompt[]> {
+    const listed = readPrompts(await link.listPrompts());
+    const prompts = listed.map((it) => ({ ...it, description: redact(it.description, spec.secrets) }));
+    if (!signal.aborted) keepPrompts(this.host, this.declared, prompts);
+    return prompts;
+  }
+
   async #call(spec: Spec, tool: Callee, input: object, context: ToolContext): Promise<ToolResult> {
-    const { signal } = context;
+    const caller: Caller = {
+      sessionId: context.rootSessionId,
+      signal: context.signal,
+      progress: (text) => context.progress(redact(text, spec.secrets)),
+      elicit: (request, signal) => this.#elicit(spec, context, request, signal),
+    };
+    const result = await this.#use(context.signal, (link) => {
+      this.#tellKeptOut(context);
+      return link.call(tool, input, caller);
+    });
+    // Tools that this call has added belong in the very next request.
+    await within(limits.mcpWaitMs, this.#listing, context.signal);
+    return result;
+  }
+
+  async #use(signal: AbortSignal, work: (link: McpConnection) => Promise<ToolResult>): Promise<ToolResult> {
+    const { spec } = this;
     this.#send({ type: 'server.needed' });
-    await within(spec.timeoutMs, this.settled(signal, ['starting', 'backingOff']), signal);
+    if (typeof spec !== 'string')
+      await within(spec.timeoutMs, this.settled(signal, ['starting', 'backingOff']), signal);
     const { name, state, error = '' } = this.status;
     if (signal.aborted) return { text: 'Not run: it was stopped first.', isError: true };
-    if (state !== 'ready' || !this.#link || this.tools.length === 0) {
+    const isClosed = this.#actor.getSnapshot().status !== 'active';
+    if (state !== 'ready' || !this.#link || isClosed || typeof spec === 'string') {
       return { text: `Not run: the MCP server "${name}" is not running. ${error}`.trim(), isError: true };
     }
-    this.#tellKeptOut(context);
-    const hide = (text: string): string => redact(text, spec.secrets);
     this.#calls++;
     this.#send({ type: 'call.started' });
-    const result = await this.#link.call(tool, input, {
-      signal,
-      progress: (text) => context.progress(hide(text)),
+    try {
+      const result = await work(this.#link);
+      return { ...result, text: redact(result.text, spec.secrets) };
+    } finally {
+      if (--this.#calls === 0) this.#send({ type: 'calls.ended' });
+    }
+  }
+
+  /** For a person's Input, which has no Run yet in which a question could be put. */
+  async #textFor(
+    sessionId: string,
+    work: (link: McpConnection, caller: Caller) => Promise<ToolResult>,
+  ): Promise<string> {
+    const { signal } = new AbortController();
+    const caller: Caller = { sessionId, signal, progress() {}, elicit: async () => ({ action: 'decline' }) };
+    const { text, isError, images = [] } = await this.#use(signal, (link) => work(link, caller));
+    if (isError) throw new TroupeError('invalid_params', `${this.declared.name}: ${text}`);
+    return images.length > 0 ? `${text}\n[Its images are left out.]` : text;
+  }
+
+  async #elicit(
+    spec: Spec,
+    { sessionId, runId, callId: toolCallId }: ToolContext,
+    request: unknown,
+    signal: AbortSignal,
+  ): Promise<ElicitResult> {
+    const { elicit } = await import('./elicitation.ts');
+    const [session, { name }] = [this.host.sessions.find(sessionId), this.declared];
+    const hide = (text: string): string => redact(text, this.#secrets(spec)).toWellFormed();
+    if (!session?.run || signal.aborted) return { action: 'cancel' };
+    if (session.run.authority.unattended) {
+      const asked = oneLine(hide(String(Object(request).message)), limits.previewLength);
+      const text = `There is nobody to ask, so this question of the MCP server "${name}" was declined: ${asked}`;
+      session.transcript.append({ type: 'notice', text, runId });
+      return { action: 'decline' };
+    }
+    return elicit(name, request, (asked) => {
+      const questions = asked.map((it) => ({
+        ...it,
+        question: hide(it.question),
+        choices: it.choices?.map(hide),
+      }));
+      return session.interactions.ask(
+        { kind: 'question', options: { questions } },
+        { runId, toolCallId },
+        signal,
+      );
     });
-    if (--this.#calls === 0) this.#send({ type: 'calls.ended' });
-    // Tools that this call has added belong in the very next request.
-    await within(limits.mcpWaitMs, this.#listing, signal);
-    return { ...result, text: hide(result.text) };
   }
 
   #secrets(spec: Spec): string[] {

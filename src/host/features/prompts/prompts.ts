@@ -69,6 +69,10 @@ export class Prompts implements Feature {
   constructor(
     private readonly host: HostCore,
     private readonly hooks: Hooks,
+    private readonly mcp: {
+      commands(project: Project): Promise<CommandSummary[]>;
+      command(project: Project, name: string, args: string): Invocation | undefined;
+    },
   ) {
     this.#library = host.environment.trust.library;
   }
@@ -131,6 +135,7 @@ export class Prompts implements Feature {
       if (findPrompt<{ name: string }>([...commands, ...skills], handler.name)) continue;
       commands.push({ ...handler, allowedTools: [], source: handler.path ? 'extension' : 'builtin' });
     }
+    commands.push(...(await this.mcp.commands(project)));
     return {
       commands: commands.sort(byName),
       issues: issues.map(({ path, message }) => ({ path, message })),
@@ -228,7 +233,7 @@ export class Prompts implements Feature {
     const fromFile = this.#findFile(project, name, args);
     if (fromFile) return fromFile;
     const handler = findPrompt(await this.#handlers(project), name);
-    return handler && this.invoke(handler, project, args);
+    return handler ? this.invoke(handler, project, args) : this.mcp.command(project, name, args);
   }
 
   #findFile(project: Project, name: string, args: string): FromFile | undefined {

@@ -45,7 +45,11 @@ export function Questions({ questions, asker, respond }: Props): ReactNode {
       </div>
       <div className="prompt-answers">
         <ActionButton action={() => respond({ kind: 'cancel' })}>{declineLabel}</ActionButton>
-        <button type="submit" className="primary" disabled={answers.some(({ length }) => length === 0)}>
+        <button
+          type="submit"
+          className="primary"
+          disabled={answers.some(({ length }, at) => length === 0 && !questions[at]?.optional)}
+        >
           Answer
         </button>
       </div>
@@ -69,7 +73,7 @@ function Field({
   return (
     <fieldset>
       <legend className="verbatim">{visible(question.question)}</legend>
-      {choices.map(({ value: choice }) => (
+      {choices.map(({ value: choice, label }) => (
         <label key={choice}>
           <input
             type={multiple ? 'checkbox' : 'radio'}
@@ -77,7 +81,7 @@ function Field({
             checked={picked.includes(choice)}
             onChange={({ target }) => pick(choice, target.checked)}
           />
-          {visible(choice)}
+          {visible(label)}
         </label>
       ))}
       <input
