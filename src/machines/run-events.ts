@@ -69,7 +69,7 @@ export type RunMachineEvent =
       /** Nobody can be asked about a loop. */
       unattended?: boolean;
     }
-  | ({ type: 'check.ended' } & CheckEnd & Pick<Due, 'hasStopHooks'>)
+  | ({ type: 'check.ended' } & CheckEnd & Pick<Finish, 'hasStopHooks'>)
   // `objection` is why a Stop hook wants the model to go on.
   | { type: 'hooks.answered'; objection?: string; steered: boolean; maxIterations: number; result: Result }
   | { type: 'loop.allowed'; advice?: string }
