@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
-import { connectClient, ensureClient, type ProductClient } from '../client/node.ts';
+import { startAndConnect } from '../client/local.ts';
+import { connectClient, type ProductClient } from '../client/node.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
 import type { HostChoice } from './hosting/host-choice.ts';
@@ -16,7 +17,7 @@ export async function withClient<Result>(
   clientInfo: ClientInfo = { name: 'troupe-cli' },
 ): Promise<Result> {
   const client = await (options.ssh === undefined
-    ? ensureClient({ profile: options.profile, clientInfo, env: process.env })
+    ? startAndConnect({ profile: options.profile, clientInfo, env: process.env })
     : connectClient({ transport: sshTransport(options), clientInfo }));
   try {
     return await work(client);

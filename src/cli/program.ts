@@ -14,6 +14,7 @@ import { declareRemote, declareSsh } from './commands/remote.ts';
 import { declareRoot, joinPrompt } from './commands/root.ts';
 import { declareSessions } from './commands/sessions.ts';
 import { aimHintsAt } from './hosting/hint.ts';
+import { checkVariableNames } from './variables.ts';
 
 /** Parses the arguments and runs their command, whose code is loaded only then. */
 export async function runCommand(args: string[]): Promise<void> {
@@ -23,11 +24,14 @@ export async function runCommand(args: string[]): Promise<void> {
 export function createProgram(): Command {
   const program = new Command('troupe')
     .description('A coding agent whose work outlives the terminal.')
-    .usage('[options]\n       troupe -p "prompt" [options]\n       troupe <command>')
+    .usage('["prompt"] [options]\n       troupe -p "prompt" [options]\n       troupe <command>')
     .version(build.version)
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see what it takes.')
-    .hook('preAction', (_, command) => aimHintsAt(command.optsWithGlobals()))
+    .hook('preAction', (_, command) => {
+      aimHintsAt(command.optsWithGlobals());
+      checkVariableNames(process.env, command.optsWithGlobals());
+    })
     .exitOverride();
 
   program

@@ -1,10 +1,8 @@
 import { spawn } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { TroupeError } from '../contract/errors.ts';
+import { variableKeys, variableOf } from '../contract/variables.ts';
 import type { ProfilePaths, StartReport } from '../transport/profile.ts';
-
-/** One client's choices, which a Host that it happens to start must not make for everyone. */
-const choices = ['TROUPE_PROVIDER', 'TROUPE_MODEL', 'TROUPE_EFFORT', 'TROUPE_PERMISSION_MODE'];
 
 /** Spawns a daemon that outlives this process. Resolves once it listens, and rejects with its own error. */
 export function launch(paths: ProfilePaths, keepChoices: boolean, deadline: AbortSignal): Promise<void> {
@@ -14,7 +12,8 @@ export function launch(paths: ProfilePaths, keepChoices: boolean, deadline: Abor
     TROUPE_HOME: paths.homeDir,
     TROUPE_PROFILE: paths.profile,
   };
-  if (!keepChoices) for (const name of choices) delete env[name];
+  // They are one client's choices, which a Host that it happens to start must not make for everyone.
+  if (!keepChoices) for (const key of variableKeys) delete env[variableOf(key)];
   const child = spawn(process.execPath, [script], {
     cwd: '/',
     env,

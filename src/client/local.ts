@@ -1,4 +1,5 @@
 import { TroupeError } from '../contract/errors.ts';
+import { readVariable, variableKeys, variableOf } from '../contract/variables.ts';
 import { type ProfileOptions, profilePaths } from '../transport/profile.ts';
 import { connectClient as connectRemote, type ConnectOptions as RemoteOptions } from './connect.ts';
 import type { ClientOptions } from './core.ts';
@@ -16,10 +17,25 @@ export async function connectClient(options: ConnectOptions = {}): Promise<Produ
 }
 
 /** Connects to this Device's Host. It starts one if none runs, and replaces an idle one of an older build. */
-export async function ensureClient(options: EnsureOptions = {}): Promise<ProductClient> {
+export function ensureClient(options: EnsureOptions = {}): Promise<ProductClient> {
+  return startAndConnect(options, () => {
+    const names = variableKeys.filter((key) => readVariable(key, process.env) !== undefined).map(variableOf);
+    if (names.length === 0) return;
+    process.emitWarning(
+      `The Host that was started for this program does not take ${names.join(', ')}. Give a Session its own settings, or set them for \`troupe daemon restart\`.`,
+    );
+  });
+}
+
+/** For a caller that deals with the `TROUPE_` variables itself. */
+export async function startAndConnect(
+  options: EnsureOptions,
+  onStarted?: () => void,
+): Promise<ProductClient> {
   const paths = profilePaths(options);
   for (let tries = 1; ; tries++) {
-    const { status } = await startHost(paths);
+    const { status, started } = await startHost(paths);
+    if (started) onStarted?.();
     try {
       return await openClient(profileTransport(paths), options);
     } catch (error) {

@@ -9,6 +9,8 @@ import type { SessionHandle } from './undo/restores.ts';
 export interface MessageDraft {
   text: string;
   imageIds: string[];
+  /** The check of the Input that it was taken back from. */
+  until?: string;
 }
 
 export interface OutgoingMessage extends MessageDraft {
@@ -30,9 +32,10 @@ export function messageFrom(
   returned?: OutgoingMessage,
   steers?: string,
 ): OutgoingMessage {
-  const { text, imageIds } = draft;
-  const isRepeat = returned?.text === text && returned.imageIds.join() === imageIds.join();
-  return { inputId: isRepeat ? returned.inputId : newId(), text, imageIds, steers };
+  const { text, imageIds, until } = draft;
+  const isRepeat =
+    returned?.text === text && returned.until === until && returned.imageIds.join() === imageIds.join();
+  return { inputId: isRepeat ? returned.inputId : newId(), text, imageIds, steers, until };
 }
 
 /** The command, if the draft is a `!command`. */
@@ -42,11 +45,11 @@ export function shellCommandOf({ text, imageIds }: MessageDraft): string | undef
 
 export function submitInput(
   { client, sessionId }: SessionHandle,
-  { inputId, text, steers }: OutgoingMessage,
+  { inputId, text, steers, until }: OutgoingMessage,
   attachments?: Image[],
 ): Promise<InputReceipt> {
   const delivery = steers ? { delivery: 'steer' as const, targetRunId: steers } : {};
-  return client.inputs.submit({ sessionId, inputId, text, attachments, ...delivery });
+  return client.inputs.submit({ sessionId, inputId, text, attachments, until, ...delivery });
 }
 
 export async function startShellCommand(

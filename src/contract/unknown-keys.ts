@@ -52,7 +52,7 @@ function fits(option: z.core.$ZodType, value: object, union: z.core.$ZodUnionDef
 }
 
 /** The known name that is a typo away, if one is. */
-function nearName(name: string, known: readonly string[]): string | undefined {
+export function nearName(name: string, known: readonly string[]): string | undefined {
   const letters = (it: string): string => it.toLowerCase().replace(/[^a-z]/g, '');
   const match = closestMatch(letters(name), known.map(letters), { maxDistance: name.length > 3 ? 2 : 1 });
   return known.find((it) => letters(it) === match);

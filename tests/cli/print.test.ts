@@ -113,7 +113,7 @@ describe('a job', () => {
     );
     const { code, stdout, stderr } = await cli.run(['-p', 'go', '--permission-mode', 'ask']);
     expect({ code, stdout }).toEqual({ code: 0, stdout: 'ok\n' });
-    expect(stderr).toContain('--permission-mode accept-edits');
+    expect(stderr).toContain("pass --allow 'Edit(/");
     expect(stderr).toContain('unanswered: Which one?');
     expect(stderr).not.toContain('\x1b');
     expect(cli.has('no\x1b[2J')).toBe(false);

@@ -29,15 +29,15 @@ function asking(options: object): Interaction {
 }
 
 test.each([
-  [offering('site', 'https://a.test'), /Rejected a connection.*add "https:\/\/a.test" to sandboxSites in/],
+  [offering('site', 'https://a.test'), /Rejected a connection.*pass --allow 'WebFetch\(domain:a.test\)'/],
   [offering('port', '5432'), /add 5432 to sandboxPorts in/],
   [offering('variable', 'NPM_TOKEN'), /Rejected bash.*add "NPM_TOKEN" to sandboxEnv in/],
   [offering('unsandboxed', 'npm i'), /add "npm i" to execPolicy.unsandboxed in/],
   [
     { ...offering('site', 'https://a.test'), subject: 'tool_call', toolName: 'web_fetch' },
-    /grant "https:\/\/a.test" for good.*--permission-mode full-access/,
+    /pass --allow 'WebFetch\(domain:a.test\)'/,
   ],
-  [offering('read', '/p/.env'), /To allow it, grant "\/p\/.env" for good/],
+  [{ ...offering('read', '/p/.env'), path: '/p/.env' }, /pass --allow 'Read\(\/\/p\/.env\)'\.$/],
   [keep, /a.json, b.bin was undone. To bring it back: troupe sessions redo s a.json b.bin$/],
 ])('with no terminal, -p rejects and names the way out: %#', async (options, words) => {
   const said: unknown[] = [];

@@ -145,8 +145,9 @@ export class ToolCallActor {
       const tool = this.tool ?? (await this.run.toolset.findLoaded(this.#entry.tool.name));
       const guards = approval || this.#hooked ? [] : this.#hooksFor('PreToolUse');
       const blocked = tool && guards.length > 0 && (await this.#askGuards(guards, tool, signal));
-      if (blocked) return { type: 'call.refused', reason: blocked };
-      const verdict = await check(this.run, this.#entry, tool, approval, signal, this.#hooked);
+      const verdict: Awaited<ReturnType<typeof check>> = blocked
+        ? { reason: blocked }
+        : await check(this.run, this.#entry, tool, approval, signal, this.#hooked);
       if ('prompt' in verdict) {
         this.#shownDiff = verdict.shownDiff;
         return { type: 'gate.asked', prompt: verdict.prompt };

@@ -6,6 +6,7 @@ import type { ProductClient } from '../../client/node.ts';
 import { build } from '../../contract/build.ts';
 import { type PermissionMode, permissionModes } from '../../contract/settings.ts';
 import { settingsFrom } from '../print/session.ts';
+import { requireHostVariables } from '../variables.ts';
 import { invalid } from './errors.ts';
 import { EditorSession } from './mirror.ts';
 import { Turn } from './turn.ts';
@@ -47,6 +48,7 @@ export class Bridge {
     if (!isAbsolute(request.cwd)) throw invalid(`cwd must be an absolute path, and is ${request.cwd}.`);
     const settings = settingsFrom({}, process.env);
     const { projectId } = await this.client.projects.register(request.cwd);
+    await requireHostVariables(this.client, {}, async () => projectId);
     const { id: sessionId } = await this.client.sessions.create({ projectId, settings });
     return { sessionId, ...(await this.load({ ...request, sessionId }, editor)) };
   }

@@ -17,6 +17,18 @@ export const maxCost = [
 /** For an option that may be repeated. */
 export const collect = (value: string, all: string[] = []): string[] => [...all, value];
 
+export const maxTurns = ['--max-turns <count>', 'fail a Run that needs more replies from the model'] as const;
+export const allow = [
+  '--allow <rule>',
+  'allow this for the job, such as "Bash(npm test:*)"; may be repeated',
+  collect,
+] as const;
+export const addDir = [
+  '--add-dir <dir>',
+  "let the job's file tools work in this folder too; may be repeated",
+  collect,
+] as const;
+
 /** A command's code: it takes the options, then the arguments. */
 type Handler = (options: never, ...args: never[]) => Promise<void>;
 

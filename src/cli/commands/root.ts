@@ -1,10 +1,14 @@
 import { type Command, Option } from 'commander';
 import { efforts, permissionModes } from '../../contract/settings.ts';
+import { nearName } from '../../contract/unknown-keys.ts';
 import type { PrintOptions } from '../print/print.ts';
-import { maxCost, profile, wait } from './declare.ts';
+import { addDir, allow, collect, maxCost, maxTurns, profile, wait } from './declare.ts';
 
 /** These may also stand before a command. */
 const shared = ['profile', 'ssh', 'sshTroupe'];
+
+/** These belong to one job, which the terminal UI is not. */
+const jobOnly = ['json', 'allow', 'addDir', 'image', 'outputSchema'];
 
 /** What `troupe` does with no command. */
 export function declareRoot(program: Command): void {
@@ -29,7 +33,12 @@ export function declareRoot(program: Command): void {
     .option('--effort <level>', efforts.join(', '))
     .option('--permission-mode <mode>', permissionModes.join(', '))
     .option('--until <command>', 'work until that command passes, such as "npm test"')
+    .option(...maxTurns)
     .option(...maxCost)
+    .option(...allow)
+    .option(...addDir)
+    .option('--image <file>', 'send an image with the prompt; may be repeated', collect)
+    .option('--output-schema <file>', 'answer with JSON that meets the JSON Schema in that file')
     .option(...wait)
     .option('--json', "print JSON Lines, which end with the Run's result")
     .option(...profile)
@@ -39,12 +48,26 @@ export function declareRoot(program: Command): void {
     .action(async (options: PrintOptions) => {
       const words = program.args;
       if (options.prompt !== undefined) return (await import('../print/print.ts')).print(options, words);
-      if (words[0])
-        program.error(`error: unknown command ${JSON.stringify(words[0])}. For a prompt, use -p.`);
-      if (options.json) program.error('error: --json goes with -p "prompt".');
+      refuseUnknownCommand(program, words);
+      const flag = program.options.find(
+        (it) => jobOnly.includes(it.attributeName()) && it.attributeName() in options,
+      );
+      if (flag) program.error(`error: ${flag.long} goes with -p "prompt".`);
       if (options.wait) program.error('error: --wait goes with -p "prompt". The terminal UI always waits.');
-      await (await import('../tui/tui.ts')).tui(options);
+      await (await import('../tui/tui.ts')).tui(options, words.join(' '));
     });
+}
+
+/** A bare word may be a slip, or another program's command, and must not be paid for as a prompt. */
+function refuseUnknownCommand(program: Command, words: string[]): void {
+  const [first = ''] = words;
+  const followsDashes = process.argv.at(-words.length - 1) === '--';
+  if (!/^[\w:-]+$/.test(first) || followsDashes) return;
+  const near = nearName(first, ['help', ...program.commands.map((command) => command.name())]);
+  const guess = near ? ` Did you mean "${near}"?` : '';
+  program.error(
+    `error: unknown command "${first}".${guess} For a prompt, quote a sentence, put -- before it, or use -p.`,
+  );
 }
 
 /** A prompt may start with a dash, as a list does. Its spaces show that it is no flag. */

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { permissionModes } from '../../contract/settings.ts';
-import { collect, declare, json, maxCost, wait } from './declare.ts';
+import { addDir, allow, collect, declare, json, maxCost, maxTurns, wait } from './declare.ts';
 
 export function declareSessions(sessions: Command): void {
   const load = () => import('../sessions/sessions.ts');
@@ -35,7 +35,10 @@ export function declareSessions(sessions: Command): void {
     .option('--provider <name>', 'see `troupe auth list`')
     .option('--model <name>', "by default, the Session's")
     .option('--permission-mode <mode>', permissionModes.join(', '))
+    .option(...maxTurns)
     .option(...maxCost)
+    .option(...allow)
+    .option(...addDir)
     .option(...wait)
     .option('--json', "print JSON Lines, which end with the Run's result");
   declare(sessions, 'search', 'find plain text in conversations', load)

@@ -3,20 +3,23 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TroupeError } from '../../contract/errors.ts';
+import { hostKeys, type VariableKey } from '../../contract/variables.ts';
 import { type ProfilePaths, profilePaths, readDescriptor } from '../../transport/profile.ts';
 import { type CommonOptions, directoryHere, withClient } from '../connect.ts';
 import { note, write } from '../output.ts';
+import { requireHostVariables } from '../variables.ts';
 import { hint } from './hint.ts';
 
 export async function web(options: CommonOptions & { open: boolean; session?: string }): Promise<void> {
   const { profile, session } = options;
-  const route = await withClient(
-    options,
-    async (client): Promise<Record<string, string>> =>
-      session
-        ? { session: (await client.sessions.read(session)).id }
-        : { dir: await directoryHere(client, options) },
-  );
+  const route = await withClient(options, async (client): Promise<Record<string, string>> => {
+    // The page makes its own Sessions, so a limit holds only if the Host has it.
+    const keys: VariableKey[] = [...hostKeys, 'maxIterations', 'maxCostUsd'];
+    await requireHostVariables(client, options, async () => undefined, keys);
+    return session
+      ? { session: (await client.sessions.read(session)).id }
+      : { dir: await directoryHere(client, options) };
+  });
   const show = async (link: string, folder: string): Promise<void> => {
     await write(`${link}\n`);
     if (options.open) await openBrowser(folder, link);

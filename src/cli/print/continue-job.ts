@@ -21,7 +21,8 @@ export class ContinueJob extends Job {
     const first = await this.watch.next();
     const continues = first.runs.at(-1)?.runId;
     if (!continues) throw new TroupeError('conflict', whyNotContinue(first, continues) as string);
-    const intent = { sessionId, runId: continues, requestId: randomUUID(), ...presence };
+    const { allow, addDirs } = this.extras;
+    const intent = { sessionId, runId: continues, requestId: randomUUID(), allow, addDirs, ...presence };
     this.started = insist(() => client.runs.continue(intent));
     const { runId } = await this.started;
     return this.followRun({ type: 'continued', sessionId, runId, continues }, first.head, first);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type {
   GrantSuggestion,
   Interaction,
@@ -9,9 +10,8 @@ import { somePaths } from '../../contract/worktree.ts';
 import { hint, shellWord } from '../hosting/hint.ts';
 import type { Printer } from './printers.ts';
 
-/** The settings that allow for good what a command's grant of each kind would. */
+/** The settings for the kinds of grant that no `--allow` stands for. */
 const settings: Partial<Record<GrantSuggestion['kind'], string>> = {
-  site: 'sandboxSites',
   port: 'sandboxPorts',
   variable: 'sandboxEnv',
   unsandboxed: 'execPolicy.unsandboxed',
@@ -62,12 +62,9 @@ export async function decline(
   const modes =
     mode === 'ask' && !isUnkept ? 'accept-edits (for work in this directory) or full-access' : 'full-access';
   const what = subject === 'connection' ? 'a connection' : toolName;
-  // No setting opens one file, or one site to `web_fetch`, but a grant for good holds here too.
-  const narrow = grantSuggestions.find(({ kind }) => kind === 'read' || kind === 'site');
-  const grant = narrow ? `grant "${narrow.label}" for good when you are asked at a terminal, or ` : '';
   const way = interaction.options.inEveryMode
     ? 'change that file'
-    : (settingsFor(interaction.options) ?? `${grant}pass --permission-mode ${modes}`);
+    : (!isUnkept && narrowWay(interaction.options, mode)) || `pass --permission-mode ${modes}`;
   const text =
     subject !== 'plan'
       ? `Rejected ${what}, with no terminal to ask at. ${reason} To allow it, ${way}.`
@@ -82,13 +79,42 @@ export async function decline(
   };
 }
 
-/** Of several sites or prefixes the first will do, but a command needs each of its variables. */
-function settingsFor({ subject, grantSuggestions }: PermissionOptions): string | undefined {
+/** The flags that would allow no more than this call, and the settings for what no flag allows. */
+function narrowWay(options: PermissionOptions, mode: PermissionMode): string {
+  const flags = rulesFor(options).map((rule) => `--allow ${shellWord(rule)}`);
+  const { path, reason } = options;
+  const folder = options.grantSuggestions.find(({ kind }) => kind === 'read' || kind === 'edit');
+  const opensFolder =
+    folder &&
+    reason === `${path} is outside the Project.` &&
+    (folder.kind === 'read' || mode !== 'ask') &&
+    folder.value !== path &&
+    existsSync(folder.value);
+  const wider = opensFolder ? `, or --add-dir ${shellWord(folder.value)} for that whole folder` : '';
+  const steps = [flags.length > 0 && `pass ${flags.join(' ')}${wider}`, settingsFor(options)];
+  return steps.filter(Boolean).join(', and ');
+}
+
+function rulesFor({ grantSuggestions, path, reason, input }: PermissionOptions): string[] {
+  const rules = grantSuggestions.flatMap(({ kind, value }) => {
+    if (kind === 'site') return `WebFetch(domain:${new URL(value).hostname})`;
+    if (kind === 'command') return `Bash(${value}:*)`;
+    if (kind === 'tool') return /^mcp__[^*]+$/.test(value) ? value : [];
+    if (kind !== 'read' && kind !== 'edit') return [];
+    const pattern = (path ?? value).replace(/[*?[\]\\]/g, '\\$&');
+    return `${kind === 'read' ? 'Read' : 'Edit'}(/${pattern}${path ? '' : '/**'})`;
+  });
+  // A program such as `rm` is too broad to be offered whole, but one plain use of it can be allowed.
+  const { command } = Object(input);
+  const isPlain =
+    reason.startsWith('No rule or grant allows') && /^[\w./@:=+-]+( [\w./@:=+-]+)*$/.test(command);
+  return rules.length === 0 && isPlain ? [`Bash(${command})`] : [...new Set(rules)];
+}
+
+/** Of several prefixes the first will do, but a command needs each of its variables. */
+function settingsFor({ grantSuggestions }: PermissionOptions): string | undefined {
   const steps = Object.entries(settings).flatMap(([kind, key]) => {
-    // The sandbox's sites are not those of `web_fetch`.
-    const offered = grantSuggestions.filter(
-      (it) => it.kind === kind && (kind !== 'site' || subject === 'connection'),
-    );
+    const offered = grantSuggestions.filter((it) => it.kind === kind);
     const values = (kind === 'variable' ? offered : offered.slice(0, 1)).map(({ value }) =>
       kind === 'port' ? value : JSON.stringify(value),
     );

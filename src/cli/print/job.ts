@@ -8,10 +8,11 @@ import { limits } from '../../contract/limits.ts';
 import type { Presence } from '../../contract/methods/declare.ts';
 import { hasEnded, type Run, resetAtOf } from '../../contract/run.ts';
 import type { View } from '../../contract/view.ts';
-import { Interrupted } from '../exit.ts';
+import { exitCodeOf, exitCodes, Interrupted } from '../exit.ts';
 import { keyboard } from '../terminal.ts';
 import { insist, isPending, takeBack, waitsAs } from '../waiting.ts';
 import { decline } from './decline.ts';
+import type { InputExtras } from './input.ts';
 import type { Printer, Report } from './printers.ts';
 import { Transcript } from './transcript.ts';
 import { Watch } from './watch.ts';
@@ -33,7 +34,7 @@ export class Job {
     private readonly report: Printer,
     /** Whether the Host may wait for a usage limit to reset, which can take hours. */
     waitForReset = false,
-    private readonly until?: string,
+    protected readonly extras: InputExtras = {},
   ) {
     this.presence = { waitForReset, unattended: !keyboard() };
   }
@@ -47,6 +48,12 @@ export class Job {
     ]);
   }
 
+  /** Whether the Host turned the Input down, so that nothing of it is stored. */
+  async wasRefused(): Promise<boolean> {
+    const isRefusal = (error: unknown): boolean => exitCodeOf(error) === exitCodes.usage;
+    return this.submitted?.then(() => false, isRefusal) ?? false;
+  }
+
   /** Takes the Input back if it still waits, and else stops its Run. `run` then sees the end. */
   async stop(): Promise<void> {
     if (!this.submitted) throw new Interrupted();
@@ -54,10 +61,10 @@ export class Job {
   }
 
   protected async follow(text: string): Promise<Run> {
-    const { client, sessionId, inputId, watch, presence, until } = this;
+    const { client, sessionId, inputId, watch, presence, extras } = this;
     const first = await watch.next();
     // `after_run` gives the Input a Run of its own, where the default would join another client's.
-    const input = { sessionId, inputId, text, delivery: 'after_run', until, ...presence } as const;
+    const input = { sessionId, inputId, text, delivery: 'after_run', ...extras, ...presence } as const;
     this.submitted = insist(() => client.inputs.submit(input));
     const { runId, view: start } = await this.awaitTurn(await this.submitted, first);
     return this.followRun({ type: 'started', sessionId, inputId, runId }, first.head, start);
@@ -76,9 +83,10 @@ export class Job {
     let retryAt: number | undefined;
     let state = '';
     for (let view = start; ; view = await watch.next()) {
-      for await (const step of transcript.stepsTo(view)) await report(step);
       const run =
         view.runs.find((candidate) => candidate.runId === runId) ?? (await this.runOlderThan(view, runId));
+      for await (const step of transcript.stepsTo(view))
+        await report(step.type === 'text' && run?.hasOutputSchema ? { ...step, isAside: true } : step);
       if (run && pathOf(run.state) !== state) {
         state = pathOf(run.state);
         await report({ type: 'state', state });

@@ -10,12 +10,13 @@ import { note, safeLine } from '../output.ts';
 import { readStdin } from '../stdin.ts';
 import { whereTheWorkIs } from '../worktree.ts';
 import { ContinueJob } from './continue-job.ts';
+import { extrasFrom, type InputOptions, inFlagsWords, rightsAsFlags } from './input.ts';
 import { Job } from './job.ts';
 import { createTextPrinter, jsonPrinter } from './printers.ts';
-import { openSession, type SessionOptions, settingsFrom, untilFrom } from './session.ts';
+import { openSession, settingsFrom } from './session.ts';
 import { runStoppably } from './signals.ts';
 
-export interface PrintOptions extends CommonOptions, SessionOptions {
+export interface PrintOptions extends CommonOptions, InputOptions {
   /** `true` where the flag came with no text. */
   prompt?: string | true;
 }
@@ -39,17 +40,27 @@ async function doJob(
 ): Promise<void> {
   const report = options.json ? jsonPrinter : createTextPrinter();
   const commandFor = (sessionId: string): string =>
-    hint(`sessions continue ${shellWord(sessionId)}${options.wait ? ' --wait' : ''}`);
+    hint(
+      `sessions continue ${shellWord(sessionId)}${options.wait ? ' --wait' : ''}${rightsAsFlags(options)}`,
+    );
   let session: Session | undefined;
   try {
     const settings = settingsFrom(options, process.env);
-    const until = untilFrom(options);
+    const extras = await extrasFrom(options);
     const text = await readText();
     const { run, spent } = await withClient(options, async (client) => {
       await refuseSlashCommand(client, text, () => sessionOrProject(client, options));
       const sessionId = await openSession(client, options, settings);
       session = await client.sessions.read(sessionId);
-      const run = await runStoppably(new Kind(client, sessionId, report, options.wait === true, until), text);
+      const job = new Kind(client, sessionId, report, options.wait === true, extras);
+      const run = await runStoppably(job, text).catch(async (error) => {
+        // A refused Input leaves no empty Session for `--continue` to find.
+        if (options.session === undefined && !options.continue && (await job.wasRefused())) {
+          session = undefined;
+          await client.sessions.delete(sessionId).catch(() => {});
+        }
+        throw inFlagsWords(error, options);
+      });
       return { run, spent: options.json ? await spentBy(client, run) : undefined };
     });
     const { sessionId, runId, phase, result, error, receipt } = run;
@@ -60,7 +71,10 @@ async function doJob(
       runId,
       phase,
       result,
+      output: result?.output,
       error,
+      denied: receipt?.denied ?? [],
+      moreDenied: receipt?.moreDenied,
       receipt,
       ...spent,
       continueCommand,

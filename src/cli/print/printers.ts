@@ -2,6 +2,7 @@ import { describeReceipt, isWorrying } from '../../client/receipt.ts';
 import { cardLines } from '../../client/undo/wording.ts';
 import { localTime } from '../../contract/duration.ts';
 import { limits } from '../../contract/limits.ts';
+import type { Receipt } from '../../contract/receipt.ts';
 import type { Run } from '../../contract/run.ts';
 import type { Worktree } from '../../contract/session.ts';
 import type { Statistics } from '../../contract/statistics.ts';
@@ -13,6 +14,8 @@ import type { Step } from './transcript.ts';
 /** All that `-p` reports. With `--json` each is a line. */
 export type Report =
   | Step
+  /** Where the answer is the result's `output`, no reply is. */
+  | (Extract<Step, { type: 'text' }> & { isAside: true })
   | { type: 'started'; sessionId: string; inputId: string; runId: string }
   /** In place of `started`, for `sessions continue`. */
   | { type: 'continued'; sessionId: string; runId: string; continues: string }
@@ -25,10 +28,11 @@ export type Report =
   | { type: 'asking'; requestId: string }
   /** The command fails, with no result to give. */
   | { type: 'error'; code: string; message: string; continueCommand?: string }
-  | ({ type: 'result'; continueCommand?: string; worktree?: Worktree } & Pick<
-      Run,
-      'sessionId' | 'runId' | 'phase' | 'result' | 'error' | 'receipt'
+  | ({ type: 'result'; continueCommand?: string; worktree?: Worktree; output?: unknown } & Pick<
+      Receipt,
+      'denied' | 'moreDenied'
     > &
+      Pick<Run, 'sessionId' | 'runId' | 'phase' | 'result' | 'error' | 'receipt'> &
       Partial<Pick<Statistics, 'usage' | 'cost'>>);
 
 export type Printer = (report: Report) => Promise<unknown>;
@@ -49,6 +53,8 @@ export function createTextPrinter(): Printer {
   }
 
   return async (report) => {
+    if ('isAside' in report) return;
+    if (report.type === 'result' && report.output !== undefined) await writeJson(report.output);
     if (report.type === 'text') {
       if (last && last.itemId !== report.itemId && !isMidReply) await endLine();
       isMidReply = false;

@@ -4,55 +4,64 @@ import { TroupeError } from '../../contract/errors.ts';
 import { relocateCommand } from '../../contract/moved.ts';
 import type { Session } from '../../contract/session.ts';
 import { checkCommand, type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
+import { readVariable, type SessionKey, sessionKeys, variableOf } from '../../contract/variables.ts';
 import { type CommonOptions, registerHere } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
 import { findProvider } from '../providers.ts';
 import { keyboard } from '../terminal.ts';
+import { requireHostVariables } from '../variables.ts';
 
-const sources = {
-  provider: ['--provider', 'TROUPE_PROVIDER'],
-  model: ['--model', 'TROUPE_MODEL'],
-  effort: ['--effort', 'TROUPE_EFFORT'],
-  permissionMode: ['--permission-mode', 'TROUPE_PERMISSION_MODE'],
+/** The settings that have a flag: its name, and the option that holds its text. */
+const flagged = {
+  provider: ['--provider', 'provider'],
+  model: ['--model', 'model'],
+  effort: ['--effort', 'effort'],
+  permissionMode: ['--permission-mode', 'permissionMode'],
+  maxIterations: ['--max-turns', 'maxTurns'],
+  maxCostUsd: ['--max-cost', 'maxCost'],
 } as const;
-type Setting = keyof typeof sources;
+type Flagged = keyof typeof flagged;
 
-export interface SessionOptions extends CommonOptions, Partial<Record<Setting, string>> {
+const advice: Partial<Record<SessionKey, string>> = {
+  maxIterations: 'Give a whole number above 0, such as 20.',
+  maxCostUsd: 'Give a number of dollars above 0, such as 2.50.',
+};
+
+export interface SessionOptions extends CommonOptions, Partial<Record<(typeof flagged)[Flagged][1], string>> {
   continue?: boolean;
   session?: string;
   worktree?: boolean;
   wait?: boolean;
-  maxCost?: string;
   until?: string;
 }
 
 /** What the flags, or else the variables, ask of the Session. This machine's variables say nothing of another's Host. */
 export function settingsFrom(flags: SessionOptions, env: Env): SettingsOverrides {
-  const variable = (key: Setting): string | undefined =>
-    (flags.ssh === undefined && env[sources[key][1]]?.trim()) || undefined;
+  const given = new Map<SessionKey, { value: unknown; source: string }>();
+  for (const key of flags.ssh === undefined ? sessionKeys : []) {
+    const value = readVariable(key, env);
+    if (value !== undefined) given.set(key, { value, source: variableOf(key) });
+  }
   // A model belongs to the provider it was named for.
-  const replacesProvider = flags.provider && variable('provider') && flags.provider !== variable('provider');
-  const given = (Object.keys(sources) as Setting[])
-    .map((key) => [key, flags[key] ?? (key === 'model' && replacesProvider ? undefined : variable(key))])
-    .filter(([, value]) => value !== undefined);
-  const { data, error } = settingsOverrides.safeParse(Object.fromEntries(given));
-  if (data) return { ...data, ...budgetFrom(flags) };
-  const key = error.issues[0]?.path[0] as Setting;
-  throw usageError(`${sources[key][flags[key] === undefined ? 1 : 0]}: ${error.issues[0]?.message}`);
+  if (flags.provider && (given.get('provider')?.value ?? flags.provider) !== flags.provider)
+    given.delete('model');
+  for (const key of Object.keys(flagged) as Flagged[]) {
+    const [source, option] = flagged[key];
+    const text = flags[option];
+    if (text !== undefined) given.set(key, { value: key in advice ? Number(text) : text, source });
+  }
+  const values = [...given].map(([key, { value }]) => [key, value]);
+  const { data, error } = settingsOverrides.safeParse(Object.fromEntries(values));
+  if (data) return data;
+  const key = error.issues[0]?.path[0] as SessionKey;
+  throw usageError(`${given.get(key)?.source}: ${advice[key] ?? error.issues[0]?.message}`);
 }
 
 export function untilFrom({ until }: SessionOptions): string | undefined {
   const { data, error } = checkCommand.optional().safeParse(until);
   if (error) throw usageError(`--until: ${error.issues[0]?.message}`);
   return data;
-}
-
-function budgetFrom({ maxCost }: SessionOptions): SettingsOverrides {
-  if (maxCost === undefined) return {};
-  const { data } = settingsOverrides.safeParse({ maxCostUsd: Number(maxCost) });
-  if (data) return data;
-  throw usageError('--max-cost: Give a number of dollars above 0, such as 2.50.');
 }
 
 /** The id of the Session to work in, which by then has these settings and a provider. */
@@ -67,10 +76,12 @@ export async function openSession(
       registerHere(client, options),
       requireProvider(client, settings, options),
     ]);
+    await requireHostVariables(client, options, async () => projectId);
     return (await client.sessions.create({ projectId, settings, title, worktree: options.worktree })).id;
   }
 
   const sessionId = options.session ?? (await latestHere(client, options)).id;
+  await requireHostVariables(client, options, async () => (await client.sessions.read(sessionId)).projectId);
   const old = await client.sessions.getSettings(sessionId);
   await requireProvider(client, { ...old, ...settings }, options);
   if (Object.keys(settings).length > 0) {

@@ -12,6 +12,7 @@ const againToQuit = 'Press Ctrl-C again to quit, or Ctrl-D to detach.';
 /** Gives a key to the first that wants it: a menu, the completions, a prompt, the App, the editor. */
 export function onKey(app: App, key: Key): void {
   if (key.name !== 'ctrl+c') app.hint = '';
+  if (app.editor.draft.text === '') app.outgoing.forgetCheck();
   const isTaken =
     app.menu?.press(key) ||
     complete(app, key) ||
@@ -75,7 +76,7 @@ function act(app: App, { name }: Key): boolean {
   }
 }
 
-function submit(app: App): void {
+export function submit(app: App): void {
   // Judged by what the person sees, so a folded paste that starts with `!` or `/` is only text.
   const seen = app.editor.draft.text;
   if (!seen.trim()) return;

@@ -9,6 +9,7 @@ import {
 } from '../../client/sending.ts';
 import type { SessionHandle } from '../../client/undo/restores.ts';
 import type { InputReceipt } from '../../contract/input.ts';
+import { safeLine } from '../output.ts';
 import type { Editor } from './editor/editor.ts';
 import type { Shown } from './shown.ts';
 
@@ -17,6 +18,7 @@ interface Sender {
   readonly client: ProductClient;
   readonly shown: Shown;
   readonly editor: Editor;
+  hint: string;
   attempt(work: () => unknown): void;
 }
 
@@ -24,6 +26,8 @@ interface Sender {
 export class Outgoing {
   /** The last message that came back. */
   private returned?: OutgoingMessage;
+  /** The check of the Input that is back in the editor. */
+  private until?: string;
 
   constructor(private readonly app: Sender) {}
 
@@ -50,10 +54,18 @@ export class Outgoing {
       ({ delivery, attachments }) => delivery !== 'steer' && !attachments?.length,
     );
     if (!last) return false;
-    app.attempt(async () =>
-      app.editor.restore((await app.client.inputs.withdraw(last.sessionId, last.inputId)).text),
-    );
+    app.attempt(async () => {
+      const { text, until } = await app.client.inputs.withdraw(last.sessionId, last.inputId);
+      app.editor.restore(text);
+      this.until = until;
+      if (until) app.hint = safeLine(`It keeps its check: ${until}`);
+    });
     return true;
+  }
+
+  /** The editor was emptied, so what is typed next is a new message. */
+  forgetCheck(): void {
+    this.until = undefined;
   }
 
   /** Whether there was a Run to stop. */
@@ -74,8 +86,9 @@ export class Outgoing {
   ): Promise<void> {
     const { client, shown, editor } = this.app;
     const session = { client, sessionId: shown.id };
-    const message = messageFrom({ text, imageIds: [] }, this.returned, steers);
+    const message = messageFrom({ text, imageIds: [], until: this.until }, this.returned, steers);
     this.returned = undefined;
+    this.forgetCheck();
     const writeIfLive = async (): Promise<InputReceipt | undefined> => {
       if (shown.status !== 'live') throw new Error('The Session is out of reach.');
       return write(session, message);
@@ -84,6 +97,7 @@ export class Outgoing {
     const failure = await deliver(session, message, writeIfLive, 'hand_back');
     if (!failure) return;
     this.returned = failure.returned;
+    this.until = message.until;
     editor.restore(text);
     throw new Error(failure.reason);
   }

@@ -2,7 +2,7 @@ import type { ProductClient } from '../../client/node.ts';
 import type { CommonOptions } from '../connect.ts';
 import type { SessionOptions } from '../print/session.ts';
 import { App } from './app.ts';
-import { onKey } from './bindings.ts';
+import { onKey, submit } from './bindings.ts';
 import { frameOf } from './draw/frame.ts';
 import { completeCommand } from './face.ts';
 import { Keyboard } from './keyboard.ts';
@@ -19,6 +19,7 @@ export async function run(
   client: ProductClient,
   options: CommonOptions & SessionOptions,
   sessionId: string,
+  prompt: string,
 ): Promise<void> {
   const app = new App(client, options, () => screen.invalidate(), completeCommand);
   const screen = openScreen((size) => frameOf(app, size));
@@ -46,6 +47,10 @@ export async function run(
   process.stdout.on('resize', onResize);
   keyboard.take();
   screen.start();
+  if (prompt.trim()) {
+    app.editor.restore(prompt);
+    submit(app);
+  }
   const way = await app.left.finally(() => {
     clearInterval(ticking);
     clearTimeout(resizing);

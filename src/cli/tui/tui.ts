@@ -3,8 +3,8 @@ import { type CommonOptions, withClient } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { openSession, type SessionOptions, settingsFrom, untilFrom } from '../print/session.ts';
 
-/** Plain `troupe`: the terminal UI, until the person detaches or quits. */
-export async function tui(options: CommonOptions & SessionOptions): Promise<void> {
+/** Plain `troupe`: the terminal UI, until the person detaches or quits. `prompt` is sent as if it were typed. */
+export async function tui(options: CommonOptions & SessionOptions, prompt = ''): Promise<void> {
   const until = untilFrom(options);
   const settings = { ...settingsFrom(options, process.env), ...(until && { until }) };
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
@@ -19,7 +19,7 @@ export async function tui(options: CommonOptions & SessionOptions): Promise<void
     async (client) => {
       const sessionId = await openSession(client, options, settings);
       const { run } = await loadScreen();
-      await run(client, options, sessionId);
+      await run(client, options, sessionId, prompt);
     },
     identity,
   );

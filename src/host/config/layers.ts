@@ -1,27 +1,9 @@
-import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { type Config, type ConfigInput, type ExecRules, execRules } from '../../contract/config.ts';
 import { configError } from '../../contract/errors.ts';
 import { isRecord } from '../../contract/json.ts';
+import { readVariable, variableKeys, variableOf } from '../../contract/variables.ts';
 import { type Json, validate } from './validate.ts';
-
-const [text, number, boolean] = [z.string(), z.coerce.number(), z.stringbool()];
-
-/** The keys that a variable can set, and how its text is read. */
-const scalars = {
-  provider: text,
-  model: text,
-  effort: text,
-  planModeEffort: text,
-  permissionMode: text,
-  maxIterations: number,
-  maxCostUsd: number,
-  compactionThreshold: number,
-  shell: text,
-  sandbox: text,
-  sandboxNetwork: boolean,
-  listen: text,
-} satisfies Partial<Record<keyof Config, z.ZodType>>;
 
 /** They decide where requests go and who may connect, so no repository sets them. */
 const hostOnly = ['providers', 'listen', 'allowedOrigins', 'trustedProjectRoots'] satisfies (keyof Config)[];
@@ -63,19 +45,14 @@ export function withProject(user: Json, project: Json, file: string): Json {
   return { ...covered, ...Object.fromEntries(lists), ...hooks, execPolicy };
 }
 
-export function variableOf(key: string): string {
-  return `TROUPE_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
-}
-
 export function fromEnvironment(env: Env): Json {
   const layer: Json = {};
-  for (const [key, reader] of Object.entries(scalars)) {
-    const variable = variableOf(key);
-    const given = env[variable]?.trim();
-    if (!given) continue;
-    layer[key] = reader.safeParse(given).data ?? given;
+  for (const key of variableKeys) {
+    const given = readVariable(key, env);
+    if (given === undefined) continue;
+    layer[key] = given;
     validate(layer, ({ cause }) =>
-      configError(`${variable}, in the environment that the Host started with, is wrong. ${cause}`),
+      configError(`${variableOf(key)}, in the environment that the Host started with, is wrong. ${cause}`),
     );
   }
   return layer;

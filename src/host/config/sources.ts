@@ -1,7 +1,7 @@
 import { valueAt } from '../../contract/config.ts';
 import { isRecord } from '../../contract/json.ts';
 import type { Result } from '../../contract/methods/table.ts';
-import { variableOf } from './layers.ts';
+import { variableOf } from '../../contract/variables.ts';
 import type { Json } from './validate.ts';
 
 type Entry = Result<'config.readEffective'>['entries'][number];

@@ -16,15 +16,16 @@ export function judgeConnection(
   const isCaught = (rule: ToolRule): boolean => kind === 'site' && isOfSite(rule, new URL(value));
   const denial = deny.find(isCaught);
   if (denial) return refuse(`the rule ${denial.text} in ${denial.source} denies it`);
-  if (!asking.some(isCaught) && (policy.mode === 'full-access' || isAllowed(destination, policy)))
-    return allow();
+  const askRule = asking.find(isCaught);
+  if (!askRule && (policy.mode === 'full-access' || isAllowed(destination, policy))) return allow();
   const name = nameOf(destination);
   const reason = via
     ? `The command wants to connect to ${via}, which leads to the private address ${name}.`
     : `The command wants to connect to ${name}, which has not been allowed.`;
   return ask(call, policy, {
     subject: 'connection',
-    reason,
+    reason: askRule ? `${reason} It matches the ask rule ${askRule.text} in ${askRule.source}.` : reason,
+    ...(askRule && { inEveryMode: true }),
     suggestions: [{ kind, value, label: `Connect to ${name}` }],
     needsPerson: kind === 'port' || isPrivate(new URL(value).hostname),
   });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { newId } from '../../../client/new-id.ts';
 import type { Image } from '../../../contract/index.ts';
 
-const content = z.object({ text: z.string(), imageIds: z.array(z.string()) });
+const content = z.object({ text: z.string(), imageIds: z.array(z.string()), until: z.string().optional() });
 const message = content.extend({ inputId: z.string(), steers: z.string().optional() });
 
 const saved = content.extend({
@@ -58,11 +58,12 @@ export class Draft {
   }
 
   /** Goes before what is being typed, which stays. */
-  putBack(text: string, imageIds: string[]): void {
+  putBack(text: string, imageIds: string[], until?: string): void {
     const now = this.#snapshot;
     this.change({
       text: [text, now.text].filter(Boolean).join('\n\n'),
       imageIds: [...imageIds, ...now.imageIds],
+      until: until ?? now.until,
     });
   }
 

@@ -13,6 +13,7 @@ import { imageTypes } from '../../../contract/common.ts';
 import type { Settings } from '../../../contract/index.ts';
 import { ActionButton } from '../action-button.tsx';
 import { surely, usePane } from '../pane.ts';
+import { visible } from '../text/visible.ts';
 import { Picture } from '../transcript/attachments.tsx';
 import { useCompletion } from './completion.tsx';
 import { attach } from './images.ts';
@@ -33,7 +34,7 @@ interface Props {
 export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Props): ReactNode => {
   const pane = usePane();
   const { client, sessionId, draft, attempt, focusEditor } = pane;
-  const { text, imageIds, isUnsaved } = useSyncExternalStore(draft.subscribe, draft.getSnapshot);
+  const { text, imageIds, until, isUnsaved } = useSyncExternalStore(draft.subscribe, draft.getSnapshot);
   const picker = useRef<HTMLInputElement>(null);
   const completion = useCompletion(text, projectId);
   const isEmpty = !/\S/.test(text) && imageIds.length === 0;
@@ -130,6 +131,17 @@ export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Pro
         >
           + Image
         </button>
+        {until && (
+          <button
+            type="button"
+            className="quiet clipped"
+            title="This message's Run works until this passes. Click to end that."
+            aria-label={`Send this message without the check ${until}`}
+            onClick={() => draft.change({ until: undefined })}
+          >
+            ✕ until: {visible(until)}
+          </button>
+        )}
         {settings && <SettingsBar settings={settings} />}
         <div className="editor-send">
           {runId && (

@@ -15,11 +15,11 @@ export const Queue = memo(({ queue, runId }: { queue: InputSummary[]; runId?: st
   const onTheirWay = sent.filter(({ inputId }) => !queue.some((input) => input.inputId === inputId));
 
   async function withdraw(inputId: string, steers?: string): Promise<void> {
-    const { text, attachments } = await surely(pane, () => client.inputs.withdraw(sessionId, inputId));
+    const { text, attachments, until } = await surely(pane, () => client.inputs.withdraw(sessionId, inputId));
     const imageIds = await draft.keepImages(attachments);
     pane.focusEditor();
-    if (steers) void pane.attempt(() => send(pane, { inputId: newId(), text, imageIds, steers }));
-    else draft.putBack(text, imageIds);
+    if (steers) void pane.attempt(() => send(pane, { inputId: newId(), text, imageIds, steers, until }));
+    else draft.putBack(text, imageIds, until);
   }
 
   if (queue.length + onTheirWay.length === 0) return null;

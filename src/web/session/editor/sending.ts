@@ -20,7 +20,7 @@ export async function sendDraft(pane: Pane, steers?: string): Promise<void> {
   const draft = pane.draft.getSnapshot();
   if (!/\S/.test(draft.text) && draft.imageIds.length === 0) return;
   const sending = send(pane, messageFrom(draft, draft.returned, steers));
-  pane.draft.change({ text: '', imageIds: [], returned: undefined });
+  pane.draft.change({ text: '', imageIds: [], until: undefined, returned: undefined });
   await sending;
 }
 
@@ -39,7 +39,7 @@ export async function settleEarlier(pane: Pane): Promise<void> {
 /** Ends with the message either safe with the Host or back in the editor. */
 async function watch(
   { draft }: Pane,
-  { inputId, text, imageIds }: OutgoingMessage,
+  { inputId, text, imageIds, until }: OutgoingMessage,
   delivery: () => Promise<Undelivered | undefined>,
 ): Promise<void> {
   draft.watched.add(inputId);
@@ -50,19 +50,19 @@ async function watch(
   if (!sent.some((other) => other.inputId === inputId)) return;
   draft.change({ sent: sent.filter((other) => other.inputId !== inputId) });
   if (!failure) return draft.dropImages(imageIds);
-  draft.putBack(text, imageIds);
+  draft.putBack(text, imageIds, until);
   draft.change({ returned: failure.returned });
   throw new Error(failure.reason);
 }
 
 async function write(pane: Pane, message: OutgoingMessage): Promise<InputReceipt | undefined> {
-  const { inputId, text, imageIds, steers } = message;
+  const { inputId, text, imageIds, steers, until } = message;
   const command = shellCommandOf(message);
   if (command) return startShellCommand(pane, inputId, command);
   const line = imageIds.length === 0 ? slashLineOf(text) : undefined;
   if (line && (await startBuiltIn(pane, message, line))) return undefined;
-  // With images or as a steer it is a plain Input, whose `/name` the Host expands all the same.
-  if (line && !line.isBuiltIn && !steers) return executeOwn(pane, inputId, line);
+  // With images, with a check or as a steer it is a plain Input, whose `/name` the Host expands all the same.
+  if (line && !line.isBuiltIn && !steers && !until) return executeOwn(pane, inputId, line);
   return submitInput(pane, message, await Promise.all(imageIds.map((id) => pane.draft.readImage(id))));
 }
 

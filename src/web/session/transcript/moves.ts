@@ -41,7 +41,12 @@ export async function fork(pane: Pane, item: Item): Promise<void> {
 
 export async function retry(pane: Pane, item: Item): Promise<void> {
   const content = await contentOf(pane, item);
-  const input = { sessionId: await forkAt(pane, item, true), inputId: newId(), ...content };
+  const input = {
+    sessionId: await forkAt(pane, item, true),
+    inputId: newId(),
+    until: item.until,
+    ...content,
+  };
   await surely(pane, () => pane.client.inputs.submit(input));
   pane.openSession(input.sessionId);
 }
@@ -92,5 +97,5 @@ async function puttingBack(pane: Pane, item: Item): Promise<() => Promise<void>>
   const { text, attachments } = item.tool
     ? { text: typedCommand(item) ?? '', attachments: [] }
     : await contentOf(pane, item);
-  return async () => pane.draft.putBack(text, await pane.draft.keepImages(attachments));
+  return async () => pane.draft.putBack(text, await pane.draft.keepImages(attachments), item.until);
 }
