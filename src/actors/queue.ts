@@ -116,14 +116,17 @@ export class Queue {
 
   /** Adds the Inputs to the history, and returns the grants that their skills give that Run. */
   deliver(inputs: QueuedInput[], runId: string): Allowance[] {
-    const { transcript, services, project } = this.session;
+    const { id: sessionId, transcript, services, project } = this.session;
     if (inputs.some(isCommand)) this.#commandRunId = runId;
     return inputs.flatMap(({ actor, row, authority }) => {
       const content = { text: '', ...row.content };
       // A skill's file, or the trust in it, may have changed while the Input was queued, so it is read again.
       // If the file is gone, the text from when the Input was sent is used.
-      const fresh = row.isFromFile ? services.expand(project, content.text, authority.env) : undefined;
-      if (fresh) content.expansion = fresh.text;
+      const fresh = row.isFromFile
+        ? services.expand(project, content.text, authority.env, sessionId)
+        : undefined;
+      if (fresh)
+        Object.assign(content, { expansion: fresh.text, inserts: fresh.inserts, runWith: fresh.runWith });
       const { inputId, until } = row.input;
       const { id } = transcript.append({ type: 'user', inputId, runId, ...content, ...(until && { until }) });
       actor.send({ type: 'input.delivered', runId, entryId: id });

@@ -1,6 +1,7 @@
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
 import type { Env } from '../contract/common.ts';
 import type { Config, ExecRules } from '../contract/config.ts';
+import type { Expansion } from '../contract/entry.ts';
 import type { HookName } from '../contract/hooks.ts';
 import type { Project } from '../contract/session.ts';
 import type { Settings, SettingsOverrides } from '../contract/settings.ts';
@@ -95,7 +96,8 @@ export interface Services {
     project: Project,
     line: string,
     env: Env | undefined,
-  ): { text: string; grants: Allowance[] } | undefined;
+    sessionId: string,
+  ): (Expansion & { grants: Allowance[] }) | undefined;
   /** The hooks of that name in the order of their turns, and a sentence for each module that is broken. */
   hooks(project: Project, name: HookName): Promise<{ hooks: Hook[]; broken: string[] }>;
   /** The shell hooks in force. A skill's count only in a Session that has used it. */

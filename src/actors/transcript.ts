@@ -6,6 +6,7 @@ import { contextEntries } from '../store/queries.ts';
 import { ContextImages, type ContextOptions, type ModelContext } from './context-images.ts';
 import type { Feed } from './feed.ts';
 import type { Journal } from './journal.ts';
+import { withInserts } from './run/inserts.ts';
 import { maskDepth, masked } from './run/masking.ts';
 import type { Services } from './services.ts';
 
@@ -74,7 +75,7 @@ export class Transcript {
       this.#entries = new Map(entries.map((entry) => [entry.id, entry]));
     }
     const depth = maskDepth(entries);
-    return entries.map((entry) => {
+    return withInserts(entries).map((entry) => {
       const shown = entry.depth <= depth ? masked(entry) : entry;
       if (shown !== entry) this.#entries.set(entry.id, shown);
       return shown;

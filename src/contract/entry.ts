@@ -4,6 +4,7 @@ import type { Item } from './item.ts';
 import { limits } from './limits.ts';
 import type { ProviderData } from './model.ts';
 import { pathsInPatch } from './patch.ts';
+import type { Effort } from './settings.ts';
 import type { ToolState } from './statistics.ts';
 import { head, oneLine } from './text.ts';
 
@@ -35,6 +36,22 @@ export interface ToolUse {
   outside?: { title: string };
   /** The Host made this call, as its Run's check. */
   check?: boolean;
+  /** The Host made this call for one of that entry's `inserts`. */
+  fills?: string;
+}
+
+/** A file to add to a text; or a command whose output takes its place, where `earlier` places only look like it. */
+export type Insert = { path: string } | { command: string; earlier: number };
+
+/** What a skill's or command's file asks of the Run that takes it. */
+export interface FileRequests {
+  inserts?: Insert[];
+  /** As the file names them. Only a trusted one may choose another provider. */
+  runWith?: { model?: string; effort?: Effort; isTrusted: boolean };
+}
+
+export interface Expansion extends FileRequests {
+  text: string;
 }
 
 /** What an entry says, apart from its place in the tree. */
@@ -42,7 +59,7 @@ export type EntryContent = {
   text: string;
   runId?: string;
 } & ( // An Input, or else a message `from` an agent or to one.
-  | {
+  | ({
       type: 'user';
       inputId?: string;
       from?: string;
@@ -51,10 +68,16 @@ export type EntryContent = {
       /** What the `UserPromptSubmit` hooks said of it. No model reads one that they blocked. */
       screened?: 'passed' | 'blocked';
       until?: string;
-    }
+    } & FileRequests)
   | { type: 'assistant' | 'thinking'; origin: Origin; providerData?: ProviderData; partial?: boolean }
   // A call and its result (`text`) are one entry, so nothing can part them. A person's own call, or a check, has no origin.
-  | { type: 'tool'; origin?: Origin; providerData?: ProviderData; tool: ToolUse; attachments?: Attachment[] }
+  | ({
+      type: 'tool';
+      origin?: Origin;
+      providerData?: ProviderData;
+      tool: ToolUse;
+      attachments?: Attachment[];
+    } & FileRequests)
   // The model reads none of these, unless it has `toModel`: the Host's words for it, in place of `text`.
   // From one with `masksToDepth` on, the model gets stubs for the tool output down to that depth.
   | {

@@ -472,6 +472,8 @@ export const limits = {
   importsPerFile: 500,
   /** Folders of rules may be links, and so loops. Past this depth nothing is looked for. */
   ruleFolderDepth: 8,
+  /** Each command and `@file` in a skill or command is a tool call. A file with more is refused when it is called. */
+  promptInserts: 50,
   /** Parsed files are kept in memory. Past it all are forgotten, and read again as they are needed. */
   promptCacheBytes: 32 * MiB,
   /** The Agent Skills format's own. Past it a description is cut. */

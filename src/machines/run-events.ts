@@ -52,6 +52,7 @@ export type RunMachineEvent =
   | { type: 'trust.settled' }
   // `rechosen`: the provider or model that was failing, or that a fallback stood in for, is no longer the Session's.
   | { type: 'context.prepared'; underPressure: boolean; rechosen?: boolean; next?: NextWork }
+  | { type: 'inserts.needed'; tools: string[][] }
   | { type: 'until.added'; commands: string[] }
   | ({ type: 'request.replied'; tools: string[][]; steered: boolean } & Finish)
   | ({ type: 'request.cut' } & CutReply)

@@ -213,6 +213,10 @@ export const runMachine = setup({
               { guard: 'shouldCompact', target: 'compacting', actions: ['followChoice', 'countCompaction'] },
               { target: 'requesting', actions: 'followChoice' },
             ],
+            'inserts.needed': {
+              target: 'usingTools',
+              actions: assign({ pendingTools: ({ event }) => event.tools }),
+            },
             'until.added': {
               actions: assign({
                 until: ({ context, event }) => [...(context.until ?? []), ...event.commands],
@@ -349,7 +353,7 @@ export const runMachine = setup({
           ...untilRetry,
         },
         usingTools: {
-          description: "Tools run in the model's order, reads side by side.",
+          description: "The model's calls run in order, reads side by side. So do a skill's commands.",
           entry: startTools,
           on: {
             'tool.ended': [

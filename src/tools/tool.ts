@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Env, Image } from '../contract/common.ts';
 import type { Config } from '../contract/config.ts';
+import type { FileRequests } from '../contract/entry.ts';
 import type { Grant, InteractionResponse, Question } from '../contract/interaction.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
 import type { SandboxObservation } from '../contract/statistics.ts';
@@ -135,7 +136,7 @@ export interface ToolContext extends Workspace {
   progress(text: string): void;
 }
 
-export interface ToolResult {
+export interface ToolResult extends FileRequests {
   /** What the model reads. Past `limits.toolResultLength` the Host cuts it, and keeps it whole in a file. */
   text: string;
   isError?: boolean;

@@ -92,7 +92,7 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
     sessionId: scope.id,
     purpose: 'primary',
     model,
-    effort: (planMode && settings.planModeEffort) || settings.effort,
+    effort: run.choice.effort || (planMode && settings.planModeEffort) || settings.effort,
     system: systemPrompt({
       workDir: project.workDir,
       worktree: project.worktree,

@@ -1,5 +1,6 @@
 import { configError } from '../../contract/errors.ts';
 import type { ModelFailure } from '../../contract/model.ts';
+import type { Settings } from '../../contract/settings.ts';
 import type { RequestRecord } from '../../contract/statistics.ts';
 import { unlessAborted } from '../../contract/waits.ts';
 import { ownModel, type Provider } from '../../providers/catalog.ts';
@@ -18,7 +19,10 @@ export interface Route {
   obstacle?: ModelFailure;
 }
 
-type RouteSource = Omit<RunIdentity<Scope>, 'runId'>;
+/** What a skill's or command's file has chosen for one Run, over the Session's settings. */
+export type RunChoice = Partial<Pick<Settings, 'provider' | 'model' | 'effort'>>;
+
+type RouteSource = Omit<RunIdentity<Scope>, 'runId'> & { choice?: RunChoice };
 
 interface Choice {
   provider: string;
@@ -81,7 +85,7 @@ export function isOutside(run: RouteSource, index: number): boolean {
 }
 
 function choiceOf(run: RouteSource, index: number): Choice & Pick<Route, 'fallback'> {
-  const { provider, model } = run.session.settings.current();
+  const { provider, model } = run.choice?.model ? run.choice : run.session.settings.current();
   if (!provider) {
     throw configError('No provider is chosen. Set "provider" in config.json, or give --provider.');
   }

@@ -4,7 +4,7 @@ import type { Allowance } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 import type { Requests } from './requests.ts';
-import type { Route } from './route.ts';
+import type { Route, RunChoice } from './route.ts';
 import type { Toolset } from './toolset.ts';
 
 /** What a Run's steps and tool calls know of it. */
@@ -14,6 +14,7 @@ export interface RunScope extends RunIdentity<Scope> {
   readonly toolset: Toolset;
   /** What it may do without asking, beyond the stored grants. Its agents get none of these. */
   readonly grants: Allowance[];
+  readonly choice: RunChoice;
   /** Where its requests go now. */
   route(): Route;
   send(event: RunMachineEvent): void;

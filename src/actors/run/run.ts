@@ -23,7 +23,7 @@ import type { HandOver } from './hand-over.ts';
 import { loopAnswerToEvent, loopPrompt } from './loops.ts';
 import * as notices from './notices.ts';
 import { Requests } from './requests.ts';
-import { fallbacksOf, type Route, routeOf } from './route.ts';
+import { fallbacksOf, type Route, type RunChoice, routeOf } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 import { Steps } from './steps.ts';
 import { Toolset } from './toolset.ts';
@@ -95,6 +95,7 @@ export class RunActor implements RunScope {
   readonly toolset = new Toolset(this);
   readonly parentRunIds: string[];
   readonly grants: Allowance[];
+  readonly choice: RunChoice = {};
   readonly workflow: WorkflowRunner | undefined;
   readonly #steps: Steps;
   readonly #actor: Actor<typeof runMachine>;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Origin, ToolEntry } from '../../contract/entry.ts';
+import type { Entry, Origin, ToolEntry } from '../../contract/entry.ts';
 import { extended } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { type ModelFailure, type ModelRequest, type ReplyPart, textOf } from '../../contract/model.ts';
@@ -20,6 +20,7 @@ import { mendWorktree } from '../worktree.ts';
 import { Checks } from './checks.ts';
 import { Compaction } from './compaction.ts';
 import type { HandOver } from './hand-over.ts';
+import { callsFor } from './inserts.ts';
 import { Loops } from './loops.ts';
 import { notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf, isOutside } from './route.ts';
@@ -35,6 +36,8 @@ export class Steps {
   readonly loops = new Loops();
   readonly checks: Checks;
   readonly #compaction: Compaction;
+  /** The entries of the skills and commands that it has acted on. */
+  readonly #heeded = new Set<string>();
   /** What the Session had chosen at the last request, which a fallback may stand in for. */
   #chosen: { provider?: string; model?: string } | undefined;
   #drafts: Drafts | undefined;
@@ -75,6 +78,10 @@ export class Steps {
     const screening = beforeRequest(this.run, iterations === 0, signal);
     const error = screening && (await screening);
     if (error) return { type: 'step.failed', error };
+    const entries = await session.transcript.entries();
+    signal.throwIfAborted();
+    const inserts = entries.flatMap((entry) => (entry.runId === runId ? this.#heed(entry, context) : []));
+    if (inserts.length > 0) return { type: 'inserts.needed', tools: this.calls.inGroups(inserts) };
     const { provider, model } = session.settings.current();
     const hasChanged = provider !== this.#chosen?.provider || model !== this.#chosen?.model;
     const rechosen = hasChanged && (route > 0 || outage !== undefined);
@@ -142,6 +149,31 @@ export class Steps {
     const all = [...until, ...commands];
     this.checks.announce(all);
     return all;
+  }
+
+  /** Does what a skill's or command's file asks of the Run, and gives the ids of the calls that this takes. */
+  #heed(entry: Entry, { iterations }: RunContext): string[] {
+    const isCommand = entry.type === 'user' && entry.expansion !== undefined && entry.screened !== 'blocked';
+    if (!isCommand && !(entry.type === 'tool' && (entry.inserts || entry.runWith))) return [];
+    if (this.#heeded.has(entry.id)) return [];
+    this.#heeded.add(entry.id);
+    const { session, runId, authority, grants, choice } = this.run;
+    const { services, project, settings, transcript } = session;
+    // Its `allowed-tools` may have been agreed to since the Run took it, at the question of trust.
+    if (isCommand && iterations === 0)
+      grants.push(...(services.expand(project, entry.text, authority.env, session.id)?.grants ?? []));
+    const { model: name, effort, isTrusted = false } = entry.runWith ?? {};
+    if (effort) choice.effort = effort;
+    if (name) {
+      const now = settings.current();
+      // A lease covers only the providers that it was asked for.
+      const from = { isTrusted: isTrusted && !authority.bound, env: authority.env };
+      const { provider = now.provider, model, notice } = services.environment.modelInFile(name, now, from);
+      if (model) Object.assign(choice, { provider, model });
+      const text = notice ?? (model && `This turn uses ${model}, as the file asks.`);
+      if (text) transcript.append({ type: 'notice', text, runId });
+    }
+    return callsFor(entry).map((call) => this.calls.add(call));
   }
 
   async #ask(prepared: Prepared, signal: AbortSignal): Promise<RunMachineEvent> {

@@ -157,8 +157,7 @@ export class ToolCallActor {
         return { type: 'call.refused', reason: verdict.reason };
       }
       const cleared = { ...verdict, shownDiff: this.#shownDiff ?? verdict.shownDiff };
-      // A call that no model made, in a Run that has a model, is the Run's own check.
-      this.#effects = await effectsOf(this.run, verdict, !this.#entry.origin && this.run.kind === 'inputs');
+      this.#effects = await effectsOf(this.run, verdict, this.#entry.tool.check === true);
       return { type: 'gate.allowed', next: (left) => this.#execute(cleared, left) };
     } catch (error) {
       return { type: 'call.refused', reason: `Not run: ${messageOf(error)}` };
@@ -216,7 +215,7 @@ export class ToolCallActor {
     if (result && left.aborted) return undefined;
     const changes = await closing;
     if (!result) return void this.send({ type: 'call.cancelled', reason: String(signal.reason) });
-    const { isError = false, output, images, sandbox, unconfirmed } = result;
+    const { isError = false, output, images, sandbox, unconfirmed, inserts, runWith } = result;
     // Only now, when what the command planted for a hook to run has been taken back.
     const hooks = signal.aborted ? [] : this.#hooksFor(isError ? 'PostToolUseFailure' : 'PostToolUse');
     const added =
@@ -241,6 +240,8 @@ export class ToolCallActor {
     this.#entry = {
       ...this.#entry,
       attachments,
+      ...(inserts && { inserts }),
+      ...(runWith && { runWith }),
       tool: { ...tool, ...card, diff, outputLength: output?.length },
     };
     if (this.#effects) noteResult(run, { callId: id, effects: this.#effects }, result, cleared, recording);

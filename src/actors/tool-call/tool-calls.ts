@@ -8,7 +8,7 @@ import type { RunScope } from '../run/run-scope.ts';
 import { showNotes } from './checkpoint.ts';
 import { ToolCallActor } from './tool-call.ts';
 
-export type NewToolCall = Pick<ToolUse, 'toolId' | 'name' | 'input' | 'inputError' | 'check'> & {
+export type NewToolCall = Pick<ToolUse, 'toolId' | 'name' | 'input' | 'inputError' | 'check' | 'fills'> & {
   providerData?: ProviderData;
 };
 
@@ -39,9 +39,9 @@ export class ToolCalls {
    * Stores a call, as `prepared`, and gives its id. A person's own call, or a check, has no origin.
    * Its slips are mended here, so that all that judges, shows or undoes it sees one spelling.
    */
-  add({ toolId, name, input, inputError, check, providerData }: NewToolCall, origin?: Origin): string {
+  add({ toolId, name, input, inputError, check, fills, providerData }: NewToolCall, origin?: Origin): string {
     const { session, runId } = this.run;
-    const tool: ToolUse = { toolId, name, input, inputError, check, status: 'prepared' };
+    const tool: ToolUse = { toolId, name, input, inputError, check, fills, status: 'prepared' };
     // Neither the store nor a provider would take it back.
     if (isTooDeep(input)) {
       Object.assign(tool, { input: {}, inputError: `They nest deeper than ${limits.jsonDepth} levels.` });

@@ -41,7 +41,10 @@ export async function submit(
     terms = await checkTerms(submission, projectDirOf(session.project), host.environment.hostEnv);
     const found = await find(session.project);
     if (found && 'run' in found) return found;
-    return store(session, found && { text: found.expand(client.greeting?.env), isFromFile: true });
+    return store(
+      session,
+      found && { text: found.expand(client.greeting?.env, sessionId).text, isFromFile: true },
+    );
   });
   if (!('run' in outcome)) return outcome;
 

@@ -25,6 +25,7 @@ const cut = { kind: 'output_limit', message: 'The reply was cut at the output li
 const [lint, tests] = ['./lint', './tests'];
 const inLoop = 'run-in-a-loop';
 const hooked = 'run-with-a-stop-hook';
+const ofCommand = 'run-of-a-command';
 const hourMs = 3_600_000;
 
 function failed(failure: ModelFailure, fallbacks = 0): RunMachineEvent {
@@ -57,6 +58,13 @@ function onlyReplies(event: SampleEvent<typeof runMachine>): boolean {
   return event.type === 'context.prepared' && !event.underPressure;
 }
 
+/** A command's file runs a shell command, and the model then answers at once. */
+function staysWithCommand(event: SampleEvent<typeof runMachine>): boolean {
+  if (event.type === 'tool.ended') return event.confirmed && !event.repeat;
+  if (event.type === 'request.replied') return event.tools.length === 0 && !event.steered;
+  return event.type === 'inserts.needed' || (event.type === 'context.prepared' && !event.underPressure);
+}
+
 export const run: Samples<typeof runMachine> = {
   starts: {
     inputs: { ...begun, kind: 'inputs' },
@@ -64,6 +72,7 @@ export const run: Samples<typeof runMachine> = {
     output: { ...begun, kind: 'inputs', hasOutputSchema: true },
     loop: { ...begun, runId: inLoop, kind: 'inputs' },
     hooked: { ...begun, runId: hooked, kind: 'inputs' },
+    command: { ...begun, runId: ofCommand, kind: 'inputs' },
     tool: { ...begun, kind: 'tool', pendingTools: [['call-1']] },
     compaction: { ...begun, kind: 'compaction' },
     workflow: { ...begun, kind: 'workflow' },
@@ -92,6 +101,7 @@ export const run: Samples<typeof runMachine> = {
     const answered = { type: 'hooks.answered', steered: false, maxIterations, result } as const;
     const objection = 'The changelog has no entry.';
     return [
+      { type: 'inserts.needed', tools: [['call-1']] },
       { type: 'until.added', commands: [tests] },
       { type: 'context.prepared', underPressure: false },
       { type: 'context.prepared', underPressure: true },
@@ -154,10 +164,13 @@ export const run: Samples<typeof runMachine> = {
     const { kind, iterations, route, outage, compactions, shortReplies, until, failedChecks } = context;
     if (context.runId === inLoop) return staysInLoop(context, event);
     if (context.hasOutputSchema) return onlyReplies(event);
+    if (context.runId === ofCommand) return staysWithCommand(event);
     // Checks are not mixed with failures, compactions or tools, since their counters would multiply the snapshots.
     const isAside = ['request.failed', 'request.cut', 'trust.needed'].includes(event.type);
     if (until && (isAside || ('underPressure' in event && event.underPressure))) return false;
     switch (event.type) {
+      case 'inserts.needed':
+        return false;
       case 'until.added':
         return until?.length === 1 && iterations === 1 && !failedChecks && !shortReplies;
       case 'check.ended':

@@ -131,7 +131,12 @@ export const run: Play = {
     }
 
     // Each check waits for its permission, which is where a path decides how it ends.
-    if (kind === 'until') await stage.set({ permissionMode: 'ask' });
+    if (kind === 'until' || kind === 'command') await stage.set({ permissionMode: 'ask' });
+    if (kind === 'command') {
+      mkdirSync(join(stage.workDir, '.troupe/commands'), { recursive: true });
+      const text = has(({ type }) => type === 'inserts.needed') ? '!`./lint`' : 'Work.';
+      writeFileSync(join(stage.workDir, '.troupe/commands/work.md'), text);
+    }
 
     // The hook waits for a script, which is where a path decides how it ends.
     const [begun, verdict] = [join(stage.workDir, 'begun'), join(stage.workDir, 'verdict')];
@@ -142,6 +147,7 @@ export const run: Play = {
     const earlier = new Set(stage.view().runs.map(({ runId }) => runId));
     const unattended = has((it) => it.unattended);
     if (['inputs', 'loop', 'hooked'].includes(kind)) await stage.submit('Work.', { unattended }, owner);
+    else if (kind === 'command') await stage.submit('/work');
     else if (kind === 'until') await stage.submit('Work.', { until: './lint' }, owner);
     else if (kind === 'output') await stage.submit('Work.', { outputSchema: { type: 'integer' } }, owner);
     else if (kind === 'tool') await owner.runs.startTool({ sessionId, inputId: 'task', ...call });
@@ -165,6 +171,7 @@ export const run: Play = {
       causes: {
         'context.prepared': follows,
         'trust.needed': follows,
+        'inserts.needed': follows,
         'until.added': follows,
         'step.failed': follows,
         async 'check.ended'({ command, verdict, steered, maxIterations }, { from }) {
@@ -203,7 +210,8 @@ export const run: Play = {
         'compaction.ended': ({ result }) => model.end(says(result.text)),
         async 'tool.ended'({ confirmed, maxIterations }) {
           await stage.set({ maxIterations });
-          await (confirmed ? tool.end() : lender.disconnect());
+          if (kind === 'command') await answer(allowOnce);
+          else await (confirmed ? tool.end() : lender.disconnect());
         },
         'steer.queued': async () => expect(await steer()).toMatchObject({ state: 'queued' }),
         async 'stop.requested'({ error }, { from }) {

@@ -25,7 +25,7 @@ export const promptHandlers = handle({
     const id = projectId ?? (sessionId && (await storedSession(host, sessionId)).session.projectId);
     if (!id) throw new TroupeError('invalid_params', 'Give a `projectId` or a `sessionId`.');
     const found = await host.features.prompts.require(await storedProject(host, id), name, args);
-    if ('expand' in found) return { text: found.expand(client.greeting?.env) };
+    if ('expand' in found) return { text: found.expand(client.greeting?.env, sessionId).text };
     throw new TroupeError(
       'invalid_params',
       `/${name} is no prompt file, so it has no text until it runs. Use commands.execute.`,

@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import type { Environment } from '../../../actors/services.ts';
 import type { Env } from '../../../contract/common.ts';
+import type { Expansion } from '../../../contract/entry.ts';
 import { TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
@@ -24,18 +25,18 @@ import type { Feature } from '../feature.ts';
 import type { Hooks } from '../hooks/hooks.ts';
 import type { Finding } from '../moving-in/finding.ts';
 import { learnedSkillsDir } from '../profile-folders.ts';
+import { type Call, expand } from './expand.ts';
 import { byName } from './file-cache.ts';
 import { findingsOf } from './findings.ts';
 import type { PromptFolders } from './folders.ts';
 import { init } from './init.ts';
 import { InstructionFiles, type Instructions, quoted, type Reading } from './instructions.ts';
 import type { Library, Prompt } from './library.ts';
-import { commandText, skillText } from './prompt-file.ts';
 import { type CommandHandler, leanReview, review } from './reviews.ts';
 import { allowedToolsOf, findPrompt, grantsOf, skillList, skillTool } from './skill-tool.ts';
 
 interface FromFile {
-  expand(env: Env | undefined): string;
+  expand(env: Env | undefined, sessionId?: string): Expansion;
   grants: Allowance[];
 }
 
@@ -167,11 +168,12 @@ export class Prompts implements Feature {
     project: Project,
     line: string,
     env: Env | undefined,
-  ): { text: string; grants: Allowance[] } | undefined {
+    sessionId: string,
+  ): (Expansion & { grants: Allowance[] }) | undefined {
     try {
       const call = parseLine(line);
       const found = call && this.#findFile(project, ...call);
-      return found && { text: found.expand(env), grants: found.grants };
+      return found && { ...found.expand(env, sessionId), grants: found.grants };
     } catch {
       // The Input was accepted with a text, which stands.
       return undefined;
@@ -238,18 +240,26 @@ export class Prompts implements Feature {
 
   #findFile(project: Project, name: string, args: string): FromFile | undefined {
     const where = this.#promptFolders(project);
-    const expanding = (text: string, grants: Allowance[]): FromFile => ({
-      expand: (env) => this.#clean(text, project, env),
-      grants,
+    const expanding = (prompt: Prompt, kind: Call['kind']): FromFile => ({
+      expand: (env, sessionId) => {
+        const { text, inserts, runWith } = expand(prompt, { kind, args, where, sessionId });
+        const clean = (raw: string): string => this.#clean(raw, project, env);
+        return {
+          text: clean(text),
+          inserts: inserts?.map((it) => ('path' in it ? it : { ...it, command: clean(it.command) })),
+          runWith,
+        };
+      },
+      grants: grantsOf(prompt, kind, where),
     });
     const commands = this.#library.commands(where);
-    const command = findPrompt(commands.items, name);
-    if (command) return expanding(commandText(command.file, args), grantsOf(command, 'command', where));
+    // Codex calls its prompts `/prompts:name`.
+    const command =
+      findPrompt(commands.items, name) ?? findPrompt(commands.items, name.replace(/^prompts:/, ''));
+    if (command) return expanding(command, 'command');
     const skills = this.#library.skills(where);
     const skill = findPrompt(skills.items, name);
-    if (skill?.file.userInvocable) {
-      return expanding(skillText(skill.file, skill.name, args), grantsOf(skill, 'skill', where));
-    }
+    if (skill?.file.userInvocable) return expanding(skill, 'skill');
     const broken = findPrompt([...commands.issues, ...skills.issues], name);
     if (broken) throw new TroupeError('invalid_params', describeIssue(broken), { file: broken.path });
     return undefined;

@@ -12,10 +12,10 @@ import { deniedBy } from '../../../tools/secrets/deny-read.ts';
 import { deniedMessage } from '../../../tools/secrets/hidden-paths.ts';
 import type { Allowance, Workspace } from '../../../tools/tool.ts';
 import { allowanceOf } from './allowed-tools.ts';
+import { expand } from './expand.ts';
 import { readEntries, readPromptText } from './file-cache.ts';
 import { admitter, type PromptFolders } from './folders.ts';
 import type { Prompt } from './library.ts';
-import { skillText } from './prompt-file.ts';
 
 /** Made once, since its descriptor is measured once. Each Run gives it its own skills. */
 const definition = defineTool({
@@ -47,7 +47,9 @@ export function skillTool(skills: Prompt[], where: PromptFolders): typeof defini
       if (skill && file) return { text: page(await readBeside(skill, file, where, context), offset) };
       if (!skill?.file.modelInvocable) return definition.run(input, context);
       context.allow(grantsOf(skill, 'skill', where));
-      return { text: page(skillText(skill.file, skill.name, args), offset) };
+      const expansion = expand(skill, { kind: 'skill', args, where, sessionId: context.rootSessionId });
+      // Its commands run once, with the first page.
+      return { ...(offset === 0 && expansion), text: page(expansion.text, offset) };
     },
   };
 }
@@ -79,7 +81,13 @@ export function allowedToolsOf({ source, path, file }: Prompt, where: PromptFold
 export function grantsOf(prompt: Prompt, kind: 'skill' | 'command', where: PromptFolders): Allowance[] {
   const { file, isTrusted } = prompt;
   if (!isTrusted) return [];
-  const grants = allowedToolsOf(prompt, where).flatMap((entry) => allowanceOf(entry, where.workDir));
+  const grants = allowedToolsOf(prompt, where)
+    .map((entry) =>
+      entry.replace(/\$\{CLAUDE_(SKILL|PROJECT)_DIR\}/g, (_, it) =>
+        it === 'SKILL' ? file.folder : where.workDir,
+      ),
+    )
+    .flatMap((entry) => allowanceOf(entry, where.workDir));
   grants.push({ kind: 'tool', value: skillMark + prompt.path });
   return kind === 'skill' ? [...grants, { kind: 'read', value: file.folder }] : grants;
 }
