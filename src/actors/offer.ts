@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Expansion } from '../contract/entry.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { ValidParams } from '../contract/methods/table.ts';
@@ -11,7 +12,7 @@ import type { SessionActor } from './session.ts';
 export type InputOffer = Omit<ValidParams<'inputs.submit'>, 'sessionId' | 'binding'> & {
   fingerprint?: string;
   /** What the model gets in place of a `text` that names a skill or command. */
-  expansion?: { text: string; isFromFile: boolean };
+  expansion?: Expansion & { isFromFile: boolean };
 };
 
 const titleLength = 80;
@@ -51,7 +52,13 @@ export function offer(session: SessionActor, offered: InputOffer, authority: Aut
     ...presenceOf(authority),
     terms: authority.terms,
     fingerprint,
-    content: { text, attachments, expansion: expansion?.text },
+    content: {
+      text,
+      attachments,
+      expansion: expansion?.text,
+      inserts: expansion?.inserts,
+      runWith: expansion?.runWith,
+    },
     isFromFile: expansion?.isFromFile,
   };
   if (!info.title || info.archived) {

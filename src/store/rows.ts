@@ -1,6 +1,6 @@
 import type { Agent } from '../contract/agent.ts';
 import type { Attachment, Image, StateValue } from '../contract/common.ts';
-import type { Entry, Origin } from '../contract/entry.ts';
+import type { Entry, FileRequests, Origin } from '../contract/entry.ts';
 import type { DurableEvent } from '../contract/events.ts';
 import type { ExitRecord } from '../contract/exit.ts';
 import type { InputSummary } from '../contract/input.ts';
@@ -112,7 +112,7 @@ export interface InputRow extends Presence {
   /** A hash of all that was sent, to tell a repeat from a conflict. */
   fingerprint: string;
   /** The whole of it, while it is queued. */
-  content?: { text: string; attachments?: Attachment[]; expansion?: string };
+  content?: { text: string; attachments?: Attachment[]; expansion?: string } & FileRequests;
   /** Its `expansion` came from a file, which is read again on delivery. */
   isFromFile?: boolean;
 }

@@ -133,11 +133,11 @@ test('each is authorized as its own kind, and runs under its binding', async () 
     },
   });
   for (const [index, method] of [
-    client.commands.execute,
+    (params) => client.commands.execute({ ...params, name: 'explain' }),
     client.review.start,
     client.agents.reviewLean,
   ].entries()) {
-    await client.runs.await((await method({ sessionId, inputId: `${index}`, name: 'explain' })).runId);
+    await client.runs.await((await method({ sessionId, inputId: `${index}` })).runId);
   }
   expect([kinds, resolved]).toEqual(Array(2).fill(['command', 'review', 'agents_lean']));
 });

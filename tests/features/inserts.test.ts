@@ -128,6 +128,14 @@ test('a command that waits for its permission outlives a crash, and runs once', 
   expect(host.lastSaid()).toMatch(/^\(a\)$/);
 });
 
+test('a command that a hook blocks runs nothing', async () => {
+  const { say, client, workDir } = await openProject({ [command]: '!`touch a`' }, free);
+  await client.config.patch({ hooks: { UserPromptSubmit: [{ hooks: [{ command: '! grep -q banned || exit 2' }] }] } });
+  const hasRun = async (line: string) => [(await say(line)).phase, existsSync(join(workDir, 'a'))];
+  expect(await hasRun('/c banned')).toEqual(['failed', false]);
+  expect(await hasRun('/c')).toEqual(['completed', true]);
+});
+
 test('a skill that the model loads does the same, and its model holds for that Run alone', async () => {
   const { say, model, notices } = await openProject(
     {

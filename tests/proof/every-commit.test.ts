@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
+import { saveFile } from '../support/files.ts';
 import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
 import { checkInvariants } from './invariants.ts';
 import { settle, until } from './settle.ts';
@@ -121,6 +122,20 @@ function hooked(world: Embedded, [first, second]: User[]) {
   ];
 }
 
+/** A command whose file runs two shell commands before the model is asked. */
+function command(world: Embedded, [first, second]: User[]) {
+  const effect = () => `!\`echo ${world.evidence.mark('effect')} >> one\``;
+  saveFile(`${world.host.workDir}/.troupe/commands/work.md`, `${effect()} ${effect()}`);
+  const view = () => second.views.get('one')!;
+  const asks = (status: string) => () =>
+    view().interactions.length === 1 && view().items.find(({ tool }) => tool)?.tool?.status === status;
+  return [
+    { act: () => first.callCommand('one', 'work'), until: asks('prepared') },
+    { act: () => second.answer('one'), until: asks('completed') },
+    { act: () => second.answer('one'), until: () => view().runs[0].phase === 'completed' },
+  ];
+}
+
 type Script = (world: Embedded, users: User[], site: string) => { act?(): unknown; until?(): unknown }[];
 type Site = { url: string; world?: Embedded };
 
@@ -162,7 +177,7 @@ async function sweep(script: Script, fault: CommitFault) {
   let commit = 0;
   let whole: Awaited<ReturnType<typeof play>>;
   while (!whole) whole = await play(script, fault, ++commit, site);
-  expect(commit).toBeGreaterThan(15);
+  expect(commit).toBeGreaterThan(script === command ? 6 : 15);
   return whole;
 }
 
@@ -203,3 +218,11 @@ test.for(faults)('nor when %s any commit of shell hooks', { timeout: 240_000 }, 
     { run: { phase: 'completed', sentBack: 1 } },
   ]);
 });
+
+test.for(faults)(
+  "nor when %s any commit of a command's own calls",
+  { timeout: 240_000 },
+  async ([, fault]) => {
+    expect((await sweep(command, fault)).effects).toHaveLength(2);
+  },
+);

@@ -100,6 +100,11 @@ export class User {
     });
   }
 
+  callCommand(sessionId: string, name: string) {
+    const call = this.client.commands.execute({ sessionId, inputId: name, name });
+    return this.#note(call, (accepted) => this.world.evidence.accepted.push(accepted));
+  }
+
   /** As one does who can't tell whether it arrived. */
   submitAgain() {
     return (

@@ -41,10 +41,7 @@ export async function submit(
     terms = await checkTerms(submission, projectDirOf(session.project), host.environment.hostEnv);
     const found = await find(session.project);
     if (found && 'run' in found) return found;
-    return store(
-      session,
-      found && { text: found.expand(client.greeting?.env, sessionId).text, isFromFile: true },
-    );
+    return store(session, found && { ...found.expand(client.greeting?.env, sessionId), isFromFile: true });
   });
   if (!('run' in outcome)) return outcome;
 
