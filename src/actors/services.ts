@@ -3,6 +3,7 @@ import type { Env } from '../contract/common.ts';
 import type { Config, ExecRules } from '../contract/config.ts';
 import type { Expansion } from '../contract/entry.ts';
 import type { HookName } from '../contract/hooks.ts';
+import type { McpOffer } from '../contract/methods/mcp.ts';
 import type { Project } from '../contract/session.ts';
 import type { Settings, SettingsOverrides } from '../contract/settings.ts';
 import type { SessionProject } from '../contract/worktree.ts';
@@ -91,6 +92,11 @@ export interface Services {
   checkpoints: Checkpoints;
   tools: readonly Tool[];
   contributors(): Contributor[];
+  /** The MCP servers in other agents' files that nobody has judged, and where the answer goes. */
+  offeredServers: {
+    waiting(project: Project): Promise<McpOffer[]>;
+    answer(ids: string[], isYes: boolean): void;
+  };
   /** What `/name args` stands for now, if a skill's or command's file gives it. It never throws. */
   expand(
     project: Project,

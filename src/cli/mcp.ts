@@ -5,8 +5,8 @@ import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { McpStatus } from '../contract/methods/mcp.ts';
 import { oneLine } from '../contract/text.ts';
-import { type CommonOptions, projectHere, withClient } from './connect.ts';
-import { hint } from './hosting/hint.ts';
+import { type CommonOptions, projectHere, registerHere, withClient } from './connect.ts';
+import { hint, shellWord } from './hosting/hint.ts';
 import { note, safeLine, writeJson, writeTable } from './output.ts';
 
 interface AddOptions extends CommonOptions {
@@ -25,6 +25,11 @@ export function list(options: CommonOptions): Promise<void> {
     });
     const all = await client.mcp.status(scope);
     await show(options, all);
+    for (const { name, file, state, entry } of await client.mcp.listOffers(scope)) {
+      if (state === 'accepted') continue;
+      note(safeLine(`${name}, in ${file}, is ${state}: ${JSON.stringify(entry)}`));
+      note(`  \`${hint(`mcp accept ${safeLine(shellWord(name))}`)}\` lets it start.`);
+    }
     const paths = scope.projectId ? (await client.projects.readUnagreed(scope.projectId)).paths : [];
     const files = paths.filter((path) => path.endsWith('.json')).join(' and ');
     if (files) note(`What is new in ${files} counts once you agree to it: run \`${hint('trust')}\`.`);
@@ -54,6 +59,32 @@ export function remove(options: CommonOptions, name: string): Promise<void> {
   });
 }
 
+export function accept(options: CommonOptions, names: string[]): Promise<void> {
+  return answerOffers(options, names, true);
+}
+
+export function refuse(options: CommonOptions, names: string[]): Promise<void> {
+  return answerOffers(options, names, false);
+}
+
+function answerOffers(options: CommonOptions, names: string[], accept: boolean): Promise<void> {
+  return withClient(options, async (client) => {
+    const { projectId } = await registerHere(client, options);
+    const all = await client.mcp.listOffers({ projectId });
+    const unknown = names.find((name) => !all.some((it) => it.name === name));
+    const why = `\`${hint('doctor')}\` lists those that are not offered, and why.`;
+    if (unknown)
+      throw new TroupeError('not_found', `No other agent's server "${unknown}" is on offer here. ${why}`);
+    const meant = all.filter(({ name, state }) =>
+      names.length > 0 ? names.includes(name) : state === 'waiting',
+    );
+    if (meant.length === 0) return note(`No server waits for an answer. ${why}`);
+    await client.mcp.answerOffers({ projectId, ids: meant.map(({ id }) => id), accept });
+    for (const { name, file, entry } of meant)
+      note(safeLine(`${accept ? 'Accepted' : 'Refused'} ${name}, in ${file}: ${JSON.stringify(entry)}`));
+  });
+}
+
 export function tools(options: CommonOptions, name?: string): Promise<void> {
   return withClient(options, async (client) => {
     const scope = await scopeHere(client, options);
@@ -72,7 +103,15 @@ export function reload(options: CommonOptions, name?: string): Promise<void> {
 }
 
 async function scopeHere(client: ProductClient, options: CommonOptions): Promise<{ projectId?: string }> {
-  const hasOwn = existsSync('.mcp.json') || existsSync('.troupe/config.json');
+  const files = [
+    '.mcp.json',
+    '.troupe/config.json',
+    '.codex',
+    '.opencode',
+    'opencode.json',
+    'opencode.jsonc',
+  ];
+  const hasOwn = files.some((it) => existsSync(it));
   const project = hasOwn ? await client.projects.register(process.cwd()) : await projectHere(client, options);
   return { projectId: project?.projectId };
 }

@@ -64,6 +64,8 @@ function wordsOf({ subject, toolName, input, diff }: PermissionOptions): Permiss
             no: 'Ignore the change',
           }
         : { title: 'Trust this Project?', yes: 'Trust this Project', no: 'Ignore these files' };
+    case 'mcp_servers':
+      return { title: 'Start these MCP servers?', yes: 'Start them', no: "Don't start them" };
     case 'keep_changes':
       return { title: 'Keep what this command changed?', yes: 'Keep', no: 'Undo' };
     case 'workflow_step':

@@ -88,6 +88,7 @@ function wantedBy({ kind, options }: View['interactions'][number]): string {
     tool_call: `allow ${options.toolName}`,
     connection: 'allow a connection',
     trust: "judge the Project's own files",
+    mcp_servers: "judge other agents' MCP servers",
     plan: 'approve a plan',
     keep_changes: 'keep or undo a change',
     workflow_step: 'approve a step',

@@ -19,7 +19,7 @@ export const grant = grantSuggestion.extend({ projectId: id, sessionId: id.optio
 export type Grant = z.infer<typeof grant>;
 
 const permissionFields = z.object({
-  /** The tool that is called. Where there is none: `trust_project`, `keep_changes` or `workflow_step`. */
+  /** The tool that is called. Where there is none: `trust_project`, `start_mcp_servers`, `keep_changes` or `workflow_step`. */
   toolName: z.string(),
   /** The call's whole input. */
   input: z.unknown(),
@@ -39,9 +39,10 @@ const permissionOptions = z.discriminatedUnion('subject', [
   permissionFields.extend({
     /**
      * A call that waits to begin; a connection by a command that is running, and goes on whatever the answer;
-     * whether a Project's own config counts; or the `plan` whose approval ends plan mode.
+     * whether a Project's own config counts; the `plan` whose approval ends plan mode; or whether to start
+     * the MCP servers of other agents' files.
      */
-    subject: z.enum(['tool_call', 'connection', 'trust', 'plan']),
+    subject: z.enum(['tool_call', 'connection', 'trust', 'plan', 'mcp_servers']),
   }),
   permissionFields.extend({
     /** Whether to keep what a command changed in files that another program will run. */

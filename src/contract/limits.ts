@@ -533,6 +533,8 @@ export const limits = {
   /** A message, or a `.mcp.json`, is parsed whole. Past the first the connection ends; past the second it is `invalid`. */
   mcpMessageBytes: 32 * MiB,
   mcpFileBytes: 1 * MiB,
+  /** Claude Code's `.claude.json` is parsed whole, in a thread. Past it its servers are not offered, which is reported. */
+  claudeFileBytes: 256 * MiB,
   /** Schemas crowd a request. Past this many MCP tools, or this share of the window, they are offered through a search. */
   mcpToolsOffered: 30,
   mcpToolsShare: 0.1,

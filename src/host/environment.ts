@@ -103,6 +103,11 @@ export class HostEnvironment implements Environment {
     return !this.sources.options.only;
   }
 
+  /** A library's Host loads no file of a Project's or of the user's. */
+  get readsOwnFiles(): boolean {
+    return !this.sources.options.only;
+  }
+
   of(project: Project): HostEnvironment {
     return new HostEnvironment(this.sources, this.lastGoodConfig(), project);
   }

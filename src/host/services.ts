@@ -97,6 +97,11 @@ export function createServices(
       only
         ? [() => ({ prompt: only.instructions })]
         : features.all.flatMap((it) => it.contribute?.bind(it) ?? []),
+    offeredServers: {
+      waiting: async (project) =>
+        (await features.mcp.imported.offers(project)).filter(({ state }) => state === 'waiting'),
+      answer: (ids, isYes) => features.mcp.imported.answer(ids, isYes),
+    },
     expand: (...args) => features.prompts.expandAgain(...args),
     hooks: (project, name) => features.hooks.of(project, name),
     shellHooks: (project, from) => (only ? [] : features.shellHooks.of(project, from)),

@@ -229,7 +229,8 @@ export const runMachine = setup({
           },
         },
         waiting: {
-          description: "A person is asked whether the Project's own config is to be trusted.",
+          description:
+            "A person is asked whether the Project's own config, or other agents' MCP servers, are to be trusted.",
           exit: 'abandonInteractions',
           on: { 'trust.settled': 'preparing', 'owner.lost': { guard: 'onlyWaiting' } },
         },

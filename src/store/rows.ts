@@ -33,6 +33,9 @@ export interface SessionRow {
   /** The id of the trust question that it last put, and of the one that got no answer and is not put again. */
   trustAsked?: string;
   trustPassedOver?: string;
+  /** The same for other agents' MCP servers, by the ids of their offers. */
+  serversAsked?: string[];
+  serversPassedOver?: string[];
   head: { id: string; depth: number } | null;
   /** Grows when the head is moved by anything but a new entry. */
   revision: number;

@@ -22,6 +22,7 @@ import { checkCall } from './checks.ts';
 import type { HandOver } from './hand-over.ts';
 import { loopAnswerToEvent, loopPrompt } from './loops.ts';
 import * as notices from './notices.ts';
+import { keepServersAnswer } from './offered-servers.ts';
 import { Requests } from './requests.ts';
 import { fallbacksOf, type Route, type RunChoice, routeOf } from './route.ts';
 import type { RunScope } from './run-scope.ts';
@@ -191,6 +192,9 @@ export class RunActor implements RunScope {
     else if (interaction.kind === 'question') this.send(loopAnswerToEvent(interaction, this.#context.repeat));
     else if (interaction.options.subject === 'trust') {
       keepTrustAnswer(this.session, interaction);
+      this.send({ type: 'trust.settled' });
+    } else if (interaction.options.subject === 'mcp_servers') {
+      keepServersAnswer(this, interaction);
       this.send({ type: 'trust.settled' });
     }
   }

@@ -22,6 +22,7 @@ import { Compaction } from './compaction.ts';
 import type { HandOver } from './hand-over.ts';
 import { callsFor } from './inserts.ts';
 import { Loops } from './loops.ts';
+import { serversPrompt } from './offered-servers.ts';
 import { notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf, isOutside } from './route.ts';
 import type { RunScope } from './run-scope.ts';
@@ -60,6 +61,8 @@ export class Steps {
     if (!shortReplies) this.#said = { text: '' };
     const prompt = iterations === 0 && trustPrompt(session, runId);
     if (prompt) return { type: 'trust.needed', prompt };
+    const offer = iterations === 0 && !isOutside(this.run, route) && (await serversPrompt(this.run));
+    if (offer) return { type: 'trust.needed', prompt: offer };
     if (iterations === 0 && session.project.worktree) await mendWorktree(session, runId);
     // Before the queue is read, so that an Input that arrives while a feature loads still joins this request.
     if (!isOutside(this.run, route)) await this.run.toolset.load();

@@ -62,6 +62,13 @@ export function declareMcp(mcp: Command): void {
       new Option('--type <type>', 'default: http for a URL, else stdio').choices(['stdio', 'http', 'sse']),
     );
   declare(mcp, 'remove', 'take a server out of your config', load).argument('<name>');
+  declare(
+    mcp,
+    'accept',
+    "let servers in other agents' files start: those named, or all that wait",
+    load,
+  ).argument('[names...]');
+  declare(mcp, 'refuse', 'say no to them, until their entries change', load).argument('[names...]');
   declare(mcp, 'tools', 'the tools that the model is offered', load)
     .argument('[name]')
     .option(...json);

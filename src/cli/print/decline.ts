@@ -41,6 +41,11 @@ export async function decline(
     await report({ type: 'notice', text });
     return { kind: 'cancel' };
   }
+  if (subject === 'mcp_servers') {
+    const text = `Other agents' MCP servers are not started, with no terminal to ask at. \`${hint('mcp accept')}\` agrees to them.`;
+    await report({ type: 'notice', text });
+    return { kind: 'cancel' };
+  }
   if (subject === 'keep_changes') {
     const { paths } = input;
     const redo = hint(`sessions redo ${interaction.sessionId} ${paths.map(shellWord).join(' ')}`);

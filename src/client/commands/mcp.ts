@@ -1,10 +1,11 @@
-import type { McpStatus } from '../../contract/methods/mcp.ts';
+import type { McpOffer, McpStatus } from '../../contract/methods/mcp.ts';
 import { counted, oneLine } from '../../contract/text.ts';
 import { type Face, offer, showTable } from './face.ts';
 
 export async function mcp(face: Face): Promise<void> {
   const servers = await face.client.mcp.status({ sessionId: face.sessionId });
-  if (servers.length === 0) {
+  const offers = await face.client.mcp.listOffers({ sessionId: face.sessionId });
+  if (servers.length + offers.length === 0) {
     return face.say(
       "There are no MCP servers. `troupe mcp add` adds one, and a Project's own count once it is trusted.",
     );
@@ -18,10 +19,30 @@ export async function mcp(face: Face): Promise<void> {
         offer(face, `${server.name}, from ${server.file ?? 'an editor'}`, [
           { label: 'Show its tools', run: () => showTools(face, server.name) },
           { label: 'Reload it', hint: 'starts it anew', run: () => reload(face, server.name) },
+          ...offers
+            .filter(({ name }) => name === server.name)
+            .map((it) => ({ label: 'Stop using it', run: () => answer(face, it, false) })),
         ]),
     })),
+    ...offers
+      .filter(({ state }) => state !== 'accepted')
+      .map((it) => ({ label: it.name, hint: `${it.state} · ${it.agent}`, run: () => judge(face, it) })),
     { label: 'Reload all', run: () => reload(face) },
   ]);
+}
+
+async function judge(face: Face, server: McpOffer): Promise<void> {
+  const rows = Object.entries(server.entry).map(([key, it]): [string, string] => [key, JSON.stringify(it)]);
+  showTable(face, `${server.name}, in ${server.file}`, rows);
+  await offer(face, `Start ${server.name}? It runs as you, outside the sandbox.`, [
+    { label: "Don't start it", run: () => answer(face, server, false) },
+    { label: 'Start it', run: () => answer(face, server, true) },
+  ]);
+}
+
+async function answer(face: Face, { id, name }: McpOffer, accept: boolean): Promise<void> {
+  await face.client.mcp.answerOffers({ sessionId: face.sessionId, ids: [id], accept });
+  return accept ? reload(face, name) : face.say(`${name} is not used.`);
 }
 
 async function showTools(face: Face, name: string): Promise<void> {

@@ -8,7 +8,8 @@ const entry = jsonObject;
 
 const origin = z.object({
   name: z.string(),
-  source: z.enum(['user', 'project', 'session']),
+  /** `imported` is from another agent's file, and was agreed to. */
+  source: z.enum(['user', 'project', 'session', 'imported']),
   /** The file that declares it. A Session's own server has none. */
   file: z.string().optional(),
 });
@@ -37,6 +38,19 @@ const server = origin.extend({
 });
 export type McpServerInfo = z.infer<typeof server>;
 
+/** A server in another agent's file. */
+const offer = z.object({
+  /** Of the entry as it is now. */
+  id: z.string(),
+  name: z.string(),
+  agent: z.string(),
+  file: z.string(),
+  state: z.enum(['waiting', 'accepted', 'refused']),
+  /** What would be started, without its secrets. */
+  entry,
+});
+export type McpOffer = z.infer<typeof offer>;
+
 const tool = z.object({
   /** What the model calls it. */
   name: z.string(),
@@ -64,6 +78,16 @@ export const mcpMethods = {
     doc: 'Their tools, or those of one. It waits for the servers to start.',
     params: { ...scope, name: id.optional() },
     result: z.array(tool),
+  }),
+  'mcp.listOffers': read({
+    doc: "The servers in Claude Code's, Codex's and OpenCode's files. Only those that were accepted ever start.",
+    params: scope,
+    result: z.array(offer),
+  }),
+  'mcp.answerOffers': write({
+    doc: 'Accepts or refuses some of those, until their entries change.',
+    params: { ...scope, ids: z.array(z.string()), accept: z.boolean() },
+    result: nothing,
   }),
   'mcp.upsertServer': write({
     doc: 'Writes a whole entry of `mcpServers` in `config.json`.',

@@ -11,19 +11,22 @@ import { configPart, type Part, serversPart } from '../trust/parts.ts';
 /** An entry as it was written, and where. */
 export interface Declared extends Pick<McpStatus, 'name' | 'source' | 'file'> {
   entry: unknown;
+  /** Its variables are written `{env:NAME}`, and `${NAME}` is plain text. */
+  variables?: 'braces';
   /** Why it can't count, whatever it says. */
   fault?: string;
   /** A program, for a Project that is not trusted. It is part of the entry, so that a change of trust restarts it. */
   awaitsTrust?: boolean;
 }
 
-/** The user's servers, under a Project's agreed `.mcp.json`, under its agreed config, under a Session's own. By name. */
+/** Other agents' servers, under the user's, under a Project's agreed `.mcp.json`, under its agreed config, under a Session's own. By name. */
 export function declaredServers(
   { environment, paths }: HostCore,
   project: Project | undefined,
   own: Json,
+  imported: Declared[],
 ): Declared[] {
-  const layers = [layer(environment.file.current().mcpServers, 'user', paths.configFile)];
+  const layers = [imported, layer(environment.file.current().mcpServers, 'user', paths.configFile)];
   const isTrusted = project && environment.isTrusted(project);
   if (project) {
     for (const name of [serversPart, configPart] as const)

@@ -86,29 +86,37 @@ export function readEntry(given: unknown): Entry {
 /** `${VAR}`, `${VAR:-default}`, and the `${env:VAR}` of some editors. */
 const variable = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
+/** OpenCode's, in which Codex's named variables are written too. It has no defaults. */
+const inBraces = /\{env:(\w+)\}/g;
+
 /** An entry that can be started, and the values in it that nothing may show. */
 export interface Spec extends Entry {
   secrets: string[];
 }
 
 /** Fills in the variables, if there are any to read, and checks what only then can be. */
-export function resolveEntry(entry: Entry, variables: Env | undefined): Spec {
+export function resolveEntry(entry: Entry, variables: Env | undefined, syntax?: 'braces'): Spec {
   const used: [string, string][] = [];
   const fill = (whole: string): string =>
-    whole.replace(variable, (written, name: string, fallback: string | undefined) => {
+    whole.replace(syntax ? inBraces : variable, (written, name: string, given: unknown) => {
+      const fallback = typeof given === 'string' ? given : undefined;
       if (!variables) return written;
       const set = Object.hasOwn(variables, name) ? variables[name] : undefined;
       const value = fallback === undefined ? set : set || fallback;
       if (value === undefined) {
-        throw new Error(
-          `The variable ${name} is not set. Set it, or give a default as in \${${name}:-value}.`,
-        );
+        const advice = syntax ? '' : ` Set it, or give a default as in \${${name}:-value}.`;
+        throw new Error(`The variable ${name} is not set.${advice}`);
       }
       used.push([name, value]);
       return value;
     });
+  // Those agents pass a variable on only if it is set.
+  const isUnset = (value: string): boolean =>
+    !!syntax && /^\{env:\w+\}$/.test(value) && !variables?.[value.slice(5, -1)];
   const fillAll = (all: Record<string, string>): Record<string, string> =>
-    Object.fromEntries(Object.entries(all).map(([name, value]) => [name, fill(value)]));
+    Object.fromEntries(
+      Object.entries(all).flatMap(([name, value]) => (isUnset(value) ? [] : [[name, fill(value)]])),
+    );
   const [target, args, cwd] = [fill(entry.target), entry.args.map(fill), entry.cwd && fill(entry.cwd)];
   const filled = { ...entry, target, args, cwd, env: fillAll(entry.env), headers: fillAll(entry.headers) };
   if (entry.type !== 'stdio') checkAddress(filled);

@@ -20,7 +20,7 @@ export class ServerGrants {
 
   constructor(
     private readonly host: HostCore,
-    private readonly declaredIn: (project: Project) => Declared[],
+    private readonly declaredIn: (project: Project) => Promise<Declared[]>,
   ) {}
 
   async start(): Promise<void> {
@@ -37,7 +37,7 @@ export class ServerGrants {
     for (const project of await projectsWithServerGrants(store.read)) {
       let declared: Declared[];
       try {
-        declared = this.declaredIn(project);
+        declared = await this.declaredIn(project);
       } catch {
         // While the config is broken nothing runs.
         return;

@@ -24,7 +24,20 @@ export const mcpHandlers = handle({
   'mcp.status': async (which, call) => (await serversOf(which, call)).map(({ status }) => status),
 
   'mcp.listServers': async (which, { host }) =>
-    Promise.all(host.features.mcp.declared(await scopeOf(which, host)).map(describe)),
+    Promise.all((await host.features.mcp.declaredNow(await scopeOf(which, host))).map(describe)),
+
+  'mcp.listOffers': async (which, { host }) =>
+    host.features.mcp.imported.offers((await scopeOf(which, host)).project),
+
+  async 'mcp.answerOffers'({ ids, accept, ...which }, { host }) {
+    const { mcp } = host.features;
+    const offers = await mcp.imported.offers((await scopeOf(which, host)).project);
+    if (!ids.every((id) => offers.some((it) => it.id === id)))
+      throw new TroupeError('conflict', 'An entry has changed since it was shown. Look at it again.');
+    mcp.imported.answer(ids, accept);
+    await mcp.reload();
+    return {};
+  },
 
   async 'mcp.listTools'(which, call) {
     const servers = await serversOf(which, call);

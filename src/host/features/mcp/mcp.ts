@@ -12,9 +12,11 @@ import type { Client } from '../../client.ts';
 import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
+import type { Finding } from '../moving-in/finding.ts';
 import type { Invocation } from '../prompts/prompts.ts';
 import { type Declared, declaredServers } from './declared.ts';
 import { ServerGrants } from './grants.ts';
+import { ImportedServers } from './imported/imported.ts';
 import type { Scope } from './launch.ts';
 import { prefixOf } from './names.ts';
 import type { Pool } from './pool.ts';
@@ -31,9 +33,11 @@ export class Mcp implements Feature {
   /** The entries whose tools each loaded Session was last offered. */
   readonly #offered = new WeakMap<object, Declared[]>();
   readonly grants: ServerGrants;
+  readonly imported: ImportedServers;
 
   constructor(private readonly host: HostCore) {
-    this.grants = new ServerGrants(host, (project) => this.declared({ project }));
+    this.grants = new ServerGrants(host, (project) => this.declaredNow({ project }));
+    this.imported = new ImportedServers(host);
   }
 
   start(): Promise<void> {
@@ -51,13 +55,30 @@ export class Mcp implements Feature {
     if (outdated.length > 0) await this.grants.drop(project.projectId, outdated);
   }
 
+  findings(project: Project): Promise<Finding[]> {
+    // While the config is broken, nobody knows which of them it replaces.
+    return this.imported.findings(project).catch(() => []);
+  }
+
+  async declaredNow(scope: Scope): Promise<Declared[]> {
+    await this.imported.look(scope.project);
+    return this.declared(scope);
+  }
+
+  /** With other agents' files as they were last read. */
   declared({ project, sessionId = '' }: Scope): Declared[] {
     const own = this.#own.get(sessionId);
-    return declaredServers(this.host, project, own && !own.client.hasLeft ? own.servers : {});
+    return declaredServers(
+      this.host,
+      project,
+      own && !own.client.hasLeft ? own.servers : {},
+      this.imported.agreed(project),
+    );
   }
 
   /** The servers that the files name now, in a stable order. Those that they no longer name are ended. */
   async servers(scope: Scope, env: Env | undefined): Promise<Server[]> {
+    await this.imported.look(scope.project);
     if (!this.#pool) {
       if (this.declared(scope).length === 0) return [];
       const { Pool } = await import('./pool.ts');
@@ -75,7 +96,7 @@ export class Mcp implements Feature {
     await this.servers({}, env);
     void this.#prune(() => true);
     const all = this.#pool?.all ?? [];
-    const inProjects = all.filter((it) => it.placement.project && it.declared.source === 'user');
+    const inProjects = all.filter((it) => it.placement.project && /user|imported/.test(it.declared.source));
     const names = new Set(inProjects.map(({ declared }) => declared.name));
     return all.filter(
       ({ status: { projectId, name, state } }) => projectId || !names.has(name) || state === 'ready',
@@ -130,7 +151,7 @@ export class Mcp implements Feature {
   /** An Input with the resources that it names as `@server:uri`, if it names any. */
   async attaching(project: Project, sessionId: string, text: string): Promise<Invocation | undefined> {
     if (!this.host.environment.expandsCommands || !/@[\w.-]{1,128}:/.test(text)) return undefined;
-    const names = new Set(this.declared({ project, sessionId }).map(({ name }) => name));
+    const names = new Set((await this.declaredNow({ project, sessionId })).map(({ name }) => name));
     const { mentionsIn } = names.size > 0 ? await import('./commands.ts') : {};
     const mentions = mentionsIn?.(text).filter(({ server }) => names.has(server)) ?? [];
     if (mentions.length === 0) return undefined;

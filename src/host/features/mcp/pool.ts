@@ -42,10 +42,13 @@ export class Pool {
   }
 }
 
-function specOf({ name, file, entry, fault }: Declared, variables: Env | undefined): Spec | string {
+function specOf(
+  { name, source, file, entry, fault, variables: syntax }: Declared,
+  variables: Env | undefined,
+): Spec | string {
   try {
-    return fault ?? resolveEntry(readEntry(entry), variables);
+    return fault ?? resolveEntry(readEntry(entry), variables, syntax);
   } catch (error) {
-    return `${file ? `${file}: ` : ''}mcpServers.${name}: ${messageOf(error)}`;
+    return `${file ? `${file}: ` : ''}${source === 'imported' ? '' : 'mcpServers.'}${name}: ${messageOf(error)}`;
   }
 }

@@ -14,12 +14,12 @@ export interface ConfigFound {
   isUsers: boolean;
   /** As written, with no variable filled in. It is empty where the file is broken. */
   value: Record<string, unknown>;
-  /** A sentence, with the place and the cause. The MCP feature reports it. */
+  /** A sentence, with the place and the cause. It is reported with the settings. */
   fault?: string;
 }
 
 export interface ConfigPlace {
-  projectDir: string;
+  projectDir: string | undefined;
   /** The real path of Troupe's home. */
   homeDir: string;
   hostEnv: Env;
@@ -27,18 +27,24 @@ export interface ConfigPlace {
 
 const names = ['opencode.json', 'opencode.jsonc'];
 
-/** The user's and then the Project's: the later one has the last word. Call it in a `survey` to read them only once. */
-export function openCodeFiles(place: ConfigPlace): ConfigFound[] {
-  const { projectDir, hostEnv } = place;
+/** Where they may be: the user's and then the Project's. The later one has the last word. */
+export function openCodePaths({
+  projectDir,
+  hostEnv,
+}: Omit<ConfigPlace, 'homeDir'>): Pick<ConfigFound, 'path' | 'isUsers'>[] {
   const configHome = hostEnv.XDG_CONFIG_HOME || (hostEnv.HOME && join(hostEnv.HOME, '.config'));
   const own = configHome && join(configHome, 'opencode');
-  const folders = new Set([own || [], projectDir, join(projectDir, '.opencode')].flat());
+  const folders = new Set([own || [], projectDir ? [projectDir, join(projectDir, '.opencode')] : []].flat());
   return [...folders].flatMap((folder) =>
-    names
-      .map((name) => join(folder, name))
-      .filter(mayExist)
-      .map((path) => ({ path, isUsers: folder === own, ...read(path, place) })),
+    names.map((name) => ({ path: join(folder, name), isUsers: folder === own })),
   );
+}
+
+/** Those that are there. Call it in a `survey` to read them only once. */
+export function openCodeFiles(place: ConfigPlace): ConfigFound[] {
+  return openCodePaths(place)
+    .filter(({ path }) => mayExist(path))
+    .map((file) => ({ ...file, ...read(file.path, place) }));
 }
 
 function read(path: string, place: ConfigPlace): Pick<ConfigFound, 'value' | 'fault'> {

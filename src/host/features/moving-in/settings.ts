@@ -1,4 +1,4 @@
-// Claude Code's settings that are in force for one Project.
+// Claude Code's settings, and OpenCode's permissions, that are in force for one Project.
 import { join, resolve } from 'node:path';
 import type { Env } from '../../../contract/common.ts';
 import { valueAt } from '../../../contract/config.ts';
@@ -14,6 +14,8 @@ import {
 import { holdsHome } from '../../../tools/secrets/homes.ts';
 import { realOf, textOf } from '../trust/parts.ts';
 import type { Finding } from './finding.ts';
+import { openCodeFiles, openCodePaths } from './opencode.ts';
+import { openCodeRules, openCodeServersIn } from './opencode-rules.ts';
 import {
   type ClaudeSettings,
   isClaudesOwn,
@@ -29,6 +31,8 @@ export interface SettingsFile {
   /** What it says now, unless it is broken or gone. */
   value?: ClaudeSettings;
   fault?: string;
+  /** It is OpenCode's, and `value` has its rules. */
+  openCode?: { isUsers: boolean; leftOut?: [subject: string, why: string][] };
 }
 
 export interface SettingsInForce {
@@ -95,14 +99,17 @@ export class ProjectSettings {
   #onDisk(): SettingsFile[] {
     const last = this.#files;
     if (last?.holds()) return last.value;
-    this.#files = survey(() => this.#read());
+    this.#files = survey(() => [...this.#read(), ...this.#readOpenCode()]);
     const before = last?.value ?? [];
     const changed = before.filter((it, at) => JSON.stringify(it) !== JSON.stringify(this.#files?.value[at]));
     if (last && changed.length === 0) this.#files.value = last.value;
     const earlier = this.#replaced.filter(
       ({ path }) => this.#commands > 0 || !changed.some((it) => it.path === path),
     );
-    this.#replaced = [...earlier, ...(this.#commands > 0 ? changed.filter(({ part }) => part) : [])];
+    this.#replaced = [
+      ...earlier,
+      ...(this.#commands > 0 ? changed.filter((it) => it.part || it.openCode?.isUsers === false) : []),
+    ];
     return this.#files.value;
   }
 
@@ -124,6 +131,20 @@ export class ProjectSettings {
     });
   }
 
+  #readOpenCode(): SettingsFile[] {
+    const found = openCodeFiles(this.place);
+    const servers = found.flatMap(({ value }) => Object.keys(Object(openCodeServersIn(value))));
+    return openCodePaths(this.place).map(({ path, isUsers }) => {
+      const { value, fault } = found.find((it) => it.path === path) ?? {};
+      try {
+        const { permissions, leftOut } = openCodeRules(value ?? {}, servers);
+        return { path, value: { permissions }, fault, openCode: { isUsers, leftOut } };
+      } catch (error) {
+        return { path, fault: `${path}: ${messageOf(error)}.`, openCode: { isUsers } };
+      }
+    });
+  }
+
   #combine(
     files: SettingsFile[],
     trustedOf: (file: SettingsFile) => ClaudeSettings | undefined,
@@ -131,11 +152,12 @@ export class ProjectSettings {
     const rules: ToolRules = structuredClone(noToolRules);
     const all: SettingsInForce = { rules, env: {}, denyRead: [], trusted: [], findings: [] };
     for (const file of files) {
-      const { path, part, value, fault } = file;
+      const { path, part, value, fault, openCode } = file;
       const note = (subject: string, why?: string): void => void all.findings.push({ path, subject, why });
       const add = (list: 'deny' | 'ask' | 'allow', texts: string[] = [], subject = ''): void => {
         const read = texts.filter((text) => addRule(text, list, path, all));
-        if (read.length > 0) note(`permissions.${list} (${read.length}${subject})`);
+        if (read.length > 0)
+          note(`${openCode ? 'permission, ' : 'permissions.'}${list} (${read.length}${subject})`);
       };
       if (fault) rules.broken.push(fault);
       if (fault) note('the whole file', `${fault} Until it is mended, every call asks.`);
@@ -151,6 +173,9 @@ export class ProjectSettings {
           ' that a command removed, until you save the file',
         );
       }
+
+      for (const [subject, why] of openCode?.leftOut ?? []) note(subject, why);
+      if (openCode) continue;
 
       const trusted = trustedOf(file) ?? {};
       all.trusted.push({ path, isUsers: !part, value: trusted });
