@@ -1,4 +1,5 @@
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
+import type { AgentDefinition } from '../contract/agent.ts';
 import type { Env } from '../contract/common.ts';
 import type { Config, ExecRules } from '../contract/config.ts';
 import type { Expansion } from '../contract/entry.ts';
@@ -110,6 +111,8 @@ export interface Services {
   shellHooks(project: Project, from: 'settings' | 'skills'): ShellHook[];
   /** By `incarnation`, for each Session whose `SessionStart` hooks have run in this Host, the variables that they gave its commands. */
   hookVariables: Map<string, Env>;
+  /** `undefined` for a name that means a plain agent. Throws for one that is unknown, or whose file is broken. */
+  namedAgent(project: Project, name: string, env: Env | undefined): Promise<AgentDefinition | undefined>;
   /** The outside agent of that registration. Throws unless it is there, and enabled. */
   outsideAgent(registrationId: string): Provider;
   /** Makes a worktree whole where it is not, and says what that took. */

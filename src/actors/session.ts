@@ -129,7 +129,9 @@ export class SessionActor implements Scope {
       root?.agents ?? new AgentTree(stored.agents, this.journal, this.feed, () => this.#onAgent());
     this.receipts = root?.receipts ?? new Receipts(this.journal, services.checkpoints, stored.activeWork);
     this.transcript = new Transcript(this.journal, this.feed, services);
-    this.settings = new SessionSettings(this.journal, this.feed, services, source);
+    this.settings = new SessionSettings(this.journal, this.feed, services, source, () =>
+      this.agents.lineage(this.actorPath),
+    );
     this.queue = new Queue(this, stored.inputIds);
     this.interactions = new Interactions(this, root ? [this.feed, root.feed] : [this.feed], services, (it) =>
       this.#onInteraction(it),

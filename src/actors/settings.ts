@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { TroupeError } from '../contract/errors.ts';
 import type { Settings, SettingsOverrides, SettingsPatch } from '../contract/settings.ts';
-import type { SessionRow } from '../store/rows.ts';
+import type { AgentRow, SessionRow } from '../store/rows.ts';
 import type { Feed } from './feed.ts';
 import type { Journal } from './journal.ts';
 import type { Services } from './services.ts';
@@ -14,15 +14,19 @@ export class SessionSettings {
     private readonly journal: Journal,
     private readonly feed: Feed,
     private readonly services: Services,
-    /** An agent has no overrides but its Session's. */
+    /** An agent has no overrides but its Session's, and what the definitions in its `lineage` say. */
     private readonly source: SessionRow,
+    private readonly lineage: () => AgentRow[],
   ) {
     this.#published = feed.view.settings;
   }
 
   /** The config may have changed since the last look, and then every client hears of it. */
   current(): Settings {
-    const settings = this.services.environment.settingsOf(this.source.settings);
+    const settings = settingsUnder(
+      this.lineage(),
+      this.services.environment.settingsOf(this.source.settings),
+    );
     if (!isDeepStrictEqual(settings, this.#published)) {
       this.#published = settings;
       this.feed.record({ type: 'settings_changed', settings });
@@ -59,4 +63,18 @@ export class SessionSettings {
       permissionMode: this.journal.row.modeBeforePlan ?? (isConfigured ? 'accept-edits' : null),
     });
   }
+}
+
+/** `lineage` is the outermost first. A named agent's file chooses a model and an effort, and may only narrow the rest. */
+export function settingsUnder(lineage: AgentRow[], ofSession: Settings): Settings {
+  const settings = { ...ofSession };
+  for (const { definition, route } of lineage) {
+    const { effort, maxIterations, onlyReads } = definition ?? {};
+    // A model's name means nothing to the provider that the Session has gone over to since.
+    if (route && route.under === ofSession.provider) Object.assign(settings, route.choice);
+    if (effort) Object.assign(settings, { effort }, settings.planModeEffort && { planModeEffort: effort });
+    if (maxIterations) settings.maxIterations = Math.min(settings.maxIterations, maxIterations);
+    if (onlyReads) settings.permissionMode = 'plan';
+  }
+  return settings;
 }

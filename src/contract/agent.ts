@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id, time } from './common.ts';
 import { runError, runPhase } from './run.ts';
 import { session } from './session.ts';
+import type { Effort } from './settings.ts';
 import { workflowSummary } from './workflow.ts';
 
 /** The path of a Session's own context, under which its agents are named. */
@@ -10,6 +11,53 @@ export const rootPath = '/root';
 export const taskName = z
   .string()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,47}$/u, 'A taskName is up to 48 letters, digits, "_", "-" and "."');
+
+/** A `taskName` from the first words of a text. */
+export function taskNameOf(text: string): string {
+  return (
+    text
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]{1,15}/gu)
+      ?.slice(0, 3)
+      .join('-') ?? 'agent'
+  );
+}
+
+/** An agent that a file defines, or that is built in. */
+export const namedAgent = z.object({
+  name: z.string(),
+  description: z.string(),
+  source: z.enum(['project', 'user', 'builtin']),
+  path: z.string().optional(),
+  /** Its ceiling, where it has one. */
+  tools: z.array(z.string()).optional(),
+  /** As its file has it. */
+  model: z.string().optional(),
+});
+export type NamedAgent = z.infer<typeof namedAgent>;
+
+/** A tool, or with `scope` those of its calls that a rule such as `Bash(scope)` is about. */
+export interface ToolScope {
+  tool: string;
+  scope?: string;
+}
+
+export interface AgentRule extends ToolScope {
+  list: 'deny' | 'ask';
+  unless: ToolScope[];
+}
+
+/** All that a named agent's file said when the agent was started. */
+export interface AgentDefinition extends Omit<NamedAgent, 'source'> {
+  prompt: string;
+  rules: AgentRule[];
+  /** The file is the user's own, or its Project was trusted. */
+  isTrusted: boolean;
+  effort?: Effort;
+  maxIterations?: number;
+  /** It works in plan mode, whatever its Session's is. */
+  onlyReads?: boolean;
+}
 
 /** A child actor of a Session. Each of its turns is a Run. */
 export const agent = z.object({
@@ -21,6 +69,11 @@ export const agent = z.object({
   spawnedBy: z.enum(['client', 'model', 'host']),
   /** All that it and its descendants are shown and may call. It can only narrow. */
   tools: z.array(z.string()).optional(),
+  /** The named agent that it is. */
+  agent: z.string().optional(),
+  /** The model that its file chose; and for people, why it is not the one that the file asks for. */
+  model: z.string().optional(),
+  notice: z.string().optional(),
   /** The outside agent that does its work. */
   registrationId: id.optional(),
   /** Set where it is a workflow, whose steps are the agents below it. */

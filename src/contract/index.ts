@@ -1,4 +1,4 @@
-export type { Agent, AgentOutput, AgentTurn } from './agent.ts';
+export type { Agent, AgentOutput, AgentTurn, NamedAgent } from './agent.ts';
 export type { Binding, CredentialRequest, ExecutionKind, HostToolInvocation } from './authorization.ts';
 export type { ChangedFile, RestoreReport, SessionChanges } from './changes.ts';
 export type { Attachment, Image } from './common.ts';

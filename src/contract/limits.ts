@@ -577,6 +577,14 @@ export const limits = {
   unreadMessages: 32,
   /** The longest `timeoutMs` of a wait for agents. Past it: `invalid_params`. */
   agentWaitMs: 86_400_000,
+  /** Entries in one folder of named agents, each looked at in every Run. Those past it are left out, and it says so. */
+  agentFiles: 500,
+  /** A named agent's prompt and skills are stored with it, and its tools are tested at each call. Past them it is left out. */
+  agentPromptLength: 100_000,
+  agentToolEntries: 300,
+  /** A named agent's description, and all of them together, are in every request. Past them they are cut. */
+  agentDescriptionLength: 500,
+  agentListLength: 8000,
 
   // # Workflows
   /** Each step is an agent, and a region of a chart whose every transition is logged. Past it: `invalid_params`. */

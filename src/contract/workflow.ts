@@ -21,6 +21,8 @@ const stepDefinition = z.strictObject({
   prompt: someText,
   /** The steps that must complete first. It is given their outputs. */
   needs: z.array(z.string()).max(limits.workflowSteps).optional(),
+  /** The named agent that does it. */
+  agent: id.optional(),
   /** A ceiling: all that its agent is shown and may call. */
   tools: z.array(z.string()).optional(),
   /** A JSON Schema that its final reply must meet. */

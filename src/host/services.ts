@@ -109,6 +109,7 @@ export function createServices(
     mendWorktree: async (place) =>
       (await import('./features/worktrees/sessions.ts')).mendWorktree({ locks, services }, place),
     describeProject: (...args) => describeProject(services, ...args),
+    namedAgent: (...args) => features.namedAgents.require(...args),
     outsideAgent: (id) => features.registrations.provider(id),
   };
   return services;

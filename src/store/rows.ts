@@ -1,4 +1,4 @@
-import type { Agent } from '../contract/agent.ts';
+import type { Agent, AgentDefinition } from '../contract/agent.ts';
 import type { Attachment, Image, StateValue } from '../contract/common.ts';
 import type { Entry, FileRequests, Origin } from '../contract/entry.ts';
 import type { DurableEvent } from '../contract/events.ts';
@@ -97,6 +97,10 @@ export function costOf({ cost, physicalRequests, operations = 0 }: SessionRow['t
 export interface AgentRow {
   seq: number;
   agent: Agent;
+  /** Of a named agent. */
+  definition?: AgentDefinition;
+  /** What its file's model means while its Session's provider is `under`. */
+  route?: { under?: string; choice: { provider?: string; model: string } };
   /** Its turn has ended, and the model that started it has yet to hear. */
   isNews?: boolean;
   /** What a workflow came to, until the Session's model has heard. */
@@ -185,6 +189,8 @@ export interface WorkflowRow {
   workflow: Workflow;
   /** What it was lent, without which it must never be carried on. */
   lease?: 'credential' | 'hostTools';
+  /** The named agents of its steps, as they were at the start. */
+  agents?: AgentDefinition[];
 }
 
 interface RegistrationRow {

@@ -1,6 +1,7 @@
 import type { Env } from '../contract/common.ts';
 import type { Config } from '../contract/config.ts';
 import type { Project } from '../contract/session.ts';
+import { fitsWildcards } from './policy/tool-rules.ts';
 import type { Tool } from './tool.ts';
 
 /** What an extension knows of a Run that is about to need it. */
@@ -21,7 +22,7 @@ export interface RunFacts {
 }
 
 export function mayUse({ ceiling }: RunFacts, toolName: string): boolean {
-  return ceiling?.includes(toolName) ?? true;
+  return ceiling?.some((it) => fitsWildcards(toolName, it)) ?? true;
 }
 
 /** What an extension adds to a Run. It is part of every request's prefix, so equal files must give equal bytes. */

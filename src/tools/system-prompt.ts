@@ -34,7 +34,7 @@ Nobody is there to answer a question, and a call that needs permission is refuse
 
 function agentRole(actorPath: string, planMode: boolean): string {
   return `# Your role
-You are the agent ${actorPath}, with one part of a larger job. Whoever started you sees only your last reply, so make it a whole report.${planMode ? ' The Session is in plan mode: edits are refused and commands must only read.' : ''}`;
+You are the agent ${actorPath}, with one part of a larger job. Whoever started you sees only your last reply, so make it a whole report.${planMode ? ' You are in plan mode: edits are refused and commands must only read.' : ''}`;
 }
 
 function inWorktree({ branch, projectDir }: { branch: string; projectDir: string }): string {
@@ -55,6 +55,8 @@ export function systemPrompt(facts: {
   overview?: string;
   /** Set for an agent. */
   actorPath?: string;
+  /** Set for a named one. */
+  agentPrompt?: string;
   planMode: boolean;
   unattended?: boolean;
   /** It is offered `apply_patch` in place of `edit`. */
@@ -69,6 +71,6 @@ Date: ${facts.date}`;
   const role = actorPath ? agentRole(actorPath, planMode) : planMode && planning;
   const rules = facts.hasPatchTool ? guidance.replace('edit and write', 'apply_patch and write') : guidance;
   const ofProject = [environment, facts.worktree && inWorktree(facts.worktree), ...sections];
-  const ofSession = [facts.overview, facts.unattended && alone, role];
+  const ofSession = [facts.overview, facts.unattended && alone, role, facts.agentPrompt];
   return [rules, ...ofProject, ...ofSession].filter(Boolean).join('\n\n');
 }

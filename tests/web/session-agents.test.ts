@@ -75,6 +75,22 @@ test("an outside agent's calls are shown as its own report", slow, async () => {
   await page.getByRole('article', { name: 'Tool call' }).getByText('Troupe did not run it.').waitFor();
 });
 
+test('a named agent is started from the form and by /spawn, and shown by its name', slow, async () => {
+  const web = await startWeb();
+  web.cli.write('.troupe/agents/auditor.md', '---\nmodel: sonnet\n---\nYou audit.');
+  const page = await web.open();
+  await say(page, '/spawn @auditor Check it');
+  await page.getByText(/check-it is at work.*asks for the model sonnet/).waitFor();
+  await button(page, 'Agents').click();
+  await button(page, 'New agent').click();
+  await page.getByLabel('Name', { exact: true }).fill('other');
+  await page.getByLabel('Objective').fill('Look.');
+  await page.getByLabel('Done by').selectOption('@explore');
+  await button(page, 'Start').click();
+  await page.getByRole('listitem', { name: '/root/other' }).getByText('explore').waitFor();
+  await page.getByRole('listitem', { name: '/root/check-it' }).getByText('auditor').waitFor();
+});
+
 test("the inspector has a Session's agents, and shows a failed command as failed", slow, async () => {
   const web = await startWeb();
   const hold = gate();

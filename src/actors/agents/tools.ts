@@ -6,12 +6,13 @@ import {
   depthOf,
   rootPath,
   taskName,
+  taskNameOf,
 } from '../../contract/agent.ts';
 import { limits } from '../../contract/limits.ts';
 import { hasEnded } from '../../contract/run.ts';
 import { backgroundNames, timeoutAs } from '../../tools/aliases.ts';
 import { defineTool } from '../../tools/define.ts';
-import type { Intent, Tool, ToolContext, ToolResult } from '../../tools/tool.ts';
+import type { Aliases, Intent, Tool, ToolContext, ToolResult } from '../../tools/tool.ts';
 import type { Authority } from '../authority.ts';
 import type { RunActor } from '../run/run.ts';
 import type { SessionActor, SessionRegistry } from '../session.ts';
@@ -43,6 +44,14 @@ const aliases = {
   unused: ['description'],
 };
 
+/** As Claude Code and OpenCode spell it. Their `description` is a few words that name the task. */
+const spawnAliases: Aliases = {
+  ...aliases,
+  names: ['task', 'agent'],
+  params: { ...aliases.params, agent: ['subagent_type', 'agent_type'] },
+  convert: { description: (words) => ({ taskName: taskNameOf(String(words)) }) },
+};
+
 /** What a client does with `agents.*`, for the model. */
 export function agentTools(sessions: SessionRegistry): Tool[] {
   function tool<Shape extends z.ZodRawShape>(
@@ -66,7 +75,16 @@ export function agentTools(sessions: SessionRegistry): Tool[] {
       sessions.services.outsideAgent(registrationId);
       return { kind: 'outside', registrationId };
     };
-    return defineTool({ name, description, input: z.object(shape), aliases, parallel: true, intent, run });
+    const spellings = name === 'agent_spawn' ? spawnAliases : aliases;
+    return defineTool({
+      name,
+      description,
+      input: z.object(shape),
+      aliases: spellings,
+      parallel: true,
+      intent,
+      run,
+    });
   }
 
   async function report(caller: Caller, agents: Agent[], timeoutMs?: number): Promise<ToolResult> {
@@ -88,13 +106,21 @@ export function agentTools(sessions: SessionRegistry): Tool[] {
       {
         taskName,
         objective,
+        agent: z.string().optional(),
         tools: z.array(z.string()).optional(),
         registrationId: z.string().optional(),
         background,
       },
-      async ({ objective: work, background, ...facts }, caller) => {
-        const spawning = { ...facts, work, spawnedBy: 'model' } as const;
-        return follow(caller, spawn(sessions, caller.session, spawning, inherited(caller.run)), background);
+      async ({ objective: work, background, agent, ...facts }, caller) => {
+        const { session, run, signal } = caller;
+        const definition = agent
+          ? await session.services.namedAgent(session.project, agent, run.authority.env)
+          : undefined;
+        signal.throwIfAborted();
+        const spawning = { ...facts, work, definition, spawnedBy: 'model' } as const;
+        const turn = spawn(sessions, session, spawning, inherited(run));
+        tellOfModel(caller, session.agents.get(turn.actorPath));
+        return follow(caller, turn, background);
       },
     ),
     tool(
@@ -172,6 +198,13 @@ export function inherited(run: RunActor): Authority {
     parentRunIds,
     bound: { ...authority.bound, credential: { ...credential, providers } },
   };
+}
+
+/** People watch the caller's transcript, and need to hear only once that a named agent has another model. */
+function tellOfModel({ session, run }: Caller, { agent, notice }: Agent): void {
+  const alike = session.agents.all.filter((it) => it.agent === agent && it.notice === notice);
+  if (notice && alike.length === 1)
+    session.transcript.append({ type: 'notice', text: `Agent ${agent}: ${notice}`, runId: run.runId });
 }
 
 /** A model directs only the agents below it that a model spawned. Waiting for any other could be waiting for itself. */

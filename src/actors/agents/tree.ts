@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Agent, parentPathOf } from '../../contract/agent.ts';
+import { type Agent, type AgentDefinition, parentPathOf } from '../../contract/agent.ts';
 import { notFound, pastLimit } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { hasEnded, type Run, resetAtOf } from '../../contract/run.ts';
@@ -39,6 +39,16 @@ export class AgentTree {
     return agent;
   }
 
+  definitionOf(actorPath: string): AgentDefinition | undefined {
+    return this.#rows.get(actorPath)?.definition;
+  }
+
+  /** That agent and those above it, the outermost first. */
+  lineage(actorPath: string): AgentRow[] {
+    const row = this.#rows.get(actorPath);
+    return row ? [...this.lineage(parentPathOf(actorPath)), row] : [];
+  }
+
   /** A name that a sibling has gets a number. */
   freePath(parentPath: string, taskName: string): string {
     let path = `${parentPath}/${taskName}`;
@@ -46,15 +56,15 @@ export class AgentTree {
     return path;
   }
 
-  add(agent: Agent): void {
+  add(agent: Agent, definition?: AgentDefinition): void {
     this.journal.row.agentCount = this.#rows.size + 1;
-    this.#keep({ seq: this.journal.nextSeq(), agent });
+    this.#keep({ seq: this.journal.nextSeq(), agent, definition });
   }
 
-  change(actorPath: string, change: Partial<Agent>): void {
+  change(actorPath: string, change: Partial<Agent>, kept?: Pick<AgentRow, 'route'>): void {
     const row = this.#rows.get(actorPath) as AgentRow;
     const agent = { ...row.agent, ...change };
-    if (!isDeepStrictEqual(agent, row.agent)) this.#keep({ ...row, agent });
+    if (kept || !isDeepStrictEqual(agent, row.agent)) this.#keep({ ...row, ...kept, agent });
   }
 
   /** Follows an agent's Run. The end of one that works for a model is news for that model, and a workflow's for the Session's. */

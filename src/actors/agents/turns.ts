@@ -1,18 +1,27 @@
 import { randomUUID } from 'node:crypto';
-import { type Agent, type AgentOutput, type AgentTurn, depthOf } from '../../contract/agent.ts';
+import {
+  type Agent,
+  type AgentDefinition,
+  type AgentOutput,
+  type AgentTurn,
+  depthOf,
+} from '../../contract/agent.ts';
 import { notFound, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { nameInRules } from '../../contract/patch.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
+import { fitsWildcards } from '../../tools/policy/tool-rules.ts';
 import type { Authority } from '../authority.ts';
 import { offer } from '../offer.ts';
 import type { RunActor, Task } from '../run/run.ts';
 import type { SessionActor, SessionRegistry } from '../session.ts';
 import { newSessionRow } from '../session-row.ts';
+import { chooseModel } from './definition.ts';
 
 export interface Spawning extends Pick<Agent, 'taskName' | 'spawnedBy' | 'tools' | 'registrationId'> {
   /** An objective for its model, or a task that the Host does in its name. */
   work: string | Task;
+  definition?: AgentDefinition;
 }
 
 /** Starts an agent under `parent`, which is a Session or another agent, all in one tick. */
@@ -23,7 +32,7 @@ export function spawn(
   authority: Authority,
 ): AgentTurn {
   const { root, agents, project, services } = parent;
-  const { work, ...facts } = spawning;
+  const { work, definition, ...facts } = spawning;
   const { maxDepth } = services.environment.config().agents;
   const actorPath = agents.freePath(parent.actorPath, facts.taskName);
   if (depthOf(actorPath) > maxDepth) {
@@ -37,11 +46,17 @@ export function spawn(
     );
   }
   requireRoom(root, work);
+  if (facts.registrationId && definition)
+    throw new TroupeError('invalid_params', 'Give either an `agent` or a `registrationId`.');
   if (facts.registrationId) services.outsideAgent(facts.registrationId);
 
   const [id, now] = [randomUUID(), services.clock.now()];
-  const tools = narrowest(agents.find(parent.actorPath)?.tools, facts.tools);
-  agents.add({ ...facts, tools, actorPath, sessionId: id, status: 'idle', createdAt: now });
+  const tools = [definition?.tools, facts.tools].reduce(narrowest, agents.find(parent.actorPath)?.tools);
+  const named = definition && { agent: definition.name };
+  agents.add(
+    { ...facts, ...named, tools, actorPath, sessionId: id, status: 'idle', createdAt: now },
+    definition,
+  );
   const agentOf = { sessionId: root.id, actorPath };
   const row = newSessionRow({ id, projectId: project.projectId, title: facts.taskName, agentOf }, {}, now);
   return begin(sessions.adopt(root, row), work, authority);
@@ -120,6 +135,7 @@ function turnOf(actorPath: string, runId: string): AgentTurn {
 }
 
 function begin(agent: SessionActor, work: string | Task, authority: Authority): AgentTurn {
+  chooseModel(agent, authority);
   if (typeof work === 'string')
     offer(agent, { inputId: randomUUID(), text: work, delivery: 'immediate' }, authority);
   else agent.startTask(work, authority, 'start a turn');
@@ -152,6 +168,10 @@ export function noRoom(rule: string, limit: string, wayOut: string): TroupeError
 }
 
 /** What both ceilings allow. No ceiling allows everything. */
-function narrowest(a: string[] | undefined, b: string[] | undefined): string[] | undefined {
-  return a && b ? a.filter((name) => b.map(nameInRules).includes(nameInRules(name))) : (a ?? b);
+export function narrowest(a: string[] | undefined, b: string[] | undefined): string[] | undefined {
+  if (!a || !b) return a ?? b;
+  const within = (names: string[], patterns: string[]): string[] =>
+    names.filter((name) => patterns.some((it) => fitsWildcards(nameInRules(name), nameInRules(it))));
+  const wildcards = a.filter((name) => name.includes('*'));
+  return [...new Set([...within(a, b), ...within(b, wildcards)])];
 }

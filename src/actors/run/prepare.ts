@@ -103,6 +103,7 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
       unattended,
       sections: sandbox ? [sandbox, ...toolset.prompts] : toolset.prompts,
       actorPath: journal.row.session.agentOf?.actorPath,
+      agentPrompt: scope.agents.definitionOf(scope.actorPath)?.prompt,
       planMode,
       hasPatchTool: tools.includes(applyPatch),
     }),

@@ -6,6 +6,7 @@ import { unlessAborted } from '../../contract/waits.ts';
 import { ownModel, type Provider } from '../../providers/catalog.ts';
 import { learnModel, noModel } from '../../providers/learn-model.ts';
 import type { Login } from '../../providers/models.ts';
+import { isBoundByDefinition } from '../agents/definition.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 
@@ -47,6 +48,11 @@ export function routeOf(run: RouteSource, index: number): Route {
   if (route.provider.launch && agents.find(actorPath)?.tools) {
     throw configError(
       `"${route.provider.name}" is an outside agent with tools of its own, which no ceiling can limit. Spawn it without one.`,
+    );
+  }
+  if (route.provider.launch && isBoundByDefinition(run.session)) {
+    throw configError(
+      `"${route.provider.name}" is an outside agent, which takes no named agent's prompt or rules. Choose another provider for this.`,
     );
   }
   return route;

@@ -7,7 +7,9 @@ import { patchOutOfShell } from '../../tools/files/patch/in-shell.ts';
 import { isListed, withPatchTool } from '../../tools/files/patch/stand-in.ts';
 import { mendCall } from '../../tools/params/slips.ts';
 import { isAlwaysDenied } from '../../tools/policy/by-rules.ts';
+import { fitsWildcards } from '../../tools/policy/tool-rules.ts';
 import type { Tool } from '../../tools/tool.ts';
+import { toolRulesOf } from '../agents/definition.ts';
 import type { RunIdentity } from '../authority.ts';
 import type { Scope } from '../scope.ts';
 import { FolderInstructions } from './folder-instructions.ts';
@@ -56,14 +58,17 @@ export class Toolset {
     );
     const agent = session.agents.find(session.actorPath);
     if (!agent) return all;
+    const listed = agent.tools?.flatMap((pattern) =>
+      all.map(({ descriptor }) => descriptor.name).filter((name) => fitsWildcards(name, pattern)),
+    );
     // The mode is the whole Session's, so only its own model may ask to change it.
-    return all.filter((tool) => tool !== exitPlanMode && (!agent.tools || isListed(tool, agent.tools, all)));
+    return all.filter((tool) => tool !== exitPlanMode && (!listed || isListed(tool, listed, all)));
   }
 
   /** What a request lists: `tools`, with a search in place of the MCP tools where those are too many. */
   offer(window: number): readonly Tool[] {
     this.#window = window;
-    const { deny } = this.run.session.services.environment.toolRules();
+    const { deny } = toolRulesOf(this.run.session);
     const tools = this.tools.filter(({ descriptor }) => !isAlwaysDenied(descriptor.name, deny));
     const ofServers = tools.filter(({ server }) => server);
     if (!areTooMany(ofServers, window)) return tools;

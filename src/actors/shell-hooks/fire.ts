@@ -148,8 +148,8 @@ function commonFields({ session }: RunScope): object {
   };
 }
 
-export function agentType(_: Scope): string {
-  return 'general-purpose';
+export function agentType({ agents, actorPath }: Scope): string {
+  return agents.find(actorPath)?.agent ?? 'general-purpose';
 }
 
 function skillHooks(run: RunScope): ShellHook[] {

@@ -16,6 +16,7 @@ import { isGone, requireFolder } from '../../tools/project-folder.ts';
 import { isInside } from '../../tools/real-path.ts';
 import type { Sandbox } from '../../tools/sandbox/sandbox.ts';
 import { type Intent, pathsOf, type Tool } from '../../tools/tool.ts';
+import { toolRulesOf } from '../agents/definition.ts';
 import { beforeTool, toolUses } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
 import { commandEnvironment, sharedSandbox, tempDirOf } from '../sandbox/surroundings.ts';
@@ -130,6 +131,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
   const { hostEnv, adminRules } = environment;
   const grants = await grantsOf(services.store.read, project.projectId, root.id);
   const config = environment.config();
+  const toolRules = toolRulesOf(run.session);
   return {
     workDir: project.workDir,
     homeDir,
@@ -137,11 +139,11 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     mode: settings.current().permissionMode,
     rules: config.execPolicy,
     adminRules,
-    toolRules: joinToolRules(environment.toolRules(), rulesOfRights(run.authority.terms ?? {})),
+    toolRules: joinToolRules(toolRules, rulesOfRights(run.authority.terms ?? {})),
     grants: [...grants.map((grant) => grantInWorktree(grant, project)), ...run.grants],
     hookScripts: () => hookScripts(run),
     denyRead: config.denyRead,
-    unsearched: unsearched(environment.toolRules()),
+    unsearched: unsearched(toolRules),
     tempDir: () => tempDirOf(run.session),
     jobs: () => services.processes.jobsOf(run.session.id),
     outputDir: services.outputs.folderOf(root.id),

@@ -6,6 +6,7 @@ import { unsearched } from '../../tools/policy/by-rules.ts';
 import type { KnownSecrets } from '../../tools/secrets/known.ts';
 import { requireNoneInCall } from '../../tools/secrets/placeholders.ts';
 import { type FileMemory, pathsOf, type ToolResult } from '../../tools/tool.ts';
+import { toolRulesOf } from '../agents/definition.ts';
 import { noteEndedJobsIfIdle } from '../ended-jobs.ts';
 import { afterTool, toolUses } from '../hooks.ts';
 import type { RunScope } from '../run/run-scope.ts';
@@ -60,7 +61,7 @@ export async function execute(
       homeDir: services.homeDir,
       hostEnv: services.environment.hostEnv,
       denyRead: services.environment.config().denyRead,
-      unsearched: unsearched(services.environment.toolRules()),
+      unsearched: unsearched(toolRulesOf(session)),
       tempDir: () => tempDirOf(session),
       webSearch: () => webSearchOf(run),
       signal,

@@ -60,7 +60,7 @@ export function carryOn(
 export async function recall(sessions: SessionRegistry, runId: string): Promise<CreateRunner> {
   const row = (await sessions.services.store.read.find('workflows', runId)) as WorkflowRow;
   const { definition, steps } = row.workflow;
-  const plan = await planOf(definition);
+  const plan = await planOf(definition, row.agents);
   const turns = steps.flatMap(({ state, turn }) => (state === 'running' && turn) || []);
   await Promise.all(turns.map(({ sessionId }) => sessions.open(sessionId)));
   // A step that waited can be answered, and finish, before its workflow is loaded again.

@@ -1,4 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
+import type { AgentDefinition } from '../../contract/agent.ts';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { asText, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
@@ -13,12 +14,14 @@ export interface Plan {
   definition: WorkflowDefinition;
   machine: AnyStateMachine;
   checks: Map<string, SchemaCheck>;
+  /** Those that its steps name. */
+  agents?: AgentDefinition[];
 }
 
-export async function planOf(definition: WorkflowDefinition): Promise<Plan> {
+export async function planOf(definition: WorkflowDefinition, agents?: AgentDefinition[]): Promise<Plan> {
   if (isTooDeep(definition, outputDepth))
     throw new TroupeError('too_large', `The workflow "${definition.name}" ${tooDeep}. Flatten it.`);
-  const plan: Plan = { definition, machine: compileWorkflow(definition), checks: new Map() };
+  const plan: Plan = { definition, machine: compileWorkflow(definition), checks: new Map(), agents };
   for (const { id, outputSchema } of definition.steps) {
     try {
       if (outputSchema) plan.checks.set(id, await compileSchema(outputSchema, 'output'));

@@ -107,9 +107,9 @@ export class WorkflowActor implements WorkflowRunner {
 
   ask(id: string): void {
     const { name } = this.plan.definition;
-    const { approval, tools } = this.#definitionOf(id);
+    const { approval, tools, agent } = this.#definitionOf(id);
     const reason = approval === true ? `The workflow "${name}" asks before its step "${id}".` : `${approval}`;
-    const input = { workflow: name, step: id, tools, prompt: this.#objectiveOf(id) };
+    const input = { workflow: name, step: id, agent, tools, prompt: this.#objectiveOf(id) };
     const subject = 'workflow_step' as const;
     const options = { subject, toolName: subject, input, reason, grantSuggestions: [] };
     this.#session.interactions.open({ kind: 'permission', options }, { runId: this.run.runId });
@@ -127,7 +127,8 @@ export class WorkflowActor implements WorkflowRunner {
     const { sessions } = this;
     const session = this.#session;
     const agent = sessions.find(this.#turns.get(id)?.sessionId ?? '');
-    const { tools } = this.#definitionOf(id);
+    const { tools, agent: named } = this.#definitionOf(id);
+    const definition = this.plan.agents?.find(({ name }) => name.toLowerCase() === named?.toLowerCase());
     const authority = inherited(this.run);
     try {
       const { actorPath, runId } = agent
@@ -135,7 +136,7 @@ export class WorkflowActor implements WorkflowRunner {
         : spawn(
             sessions,
             session,
-            { taskName: id, spawnedBy: 'host', tools, work: this.#objectiveOf(id) },
+            { taskName: id, spawnedBy: 'host', tools, definition, work: this.#objectiveOf(id) },
             authority,
           );
       this.#turns.set(id, { actorPath, runId, sessionId: session.agents.get(actorPath).sessionId });
@@ -257,7 +258,7 @@ export class WorkflowActor implements WorkflowRunner {
   #stage(): Workflow {
     const { journal, agents, actorPath } = this.#session;
     const workflow = this.#workflow;
-    journal.put('workflows', { id: workflow.runId, workflow, lease: this.#lease });
+    journal.put('workflows', { id: workflow.runId, workflow, lease: this.#lease, agents: this.plan.agents });
     agents.change(actorPath, { workflow: workflowSummary.parse(workflow) });
     return workflow;
   }

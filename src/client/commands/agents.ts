@@ -1,13 +1,14 @@
-import { type Agent, type AgentTurn, depthOf, inTreeOrder } from '../../contract/agent.ts';
+import { type Agent, type AgentTurn, depthOf, inTreeOrder, taskNameOf } from '../../contract/agent.ts';
 import { progressOf } from '../wording.ts';
-import { type Face, keepOnFailure, offer } from './face.ts';
+import { type Face, keepOnFailure, offer, projectOf } from './face.ts';
 import { manageWorkflow } from './workflows.ts';
 
 export async function agents(face: Face): Promise<void> {
   const { client, sessionId } = face;
-  const [{ agents: all }, registrations] = await Promise.all([
+  const [{ agents: all }, registrations, named] = await Promise.all([
     client.agents.tree(sessionId),
     client.registrations.list(),
+    client.catalog.agents({ projectId: projectOf(face) }),
   ]);
   await offer(face, all.length > 0 ? 'Agents' : 'This Session has no agents yet', [
     ...inTreeOrder(all).map((agent) => ({
@@ -15,14 +16,23 @@ export async function agents(face: Face): Promise<void> {
       hint: standingOf(agent),
       run: () => (agent.workflow ? manageWorkflow(face, agent.workflow.runId) : manage(face, agent)),
     })),
-    { label: '+ Start an agent', run: () => spawn(face, '') },
+    { label: '+ Start an agent', run: () => start(face, '') },
+    ...named.agents.map((it) => ({
+      label: `+ Start ${it.name}`,
+      hint: it.description,
+      run: () => start(face, '', { agent: it.name }),
+    })),
     ...registrations
       .filter(({ enabled }) => enabled)
       .map(({ registrationId, description }) => ({
         label: `+ Start ${registrationId}`,
         hint: `an outside agent, with no sandbox${description ? ` · ${description}` : ''}`,
-        run: () => spawn(face, '', registrationId),
+        run: () => start(face, '', { registrationId }),
       })),
+    named.issues.length > 0 && {
+      label: 'See what was left out of their files',
+      run: async () => face.say(named.issues.map(({ path, message }) => `${path}: ${message}`).join('\n')),
+    },
   ]);
 }
 
@@ -65,18 +75,27 @@ function manage(face: Face, agent: Agent): Promise<void> {
   ]);
 }
 
-export async function spawn(face: Face, given: string, registrationId?: string): Promise<void> {
+/** A bare first word may well be the task's own, as in "explore the parser", so a name is marked with `@`. */
+export async function spawn(face: Face, given: string): Promise<void> {
+  const [mention, word] = /^@(\S+)\s*/.exec(given) ?? [];
+  if (!mention || !word) return start(face, given);
+  const { agents: named } = await face.client.catalog.agents({ projectId: projectOf(face) });
+  const isPath = /[./]/.test(word) && !named.some(({ name }) => name.toLowerCase() === word.toLowerCase());
+  return isPath ? start(face, given) : start(face, given.slice(mention.length), { agent: word });
+}
+
+async function start(
+  face: Face,
+  given: string,
+  by: { agent?: string; registrationId?: string } = {},
+): Promise<void> {
   const objective = given || (await face.askText('What should it do?'));
-  const taskName =
-    objective
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]{1,15}/gu)
-      ?.slice(0, 3)
-      .join('-') ?? 'agent';
-  const params = { requestId: face.requestId, taskName, objective, registrationId };
-  const line = registrationId ? objective : `/spawn ${objective}`;
+  const params = { requestId: face.requestId, taskName: taskNameOf(objective), objective, ...by };
+  const line = by.registrationId ? objective : `/spawn ${by.agent ? `@${by.agent} ` : ''}${objective}`;
   const turn = await keepOnFailure(face, line, face.client.agents.spawn(face.sessionId, params));
-  face.say(atWork(turn));
+  const tree = by.agent ? await face.client.agents.tree(face.sessionId) : undefined;
+  const notice = tree?.agents.find(({ actorPath }) => actorPath === turn.actorPath)?.notice;
+  face.say(notice ? `${atWork(turn)} ${notice}` : atWork(turn));
   await showEnd(face, turn);
 }
 
@@ -91,9 +110,9 @@ async function showEnd(face: Face, { actorPath, runId }: AgentTurn): Promise<voi
   face.show({ type: 'agent_reply', title, text: result?.text ?? '' });
 }
 
-function standingOf({ status, turn, workflow, registrationId }: Agent): string {
+function standingOf({ status, turn, workflow, registrationId, agent, model }: Agent): string {
   if (workflow) return `workflow, ${progressOf(workflow)}`;
   const state =
     status === 'waiting' ? 'waiting for you' : status === 'idle' ? (turn?.phase ?? status) : status;
-  return registrationId ? `${state} · ${registrationId}` : state;
+  return [state, registrationId, agent, model].filter(Boolean).join(' · ');
 }

@@ -139,7 +139,7 @@ export const slashCommands: SlashCommand[] = [
   { name: 'agents', description: 'See and direct the agents', run: agents },
   {
     name: 'spawn',
-    argumentHint: '[task]',
+    argumentHint: '[@agent] [task]',
     description: 'Start an agent, with a context of its own',
     run: spawn,
   },

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { agent, agentOutput, agentTurn, taskName } from '../agent.ts';
+import { agent, agentOutput, agentTurn, namedAgent, taskName } from '../agent.ts';
 import { id, someText } from '../common.ts';
 import { limits } from '../limits.ts';
+import { fileIssue } from '../prompt.ts';
 import { accepted, bound, nothing, read, write } from './declare.ts';
 
 const args = ['sessionId'] as const;
@@ -11,7 +12,7 @@ const ofAgent = { args: ['sessionId', 'actorPath'], params: { sessionId: id, act
 export const agentMethods = {
   'agents.spawn': {
     ...write({
-      doc: 'Starts an agent with a context of its own, and its first turn. Idempotent by `requestId`.',
+      doc: 'Starts an agent with a context of its own, and its first turn. `agent` is a name from `catalog.agents`. Idempotent by `requestId`.',
       lock: 'session',
       args,
       params: {
@@ -19,6 +20,7 @@ export const agentMethods = {
         requestId: id,
         taskName,
         objective: someText,
+        agent: id.optional(),
         registrationId: id.optional(),
         ...bound,
       },
@@ -74,5 +76,10 @@ export const agentMethods = {
     args,
     params: { sessionId: id },
     result: z.object({ agents: z.array(agent) }),
+  }),
+  'catalog.agents': read({
+    doc: "A Project's named agents, and each file or field that was left out, with the cause.",
+    params: { projectId: id },
+    result: z.object({ agents: z.array(namedAgent), issues: z.array(fileIssue) }),
   }),
 };

@@ -8,6 +8,7 @@ import { Learning } from './learning/learning.ts';
 import { Mcp } from './mcp/mcp.ts';
 import { Memory } from './memory/memory.ts';
 import { MovingIn } from './moving-in/moving-in.ts';
+import { NamedAgents } from './named-agents/named-agents.ts';
 import { Registrations } from './outside-agents/registrations.ts';
 import { Prompts } from './prompts/prompts.ts';
 
@@ -17,6 +18,7 @@ export class Features {
   readonly hooks: Hooks;
   readonly shellHooks: ShellHooks;
   readonly mcp: Mcp;
+  readonly namedAgents: NamedAgents;
   readonly registrations: Registrations;
   readonly memory: Memory;
   readonly learning: Learning;
@@ -28,6 +30,7 @@ export class Features {
     this.mcp = new Mcp(host);
     this.prompts = new Prompts(host, this.hooks, this.mcp);
     this.shellHooks = new ShellHooks(host, (project) => this.prompts.withHooks(project));
+    this.namedAgents = new NamedAgents(host, this.prompts);
     this.registrations = new Registrations(host);
     this.memory = new Memory(host);
     this.learning = new Learning(host);
@@ -41,6 +44,7 @@ export class Features {
       this.hooks,
       this.shellHooks,
       this.mcp,
+      this.namedAgents,
       this.registrations,
       this.memory,
       this.learning,

@@ -1,17 +1,26 @@
 import { followUp, interrupt, outputOf, spawn, waitFor } from '../../actors/agents/turns.ts';
-import { handle } from './handler.ts';
+import { handle, storedProject } from './handler.ts';
 import { checkTextSize } from './input-content.ts';
 import { once } from './once.ts';
 
 export const agentHandlers = handle({
   'agents.spawn': {
     check: ({ objective }) => checkTextSize(objective),
-    run: ({ sessionId: _, requestId, objective, binding, ...facts }, { host, client, session }) =>
-      once(session, 'agent', requestId, ['spawn', objective, facts], () => {
+    async run({ sessionId: _, requestId, objective, binding, ...given }, { host, client, session }) {
+      const { agent, ...facts } = given;
+      // A repeat gets its turn, whatever has become of the file since.
+      const [found] = await Promise.allSettled([
+        agent === undefined
+          ? undefined
+          : host.services.namedAgent(session.project, agent, client.greeting?.env),
+      ]);
+      return once(session, 'agent', requestId, ['spawn', objective, given], () => {
+        if (found.status === 'rejected') throw found.reason;
         const authority = client.authorize(binding, 'agent_spawn');
         const spawning = { ...facts, work: objective, spawnedBy: 'client', tools: binding?.tools } as const;
-        return spawn(host.sessions, session, spawning, authority);
-      }),
+        return spawn(host.sessions, session, { ...spawning, definition: found.value }, authority);
+      });
+    },
   },
 
   'agents.followup': {
@@ -47,4 +56,7 @@ export const agentHandlers = handle({
   },
 
   'agents.tree': (_, { session: { agents } }) => ({ agents: agents.all }),
+
+  'catalog.agents': async ({ projectId }, { host }) =>
+    host.features.namedAgents.list(await storedProject(host, projectId)),
 });

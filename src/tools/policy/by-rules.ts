@@ -31,7 +31,7 @@ export async function objectionByRules(call: JudgedCall, policy: Policy): Promis
   const line = hasRules && intent.kind === 'shell' ? await readCommandLine(intent.command) : undefined;
   let doubt: string | undefined;
   for (const [index, rule] of [...deny, ...ask].entries()) {
-    const fit = await catches(rule, call, line, policy);
+    const fit = !(await isExcepted(rule, call, line, policy)) && (await catches(rule, call, line, policy));
     if (fit === 'yes' && index < deny.length) return { refuses: true, reason: refusalBy(rule) };
     if (fit === 'yes') doubt ??= `It matches the ask rule ${named(rule)}.`;
     // What is typed into a job may be no shell's language, which `judgeTyping` can tell.
@@ -90,7 +90,11 @@ export async function grantsByRules(call: JudgedCall, policy: Policy): Promise<A
 
 /** Whether an `allow` rule covers one command of a line. */
 export function allowsCommand({ toolRules }: Policy, words: Word[]): boolean {
-  return toolRules.allow.some(({ kind, pattern = '' }) => {
+  return coverCommand(toolRules.allow, words);
+}
+
+function coverCommand(rules: RuleSubject[], words: Word[]): boolean {
+  return rules.some(({ kind, pattern = '' }) => {
     if (kind !== 'command') return false;
     if (/^[^*]+ \*$/.test(pattern)) return allows([pattern], words);
     const isPlain = words.every(isLiteral) && (!pattern.includes('*') || innerCommands(words).length === 0);
@@ -102,7 +106,9 @@ export function allowsCommand({ toolRules }: Policy, words: Word[]): boolean {
 export function withPrefixRules(policy: Policy): Policy {
   const { rules, toolRules } = policy;
   const prefixesOf = (list: ToolRule[]): string[] =>
-    list.flatMap(({ kind, pattern = '' }) => (kind === 'command' && prefix.test(pattern) ? pattern : []));
+    list.flatMap(({ kind, pattern = '', unless = [] }) =>
+      kind === 'command' && unless.length === 0 && prefix.test(pattern) ? pattern : [],
+    );
   const forbid = [...rules.forbid, ...prefixesOf(toolRules.deny)];
   return { ...policy, rules: { ...rules, forbid, prompt: [...rules.prompt, ...prefixesOf(toolRules.ask)] } };
 }
@@ -119,9 +125,38 @@ export function isOfSite({ kind, pattern = '' }: RuleSubject, { hostname }: URL)
   return kind === 'site' && fitsWildcards(plain(hostname), plain(pattern));
 }
 
-/** A tool that is denied whatever its params is not worth offering. */
-export function isAlwaysDenied(name: string, deny: readonly ToolRule[]): boolean {
-  return deny.some((rule) => rule.kind === 'tool' && !rule.param && isOfTool(rule, { name, input: {} }));
+/** A tool that is denied whatever its params, or whatever those beside `input`, is not worth offering. */
+export function isAlwaysDenied(name: string, deny: readonly ToolRule[], input: object = {}): boolean {
+  return deny.some(
+    (rule) =>
+      rule.kind === 'tool' && isOfTool(rule, { name, input }) && exceptionsFor(name, rule).length === 0,
+  );
+}
+
+function exceptionsFor(name: string, { unless = [] }: ToolRule): RuleSubject[] {
+  return unless
+    .filter(({ tool }) => isOfTool({ kind: 'tool', pattern: tool }, { name, input: {} }))
+    .map(({ subject }) => subject);
+}
+
+/** Whether a rule's exceptions cover all that a call does. */
+async function isExcepted(
+  rule: ToolRule,
+  call: JudgedCall,
+  line: CommandLine | undefined,
+  policy: Policy,
+): Promise<boolean> {
+  const { name, intent } = call;
+  const subjects = exceptionsFor(name, rule);
+  if (subjects.length === 0) return false;
+  if (subjects.some((it) => it.kind === 'tool' && isOfTool(it, call))) return true;
+  if (intent.kind === 'network') return subjects.some((it) => isOfSite(it, new URL(intent.url)));
+  if (line) return line.plain && line.commands.every((words) => coverCommand(subjects, words));
+  const patterns = subjects.flatMap(({ kind, pattern }) => (kind === intent.kind && pattern) || []);
+  const paths = pathsOf(intent);
+  const fits = await pathMatcher(patterns, policy);
+  // `src/**` covers a search of `src` itself.
+  return paths.length > 0 && paths.every((it) => fits(it) || (intent.kind === 'read' && fits(`${it}/_`)));
 }
 
 /** The patterns of the files that a search must pass over, since a rule denies or asks for reading them. */

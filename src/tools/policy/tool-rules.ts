@@ -13,6 +13,8 @@ export type ToolRule = RuleSubject & {
   text: string;
   /** The file, or the flag, that it is from. */
   source: string;
+  /** The calls that a rule which restricts lets pass. Only a named agent's rules have any. */
+  unless?: { tool: string; subject: RuleSubject }[];
 };
 
 export interface ToolRules {

@@ -11,7 +11,10 @@ export const tour: Tour = async ({ host: { workDir, projectId }, ask, askAll }) 
   })) {
     saveFile(join(workDir, path), text);
   }
-  await askAll('catalog.skills catalog.commands commands.readPrompt', { projectId, name: 'explain' });
+  await askAll('catalog.skills catalog.agents catalog.commands commands.readPrompt', {
+    projectId,
+    name: 'explain',
+  });
   for (const method of ['commands.execute', 'review.start', 'agents.reviewLean']) {
     await ask('runs.await', await ask(method, { inputId: method, name: 'explain' }));
   }

@@ -112,6 +112,12 @@ export class Prompts implements Feature {
     return all.filter(({ file }) => file.hooks !== undefined);
   }
 
+  /** For another feature's files, which obey the same rules on links and secrets. */
+  async foldersOf(project: Project, environment?: Environment): Promise<PromptFolders> {
+    await this.#learnDenied(project, environment);
+    return this.#promptFolders(project);
+  }
+
   listSkills(project: Project): Result<'catalog.skills'> {
     const where = this.#promptFolders(project);
     const { items, issues } = this.#library.skills(where);

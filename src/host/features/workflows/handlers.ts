@@ -21,10 +21,21 @@ export const workflowHandlers = handle({
       { requestId, definition, name, args, waitForReset, unattended, binding },
       { host, client, session },
     ) {
-      const prepare = async (): Promise<Plan> =>
-        planOf(
-          withArgs(definition ?? (await findWorkflow(projectDirOf(session.project), name as string)), args),
+      const prepare = async (): Promise<Plan> => {
+        const { project } = session;
+        const filled = withArgs(
+          definition ?? (await findWorkflow(projectDirOf(project), name as string)),
+          args,
         );
+        const names = [...new Set(filled.steps.flatMap(({ agent }) => agent ?? []))];
+        const agents = await Promise.all(
+          names.map((it) => host.services.namedAgent(project, it, client.greeting?.env)),
+        );
+        return planOf(
+          filled,
+          agents.flatMap((it) => it ?? []),
+        );
+      };
       // A repeat gets its Run, whatever has become of the file since.
       const [prepared] = await Promise.allSettled([prepare()]);
       return once(session, 'workflow', requestId, [definition, name, args], () => {
@@ -49,11 +60,12 @@ export const workflowHandlers = handle({
   },
 
   async 'workflows.resume'({ runId, sessionId, rerunUnknown, binding }, { host, client }) {
-    const { agent, definition, sessionId: own } = (await storedWorkflow(host, runId)).workflow;
+    const { workflow, agents } = await storedWorkflow(host, runId);
+    const { agent, definition, sessionId: own } = workflow;
     if ((sessionId ?? own) !== own) throw notFound('workflow of this Session', runId);
     if (binding && !sessionId)
       throw new TroupeError('invalid_params', "A workflow's binding needs a `sessionId`.");
-    const plan = await planOf(definition);
+    const plan = await planOf(definition, agents);
     return host.sessions.use(agent.sessionId, async (session) => {
       const { run, journal } = session;
       if (run?.runId === runId) {

@@ -1,6 +1,7 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import { depthOf, taskName as validName } from '../../../contract/agent.ts';
 import type { Agent } from '../../../contract/index.ts';
+import { oneLine } from '../../../contract/text.ts';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
@@ -11,7 +12,7 @@ import { State } from './state.tsx';
 import { stateOf, useAgents } from './use-agents.ts';
 import './agents.css';
 
-export default function Agents({ rootId }: PanelProps): ReactNode {
+export default function Agents({ rootId, projectId }: PanelProps): ReactNode {
   const agents = useAgents(usePane().client, rootId);
   const [isSpawning, setSpawning] = useState(false);
   return (
@@ -28,7 +29,7 @@ export default function Agents({ rootId }: PanelProps): ReactNode {
           <AgentRow key={agent.actorPath} agent={agent} rootId={rootId} />
         ))}
       </ul>
-      {isSpawning && <SpawnForm rootId={rootId} onClose={() => setSpawning(false)} />}
+      {isSpawning && <SpawnForm rootId={rootId} projectId={projectId} onClose={() => setSpawning(false)} />}
     </>
   );
 }
@@ -49,6 +50,7 @@ function AgentRow({ agent, rootId }: { agent: Agent; rootId: string }): ReactNod
         {actorPath.split('/').at(-1)}
       </button>
       {workflow && <span className="tag">workflow</span>}
+      {agent.agent && <span className="tag">{[agent.agent, agent.model].filter(Boolean).join(' · ')}</span>}
       {registrationId && <span className="tag">outside: {registrationId}</span>}
       <State state={stateOf(agent)} />
       <span className="work-actions">
@@ -63,6 +65,7 @@ function AgentRow({ agent, rootId }: { agent: Agent; rootId: string }): ReactNod
           </button>
         )}
       </span>
+      {agent.notice && <p className="hint">{visible(agent.notice)}</p>}
       {isFollowing && (
         <RequestForm
           title={`Follow up on ${taskName}`}
@@ -80,19 +83,29 @@ function AgentRow({ agent, rootId }: { agent: Agent; rootId: string }): ReactNod
   );
 }
 
-function SpawnForm({ rootId, onClose }: { rootId: string; onClose(): void }): ReactNode {
+function SpawnForm({
+  rootId,
+  projectId,
+  onClose,
+}: {
+  rootId: string;
+  projectId: string;
+  onClose(): void;
+}): ReactNode {
   const { client } = usePane();
   const { value = [] } = useRead(useCallback(() => client.registrations.list(), [client]));
   const registrations = value.filter(({ enabled }) => enabled);
-  const [registrationId, choose] = useState('');
-  function spawn({ name = '', objective = '', by }: Record<string, string>, requestId: string) {
+  const named = useRead(useCallback(() => client.catalog.agents({ projectId }), [client, projectId])).value;
+  // A named agent's value starts with "@", as no registration's id does.
+  const [chosen, choose] = useState('');
+  function spawn({ name = '', objective = '', by = '' }: Record<string, string>, requestId: string) {
     const { data, error } = validName.safeParse(name.trim().replace(/\s+/g, '-'));
     if (error) throw new Error(error.issues[0]?.message.replace('taskName', 'name'));
     return client.agents.spawn(rootId, {
       requestId,
       taskName: data,
       objective,
-      registrationId: by || undefined,
+      ...(by.startsWith('@') ? { agent: by.slice(1) } : { registrationId: by || undefined }),
     });
   }
   return (
@@ -102,22 +115,25 @@ function SpawnForm({ rootId, onClose }: { rootId: string; onClose(): void }): Re
         <input name="name" required spellCheck={false} placeholder="audit" />
       </label>
       <Objective />
-      {registrations.length > 0 && (
-        <label className="field">
-          Done by
-          <select name="by" onChange={({ target }) => choose(target.value)}>
-            <option value="">This Session's model</option>
-            {registrations.map(({ registrationId: id, description }) => (
-              <option key={id} value={id}>
-                {description ? `${id}: ${visible(description)}` : id}
-              </option>
-            ))}
-          </select>
-        </label>
-      )}
+      <label className="field">
+        Done by
+        <select name="by" onChange={({ target }) => choose(target.value)}>
+          <option value="">This Session's model</option>
+          {named?.agents.map(({ name, description }) => (
+            <option key={name} value={`@${name}`}>
+              {`${name}: ${visible(oneLine(description, 80))}`}
+            </option>
+          ))}
+          {registrations.map(({ registrationId: id, description }) => (
+            <option key={id} value={id}>
+              {description ? `${id}: ${visible(description)}` : id}
+            </option>
+          ))}
+        </select>
+      </label>
       <p className="hint">
         It sees nothing of this conversation.
-        {registrationId && ' An outside agent runs outside the sandbox, with your rights.'}
+        {/^[^@]/.test(chosen) && ' An outside agent runs outside the sandbox, with your rights.'}
       </p>
     </RequestForm>
   );
