@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import type { ProductClient } from '../client/node.ts';
 import { pairs } from '../client/typed-config.ts';
+import { describeKept, describeLogout, pasteAdvice } from '../client/wording.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { McpStatus } from '../contract/methods/mcp.ts';
@@ -54,8 +56,10 @@ export function add(options: AddOptions, name: string, target: string, args: str
 
 export function remove(options: CommonOptions, name: string): Promise<void> {
   return withClient(options, async ({ mcp }) => {
+    const hadLogin = (await mcp.status()).some((it) => it.name === name && it.login?.keptIn);
     await mcp.deleteServer(name);
     note(`Removed ${safeLine(name)}.`);
+    if (hadLogin) note(`Its login is kept until you run \`${hint(`mcp logout ${safeLine(name)}`)}\`.`);
   });
 }
 
@@ -83,6 +87,31 @@ function answerOffers(options: CommonOptions, names: string[], accept: boolean):
     for (const { name, file, entry } of meant)
       note(safeLine(`${accept ? 'Accepted' : 'Refused'} ${name}, in ${file}: ${JSON.stringify(entry)}`));
   });
+}
+
+export function login(options: CommonOptions, name: string): Promise<void> {
+  return withClient(options, async (client) => {
+    const scope = await scopeHere(client, options);
+    const { url } = await client.mcp.login(name, scope);
+    note(`To log in to ${safeLine(name)}, open this address:`);
+    await writeTable([[url]]);
+    note(`${pasteAdvice} here.`);
+    const lines = createInterface({ input: process.stdin, terminal: false });
+    lines.on('line', (redirect) => {
+      if (!redirect.trim()) return;
+      // The wait below reports every other failure.
+      client.mcp.finishLogin(name, { ...scope, redirect }).catch((error: unknown) => {
+        if (error instanceof TroupeError && error.code === 'invalid_params') note(safeLine(error.message));
+      });
+    });
+    const done = await client.mcp.finishLogin(name, scope).finally(() => lines.close());
+    note(safeLine(`The login is ${describeKept(done)}`));
+    await show(options, [done.status]);
+  });
+}
+
+export function logout(options: CommonOptions, name: string): Promise<void> {
+  return withClient(options, async ({ mcp }) => note(safeLine(describeLogout(name, await mcp.logout(name)))));
 }
 
 export function tools(options: CommonOptions, name?: string): Promise<void> {

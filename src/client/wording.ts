@@ -1,5 +1,5 @@
 // How every face describes a time, a provider's key, a workflow and a moved Project.
-import type { Kept } from '../contract/methods/config.ts';
+import type { Forgotten, Kept } from '../contract/methods/config.ts';
 import type { Result } from '../contract/methods/table.ts';
 import type { WorkflowSummary } from '../contract/workflow.ts';
 
@@ -25,6 +25,13 @@ export function describeKept({ keptIn, warning }: Kept): string {
   const place = keptIn === 'keychain' ? 'the keychain' : 'a file that only you can read';
   return `saved in ${place}. ${warning ?? ''}`.trim();
 }
+
+export function describeLogout(name: string, { removed, warning }: Forgotten): string {
+  return removed ? `Logged out of ${name}. ${warning ?? ''}`.trim() : `No login to ${name} was saved.`;
+}
+
+export const pasteAdvice =
+  "If your browser is not on the Host's machine, it ends at a page that does not load. Paste that page's address";
 
 export function isActive({ state }: WorkflowSummary): boolean {
   return state === 'running' || state === 'paused' || state === 'stopping';

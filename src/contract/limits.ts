@@ -526,6 +526,13 @@ export const limits = {
   mcpRestarts: 4,
   /** A server that has lasted this long gets its restarts anew, and one that failed this long ago another try. */
   mcpForgiveMs: 120_000,
+  /** A port is open while a person signs in, and a sign-in service may hang. Past either, the login or the refresh has failed. */
+  mcpSignInMs: 600_000,
+  mcpOAuthRequestMs: 30_000,
+  /** A token may expire on its way, so it is renewed once this share of its life is over. */
+  mcpTokenShare: 0.9,
+  /** A server may name new scopes without end. Past this many refusals, the next login asks for no more. */
+  mcpScopes: 64,
   /** A server that nobody uses gives back its memory after this. Its tools stay on offer. */
   mcpIdleMs: 1_800_000,
   /** Each may be a process. Past it, in one Project or Session, the others are `invalid`. */

@@ -21,8 +21,15 @@ export type McpServerEvent =
   | { type: 'call.started' }
   | { type: 'calls.ended' }
   | { type: 'link.lost'; error: string }
+  // It answered 401, and no refresh helped; or 403, for one request that the login does not cover.
+  | { type: 'token.refused'; error: string }
+  | { type: 'scope.refused'; error: string }
+  | { type: 'login.changed' }
   // The Host itself ended the process: for an Exit, or with its Session.
   | { type: 'process.ended' };
+
+/** Another login may be offered other tools. */
+const relink = { target: '#mcpServer.enabled.linked', reenter: true, actions: 'forgetError' } as const;
 
 export const mcpServerMachine = setup({
   types: { context: {} as McpServerContext, input: {} as McpServerInput, events: {} as McpServerEvent },
@@ -32,6 +39,7 @@ export const mcpServerMachine = setup({
       failures: context.failures + 1,
       error: 'error' in event ? event.error : `It did not answer in ${limits.mcpStartMs / 1000} s.`,
     })),
+    noteRefusal: assign(({ event }) => ({ error: 'error' in event ? event.error : undefined })),
     forgetFailures: assign({ failures: 0 }),
     forgetError: assign({ error: undefined }),
   },
@@ -79,11 +87,15 @@ export const mcpServerMachine = setup({
           on: {
             'link.lost': { target: 'backingOff', actions: 'noteFailure' },
             'process.ended': 'idle',
+            'token.refused': { target: 'needsLogin', actions: 'noteRefusal' },
           },
           states: {
             starting: {
               description: 'It is greeted, and asked for its tools.',
-              on: { 'tools.listed': { target: 'ready', actions: 'forgetError' } },
+              on: {
+                'tools.listed': { target: 'ready', actions: 'forgetError' },
+                'scope.refused': { target: '#mcpServer.enabled.needsLogin', actions: 'noteRefusal' },
+              },
               after: { startLimit: { target: '#mcpServer.enabled.backingOff', actions: 'noteFailure' } },
             },
             ready: {
@@ -93,10 +105,28 @@ export const mcpServerMachine = setup({
               states: {
                 quiet: {
                   description: 'No call is in flight. Unneeded for long, it is ended.',
-                  on: { 'server.needed': { target: 'quiet', reenter: true }, 'call.started': 'calling' },
+                  on: {
+                    'server.needed': { target: 'quiet', reenter: true },
+                    'call.started': 'calling',
+                    'login.changed': relink,
+                  },
                   after: { idleness: '#mcpServer.enabled.idle' },
                 },
-                calling: { description: 'Calls are in flight.', on: { 'calls.ended': 'quiet' } },
+                calling: {
+                  description: 'Calls are in flight.',
+                  on: {
+                    'calls.ended': 'quiet',
+                    'token.refused': { target: 'refused', actions: 'noteRefusal' },
+                  },
+                },
+                refused: {
+                  description: 'Its login has ended. The calls that it took before may finish.',
+                  on: {
+                    'calls.ended': '#mcpServer.enabled.needsLogin',
+                    'token.refused': { actions: 'noteRefusal' },
+                    'login.changed': { target: 'calling', actions: 'forgetError' },
+                  },
+                },
               },
             },
           },
@@ -106,8 +136,15 @@ export const mcpServerMachine = setup({
           always: { guard: 'isOutOfRestarts', target: 'failed' },
           after: { backoff: 'linked' },
         },
+        needsLogin: {
+          description: 'It wants a person to sign in. Its tools are not offered, and it is not tried again.',
+          tags: 'withdrawn',
+          on: { 'login.changed': relink },
+        },
         failed: {
+          tags: 'withdrawn',
           description: 'Its restarts are used up, and its tools are no longer offered.',
+          on: { 'login.changed': relink },
           after: { forgiveness: { target: 'idle', actions: 'forgetFailures' } },
         },
       },

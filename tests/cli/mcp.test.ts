@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { useBuild } from '../support/built.ts';
 import { mockServer } from '../support/mcp.ts';
+import { needs } from '../support/needs.ts';
+import { approve, startOAuthServer } from '../support/oauth-server.ts';
+import { needsSecretService, startSecretService } from '../support/secret-service.ts';
 import { useWorld } from './world.ts';
 
 const createWorld = useWorld(useBuild());
@@ -37,3 +40,47 @@ test("-p tells of a server that is broken, one that is kept out, and the Project
   expect(stderr).toContain('"empty" is not available');
   expect(stderr).toContain('"notes": It runs in a folder apart');
 }, 60_000);
+
+describe('with a keychain', () => {
+  needsSecretService();
+  needs('bwrap', 'bubblewrap');
+
+  test('a key and a login are kept there, outlast the Host, and are out of the sandbox', async () => {
+    const [service, server] = [await startSecretService(), await startOAuthServer()];
+    const mcpServers = { s: { url: server.url } };
+    const { cli, model } = await createWorld({ mcpServers, permissionMode: 'accept-edits' });
+    // The Host starts with no session bus.
+    expect((await cli.run(['mcp', 'list'])).stderr).toContain('troupe mcp login s');
+    Object.assign(cli.env, service.env);
+    const key = 'sk-not-a-real-key-0001';
+    expect((await cli.run(['auth', 'login', 'local'], { stdin: key })).stderr).toContain(
+      'saved in the keychain',
+    );
+
+    const login = cli.start(['mcp', 'login', 's'], { stdin: null });
+    await login.shows('/authorize');
+    login.child.stdin.write('nonsense\n');
+    await login.shows('Paste the whole address');
+    await fetch(await approve(login.seen.stdout.trim()));
+    expect(await login.done).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/s +ready +3/),
+      stderr: expect.stringContaining('The login is saved in the keychain.'),
+    });
+
+    await cli.killHost();
+    server.expire();
+    expect((await cli.run(['mcp', 'tools'])).stdout).toContain('mcp__s__whoami');
+    expect(service.secrets()).toEqual([key, expect.stringContaining(server.provider.issued[3])]);
+    expect((await cli.run(['auth', 'list'])).stdout).toContain('logged in, key in the keychain');
+    expect((await cli.run(['doctor'])).stdout).toContain('in the keychain');
+    const command = `test -e ${service.socket}; echo "bus: $?"`;
+    model.script({ tools: [{ name: 'bash', input: { command } }] });
+    expect((await cli.run(['-p', 'Look'])).code).toBe(0);
+    expect(JSON.stringify(model.requests.at(-1).messages.at(-1))).toContain('bus: 1');
+
+    expect((await cli.run(['mcp', 'logout', 's'])).stderr).toBe('Logged out of s.\n');
+    await cli.run(['auth', 'logout', 'local']);
+    expect(service.secrets()).toEqual([]);
+  }, 90_000);
+});

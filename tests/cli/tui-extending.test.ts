@@ -6,6 +6,7 @@ import { useBuild } from '../support/built.ts';
 import { mockServer } from '../support/mcp.ts';
 import { textOf } from '../support/mock-model.ts';
 import { needs } from '../support/needs.ts';
+import { approve, startOAuthServer } from '../support/oauth-server.ts';
 import { mockAgent, steps } from '../support/outside.ts';
 import { openTerminal } from './tmux.ts';
 import { gate, never, useWorld } from './world.ts';
@@ -54,6 +55,17 @@ test('skills and commands are completed, listed and sent; /config and /mcp', asy
   await command('/mcp', 'Reload all');
   await command('good', 'Reload it');
   await command('reload', 'good: ready, 6 tools.');
+});
+
+test('/mcp logs in, with an address that can be copied and one that is pasted', async () => {
+  const { cli } = await createWorld({ mcpServers: { guarded: { url: (await startOAuthServer()).url } } });
+  const { command, ...terminal } = await open(cli);
+  await command('/mcp', 'Reload all');
+  await command('guarded', 'Log in');
+  await command('log in', 'Once you have signed in');
+  const [url] = /^http:\S+(\n\S+)*/m.exec(terminal.screen()) ?? [''];
+  await command('did not load', "Paste that page's address");
+  await command(await approve(url), 'guarded: ready, 3 tools.');
 });
 
 test('an agent is started, asks in its own name, is visited, followed up and interrupted', async () => {

@@ -107,7 +107,7 @@ test('headers are sent, and a refusal says what to do without quoting them', asy
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const w = await openTrustedMcp({ s: { url, headers: { Authorization: 'Bearer hunter2-token' } } });
   await w.tools();
-  expect((await w.status('s'))?.error).toMatch(/HTTP 401.*OAuth is not supported.*Bad: Bearer \[redacted\]/);
+  expect((await w.status('s'))?.error).toMatch(/HTTP 401.*Check the token.*Bad: Bearer \[redacted\]/);
 });
 
 test('server-filesystem works on the Project', { timeout: 60_000 }, async () => {

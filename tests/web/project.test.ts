@@ -5,6 +5,7 @@ import type { Locator, Page } from 'playwright-core';
 import { join as commandLine } from 'shlex';
 import { expect, test, vi } from 'vitest';
 import { mockServer } from '../support/mcp.ts';
+import { startOAuthServer } from '../support/oauth-server.ts';
 import { mockAgent } from '../support/outside.ts';
 import { narrow, useWeb, wide } from './browser.ts';
 import { asks, button, eventually } from './session-world.ts';
@@ -111,6 +112,20 @@ test('an MCP server is added, started, drawn live and removed', async () => {
   await submit('Remove');
   await server.waitFor({ state: 'detached' });
   expect((await client.mcp.listServers()).map(({ name }) => name)).toEqual(['broken']);
+});
+
+test('an MCP server is logged in to, and out of', async () => {
+  const mcpServers = { s: { url: (await startOAuthServer()).url } };
+  const { page, dialog } = await openSection('mcp', { config: { mcpServers } });
+  const server = card(page, 's');
+  await button(server, 'Start').click();
+  await inState(server, 'needs login');
+  await button(server, 'Log in').click();
+  await dialog.getByRole('link').click();
+  await dialog.waitFor({ state: 'detached' });
+  await inState(server, 'ready');
+  await button(server, 'Log out').click();
+  await inState(server, 'needs login');
 });
 
 test('proposals are read whole and decided, and a note outlasts a reload as a draft', async () => {

@@ -69,6 +69,8 @@ export function declareMcp(mcp: Command): void {
     load,
   ).argument('[names...]');
   declare(mcp, 'refuse', 'say no to them, until their entries change', load).argument('[names...]');
+  declare(mcp, 'login', 'sign in to a remote server, in your browser', load).argument('<name>');
+  declare(mcp, 'logout', "forget a server's login", load).argument('<name>');
   declare(mcp, 'tools', 'the tools that the model is offered', load)
     .argument('[name]')
     .option(...json);

@@ -13,7 +13,7 @@ import type { App } from './app.ts';
 import { workflowReport } from './draw/agents.ts';
 import { changeDiffs, changeList, restoreLines } from './draw/changes.ts';
 import { markdown } from './draw/markdown.ts';
-import { colors, hang, marked, plain, section, wrap } from './draw/text.ts';
+import { breakLines, colors, hang, marked, plain, section, wrap } from './draw/text.ts';
 import type { Suggestion } from './editor/completion.ts';
 
 const { bold, cyan, red, yellow } = colors;
@@ -108,6 +108,8 @@ function reportLines(report: CommandReport, width: number, unfolded: boolean): s
         yellow('┃ '),
       );
     }
+    case 'address':
+      return [...wrap(bold(safeLine(report.title)), width), ...breakLines(plain(report.text), width)];
     case 'problems':
       return [
         ...report.errors.flatMap((text) => marked(red('✗'), text, width)),

@@ -1,5 +1,6 @@
 import type { McpOffer, McpStatus } from '../../contract/methods/mcp.ts';
 import { counted, oneLine } from '../../contract/text.ts';
+import { describeKept, describeLogout } from '../wording.ts';
 import { type Face, offer, showTable } from './face.ts';
 
 export async function mcp(face: Face): Promise<void> {
@@ -17,11 +18,18 @@ export async function mcp(face: Face): Promise<void> {
       hint: `${standingOf(server)} · ${server.source}`,
       run: () =>
         offer(face, `${server.name}, from ${server.file ?? 'an editor'}`, [
+          server.state === 'needsLogin' && { label: 'Log in', run: () => login(face, server.name) },
           { label: 'Show its tools', run: () => showTools(face, server.name) },
           { label: 'Reload it', hint: 'starts it anew', run: () => reload(face, server.name) },
           ...offers
             .filter(({ name }) => name === server.name)
             .map((it) => ({ label: 'Stop using it', run: () => answer(face, it, false) })),
+          server.state !== 'needsLogin' &&
+            server.login && { label: 'Log in', run: () => login(face, server.name) },
+          server.login?.keptIn && {
+            label: 'Log out',
+            run: async () => face.say(describeLogout(server.name, await face.client.mcp.logout(server.name))),
+          },
         ]),
     })),
     ...offers
@@ -72,6 +80,27 @@ async function reload(face: Face, name?: string): Promise<void> {
   );
 }
 
+async function login(face: Face, name: string): Promise<void> {
+  const [{ mcp }, scope] = [face.client, { sessionId: face.sessionId }];
+  face.showProgress('Asking the server…');
+  const { url } = await mcp.login(name, scope);
+  face.showProgress('');
+  face.show({ type: 'address', title: `To log in to ${name}, open this address`, text: url });
+  const isPasted = await face.choose({
+    title: 'Once you have signed in',
+    choices: [
+      { value: false, label: 'The page sent me back to Troupe' },
+      { value: true, label: 'The last page did not load', hint: 'the Host is on another machine' },
+    ],
+  });
+  const redirect = isPasted ? await face.askText("Paste that page's address") : undefined;
+  face.showProgress('Waiting for the sign-in…');
+  const done = await mcp.finishLogin(name, { ...scope, redirect });
+  face.showProgress('');
+  face.say(`The login is ${describeKept(done)}`);
+  tell(face, [done.status]);
+}
+
 function tell(face: Face, servers: McpStatus[]): void {
   face.say(
     servers.map((server) => `${server.name}: ${standingOf(server)}.`).join('\n') || 'No server is left.',
@@ -81,6 +110,7 @@ function tell(face: Face, servers: McpStatus[]): void {
 
 function standingOf({ state, toolCount }: McpStatus): string {
   if (state === 'ready') return `ready, ${counted(toolCount, 'tool')}`;
+  if (state === 'needsLogin') return 'needs a login';
   if (state === 'idle') return 'starts when needed';
   return state === 'backingOff' ? 'will be tried again' : state;
 }

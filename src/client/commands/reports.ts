@@ -20,6 +20,8 @@ export type CommandReport =
   | { type: 'table'; title: string; rows: [string, string][] }
   /** Text that a person is to judge. It is never drawn as Markdown, which would hide some of it. */
   | { type: 'verbatim'; title: string; text: string }
+  /** A web address that a person is to copy, so nothing is drawn beside it. */
+  | { type: 'address'; title: string; text: string }
   | { type: 'problems'; errors: string[]; warnings: string[] }
   /** How an agent's turn ended, and its reply in Markdown. */
   | { type: 'agent_reply'; title: string; text: string }
@@ -33,6 +35,7 @@ export function plainReport(report: CommandReport): { title: string; text: strin
     case 'table':
       return { title: report.title, text: tableText(report.rows) };
     case 'verbatim':
+    case 'address':
     case 'agent_reply':
       return report;
     case 'problems':

@@ -153,7 +153,7 @@ export const slashCommands: SlashCommand[] = [
   },
   {
     name: 'mcp',
-    description: 'See MCP servers and their tools, or reload one',
+    description: 'See MCP servers and their tools, or reload or log in to one',
     inShell: 'mcp list',
     run: mcp,
   },

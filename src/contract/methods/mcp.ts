@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, id, jsonObject } from '../common.ts';
+import { forgotten, kept } from './config.ts';
 import { nothing, read, write } from './declare.ts';
 
 /** Whose servers: a Session's, a Project's or, with neither, the user's and all that are in use. */
@@ -16,13 +17,15 @@ const origin = z.object({
 
 const status = origin.extend({
   ...scope,
-  state: z.enum(['disabled', 'invalid', 'idle', 'starting', 'ready', 'backingOff', 'failed']),
+  state: z.enum(['disabled', 'invalid', 'idle', 'starting', 'ready', 'backingOff', 'failed', 'needsLogin']),
   /** Its state in `mcpServerMachine`, as a dotted path. */
   statePath: z.string(),
   error: z.string().optional(),
   /** Keys that are ignored, and tools that were adapted or left out. */
   warnings: z.array(z.string()),
   toolCount: count,
+  /** Present where it could take a login. `keptIn` says where one is saved. */
+  login: z.object({ keptIn: kept.shape.keptIn.optional() }).optional(),
 });
 export type McpStatus = z.infer<typeof status>;
 
@@ -105,6 +108,24 @@ export const mcpMethods = {
     doc: 'Reads the files again, starts the servers or one of them anew, and waits for how that went.',
     params: { ...scope, name: id.optional() },
     result: z.array(status),
+  }),
+  'mcp.login': write({
+    doc: 'Starts an OAuth login to a remote server, and gives the address for a person to open. It opens nothing itself.',
+    args: ['name'],
+    params: { ...scope, name: id },
+    result: z.object({ url: z.string() }),
+  }),
+  'mcp.finishLogin': write({
+    doc: "Waits until that login is saved. A browser that can't reach the Host ends at an address that does not load: give it as `redirect`.",
+    args: ['name'],
+    params: { ...scope, name: id, redirect: z.string().optional() },
+    result: kept.extend({ status }),
+  }),
+  'mcp.logout': write({
+    doc: 'Forgets every login to a server of that name, and has its tokens revoked.',
+    args: ['name'],
+    params: { name: id },
+    result: forgotten,
   }),
   'mcp.setSessionServers': write({
     doc: "Gives a Session servers of its own, in the `mcpServers` form. They are never stored, and end with this client's connection.",

@@ -43,6 +43,9 @@ export const mcpServer: Samples<typeof mcpServerMachine> = {
     { type: 'call.started' },
     { type: 'calls.ended' },
     { type: 'link.lost', error: 'It exited with code 1.' },
+    { type: 'token.refused', error: 'It needs a login.' },
+    { type: 'scope.refused', error: 'It needs a login that allows more.' },
+    { type: 'login.changed' },
     { type: 'process.ended' },
   ],
 };

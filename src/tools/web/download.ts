@@ -8,6 +8,8 @@ export interface Download {
   contentType: string;
   /** Where a redirect leads. Its body is not fetched. */
   location?: string;
+  /** Its `WWW-Authenticate` header. */
+  challenge?: string;
   bytes: Buffer;
   /** There was more than `limits.fetchBytes`. */
   cut: boolean;
@@ -45,7 +47,8 @@ export async function download(
     const facts = { status: response.status, contentType: response.headers.get('content-type') ?? '' };
     const location = redirects.includes(response.status) && response.headers.get('location');
     if (location) return { ...facts, location, bytes: Buffer.alloc(0), cut: false };
-    return { ...facts, ...(await boundedBody(response)) };
+    const challenge = response.headers.get('www-authenticate') ?? undefined;
+    return { ...facts, challenge, ...(await boundedBody(response)) };
   } finally {
     await dispatcher.destroy();
   }

@@ -8,6 +8,7 @@ import { useRead } from '../ui/use-read.ts';
 import { Act, Ask } from './actions.tsx';
 import { ChartFold } from './chart-fold.tsx';
 import { AddServer } from './mcp-add.tsx';
+import { LogIn, LogOut } from './mcp-login.tsx';
 import { type Page, usePage, usePageRead, usePolling } from './page.ts';
 import { Card, Group, Line } from './parts.tsx';
 
@@ -55,6 +56,8 @@ function Server({ status, info }: ServerProps): ReactNode {
           intent={() => client.mcp.reloadServers({ projectId, name })}
         />
       )}
+      {status.login && state !== 'disabled' && <LogIn name={name} />}
+      {status.login?.keptIn && <LogOut name={name} />}
       {source === 'user' && (
         <Ask
           label="Remove"

@@ -1,4 +1,5 @@
 import { mockServer } from '../../support/mcp.ts';
+import { approve, startOAuthServer } from '../../support/oauth-server.ts';
 import type { Tour } from '../tour.ts';
 
 export const tour: Tour = async ({ ask, askAll }) => {
@@ -7,5 +8,8 @@ export const tour: Tour = async ({ ask, askAll }) => {
   await askAll('mcp.reloadServers mcp.status mcp.listServers mcp.listTools mcp.listOffers');
   await ask('mcp.answerOffers', { ids: [], accept: true });
   await ask('mcp.setSessionServers', { servers: {} });
-  await ask('mcp.deleteServer', { name: 'notes' });
+  await ask('mcp.upsertServer', { name: 'notes', server: { url: (await startOAuthServer()).url } });
+  const { url } = await ask('mcp.login', { name: 'notes' });
+  await ask('mcp.finishLogin', { name: 'notes', redirect: await approve(url) });
+  await askAll('mcp.logout mcp.deleteServer', { name: 'notes' });
 };

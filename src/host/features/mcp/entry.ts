@@ -26,6 +26,16 @@ const typeName = z
   .transform((it) => it.toLowerCase().replace(/[-_ ]/g, ''))
   .pipe(z.enum(Object.keys(types) as (keyof typeof types)[], 'Give "stdio", "http" or "sse"'));
 
+/** As Claude Code and OpenCode write it. */
+const oauthShape = z.object({
+  clientId: word.optional(),
+  clientSecret: text.optional(),
+  callbackPort: z.int().min(1).max(65_535).optional(),
+  scopes: z.preprocess((it) => (Array.isArray(it) ? it.join(' ') : it), text).optional(),
+  scope: text.optional(),
+  authServerMetadataUrl: z.url({ protocol: /^https?$/ }).optional(),
+});
+
 const shape = z.object({
   type: typeName.optional(),
   command: text.optional(),
@@ -36,6 +46,7 @@ const shape = z.object({
   httpUrl: text.optional(),
   serverUrl: text.optional(),
   headers: words,
+  oauth: z.preprocess((it) => (typeof it === 'boolean' ? {} : it), oauthShape).optional(),
   disabled: z.boolean().optional(),
   enabled: z.boolean().optional(),
   timeoutMs: z.int().min(1).max(longestTimerMs).default(limits.mcpCallMs),
@@ -54,6 +65,7 @@ export interface Entry {
   env: Record<string, string>;
   cwd?: string;
   headers: Record<string, string>;
+  oauth?: false | Omit<z.infer<typeof oauthShape>, 'scope'>;
   timeoutMs: number;
   includeTools?: string[];
   excludeTools: string[];
@@ -80,7 +92,12 @@ export function readEntry(given: unknown): Entry {
   if (!target) throw new Error(`A server of type ${type} needs a "${type === 'stdio' ? 'command' : 'url'}".`);
   const excludeTools = [...(data.excludeTools ?? []), ...(data.disabledTools ?? [])];
   const ignoredKeys = Object.keys(given as object).filter((key) => !Object.hasOwn(shape.shape, key));
-  return { type, target, args, env, cwd, headers, timeoutMs, includeTools, excludeTools, ignoredKeys };
+  const written = Object(given).oauth;
+  for (const key of data.oauth ? Object.keys(written) : [])
+    if (!Object.hasOwn(oauthShape.shape, key)) ignoredKeys.push(`oauth.${key}`);
+  const { scope, ...rest } = data.oauth ?? {};
+  const oauth = written === false ? false : data.oauth && { scopes: scope, ...rest };
+  return { type, target, args, env, cwd, headers, oauth, timeoutMs, includeTools, excludeTools, ignoredKeys };
 }
 
 /** `${VAR}`, `${VAR:-default}`, and the `${env:VAR}` of some editors. */
@@ -120,7 +137,13 @@ export function resolveEntry(entry: Entry, variables: Env | undefined, syntax?: 
   const [target, args, cwd] = [fill(entry.target), entry.args.map(fill), entry.cwd && fill(entry.cwd)];
   const filled = { ...entry, target, args, cwd, env: fillAll(entry.env), headers: fillAll(entry.headers) };
   if (entry.type !== 'stdio') checkAddress(filled);
-  return { ...filled, secrets: secretsIn(filled, used) };
+  const secrets = secretsIn(filled, used);
+  if (!entry.oauth) return { ...filled, secrets };
+  const [clientId, clientSecret] = [entry.oauth.clientId, entry.oauth.clientSecret].map(
+    (it) => it && fill(it),
+  );
+  const oauth = { ...entry.oauth, clientId, clientSecret };
+  return { ...filled, oauth, secrets: clientSecret ? [clientSecret, ...secrets] : secrets };
 }
 
 function checkAddress({ target, headers }: Entry): void {

@@ -2,12 +2,15 @@ import PQueue from 'p-queue';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { isRecord } from '../../../contract/json.ts';
 import type { McpServerInfo } from '../../../contract/methods/mcp.ts';
+import { unlessAborted } from '../../../contract/waits.ts';
 import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';
 import { type HandlerContext, handle, projectFor, storedSession } from '../../handlers/handler.ts';
 import type { WholeHost } from '../../whole.ts';
 import type { Declared } from './declared.ts';
+import type { Spec } from './entry.ts';
 import type { Scope } from './launch.ts';
+import type { Login } from './login.ts';
 import type { Server } from './server.ts';
 
 interface Which {
@@ -55,6 +58,21 @@ export const mcpHandlers = handle({
     return servers.map(({ status }) => status);
   },
 
+  async 'mcp.login'(which, call) {
+    const { login, spec } = await withLogin(which, call);
+    return { url: await login.start(spec, call.client.greeting?.env) };
+  },
+
+  async 'mcp.finishLogin'({ redirect, ...which }, call) {
+    const { login, server } = await withLogin(which, call);
+    const kept = await unlessAborted(login.finish(redirect), call.signal);
+    void server.need();
+    await server.settled(call.signal);
+    return { ...kept, status: server.status };
+  },
+
+  'mcp.logout': ({ name }, { host, client }) => host.features.mcp.logout(name, client.greeting?.env),
+
   async 'mcp.upsertServer'({ name, server }, { host }) {
     const { readEntry } = await entries();
     try {
@@ -91,7 +109,27 @@ async function serversOf(which: Which, { host, client }: HandlerContext): Promis
   if (!which.name) return all;
   const named = all.filter(({ declared }) => declared.name === which.name);
   if (named.length > 0) return named;
-  throw new TroupeError('not_found', `There is no MCP server "${which.name}". See \`troupe mcp list\`.`);
+  throw noServer(which);
+}
+
+async function withLogin(
+  which: Which,
+  call: HandlerContext,
+): Promise<{ server: Server; login: Login; spec: Spec }> {
+  const { host, client } = call;
+  // With no scope, only the user's own entry is meant: a Project's of that name may have another address.
+  const all = await host.features.mcp.servers(await scopeOf(which, host), client.greeting?.env);
+  const server = all.find(({ declared }) => declared.name === which.name);
+  if (!server) throw noServer(which);
+  const { login, spec } = server;
+  if (typeof spec === 'string') throw new TroupeError('invalid_params', spec);
+  if (login) return { server, login, spec };
+  const why = spec.type === 'stdio' ? 'is a program' : 'has an Authorization header, or "oauth": false';
+  throw new TroupeError('invalid_params', `The MCP server "${which.name}" takes no login: it ${why}.`);
+}
+
+function noServer({ name }: Which): TroupeError {
+  return new TroupeError('not_found', `There is no MCP server "${name}". See \`troupe mcp list\`.`);
 }
 
 async function describe({ name, source, file, entry }: Declared): Promise<McpServerInfo> {

@@ -26,6 +26,7 @@ import type { ManagedProcess } from '../../../tools/processes/managed-process.ts
 import type { ToolResult } from '../../../tools/tool.ts';
 import { type Call, type Caller, Calls } from './calls.ts';
 import type { Spec } from './entry.ts';
+import { type Fetch, TurnedAway } from './login.ts';
 import { describeResources, listInput, type ResourceAction, readInput, resourceTools } from './resources.ts';
 import { toResult } from './result.ts';
 import { stdioTransport } from './stdio.ts';
@@ -58,10 +59,12 @@ export class McpConnection {
     private readonly spec: Spec,
     process: ManagedProcess | undefined,
     private readonly events: LinkEvents,
+    send?: Fetch,
   ) {
     const onFlood = (): void =>
       events.onLost(`It sent a message of more than ${limits.mcpMessageBytes} bytes.`);
-    this.#newTransport = () => (process ? stdioTransport(process, onFlood) : httpTransport(spec, onFlood));
+    this.#newTransport = () =>
+      process ? stdioTransport(process, onFlood) : httpTransport(spec, onFlood, send);
     this.#transport = this.#newTransport();
     this.#client.setNotificationHandler('notifications/tools/list_changed', events.onToolsChanged);
     this.#client.setNotificationHandler('notifications/prompts/list_changed', events.onToolsChanged);
@@ -303,7 +306,8 @@ export class McpConnection {
     this.#isProbing = true;
     await this.#client[this.#isModern ? 'discover' : 'ping']({ timeout: limits.mcpStartMs }).catch(
       (error: unknown) => {
-        if (!(error instanceof ProtocolError)) this.events.onLost(causeOf(error));
+        if (!(error instanceof ProtocolError || error instanceof TurnedAway))
+          this.events.onLost(causeOf(error));
       },
     );
     this.#isProbing = false;
@@ -334,7 +338,7 @@ function refusal(message: string): Error {
 
 /** Whether the server is known to be done with the call: it replied, or turned the request away. */
 function isAnswer(error: unknown): boolean {
-  const isTurnedAway = error instanceof SdkHttpError && error.status < 500;
+  const isTurnedAway = error instanceof TurnedAway || (error instanceof SdkHttpError && error.status < 500);
   return isTurnedAway || error instanceof ProtocolError || hasCode(error, SdkErrorCode.InvalidResult);
 }
 
@@ -350,7 +354,10 @@ function hasCode(error: unknown, code: SdkErrorCode): boolean {
 
 export function causeOf(error: unknown): string {
   if (error instanceof SdkHttpError) {
-    const advice = error.status === 401 ? ' Give a token in its "headers": OAuth is not supported.' : '';
+    const advice =
+      error.status === 401
+        ? ' Check the token in its "headers". With none, and no "oauth": false, you can log in.'
+        : '';
     return `It answered HTTP ${error.status}.${advice} ${error.message}`;
   }
   // `fetch` says only that it failed.
@@ -358,9 +365,13 @@ export function causeOf(error: unknown): string {
 }
 
 /** The SDK follows a redirect only within the origin, so the headers reach no other. */
-export function httpTransport({ type, target, headers }: Spec, onFlood: () => void): Transport {
+export function httpTransport(
+  { type, target, headers }: Spec,
+  onFlood: () => void,
+  send: Fetch = fetch,
+): Transport {
   async function boundedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
-    const response = await fetch(url, init);
+    const response = await send(url, init);
     if (!response.body) return response;
     const isStream = response.headers.get('content-type')?.startsWith('text/event-stream');
     let bytes = 0;

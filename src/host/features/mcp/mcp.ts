@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Env } from '../../../contract/common.ts';
 import { TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
+import type { Forgotten } from '../../../contract/methods/config.ts';
 import type { CommandSummary } from '../../../contract/prompt.ts';
 import type { Project, Worktree } from '../../../contract/session.ts';
 import { redact } from '../../../contract/text.ts';
@@ -185,6 +186,13 @@ export class Mcp implements Feature {
       if (own.client === client) void this.setOwn(sessionId, {}, client);
   }
 
+  /** It need not be declared any more. */
+  async logout(name: string, env: Env | undefined): Promise<Forgotten> {
+    const { Pool } = await import('./pool.ts');
+    this.#pool ??= new Pool(this.host);
+    return this.#pool.logout(name, env);
+  }
+
   async dropProject(projectId: string): Promise<void> {
     await this.#pool?.drop(({ placement }) => placement.project?.projectId === projectId);
   }
@@ -199,7 +207,7 @@ export class Mcp implements Feature {
   }
 
   async close({ isCrash }: { isCrash: boolean }): Promise<void> {
-    await this.#pool?.drop(() => true, isCrash);
+    await Promise.all([this.#pool?.drop(() => true, isCrash), this.#pool?.closeLogins()]);
   }
 
   async #prune(which: (scope: Scope) => boolean): Promise<void> {

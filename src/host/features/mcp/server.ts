@@ -19,10 +19,20 @@ import type { Declared } from './declared.ts';
 import { isEnabled, type Spec } from './entry.ts';
 import { deathOf, isKeptOut, launch, type Placement } from './launch.ts';
 import type { Callee, McpConnection } from './link.ts';
+import type { Login } from './login.ts';
 import { prefixOf } from './names.ts';
 import { offeredTools } from './tools.ts';
 
-const states = ['disabled', 'invalid', 'idle', 'starting', 'ready', 'backingOff', 'failed'] as const;
+const states = [
+  'disabled',
+  'invalid',
+  'idle',
+  'starting',
+  'ready',
+  'backingOff',
+  'failed',
+  'needsLogin',
+] as const;
 /** The server checks the rest, and no pattern of its own runs on the Host's thread. */
 const anyObject = z.record(z.string(), z.unknown());
 const keptOut =
@@ -50,8 +60,9 @@ export class Server {
   constructor(
     private readonly host: HostCore,
     readonly declared: Declared,
-    private readonly spec: Spec | string,
+    readonly spec: Spec | string,
     readonly placement: Placement,
+    readonly login?: Login,
   ) {
     const link = fromCallback<EventObject, unknown>(() => this.#serve(spec as Spec));
     const input = { enabled: isEnabled(declared.entry), error: typeof spec === 'string' ? spec : undefined };
@@ -69,13 +80,14 @@ export class Server {
     const warnings = [...ignored.map((key) => `The key "${key}" is ignored.`), ...this.#warnings];
     if (state !== 'disabled' && this.#isKeptOut) warnings.push(keptOut);
     const error = state === 'disabled' ? undefined : context.error;
+    const login = this.login && { keptIn: this.login.keptIn };
     const where = { name, source, file, projectId: project?.projectId, sessionId };
-    return { ...where, state, statePath, error, warnings, toolCount: this.tools.length };
+    return { ...where, state, statePath, error, warnings, toolCount: this.tools.length, login };
   }
 
   get tools(): readonly Tool[] {
     const snapshot = this.#actor.getSnapshot();
-    return snapshot.status === 'active' && !snapshot.matches({ enabled: 'failed' }) ? this.#tools : [];
+    return snapshot.status === 'active' && !snapshot.hasTag('withdrawn') ? this.#tools : [];
   }
 
   /** Starts it if it is idle. All Runs together wait only once, and only so long. */
@@ -102,6 +114,10 @@ export class Server {
 
   restart(): void {
     this.#send({ type: 'restart.requested' });
+  }
+
+  noteLoginChanged(): void {
+    this.#send({ type: 'login.changed' });
   }
 
   /** Resolves once it is in none of these states, or is closed, or `signal` aborts. */
@@ -147,6 +163,11 @@ export class Server {
       send({ type: 'link.lost', error: oneLine(redact(cause, this.#secrets(spec)), limits.previewLength) });
     };
 
+    const onRefusal = (cause: string, isPartial: boolean): void => {
+      const error = redact(cause, this.#secrets(spec));
+      send({ type: isPartial ? 'scope.refused' : 'token.refused', error });
+    };
+
     const open = async (before: Promise<unknown>): Promise<void> => {
       await before;
       signal.throwIfAborted();
@@ -157,7 +178,12 @@ export class Server {
       signal.throwIfAborted();
       const fail = (error: unknown): void => onLost(causeOf(error));
       let onToolsChanged: (() => void) | undefined;
-      const opened = new McpConnection(spec, process, { onToolsChanged: () => onToolsChanged?.(), onLost });
+      const opened = new McpConnection(
+        spec,
+        process,
+        { onToolsChanged: () => onToolsChanged?.(), onLost },
+        this.login?.fetchFor(spec, this.placement.env, onRefusal),
+      );
       this.#link = link = opened;
       opened.open().then(() => {
         onToolsChanged = this.#lister(() => this.#list(opened, spec, signal).catch(fail));
@@ -221,7 +247,7 @@ export class Server {
   /** Beside the tools, which must not wait for them. */
   async #listPrompts(link: McpConnection, spec: Spec, signal: AbortSignal): Promise<ServerPrompt[]> {
     const listed = readPrompts(await link.listPrompts());
-    const prompts = listed.map((it) => ({ ...it, description: redact(it.description, spec.secrets) }));
+    const prompts = listed.map((it) => ({ ...it, description: redact(it.description, this.#secrets(spec)) }));
     if (!signal.aborted) keepPrompts(this.host, this.declared, prompts);
     return prompts;
   }
@@ -230,7 +256,7 @@ export class Server {
     const caller: Caller = {
       sessionId: context.rootSessionId,
       signal: context.signal,
-      progress: (text) => context.progress(redact(text, spec.secrets)),
+      progress: (text) => context.progress(redact(text, this.#secrets(spec))),
       elicit: (request, signal) => this.#elicit(spec, context, request, signal),
     };
     const result = await this.#use(context.signal, (link) => {
@@ -257,7 +283,7 @@ export class Server {
     this.#send({ type: 'call.started' });
     try {
       const result = await work(this.#link);
-      return { ...result, text: redact(result.text, spec.secrets) };
+      return { ...result, text: redact(result.text, this.#secrets(spec)) };
     } finally {
       if (--this.#calls === 0) this.#send({ type: 'calls.ended' });
     }
