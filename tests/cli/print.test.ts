@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import { useBuild } from '../support/built.ts';
@@ -105,6 +107,49 @@ describe('a job', () => {
     expect(cli.read('made')).toBe('x');
   });
 
+  test('takes rules, an image and a schema, and prints only the output', async () => {
+    const { cli, model } = await createWorld({ permissionMode: 'ask', sandbox: 'off' });
+    cli.write('schema.json', '\uFEFF{"type": "array"}\r\n');
+    const refused = await cli.run(['-p', 'go', '--image', 'schema.json']);
+    expect(refused).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('--image schema.json is not an'),
+    });
+    expect((await cli.run(['sessions', 'list'])).stdout).not.toContain('project');
+
+    const pixel =
+      'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+    writeFileSync(join(cli.workDir, 'a.jpg'), Buffer.from(pixel, 'base64'));
+    const touch = { text: 'First this.', tools: [{ name: 'bash', input: { command: 'touch made' } }] };
+    model.script(touch, { text: 'None.' }, { text: '[ 1 ]' });
+    const flags = ['--output-schema', 'schema.json', '--allow', 'Bash(touch:*)', '--image', 'a.jpg'];
+    const cut = await cli.run(['-p', 'go', ...flags, '--max-turns', '2']);
+    expect([cut.code, cut.stdout, cli.has('made')]).toEqual([1, '', true]);
+    expect(JSON.stringify(model.requests[0])).toContain('data:image/png');
+    const [, id] = /sessions continue (\S+) --allow 'Bash\(touch:\*\)'\n/.exec(cut.stderr)!;
+    expect(await cli.run(['sessions', 'continue', id!])).toMatchObject({ code: 0, stdout: '[1]\n' });
+  }, 60_000);
+
+  test('a variable holds for its own job or is refused, and never stays with the Host', async () => {
+    const { cli, model, connect } = await createWorld();
+    const refused = await cli.run(['-p', 'go'], {
+      env: { TROUPE_SANDBOX: 'off', TROUPE_MAX_ITERATIONS: '7' },
+    });
+    expect(refused).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/TROUPE_SANDBOX.*daemon restart/),
+    });
+    const { value } = await (await connect()).config.readEffective({});
+    expect(value).toMatchObject({ sandbox: 'auto', maxIterations: limits.requestsPerRun });
+
+    await cli.run(['daemon', 'restart'], { env: { TROUPE_SANDBOX: 'off' } });
+    model.script({ tools: [{ name: 'glob', input: { pattern: '*' } }] });
+    const env = { TROUPE_SANDBOX: 'off', TROUPE_MAX_ITERATIONS: '1', TROUPE_MINE: 'x' };
+    const job = await cli.run(['-p', 'go', '--json'], { env });
+    expect(jsonLines(job).at(-1)).toMatchObject({ error: { kind: 'max_iterations' }, denied: [] });
+    expect(job.stderr).toContain('no variable TROUPE_MINE');
+  }, 60_000);
+
   test('with no terminal, permissions are rejected by name and questions cancelled', async () => {
     const { cli, model } = await createWorld();
     model.script(
@@ -144,7 +189,12 @@ describe('exit codes', () => {
       [['-p', 'go', '--session', 'none'], '"none"'],
       [['-p', 'go', '--session', 'a', '--continue'], 'cannot be used with'],
       [['-p', 'go'], '4 MiB', { stdin: 'x'.repeat(limits.inputTextBytes + 1) }],
-      [['fix', 'it'], 'use -p'],
+      [['sesions', 'list'], 'Did you mean "sessions"?'],
+      [['fix it'], 'troupe -p'],
+      [['fix it', '--allow', 'Bash'], '--allow goes with -p'],
+      [['-p', 'go', '--max-turns', '1.5'], '--max-turns'],
+      [['-p', 'go', '--image', 'none.png'], "--image none.png can't be read"],
+      [['-p', 'go'], 'Did you mean TROUPE_PERMISSION_MODE?', { env: { TROUPE_PERMISION_MODE: 'plan' } }],
       [['--model', 'm', 'doctor'], '--model goes with plain troupe or -p'],
     ];
     for (const [args, cause, options] of cases) {

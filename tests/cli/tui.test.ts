@@ -127,6 +127,30 @@ test('pastes, new lines, @file, !command, an unknown slash word, and history acr
   });
 });
 
+test('a prompt among the arguments is sent, and an Input that is taken back keeps its check', async () => {
+  const { cli, model, connect } = await createWorld();
+  const hold = gate();
+  model.script({ text: 'Working', hold });
+  const terminal = await openTerminal(built, cli, ['fix the bug', '--model', 'other']);
+  await terminal.shows('● Working');
+  expect([said(model), model.requests[0].model]).toEqual(['fix the bug', 'other']);
+
+  const client = await connect();
+  const sessionId = (await client.sessions.list({})).sessions[0]!.id;
+  await client.inputs.submit({ sessionId, inputId: 'next', text: 'next', until: 'touch checked' });
+  await terminal.shows('queued next');
+  terminal.press('Up');
+  await terminal.shows('─\n› next');
+  terminal.send(' one');
+  await terminal.shows('queued next one');
+  hold.open();
+  await patiently(() => expect(cli.has('checked')).toBe(true));
+
+  const again = await openTerminal(built, cli, ['-c', '--', 'thanks']);
+  await again.shows(/next one.*thanks/s);
+  await patiently(() => expect(said(model)).toBe('thanks'));
+});
+
 test('queue, withdraw, steer, Esc and resume', async () => {
   const { cli, model } = await createWorld();
   const first = gate();

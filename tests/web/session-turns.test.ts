@@ -136,6 +136,22 @@ test('trust, a question and a plan, with the settings that the page chose', asyn
   expect(await client.projects.list()).toMatchObject([{ trusted: true }]);
 });
 
+test('an Input keeps its check when it is taken back or retried', async () => {
+  const { model, open, submit, client, sessionId, cli } = await startWeb();
+  const hold = gate();
+  model.script({ text: 'Working', hold });
+  await submit('Start');
+  await client.inputs.submit({ sessionId, inputId: 'next', text: 'Next', until: 'echo x >> ran' });
+  const page = await open();
+  await button(page.getByRole('region', { name: 'Queue' }), 'Withdraw').click();
+  await page.getByText('✕ until: echo x').waitFor();
+  await say(page, 'Edited');
+  hold.open();
+  await eventually(() => cli.has('ran') && cli.read('ran')).toBe('x\n');
+  await button(row(page, 'Edited'), 'Retry').click();
+  await eventually(() => cli.read('ran')).toBe('x\nx\n');
+});
+
 test('the queue: withdraw, steer, Stop and resume', async () => {
   const { model, open } = await startWeb();
   const hold = gate();

@@ -42,7 +42,7 @@ export const runHandlers = handle({
     const row = await host.services.store.read.find('runs', runId);
     if (row?.run.sessionId !== sessionId) throw notFound('Run of this Session', runId);
     const asked = { allow, addDirs, outputSchema: row.terms?.outputSchema };
-    const terms = await checkTerms(asked, projectDirOf(session.project), host.environment.hostEnv);
+    const terms = await checkTerms(asked, projectDirOf(session.project), host.services);
     return once(session, 'continue', requestId, runId, () => {
       const refusal = whyNotContinue(session.feed.view, runId);
       if (refusal)

@@ -38,7 +38,7 @@ export async function submit(
     const repeat = await repeatOf(session, submission);
     if (repeat) return repeat;
     requireFolder(projectDirOf(session.project));
-    terms = await checkTerms(submission, projectDirOf(session.project), host.environment.hostEnv);
+    terms = await checkTerms(submission, projectDirOf(session.project), host.services);
     const found = await find(session.project);
     if (found && 'run' in found) return found;
     return store(session, found && { ...found.expand(client.greeting?.env, sessionId), isFromFile: true });

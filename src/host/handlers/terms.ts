@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import { outputDepth, tooDeep } from '../../actors/output.ts';
-import type { Env } from '../../contract/common.ts';
+import type { Services } from '../../actors/services.ts';
 import { messageOf, pastLimit, TroupeError } from '../../contract/errors.ts';
 import { isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Terms } from '../../contract/terms.ts';
+import { nearName } from '../../contract/unknown-keys.ts';
 import { compileSchema } from '../../tools/json-schema.ts';
 import { readToolRule } from '../../tools/policy/tool-rules.ts';
 import { whyNoFolder } from '../features/moving-in/settings.ts';
@@ -14,12 +15,15 @@ import { realOf } from '../features/trust/parts.ts';
 export async function checkTerms(
   { allow = [], addDirs = [], outputSchema }: Terms,
   projectDir: string,
-  hostEnv: Env,
+  { tools, environment: { hostEnv } }: Services,
 ): Promise<Terms | undefined> {
   if (allow.length + addDirs.length === 0 && !outputSchema) return undefined;
   for (const rule of allow) {
     try {
-      readToolRule(rule, 'allow');
+      checkRule(
+        rule,
+        tools.map(({ descriptor }) => descriptor.name),
+      );
     } catch (error) {
       throw invalid('allow', `The rule ${JSON.stringify(rule)} can't be allowed. ${messageOf(error)}`);
     }
@@ -33,6 +37,14 @@ export async function checkTerms(
   });
   if (outputSchema) await checkOutputSchema(outputSchema);
   return { allow, addDirs: folders, ...(outputSchema && { outputSchema }) };
+}
+
+/** Also throws for the slips that would read as a rule that allows nothing. */
+function checkRule(rule: string, toolNames: string[]): void {
+  if (/\)[\s,]+[A-Z]\w*\(/.test(rule)) throw new Error('Give one rule at a time.');
+  const { kind, pattern = '' } = readToolRule(rule, 'allow');
+  const meant = kind === 'tool' && nearName(pattern, toolNames);
+  if (meant && meant !== pattern) throw new Error(`Did you mean ${meant}?`);
 }
 
 async function checkOutputSchema(schema: Record<string, unknown>): Promise<void> {
