@@ -1,7 +1,8 @@
 import { TroupeError } from '../contract/errors.ts';
+import { requireKnownOptions } from '../contract/unknown-keys.ts';
 import type { Transport } from '../transport/channel.ts';
 import { WsTransport } from '../transport/ws-client.ts';
-import type { ClientOptions } from './core.ts';
+import { type ClientOptions, clientOptions } from './core.ts';
 import { openClient, type ProductClient } from './product-client.ts';
 
 export interface ConnectOptions extends ClientOptions {
@@ -12,8 +13,11 @@ export interface ConnectOptions extends ClientOptions {
   transport?: Transport;
 }
 
+export const connectOptions = { ...clientOptions, endpoint: true, token: true, transport: true } as const;
+
 /** Connects to a running Host, and starts none. */
 export async function connectClient(options: ConnectOptions): Promise<ProductClient> {
+  requireKnownOptions('connectClient', options, connectOptions);
   const { transport, endpoint, token = '' } = options;
   if (transport) return openClient(transport, options);
   if (endpoint !== undefined) return openClient(new WsTransport({ url: endpoint, token }), options);

@@ -12,6 +12,13 @@ export interface ClientOptions extends Greeting {
   authorizeExecution?: AuthorizeExecution;
 }
 
+export const clientOptions = {
+  clientInfo: true,
+  env: true,
+  requires: true,
+  authorizeExecution: true,
+} as const;
+
 /** What ProductClient and DaemonClient are both built on: a connection, its leases and its feeds. */
 export class ClientCore {
   readonly connection: Connection;

@@ -1,8 +1,13 @@
 import { TroupeError } from '../contract/errors.ts';
+import { requireKnownOptions } from '../contract/unknown-keys.ts';
 import { readVariable, variableKeys, variableOf } from '../contract/variables.ts';
 import { type ProfileOptions, profilePaths } from '../transport/profile.ts';
-import { connectClient as connectRemote, type ConnectOptions as RemoteOptions } from './connect.ts';
-import type { ClientOptions } from './core.ts';
+import {
+  connectOptions,
+  connectClient as connectRemote,
+  type ConnectOptions as RemoteOptions,
+} from './connect.ts';
+import { type ClientOptions, clientOptions } from './core.ts';
 import { isOlder, startHost } from './daemon-control.ts';
 import { openClient, type ProductClient } from './product-client.ts';
 import { profileTransport } from './profile-transport.ts';
@@ -10,14 +15,19 @@ import { profileTransport } from './profile-transport.ts';
 export type ConnectOptions = RemoteOptions & ProfileOptions;
 export type EnsureOptions = ClientOptions & ProfileOptions;
 
+const profileOptions = { homeDir: true, profile: true } as const;
+
 /** Connects to a running Host, by default this Device's, and starts none. */
 export async function connectClient(options: ConnectOptions = {}): Promise<ProductClient> {
-  if (options.transport || options.endpoint !== undefined) return connectRemote(options);
+  requireKnownOptions('connectClient', options, { ...connectOptions, ...profileOptions });
+  const { homeDir: _, profile: __, ...remote } = options;
+  if (options.transport || options.endpoint !== undefined) return connectRemote(remote);
   return openClient(profileTransport(profilePaths(options)), options);
 }
 
 /** Connects to this Device's Host. It starts one if none runs, and replaces an idle one of an older build. */
-export function ensureClient(options: EnsureOptions = {}): Promise<ProductClient> {
+export async function ensureClient(options: EnsureOptions = {}): Promise<ProductClient> {
+  requireKnownOptions('ensureClient', options, { ...clientOptions, ...profileOptions });
   return startAndConnect(options, () => {
     const names = variableKeys.filter((key) => readVariable(key, process.env) !== undefined).map(variableOf);
     if (names.length === 0) return;

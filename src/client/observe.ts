@@ -1,4 +1,5 @@
 import type { SessionEvent } from '../contract/events.ts';
+import { requireKnownOptions } from '../contract/unknown-keys.ts';
 import type { View } from '../contract/view.ts';
 import type { ClientCore } from './core.ts';
 import type { FeedListener, FeedStatus } from './feed.ts';
@@ -18,8 +19,10 @@ export async function observe(
   core: ClientCore,
   sessionId: string,
   onView: (view: View) => void,
-  { onStatus, onEvent }: ObserveOptions = {},
+  options: ObserveOptions = {},
 ): Promise<Observation> {
+  requireKnownOptions('observe', options, { onStatus: true, onEvent: true });
+  const { onStatus, onEvent } = options;
   let shown: View | undefined;
   const listener: FeedListener = {
     replay: onEvent ? 'missed' : 'none',

@@ -1,6 +1,7 @@
 // A param that nothing would read is an error, since whoever gave it believes that it has an effect.
 import { closestMatch } from 'leven';
 import { z } from 'zod';
+import { TroupeError } from './errors.ts';
 import { isRecord } from './json.ts';
 import { limits } from './limits.ts';
 import { head } from './text.ts';
@@ -42,6 +43,19 @@ export function unknownKeys(
     if (inner && inner._zod.def.type !== 'never') return unknownKeys(inner, field, [...path, key]);
     return field === undefined ? [] : { path, key, known: Object.keys(shape) };
   });
+}
+
+/** For a function's options, which no schema reads. The type makes `known` name every one. */
+export function requireKnownOptions<Options extends object>(
+  caller: string,
+  options: Options,
+  known: Record<keyof Options, true>,
+): void {
+  const unknown = Object.entries(options).flatMap(([key, value]) =>
+    value === undefined || Object.hasOwn(known, key) ? [] : { path: [], key, known: Object.keys(known) },
+  );
+  if (unknown.length > 0)
+    throw new TroupeError('invalid_params', `Wrong options for ${caller}:\n${explainUnknown(unknown)}`);
 }
 
 /** By its tag where it has one, so that a misspelt field is named even if the right one is required. */

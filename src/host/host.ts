@@ -1,6 +1,7 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { TroupeError } from '../contract/errors.ts';
+import { requireKnownOptions } from '../contract/unknown-keys.ts';
 import type { Transport } from '../transport/channel.ts';
 import { inProcessTransport } from '../transport/in-process.ts';
 import type { HostOptions } from './options.ts';
@@ -18,7 +19,22 @@ export interface Host {
 }
 
 /** Starts a Host in this process. It is a `conflict` if another owns the profile. */
-export function createHost(options: HostOptions = {}): Promise<Host> {
+export async function createHost(options: HostOptions = {}): Promise<Host> {
+  requireKnownOptions('createHost', options, {
+    homeDir: true,
+    profile: true,
+    listen: true,
+    env: true,
+    keychain: true,
+    config: true,
+    providers: true,
+    tools: true,
+    hooks: true,
+    execPolicy: true,
+    trustedProjectRoots: true,
+    shell: true,
+    log: true,
+  });
   return HostRuntime.start(options);
 }
 

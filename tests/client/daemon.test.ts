@@ -58,7 +58,7 @@ async function createHome() {
   }
 
   async function say(text: string, options = {}) {
-    const client = await connectClient({ ...paths, ...options });
+    const client = await connectClient({ homeDir: paths.homeDir, profile: paths.profile, ...options });
     onTestFinished(() => client.disconnect());
     const { projectId } = await client.projects.register(cli.workDir);
     const { id: sessionId } = await client.sessions.create({ projectId });
@@ -91,7 +91,9 @@ function newerBuild({ protocol = false } = {}) {
 describe('a daemon', { timeout: 90_000 }, () => {
   test('is not started by connecting, and racing clients end with one', async () => {
     const { ensure, paths } = await createHome();
-    await expect(connectClient(paths)).rejects.toMatchObject({ code: 'host_unavailable' });
+    await expect(connectClient({ homeDir: paths.homeDir, profile: paths.profile })).rejects.toMatchObject({
+      code: 'host_unavailable',
+    });
     const statuses = await Promise.all(Array.from({ length: 5 }, () => ensure()));
     const { hostId } = await hostStatus(paths);
     expect(statuses.map((status) => status.hostId ?? status)).toEqual(Array(5).fill(hostId));

@@ -86,7 +86,9 @@ test('the token and the port outlive the Host, until a new token is asked for', 
   const old = cli.host();
   await cli.run(['daemon', 'restart', '--new-token']);
   expect(cli.host().endpoint).toBe(old.endpoint);
-  await expect(connectClient(old)).rejects.toMatchObject({ code: 'unauthorized' });
+  await expect(connectClient({ endpoint: old.endpoint, token: old.token })).rejects.toMatchObject({
+    code: 'unauthorized',
+  });
 
   writeFileSync(access, '{"token": ""}');
   await cli.run(['daemon', 'restart']);
