@@ -5,6 +5,11 @@ export function nameInRules(toolName: string): string {
   return toolName === 'apply_patch' ? 'edit' : toolName;
 }
 
+/** Whether a patch makes a file, as `write` would. */
+export function addsFile(patch: unknown): boolean {
+  return typeof patch === 'string' && /^[^\S\n]*\*\*\* *Add File:/im.test(patch);
+}
+
 /** The files that a patch names, for a call's title. */
 export function pathsInPatch(patch: unknown): string | undefined {
   if (typeof patch !== 'string') return undefined;

@@ -11,6 +11,7 @@ import { headerSecrets } from '../providers/headers.ts';
 import { type ModelInFile, modelInFile } from '../providers/model-in-file.ts';
 import { type Choice, splitModel } from '../providers/model-name.ts';
 import type { ToolRules } from '../tools/policy/tool-rules.ts';
+import { alsoIn } from '../tools/secrets/deny-read.ts';
 import type { ProfilePaths } from '../transport/profile.ts';
 import { ConfigFile } from './config/config-file.ts';
 import { type FoundKey, Keys } from './config/keys.ts';
@@ -49,7 +50,7 @@ export class HostEnvironment implements Environment {
   private constructor(
     private readonly sources: Sources,
     private lastGood: Config,
-    private readonly project?: Project,
+    private readonly project?: SessionProject,
   ) {
     const { options } = sources;
     this.hostEnv = options.env ?? process.env;
@@ -114,14 +115,17 @@ export class HostEnvironment implements Environment {
 
   config(): Config {
     const [own, { denyRead }] = [this.fileInForce().current(), this.claudeSettings()];
-    if (denyRead.length > 0 && (this.#withDenied?.from[0] !== own || this.#withDenied.from[1] !== denyRead)) {
+    const origin = this.project?.worktree?.projectDir;
+    const addsSome = denyRead.length > 0 || (origin !== undefined && own.denyRead.length > 0);
+    if (addsSome && (this.#withDenied?.from[0] !== own || this.#withDenied.from[1] !== denyRead)) {
       // The config's come last, so that no exception among the others lifts one of them.
+      const all = [...denyRead, ...own.denyRead];
       this.#withDenied = {
         from: [own, denyRead],
-        config: { ...own, denyRead: [...denyRead, ...own.denyRead] },
+        config: { ...own, denyRead: origin ? alsoIn(origin, all) : all },
       };
     }
-    this.lastGood = (denyRead.length > 0 && this.#withDenied?.config) || own;
+    this.lastGood = (addsSome && this.#withDenied?.config) || own;
     return this.lastGood;
   }
 

@@ -1,4 +1,5 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { noToolRules, readToolRule } from '../../src/tools/policy/tool-rules.ts';
@@ -6,7 +7,7 @@ import { saveFile } from '../support/files.ts';
 import { allowOnce, reject } from '../support/host.ts';
 import { movedIn } from '../support/moved-in.ts';
 import { needs } from '../support/needs.ts';
-import { call } from '../support/requests.ts';
+import { call, calling } from '../support/requests.ts';
 import { noBackend, world } from '../tools/policy-world.ts';
 
 needs('bwrap', 'bubblewrap');
@@ -58,6 +59,11 @@ describe('a rule', () => {
     ['deny', 'Write(/src/**/*.ts)', 'edit', 'src/a/b.ts', 'refuse'],
     ['deny', 'Edit(/src/**)', 'read', 'src/a', 'allow'],
     ['deny', 'Edit', 'edit', 'a', 'refuse'],
+    ['deny', 'NotebookEdit', 'edit', 'a', 'allow'],
+    ['deny', 'NotebookEdit', 'edit', 'sub/a.ipynb', 'refuse'],
+    ['deny', 'MultiEdit', 'edit', 'a', 'allow'],
+    ['deny', 'NotebookRead', 'read', 'a', 'allow'],
+    ['deny', 'LS', 'read', 'a', 'allow'],
     ['ask', 'Read(./docs/**)', 'read', 'docs/a', 'ask'],
     ['allow', 'Read(~/notes/**)', 'read', '../notes/a', 'allow'],
     ['allow', 'Read(~/notes/**)', 'edit', '../notes/a', 'ask'],
@@ -98,6 +104,85 @@ describe('a rule', () => {
 
 const shared = '.claude/settings.json';
 const bash = (command: string) => call('bash', { command });
+
+const patch = (...parts: string[]) =>
+  call('apply_patch', { input: `*** Begin Patch\n${parts.join('\n')}\n*** End Patch` });
+const add = (path: string) => `*** Add File: ${path}\n+x`;
+
+async function inRepository(files, deny: string[]) {
+  const host = await movedIn({ ...files, [shared]: { permissions: { deny } } });
+  const line = 'git init -q && git add . && git -c user.name=T -c user.email=t@localhost commit -qm First';
+  execFileSync('sh', ['-c', line], { cwd: host.workDir, env: { PATH: process.env.PATH } });
+  return host;
+}
+
+describe('a rule holds by every route', () => {
+  test("one that allows a file lets a patch change no other in that file's folder", async () => {
+    const own = { permissions: { allow: ['Edit(*.md)'] } };
+    const host = await movedIn({}, { own, config: { permissionMode: 'ask' } });
+    const { asked } = await host.play(
+      reject,
+      patch(add('a.md'), add('b.md')),
+      patch(add('c.md'), add('d.ts')),
+    );
+    expect(asked.map(({ diff }) => diff)).toEqual([expect.stringContaining('d.ts')]);
+  });
+
+  test('one against Write stops a patch that adds a file', async () => {
+    const host = await movedIn({ a: 'a\n' }, { own: { permissions: { deny: ['Write'] } } });
+    const { results } = await host.play(reject, patch(add('b')), patch('*** Update File: a\n-a\n+b'));
+    expect(results).toEqual([expect.stringContaining('forbids'), expect.stringMatching(/^Edited/)]);
+  });
+
+  test('one that asks for Bash asks for what is typed into a job', async () => {
+    const intent = { kind: 'shell', command: 'ls\n', typedInto: { process: { record: { command: 'sh' } } } };
+    expect((await world().gate(intent, withRules('ask', 'Bash', { mode: 'full-access' }))).decision).toBe(
+      'ask',
+    );
+  });
+
+  test('one against a Read keeps the file out of /review', async () => {
+    const host = await inRepository({ 'logs/a': '', b: '' }, ['Read(./logs/**)']);
+    host.save('logs/a', 'marked');
+    host.save('b', 'plain change');
+    await host.say('/review');
+    expect(JSON.stringify(host.model.requests[0].messages)).toMatch(/^(?!.*marked).*plain change/);
+  });
+
+  test("and, from a worktree, hides the Project's own copy too", async () => {
+    const files = { 'private/plan': 'marked plan', 'sub/a.pem': 'marked key', open: 'plain text' };
+    const host = await inRepository(files, ['Read(./private/**)', 'Read(*.pem)']);
+    const { id: sessionId } = await host.client.sessions.create({
+      projectId: host.projectId,
+      worktree: true,
+    });
+    // A sandbox has its own /tmp, so it would not show this Project at all.
+    await host.client.config.patch({ sandboxWritable: [host.workDir] });
+    host.replies.push(
+      calling(
+        bash(`cd ${host.workDir} && cat private/* sub/* open`),
+        call('read', { path: join(host.workDir, 'private/plan') }),
+      ),
+    );
+    await host.client.runs.await((await host.submit('go', { sessionId })).runId);
+    expect(JSON.stringify(host.model.requests.at(-1).messages)).toMatch(
+      /^(?!.*marked).*plain text.*no tool may open/,
+    );
+  });
+
+  test('a denied .env is neither committed nor lost by git', async () => {
+    const host = await inRepository({}, ['Read(./.env)']);
+    host.save('.env', 'A=marked');
+    const git = 'git -c user.name=T -c user.email=t@localhost';
+    const { results } = await host.play(
+      allowOnce,
+      bash(`echo a > a; git add -A && ${git} commit -qm a && git ls-files`),
+      bash(`${git} stash -u; git clean -fd`),
+    );
+    expect(results[0]).toBe(`${shared}\na\n[Exit code 0.]`);
+    expect(readFileSync(join(host.workDir, '.env'), 'utf8')).toBe('A=marked');
+  });
+});
 
 describe("a Project's settings", () => {
   test('deny with no trust, for file tools, search and commands, and leave builds what they need', async () => {

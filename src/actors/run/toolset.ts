@@ -68,8 +68,7 @@ export class Toolset {
   /** What a request lists: `tools`, with a search in place of the MCP tools where those are too many. */
   offer(window: number): readonly Tool[] {
     this.#window = window;
-    const { deny } = toolRulesOf(this.run.session);
-    const tools = this.tools.filter(({ descriptor }) => !isAlwaysDenied(descriptor.name, deny));
+    const tools = this.#notDenied(this.tools);
     const ofServers = tools.filter(({ server }) => server);
     if (!areTooMany(ofServers, window)) return tools;
     const own = tools.filter(({ server }) => !server);
@@ -106,10 +105,16 @@ export class Toolset {
     this.#closing.abort('The Run is over.');
   }
 
+  #notDenied(tools: readonly Tool[]): Tool[] {
+    const { deny } = toolRulesOf(this.run.session);
+    return tools.filter(({ descriptor }) => !isAlwaysDenied(descriptor.name, deny));
+  }
+
   get #callable(): Tool[] {
     const { tools } = this;
     const ofServers = tools.filter(({ server }) => server);
-    const more = ofServers.length > 0 ? [this.history, mcpSearch(ofServers), mcpCall] : [this.history];
+    const more =
+      ofServers.length > 0 ? [this.history, mcpSearch(this.#notDenied(ofServers)), mcpCall] : [this.history];
     return [...tools, ...more.filter(({ descriptor }) => !named(tools, descriptor.name))];
   }
 

@@ -1,9 +1,10 @@
 // What a Policy's `toolRules` say of one call.
 import { dirname } from 'node:path';
-import { nameInRules } from '../../contract/patch.ts';
+import { addsFile, nameInRules } from '../../contract/patch.ts';
 import { isPrivate } from '../addresses/private.ts';
 import { isInside, realTarget } from '../real-path.ts';
 import { pathMatcher } from '../secrets/deny-read.ts';
+import { isDotfile } from '../secrets/homes.ts';
 import { type Allowance, pathsOf } from '../tool.ts';
 import { type CommandLine, readCommandLine } from './command-line.ts';
 import { allows, catchBy } from './rules.ts';
@@ -38,7 +39,9 @@ export async function objectionByRules(call: JudgedCall, policy: Policy): Promis
     if (fit === 'maybe' && !('typedInto' in intent && intent.typedInto))
       doubt ??= `Reading this line can't tell whether it matches ${named(rule)}.`;
   }
-  if (broken.length > 0 && intent.kind !== 'none' && intent.kind !== 'question')
+  // A search that needs no leave still sends its query away.
+  const acts = intent.kind === 'none' ? call.name === 'web_search' : intent.kind !== 'question';
+  if (broken.length > 0 && acts)
     doubt = `${broken.join(' ')} It may hold a rule or a guard, so every call asks until it is mended.`;
   doubt = [policy.askedByHook, doubt].filter(Boolean).join(' ');
   return doubt ? { refuses: false, reason: doubt } : undefined;
@@ -81,8 +84,13 @@ export async function grantsByRules(call: JudgedCall, policy: Policy): Promise<A
         : (path: string) => kind === 'read' || [policy.workDir, ...folders].some((it) => isInside(path, it));
       // Only a rule for that very file covers a file such as `.env`.
       const isExact = pattern !== undefined && !/[*?[]/.test(pattern.replace(/^\.\/\*\*\//, ''));
-      for (const path of pathsOf(intent).filter(fits))
-        grants.push({ kind, value: isExact ? path : dirname(path) });
+      const paths = pathsOf(intent);
+      for (const path of paths.filter(fits)) {
+        // A folder would also cover the other files of a patch, which the rule may not fit.
+        if (isExact || (paths.length > 1 && !isDotfile(path, policy.hostEnv)))
+          grants.push({ kind, value: path });
+        else if (paths.length === 1) grants.push({ kind, value: dirname(path) });
+      }
     }
   }
   return grants;
@@ -173,7 +181,7 @@ async function catches(
   const { intent } = call;
   switch (rule.kind) {
     case 'tool':
-      return isOfTool(rule, call) && 'yes';
+      return namesOf(call).some((name) => isOfTool(rule, { ...call, name })) && 'yes';
     case 'site':
       return intent.kind === 'network' && isOfSite(rule, new URL(intent.url)) && 'yes';
     case 'command':
@@ -187,6 +195,12 @@ async function catches(
       return paths.length > 0 && paths.some(await pathMatcher([rule.pattern], policy)) && 'yes';
     }
   }
+}
+
+/** A call's tool, and the one whose work it does by another route. */
+function namesOf({ name, input, intent }: JudgedCall): string[] {
+  if (intent.kind === 'shell' && intent.typedInto) return [name, 'bash'];
+  return name === 'apply_patch' && addsFile(Object(input).input) ? [name, 'write'] : [name];
 }
 
 function catchesLine(pattern: string, text: string, line: CommandLine): 'yes' | 'maybe' | false {

@@ -45,6 +45,14 @@ const otherNames: Record<string, string> = {
   ask_user_question: 'ask_user',
 };
 
+/** These do only a part of what `edit` or `read` does here, so a rule against one must not stop all edits or reads. */
+const partsOfTools: Record<string, RuleSubject> = {
+  notebookedit: { kind: 'edit', pattern: '*.ipynb' },
+  notebookread: { kind: 'read', pattern: '*.ipynb' },
+  multiedit: { kind: 'tool', pattern: 'edit', param: { name: 'edits', pattern: '*' } },
+  ls: { kind: 'tool', pattern: 'glob' },
+};
+
 /** The param that a bare word in brackets is about, and the params that a rule may name. */
 const mainParams: Record<string, string> = { agent_spawn: 'agent', skill: 'name' };
 const namedParams: Record<string, string> = {
@@ -69,6 +77,9 @@ export function readToolRule(text: string, list: 'deny' | 'ask' | 'allow'): Rule
   if (tool.includes('*') && list === 'allow' && !/^mcp__[^*]+__/.test(tool))
     throw new Error("A wildcard may allow only one MCP server's tools.");
   if (scope === '*') {
+    const narrower = name.toLowerCase();
+    if (Object.hasOwn(partsOfTools, narrower) && list !== 'allow')
+      return partsOfTools[narrower] as RuleSubject;
     if (tool === 'read' || tool === 'edit' || (tool === 'write' && list === 'allow'))
       return { kind: tool === 'read' ? 'read' : 'edit' };
     return { kind: 'tool', pattern: /^mcp__(?!.*(__|\*))/.test(tool) ? `${tool}__*` : tool };

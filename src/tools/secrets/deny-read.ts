@@ -93,6 +93,20 @@ export async function pathMatcher(
   return (path) => matches(path, statNow(path)?.isDirectory() ?? false);
 }
 
+/** The patterns, each also as it would hold in `folder`. A worktree's Project has the same files, and the ignored ones too. */
+export function alsoIn(folder: string, patterns: readonly string[]): string[] {
+  return patterns.flatMap((given) => {
+    const sign = given.startsWith('!') ? '!' : '';
+    const pattern = given.slice(sign.length).trim();
+    if (pattern === '' || /^~(\/|$)/.test(pattern)) return given;
+    return [given, sign + join(escaped(folder), namesNoPlace(pattern) ? '**' : '', pattern)];
+  });
+}
+
+function namesNoPlace(pattern: string): boolean {
+  return !/^(~|\.\.?)(\/|$)/.test(pattern) && /^(\*\*\/.*|[^/]+\/?)$/.test(pattern);
+}
+
 function stillStands({ folders, endedAt }: Walk): boolean {
   return folders > limits.quickWalkFolders && performance.now() - endedAt < limits.slowWalkMs;
 }
@@ -162,7 +176,7 @@ async function rulesOf(patterns: readonly string[], workDir: string, homes: stri
     const sign = given.startsWith('!') ? '!' : '';
     let pattern = given.slice(sign.length).trim().normalize().replace(/^#/, '\\#');
     if (pattern === '') continue;
-    if (!/^(~|\.\.?)(\/|$)/.test(pattern) && /^(\*\*\/.*|[^/]+\/?)$/.test(pattern)) {
+    if (namesNoPlace(pattern)) {
       rules.own.push(sign + pattern);
       rules.anywhere.push(sign + pattern);
       if (!sign) rules.starts.push({ folder: workDir, depth: Infinity });

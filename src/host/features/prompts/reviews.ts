@@ -1,8 +1,10 @@
 // The reviews, which are commands that the Host has of its own.
+
 import { TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Project } from '../../../contract/session.ts';
 import { head } from '../../../contract/text.ts';
+import { unsearched } from '../../../tools/policy/by-rules.ts';
 import type { HostCore } from '../../core.ts';
 import { projectDiff, projectGit, type Span } from '../../projects/diff.ts';
 import type { Git } from '../../projects/git.ts';
@@ -35,7 +37,8 @@ export const review: CommandHandler = {
   argumentHint: '[--staged | branch | a..b] [focus]',
   async run(args, { host: { services }, project }) {
     const { workDir } = project;
-    const { denyRead } = services.environment.of(project).config();
+    const environment = services.environment.of(project);
+    const denyRead = [...environment.config().denyRead, ...unsearched(environment.toolRules())];
     const [word = ''] = args.split(/\s/, 1);
     const named = await spanOf(word, await projectGit(workDir, services));
     const subject = named?.subject ?? 'uncommitted changes';
