@@ -7,7 +7,7 @@ import { ContextImages, type ContextOptions, type ModelContext } from './context
 import type { Feed } from './feed.ts';
 import type { Journal } from './journal.ts';
 import { withInserts } from './run/inserts.ts';
-import { maskDepth, masked } from './run/masking.ts';
+import { isMasked, maskDepth, masked } from './run/masking.ts';
 import type { Services } from './services.ts';
 
 /** Adds to a Session's active branch, and keeps the model's share of it in memory once a Run needs it. */
@@ -56,7 +56,17 @@ export class Transcript {
   }
 
   async context(options: ContextOptions = {}): Promise<ModelContext> {
-    return this.images.show(await this.entries(), options);
+    return this.images.show(await this.unmasked(), options);
+  }
+
+  /** The context's entries for a reader that has no `read_history`, to which a stub would be a dead end. */
+  async unmasked(): Promise<Entry[]> {
+    const entries = await this.entries();
+    if (!entries.some(isMasked)) return entries;
+    await this.journal.stored();
+    const stored = await contextEntries(this.services.store.read, this.journal.row.session.id);
+    const whole = new Map(stored.map((entry) => [entry.id, entry]));
+    return entries.map((entry) => (isMasked(entry) && whole.get(entry.id)) || entry);
   }
 
   /** The context's entries, for a reader that needs no images. What is summed up or masked leaves memory here. */

@@ -118,9 +118,11 @@ export function afterMove(run: RunContext, attempt: FailedAttempt, again: string
   };
 }
 
-export function canCompact({ compactions }: RunContext, { failure }: FailedAttempt): boolean {
-  const tooLong = failure.kind === 'context_overflow' || failure.kind === 'compaction';
-  return tooLong && compactions < limits.compactionTries;
+/** An overflow that is `retryable` has been answered by masking, which gets its try first. */
+export function canCompact(run: RunContext, attempt: FailedAttempt): boolean {
+  const { kind, retryable } = attempt.failure;
+  const tooLong = kind === 'context_overflow' || kind === 'compaction';
+  return tooLong && run.compactions < limits.compactionTries && !(retryable && nextMove(run, attempt));
 }
 
 export function overflowOf({ failure }: FailedAttempt): RunError | undefined {

@@ -88,6 +88,26 @@ describe('masking', () => {
     expect((await h.texts()).filter((text) => text.startsWith('Old tool output'))).toHaveLength(3);
   });
 
+  test("a provider's overflow is met by masking first, and by a summary if that is not enough", async () => {
+    const overflow = { tools: [], error: { kind: 'context_overflow', message: 'The prompt is too long.' } };
+    for (const times of [1, 2]) {
+      const h = await openSession();
+      expect((await h.play(numbered(9, 2000))).some(isStub)).toBe(false);
+      await h.play(Array(times).fill(overflow));
+      expect(h.model.requests.filter(({ purpose }) => purpose === 'compaction')).toHaveLength(times - 1);
+      if (times === 1) expect(h.results().some(isStub)).toBe(true);
+    }
+  });
+
+  test('a lesson is drafted from the output, since its drafter has no way to look it up', async () => {
+    const h = await openSession();
+    expect((await h.play([dump('first', 200), ...numbered(24)]))[0]).toSatisfy(isStub);
+    const count = h.model.requests.length;
+    await h.client.learning.review({ sessionId: h.sessionId, requestId: 'one' });
+    await h.model.request(count + 1);
+    expect(JSON.stringify(h.last().messages)).toMatch(/^(?!.*Old, so left out).*first word/);
+  });
+
   test('it holds across a restart and a fork, and a rewind takes it back', async () => {
     const h = await openSession();
     await h.play([...numbered(12), { text: 'halfway' }]);

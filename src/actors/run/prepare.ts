@@ -48,19 +48,27 @@ interface Frame {
 
 /** Makes a request of the history and the settings as they are now, and first masks old output if that is due. */
 export async function prepare(run: RunScope, routeIndex: number): Promise<Prepared> {
-  const { session: scope, runId, toolset } = run;
   const frame = await frameOf(run, routeIndex);
   const prepared = await fill(run, frame);
   // An outside agent keeps its own context.
   if (frame.route.provider.launch) return prepared;
-  const { entries, underPressure, breakdown } = prepared;
-  await noteUnread(scope, entries);
-  const mask = chooseMask(entries, { room: frame.room, underPressure });
-  if (!mask || toolset.signal.aborted) return prepared;
+  await noteUnread(run.session, prepared.entries);
+  return maskOld(run, prepared, prepared.underPressure) ? fill(run, frame) : prepared;
+}
+
+/** Masks old output if that is worth it, and says whether it did. */
+export function maskOld(
+  { session: scope, runId, toolset }: RunScope,
+  { entries, breakdown, route }: Prepared,
+  underPressure: boolean,
+): boolean {
+  const room = windowOf(route) - breakdown.system - breakdown.tools;
+  const mask = chooseMask(entries, { room, underPressure });
+  if (!mask || toolset.signal.aborted) return false;
   const text = `Old tool output, about ${counted(mask.saved, 'token')}, is no longer sent to the model, which can look it up.`;
   scope.transcript.append({ type: 'notice', text, masksToDepth: mask.depth, runId });
   shrinkShortfall(scope, breakdown.messages, breakdown.messages - mask.saved);
-  return fill(run, frame);
+  return true;
 }
 
 /** As `prepare`, but it changes nothing. */

@@ -23,7 +23,7 @@ import type { HandOver } from './hand-over.ts';
 import { callsFor } from './inserts.ts';
 import { Loops } from './loops.ts';
 import { serversPrompt } from './offered-servers.ts';
-import { notePressure, type Prepared, prepare } from './prepare.ts';
+import { maskOld, notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf, isOutside } from './route.ts';
 import type { RunScope } from './run-scope.ts';
 import { trustPrompt } from './trust.ts';
@@ -198,6 +198,13 @@ export class Steps {
       },
     });
     signal.throwIfAborted();
+    // What the provider finds too long may fit once old output is masked, which costs no summary.
+    if (
+      'failure' in outcome &&
+      outcome.failure.kind === 'context_overflow' &&
+      maskOld(this.run, prepared, true)
+    )
+      return this.#failed({ ...outcome.failure, retryable: true, retryAfterMs: 0 });
     if ('failure' in outcome && outcome.failure.kind !== 'output_limit')
       return this.#failed(this.#withoutImages(outcome.failure, request));
     notePressure(session, prepared, outcome.usage);

@@ -22,7 +22,7 @@ export const learningHandlers = handle({
       if (session.root !== session) {
         throw new TroupeError('invalid_params', "That is an agent's context. Review its Session instead.");
       }
-      const entries = await session.transcript.entries();
+      const entries = await session.transcript.unmasked();
       const startRun = (): string => {
         if (entries.length === 0) {
           throw new TroupeError(
