@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, edit, treeOf, write } from '../checkpoints/project.ts';
 import { saveFile } from '../support/files.ts';
+import { call } from '../support/requests.ts';
 import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
 import { readStored } from './stored.ts';
 
@@ -12,6 +13,10 @@ const calls = [
   edit('one', 'END', 'edited'),
   bash('git branch -D side; mv old new; rm precious; chmod +x one'),
   write('new/deep/file', 'written'),
+  call('apply_patch', {
+    input:
+      '*** Begin Patch\n*** Update File: new/a\n*** Move to: moved\n-old/a\n+patched\n*** Delete File: new/b\n*** Add File: added\n+x\n*** End Patch',
+  }),
 ];
 
 /** Plays until the fault strikes, and checks what the next Host makes of it. Says whether it struck. */

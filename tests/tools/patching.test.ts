@@ -34,6 +34,7 @@ test.each([
   ['mixed line ends', 'a\r\nb\nc\r\n', '-a\n-b\n+A\n+B\n c\n+d', 'A\r\nB\nc\r\nd\r\n'],
   ['no final newline', 'a\r\nb', '-b\n+B\n+C', 'a\r\nB\r\nC'],
   ['lines after no final newline', 'a', ' a\n+b', 'a\nb'],
+  ['a bare last line that goes, and then new lines', 'a\nb', '@@\n-b\n@@\n+c\n@@\n+d', 'a\nc\nd'],
   ['a final newline that is asked for', 'a', '-a\n\\ No newline at end of file\n+a', 'a\n'],
   [
     'markers as content',

@@ -21,7 +21,7 @@ export function binaryRefusal(name: string): Error {
 
 export function rewriteRefusal(name: string): Error {
   return new Error(
-    `${name} is not UTF-8, and a rewrite would lose the letters that read shows as \uFFFD. Nothing was written. Use edit, which keeps them, or ${convert}. To replace it outright, delete it first.`,
+    `${name} is not UTF-8, and a rewrite would lose the letters that read shows as \uFFFD. Nothing was written. Edit only the part that changes, which keeps them, or ${convert}. To replace it outright, delete it first.`,
   );
 }
 

@@ -76,7 +76,7 @@ function textToReplace(found: FileBeforeChange, content: string): string {
   const mark = !cutMark.test(old) && cutMark.exec(content);
   if (mark) {
     throw new Error(
-      `${mark[0]} stands for text in ${name} that you were not shown, and that this would lose. Nothing was written. Use edit.`,
+      `${mark[0]} stands for text in ${name} that you were not shown, and that this would lose. Nothing was written. Edit only the part that changes.`,
     );
   }
   return old;

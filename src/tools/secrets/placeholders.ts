@@ -26,7 +26,7 @@ export function requireNoPlaceholder(text: string, file: Destination, isWhole: b
     const held = heldAs(placeholder, file);
     if (isWhole ? held.some(({ value }) => !text.includes(value)) : held.length > 0 && !isOwnText) {
       throw new Error(
-        `${placeholder} stands for a secret in ${file.name} that you were not shown, and that this would lose. Nothing was written. Use edit, on text before or after it.`,
+        `${placeholder} stands for a secret in ${file.name} that you were not shown, and that this would lose. Nothing was written. Edit only the text before or after it.`,
       );
     }
     if (!isOwnText && (mayHoldSecrets(file.name) || isInUse(placeholder, file.secrets))) {
@@ -47,7 +47,7 @@ export function requireNoneInCall(text: string, secrets: readonly Secret[]): voi
   const found = placeholders.find((it) => isInUse(it, secrets)) ?? (writesSecrets() && placeholders[0]);
   if (!found) return;
   throw new Error(
-    `Not run: ${found} stands for a secret that you were not shown, and is not its value. Change its file with edit, which keeps the value, or have the command load it (set -a; . ./.env) and use the variable.`,
+    `Not run: ${found} stands for a secret that you were not shown, and is not its value. Change its file with your tool for editing, which keeps the value, or have the command load it (set -a; . ./.env) and use the variable.`,
   );
 }
 

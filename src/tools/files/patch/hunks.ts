@@ -103,7 +103,7 @@ function startsOf(lines: string[], first: number): number[] {
 export function findHunks(hunks: Hunk[]): Finder {
   return (file) => {
     const lines = new Lines(file.text);
-    const replacements: Replacement[] = [];
+    const all: LineChange[] = [];
     const notes: string[] = [];
     let passed: Passed = { hunk: 0, change: 0, headers: [] };
     for (const [index, given] of hunks.entries()) {
@@ -111,7 +111,7 @@ export function findHunks(hunks: Hunk[]): Finder {
         const { hunk, line, note } =
           place(withSecrets(given, file), lines, passed) ?? refuse(given, file, lines);
         const changes = changesOf(hunk, line);
-        replacements.push(...changes.map((it) => replacementOf(it, hunk, lines)));
+        all.push(...changes);
         if (note) notes.push(`Hunk ${index + 1} ${note}.`);
         const length = sideOf(hunk, '-').length;
         const change = changes.at(-1)?.to ?? passed.change;
@@ -120,8 +120,21 @@ export function findHunks(hunks: Hunk[]): Finder {
         throw new Error(`Hunk ${index + 1} of ${file.name}: ${messageOf(error)}`);
       }
     }
-    return { replacements: replacements.sort((a, b) => a.start - b.start), notes };
+    return { replacements: inOrder(all, lines.all.length).map((it) => replacementOf(it, lines)), notes };
   };
+}
+
+/** Those that meet at the file's end become one, since only together do they say how it ends. */
+function inOrder(changes: LineChange[], count: number): LineChange[] {
+  const ordered: LineChange[] = [];
+  for (const change of changes.sort((a, b) => a.from - b.from)) {
+    const last = ordered.at(-1);
+    if (last?.to === count && change.from === count) {
+      last.added = last.added.concat(change.added);
+      last.endsLine = change.endsLine ?? last.endsLine;
+    } else ordered.push(change);
+  }
+  return ordered;
 }
 
 /** What the hunk before leaves behind: the line after it, the line after its last change, and its headers. */
@@ -229,14 +242,15 @@ interface LineChange {
   from: number;
   to: number;
   added: string[];
+  endsLine?: boolean;
 }
 
 /** Context is left out, so that it keeps the file's own bytes however loosely it matched. */
-function changesOf({ lines }: Hunk, start: number): LineChange[] {
+function changesOf({ lines, endsLine }: Hunk, start: number): LineChange[] {
   const changes: LineChange[] = [];
   let at = start;
   for (const { sign, text } of lines) {
-    if (sign !== ' ' && changes.at(-1)?.to !== at) changes.push({ from: at, to: at, added: [] });
+    if (sign !== ' ' && changes.at(-1)?.to !== at) changes.push({ from: at, to: at, added: [], endsLine });
     if (sign !== '+') at++;
     const change = changes.at(-1);
     if (change && sign === '+') change.added.push(text);
@@ -245,7 +259,7 @@ function changesOf({ lines }: Hunk, start: number): LineChange[] {
   return changes;
 }
 
-function replacementOf({ from, to, added }: LineChange, { endsLine }: Hunk, lines: Lines): Replacement {
+function replacementOf({ from, to, added, endsLine }: LineChange, lines: Lines): Replacement {
   const [start, end] = [lines.startOf(from), lines.startOf(to)];
   // A new line takes the ending of the one that it replaces, or else follows.
   const endingOf = (index: number): string => lines.endingAt(Math.max(0, Math.min(from + index, to - 1)));
