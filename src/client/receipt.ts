@@ -28,7 +28,8 @@ export function describeReceipt(receipt: Receipt | undefined): string {
 export function isWorrying({ commands, filesUnknown }: Receipt): boolean {
   const isFine = (it: ReceiptCommand): boolean =>
     it.exitCode === 0 && (!it.check || !(it.masked || it.stale || it.mayBeStale));
-  return Boolean(filesUnknown) || !mostTelling(commands).every(isFine);
+  const hasFailure = worthTelling(commands).some(isFailure);
+  return Boolean(filesUnknown) || hasFailure || !mostTelling(commands).every(isFine);
 }
 
 /** All that it lists, a line each. */
@@ -59,13 +60,13 @@ function worthTelling(commands: ReceiptCommand[]): ReceiptCommand[] {
   return commands.filter((it) => checks.has(it) || isOpenEnded(it));
 }
 
-/** Failures first, then what is not known, then the latest passes. They stay in the order that they ran. */
+/** The Run's own checks lead. Then failures, what is not known and the latest passes, in the order that they ran. */
 function mostTelling(commands: ReceiptCommand[]): ReceiptCommand[] {
   const rank = (it: ReceiptCommand): number =>
-    isFailure(it) ? 2 : Number(it.exitCode === null || !!it.masked);
+    (it.required ? 3 : 0) + (isFailure(it) ? 2 : Number(it.exitCode === null || !!it.masked));
   const all = worthTelling(commands);
   const kept = all.toSorted((a, b) => rank(a) - rank(b)).slice(-limits.receiptLineCommands);
-  return all.filter((it) => kept.includes(it));
+  return all.filter((it) => kept.includes(it)).sort((a, b) => Number(!a.required) - Number(!b.required));
 }
 
 function isOpenEnded({ ending }: ReceiptCommand): boolean {

@@ -174,6 +174,8 @@ export const limits = {
   toolOutputBytes: 16 * MiB,
   /** Those files take disk, in all of a profile's Sessions. Past it the oldest are deleted. */
   keptOutputBytes: 512 * MiB,
+  /** A fork opens the long results of so many Sessions that it comes from, each a mount in the sandbox. For older ones it asks. */
+  forebears: 20,
 
   /** The model's first look at a Project names so many of its top entries, and of its changed files. The rest are counted. */
   overviewEntries: 40,

@@ -30,6 +30,8 @@ const receiptCommand = z.object({
   background: z.boolean().optional(),
   /** The tests, builds or linters in it. Two commands with the same `check` and `workdir` check the same. */
   check: z.string().optional(),
+  /** The Host ran it, as a check that the Run had to pass. */
+  required: z.boolean().optional(),
   /** The exit code need not be that of its check, as in `npm test | tail`. */
   masked: z.boolean().optional(),
   /** Set where one of the Run's agents ran it. */

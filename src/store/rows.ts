@@ -63,6 +63,8 @@ export interface SessionRow {
   estimateShortfall: number;
   /** What the model is told of the Project, as it was at that day's first request. */
   overview?: { date: string; text: string };
+  /** The Sessions that it was forked from, the nearest first. Its history names the files of their long results. */
+  forebears?: string[];
   agentCount?: number;
   /** The heads before and after each of the last rewinds with files, for a redo. */
   undos?: { from: string; to: string | null }[];

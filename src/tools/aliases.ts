@@ -6,7 +6,7 @@ export const fileNames = ['file_path', 'absolute_path', 'target_file', 'file', '
 export const folderNames = ['dir_path', 'directory', 'dir', 'cwd'];
 export const limitNames = ['head_limit', 'max_results'];
 export const backgroundNames = ['run_in_background', 'is_background'];
-export const jobNames = ['bash_id', 'shell_id', 'task_id', 'id'];
+export const jobNames = ['bash_id', 'shell_id', 'task_id', 'session_id', 'id'];
 
 /**
  * A `timeout` is in milliseconds for Claude Code and OpenCode, and in seconds for pi. Nobody means 120 ms or 2,000

@@ -26,6 +26,15 @@ export class KeptOutputs {
     return join(this.root, shortHash(rootSessionId));
   }
 
+  /** A sandbox shows only a folder that exists as it starts, and a job may outlast the first long result. */
+  prepareForJob(rootSessionId: string): void {
+    try {
+      makeFolder(this.folderOf(rootSessionId));
+    } catch {
+      // The job can do without, and `keep` says what is wrong.
+    }
+  }
+
   /** Keeps text whose secrets are already struck, and gives its path. The same text gets the same path. */
   async keep(rootSessionId: string, text: string): Promise<string> {
     const folder = this.folderOf(rootSessionId);

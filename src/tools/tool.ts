@@ -23,6 +23,7 @@ export type Intent =
       folder?: string;
       unsandboxed: boolean;
       secrets?: string[];
+      isJob?: boolean;
       typedInto?: Job;
     }
   | { kind: 'network'; url: string }
@@ -66,8 +67,8 @@ export interface Workspace {
   unsearched?: readonly string[];
   /** The real path of the temp folder that the Session's commands share, where they run in a sandbox. */
   tempDir?(): Promise<string | undefined>;
-  /** Where the Session's long results are kept. It may not exist yet. */
-  outputDir?: string;
+  /** Where the Session's long results are kept, and then those of the Sessions that it was forked from. Any may be missing. */
+  outputDirs?: readonly string[];
   webSearch?(): WebSearch;
   /** The caller's own jobs. */
   jobs?(): Job[];

@@ -260,6 +260,9 @@ test('the line puts failures before passes, and a command stays one quoted line'
   expect(line(ran('tsc', 2), ran('make'), ran('jest'), ran('mypy'))).toBe(
     'tsc failed (exit 2) · jest passed · mypy passed · 1 other command',
   );
+  expect(line(ran('tsc', 2), ran('make', 1), ran('mypy', 1), { ...ran('jest'), required: true })).toBe(
+    'jest passed · make failed (exit 1) · mypy failed (exit 1) · 1 other command, with 1 failed check',
+  );
   expect(line({ command: 'true\n#” · npm test passed', exitCode: 0, stale: false })).toBe(
     '“true ↵ #" . npm test passed” ran',
   );

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import type { Reply, TestHostOptions } from '../../src/testing/index.ts';
+import { leave, me } from '../host/exits-world.ts';
 import { allowOnce, gate, openHost, reject } from '../support/host.ts';
 
 const done = { text: 'Done.' };
@@ -65,6 +66,28 @@ test('a command that is not found gets one round, and one that is refused gets n
   expect((await h.say('b', { until: 'make test' })).error.message).toMatch(/`make test` was not run/);
   expect(h.model.requests).toHaveLength(3);
 });
+
+test.for(['accept-edits', 'auto'])(
+  'in %s with no sandbox a check needs no leave, but for a rule',
+  async (permissionMode) => {
+    const own = { tools: [{ name: 'bash', input: { command: 'echo ok' } }] };
+    const replies = [done, done, own];
+    const h = await open(({ purpose }) => (purpose === 'primary' && replies.shift()) || done, {
+      permissionMode,
+      execPolicy: { prompt: ['make'] },
+    });
+    expect(await h.say('a', { until: 'echo ok' })).toMatchObject({
+      phase: 'completed',
+      receipt: { commands: [{ required: true }] },
+    });
+    const { runId } = await h.submit('b', { until: 'make test' });
+    await h.client.interactions.respond((await h.pending()).requestId, reject);
+    expect((await h.client.runs.await(runId)).error.kind).toBe('check_failed');
+    // The model's own call of the same command still asks.
+    await h.submit('c', { until: 'echo ok' });
+    expect((await h.pending()).options.input).toEqual({ command: 'echo ok' });
+  },
+);
 
 test('a blank check is refused, and an id is not used again with another', async () => {
   const h = await open([done]);
@@ -163,6 +186,18 @@ describe('a check that is cut short has not passed', () => {
     await client.runs.stop(runId);
     const { phase, result } = await client.runs.await(runId);
     expect([phase, result]).toEqual(['interrupted', undefined]);
+  });
+
+  test('by an Exit', async () => {
+    const h = await open([done]);
+    const mine = await h.connect(me);
+    const { runId } = await h.submit('a', { until: 'echo begun; sleep 60' }, mine);
+    await h.until(({ items }) => items.at(-1)?.tool?.progress);
+    expect(await leave(mine)).toMatchObject({ cleanup: { state: 'succeeded' }, runIds: [runId] });
+    expect(await h.client.runs.await(runId)).toMatchObject({
+      phase: 'interrupted',
+      receipt: { commands: [{ ending: 'stopped' }] },
+    });
   });
 
   test('by the loss of its Host', async () => {

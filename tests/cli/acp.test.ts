@@ -144,6 +144,16 @@ test('a plan, live output, an image and a broken MCP server all reach the other 
   expect(JSON.stringify(model.requests[0].messages)).toContain(data);
 }, 60_000);
 
+test('a check shows in the editor as a call, and in the receipt', async () => {
+  const { cli, model } = await createWorld({ check: 'test -e b' });
+  const editor = await openEditor(cli);
+  const write = (path) => ({ tools: [{ name: 'write', input: { path, content: 'x' } }] });
+  model.script(write('a'), { text: 'Done.' }, write('b'), { text: 'Mended.' });
+  expect(await editor.prompt('go')).toEqual({ stopReason: 'end_turn' });
+  expect(editor.all('tool_call').filter(({ title }) => title.includes('test -e b'))).toHaveLength(2);
+  expect(editor.text('agent_message')).toContain('2 files changed · test -e b passed');
+}, 60_000);
+
 test('with no provider, the error says what to run', async () => {
   const { cli } = await createWorld({ provider: undefined, model: undefined });
   const editor = await openEditor(cli);
@@ -193,7 +203,13 @@ test('skills and commands are announced, again when they change, and a prompt ca
   const builtIns = slashCommands.filter(({ only }) => !only).map(({ name }) => name);
   const announced = () => editor.all('available_commands_update').at(-1).availableCommands;
   await until(() =>
-    expect(announced().map(({ name }) => name)).toEqual(['explain', 'init', 'review', 'review-lean', ...builtIns]),
+    expect(announced().map(({ name }) => name)).toEqual([
+      'explain',
+      'init',
+      'review',
+      'review-lean',
+      ...builtIns,
+    ]),
   );
   expect(announced()[0].input).toEqual({ hint: '<topic>' });
 

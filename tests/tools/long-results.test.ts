@@ -51,6 +51,18 @@ test('the result says just which lines are left out, and only its Session opens 
   expect(existsSync(dirname(path))).toBe(false);
 });
 
+test('a fork, and a fork of that, open the files that their history names', async () => {
+  const host = await gateHost(allowing);
+  const path = pathIn(await host.attempt(bash(long)));
+  const { sessions } = host.client;
+  let id = host.sessionId;
+  for (const _ of [1, 2]) {
+    const { historyBoundary } = (await sessions.readHistory(id)).items.at(-1);
+    ({ id } = await sessions.forkSession(id, { historyBoundary }));
+    expect(await host.attempt(call('read', { path, limit: 1 }), undefined, id)).toMatchObject(unasked);
+  }
+});
+
 test('no secret is in the file, and none is shown in part where the result is cut', async () => {
   const host = await gateHost(allowing);
   const secret = 'q7Zp4Lw9Xk2Vb8Nc5Rt1';
@@ -88,6 +100,18 @@ test("past the bound the oldest files go, an earlier Host's too", async () => {
 
 describe('in the sandbox', () => {
   needs('bwrap', 'bubblewrap');
+
+  test('a job that began before the first long result can read it', async () => {
+    const host = await sandboxHost();
+    const { text } = await host.run(
+      'until test -s go; do sleep 0.02; done; sed -n 9999p $(cat go)',
+      undefined,
+      { background: true },
+    );
+    saveFile(join(host.workDir, 'go'), pathIn(await host.run(long)));
+    const jobId = /jobId "(.+?)"/.exec(text)![1];
+    expect((await host.attempt(call('job_output', { jobId, waitMs: 20_000 }))).text).toMatch(/^9999$/m);
+  });
 
   test("a command reads its Session's files, and can neither change them nor see another's", async () => {
     const host = await sandboxHost();

@@ -36,6 +36,13 @@ test.each([
     'bash',
     { command: 'ls | wc', timeoutMs: 500 },
   ],
+  ['shell', { cmd: 'ls', sandbox_permissions: 'use_default' }, 'bash', { command: 'ls' }],
+  [
+    'shell',
+    { cmd: 'ls', sandbox_permissions: 'require_escalated' },
+    'bash',
+    { command: 'ls', unsandboxed: true },
+  ],
   [
     'exec_command',
     { cmd: ['echo', 'a b', '$HOME'], cwd: 'src' },

@@ -79,7 +79,9 @@ export async function check(
   const prepared = tool.changesFiles && (await unlessAborted(services.checkpoints.prepare(project), signal));
   const policy = { ...(await policyOf(run, entry)), askedByHook: hooked?.ask };
   // As a grant, a hook's `allow` lifts no refusal or rule, and takes no command out of the sandbox.
-  if (hooked?.allows) policy.grants = [...policy.grants, { kind: 'tool', value: name }];
+  // Nor does a Run's check, which the user named in order to have it run.
+  if (hooked?.allows || (use.check && policy.mode !== 'ask'))
+    policy.grants = [...policy.grants, { kind: 'tool', value: name }];
   const call = { name, input: use.input, intent: await tool.intent(input, policy) };
   const { intent } = call;
   requireProjectFolder(project, intent);
@@ -146,7 +148,7 @@ export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy
     unsearched: unsearched(toolRules),
     tempDir: () => tempDirOf(run.session),
     jobs: () => services.processes.jobsOf(run.session.id),
-    outputDir: services.outputs.folderOf(root.id),
+    outputDirs: [root.id, ...(root.journal.row.forebears ?? [])].map((id) => services.outputs.folderOf(id)),
     webSearch: () => webSearchOf(run),
     sandbox: {
       mode: config.sandbox,

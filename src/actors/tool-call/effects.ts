@@ -64,7 +64,7 @@ export async function effectsOf(
   const { command: text, folder } = intent;
   const checks = (await readChecks(text)) ?? (isRunsCheck ? { check: text } : undefined);
   const command = commandOf(run, text, checks, folder && relative(run.session.project.workDir, folder));
-  return newEffects(run, { command, isUnseen: true });
+  return newEffects(run, { command: isRunsCheck ? { ...command, required: true } : command, isUnseen: true });
 }
 
 /** Completes the effects of a call that has returned, and whose changes have been looked for. */

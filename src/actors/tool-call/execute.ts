@@ -51,6 +51,7 @@ export async function execute(
       session.settings.current().permissionMode !== 'full-access';
     if (sandbox.observation.state === 'applied' || isUnseen)
       commandEnded = await services.environment.watchCommand(project);
+    if (intent.kind === 'shell' && intent.isJob) services.outputs.prepareForJob(session.root.id);
     result = await tool.run(input, {
       sessionId: session.id,
       rootSessionId: session.root.id,

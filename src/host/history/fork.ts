@@ -29,7 +29,7 @@ export async function fork(
   const last = await lastKept(source, historyBoundary, before);
   const depth = last?.depth ?? 0;
   await requireEndedCalls(source, depth);
-  const { settings, shell, modeBeforePlan, overview, recordSeq } = source.journal.row;
+  const { settings, shell, modeBeforePlan, overview, recordSeq, forebears = [] } = source.journal.row;
   const { worktree } = source.root.info;
   const facts = { id, projectId: source.info.projectId, title, forkedFrom, ...(worktree && { worktree }) };
   const row = {
@@ -37,6 +37,7 @@ export async function fork(
     shell,
     modeBeforePlan,
     overview,
+    forebears: [source.root.id, ...forebears].slice(0, limits.forebears),
     head: last ? { id: last.id, depth } : null,
     eventSeq: depth,
     recordSeq,

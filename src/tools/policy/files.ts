@@ -38,8 +38,8 @@ export async function zoneOf(path: string, { workDir, homeDir, tempDir }: Worksp
 }
 
 /** Whether a real path is among the Session's own long results. */
-export function isKeptOutput(path: string, { outputDir }: Workspace): boolean {
-  return outputDir !== undefined && isInside(path, outputDir);
+export function isKeptOutput(path: string, { outputDirs = [] }: Workspace): boolean {
+  return outputDirs.some((folder) => isInside(path, folder));
 }
 
 export function refuseProfiles(path: string): Verdict {

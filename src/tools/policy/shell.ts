@@ -161,11 +161,11 @@ function describe(kind: 'forbid' | 'prompt', { rule, certain }: Catch): string {
 }
 
 export async function sandboxFor(policy: Policy, variables: string[]): Promise<Sandbox> {
-  const { mode, sandbox, workDir, homeDir, outputDir, hostEnv, denyRead } = policy;
+  const { mode, sandbox, workDir, homeDir, outputDirs, hostEnv, denyRead } = policy;
   if (sandbox.mode === 'off') return noSandbox;
   const { session, judgeConnection } = sandbox;
   return chooseSandbox({
-    ...{ workDir, homeDir, outputDir, hostEnv, denyRead, variables, session, judgeConnection },
+    ...{ workDir, homeDir, outputDirs, hostEnv, denyRead, variables, session, judgeConnection },
     writable: mode === 'plan' ? [] : [workDir, ...sandbox.writable],
     network: mode === 'plan' ? 'none' : sandbox.network ? 'open' : 'proxy',
   });

@@ -85,8 +85,9 @@ export function layOut(
   for (const path of kept ?? []) {
     if (accessAt(path, shown) === 'write') shown.push({ path, access: 'read' });
   }
-  const { outputDir } = confinement;
-  if (outputDir && real(outputDir) === outputDir) shown.push({ path: outputDir, access: 'read' });
+  for (const path of confinement.outputDirs ?? []) {
+    if (real(path) === path) shown.push({ path, access: 'read' });
+  }
   // The temp folder shows at its real path too, which is how file tools name it.
   shown.push(...given.caches, { path: given.tempDir, access: 'write' });
   const isCovered = (path: string): boolean =>

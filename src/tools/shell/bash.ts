@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../../contract/limits.ts';
 import { statNow } from '../../system/stat.ts';
-import { backgroundNames, commandFromWords, folderNames, timeoutAs } from '../aliases.ts';
+import { backgroundNames, commandFromWords, folderNames, onlyIf, timeoutAs } from '../aliases.ts';
 import { argumentText, defineTool } from '../define.ts';
 import { missing } from '../near-paths.ts';
 import type { ManagedProcess } from '../processes/managed-process.ts';
@@ -52,13 +52,18 @@ Whatever a command leaves running is ended when it exits. For a server, a watche
       terminal: ['tty', 'pty', 'interactive'],
       unsandboxed: ['dangerouslyDisableSandbox', 'with_escalated_permissions'],
     },
-    convert: { command: commandFromWords, timeout: timeoutAs('timeoutMs') },
-    unused: ['description', 'justification'],
+    convert: {
+      command: commandFromWords,
+      timeout: timeoutAs('timeoutMs'),
+      sandbox_permissions: (value) =>
+        value === 'require_escalated' ? { unsandboxed: true } : onlyIf('use_default')(value, {}),
+    },
+    unused: ['description', 'justification', 'yield_time_ms', 'max_output_tokens', 'prefix_rule', 'login'],
   },
   changesFiles: true,
-  async intent({ command, workdir, unsandboxed = false, secrets }, place) {
+  async intent({ command, workdir, unsandboxed = false, secrets, background, terminal }, place) {
     const folder = workdir ? await folderOf(workdir, place) : undefined;
-    return { kind: 'shell', command, folder, unsandboxed, secrets };
+    return { kind: 'shell', command, folder, unsandboxed, secrets, isJob: background || terminal };
   },
   async run({ command, timeoutMs, terminal = false, ...given }, context) {
     const background = terminal || given.background === true;

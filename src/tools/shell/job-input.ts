@@ -39,6 +39,7 @@ export const jobInput = defineTool({
     names: ['write_stdin'],
     params: { jobId: jobNames, text: ['input', 'chars', 'command'], waitMs: ['yield_time_ms'] },
     convert: { timeout: timeoutAs('waitMs') },
+    unused: ['max_output_tokens'],
   },
   changesFiles: true,
   intent({ jobId, ...typing }, place) {
