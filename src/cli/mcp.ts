@@ -26,8 +26,9 @@ export function list(options: CommonOptions): Promise<void> {
       if (!signal.aborted) throw error;
     });
     const all = await client.mcp.status(scope);
-    await show(options, all);
-    for (const { name, file, state, entry } of await client.mcp.listOffers(scope)) {
+    const offers = await client.mcp.listOffers(scope);
+    if (options.json || all.length > 0 || offers.length === 0) await show(options, all);
+    for (const { name, file, state, entry } of offers) {
       if (state === 'accepted') continue;
       note(safeLine(`${name}, in ${file}, is ${state}: ${JSON.stringify(entry)}`));
       note(`  \`${hint(`mcp accept ${safeLine(shellWord(name))}`)}\` lets it start.`);

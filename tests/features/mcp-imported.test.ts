@@ -80,7 +80,7 @@ test("the three agents' servers start only once agreed to, each with its own var
 
   const shown = await w.asked();
   expect(names(shown)).toEqual(['codex', 'here', 'open', 'user']);
-  expect(shown.find(({ name }) => name === 'open')).toMatchObject({
+  expect(shown.find(({ name }) => name === 'open').starts).toMatchObject({
     command,
     isGiven: ['{env:HOME}', '{file:b.txt}'],
   });
@@ -127,7 +127,7 @@ test('a no is remembered, a change asks again, and an earlier version does not c
   // What changes while the question is open is not what was agreed to.
 
   const asked = await w.play(allowOnce, () => w.write('../.codex/config.toml', toml('s', `cwd = "/tmp"`)));
-  expect(asked.map(({ input }) => Object(input).servers[0].cwd)).toEqual(['/', '/tmp']);
+  expect(asked.map(({ input }) => Object(input).servers[0].starts.cwd)).toEqual(['/', '/tmp']);
   w.write('../.codex/config.toml', toml('s'));
   expect(await w.servers()).toEqual([]);
 }, 30_000);
@@ -174,12 +174,17 @@ test('a broken file is reported with its place and none of its text, and the oth
 
   saveFile(
     join(w.workDir, 'remote.toml'),
-    '[mcp_servers.r]\nurl = "https://a.test"\nbearer_token_env_var = "T"\ntool_timeout_sec = 1.5\nhttp_headers = { A = "1" }\nenv_http_headers = { B = "B", C = "UNSET" }',
+    '[mcp_servers.r]\nurl = "https://a.test"\nbearer_token_env_var = "T"\ntool_timeout_sec = 1.5\nscopes = ["a", "b"]\noauth.client_id = "me"\nhttp_headers = { A = "1" }\nenv_http_headers = { B = "B", C = "UNSET" }',
   );
   const entry = readEntry(codexServers(join(w.workDir, 'remote.toml'), 'user', w).servers[0]?.entry);
   const spec = resolveEntry(entry, { T: secret, B: '2' }, 'braces');
   expect(spec.headers).toEqual({ A: '1', B: '2', Authorization: `Bearer ${secret}` });
-  expect(spec).toMatchObject({ timeoutMs: 1500, secrets: [secret], ignoredKeys: [] });
+  expect(spec).toMatchObject({
+    timeoutMs: 1500,
+    oauth: { clientId: 'me', scopes: 'a b' },
+    secrets: [secret],
+    ignoredKeys: [],
+  });
   expect(() => resolveEntry(entry, {}, 'braces')).toThrow('The variable T is not set.');
 });
 

@@ -21,9 +21,9 @@ export async function serversPrompt({ session, runId, authority }: RunScope): Pr
   const options = {
     subject: 'mcp_servers' as const,
     toolName: 'start_mcp_servers',
-    input: { servers: offers.map(({ name, file, entry }) => ({ ...entry, name, from: file })) },
+    input: { servers: offers.map(({ name, file, entry }) => ({ name, from: file, starts: entry })) },
     reason:
-      'You have set these up for another agent. They run as you, outside the sandbox. Your answer holds until an entry changes, and `/mcp` changes it for any one of them.',
+      "Other agents' files name these servers, and a command can write a Project's files. They run as you, outside the sandbox. Your answer holds until an entry changes, and `/mcp` changes it for any one of them.",
     grantSuggestions: [],
   };
   return { kind: 'permission', options };

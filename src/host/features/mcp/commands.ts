@@ -38,7 +38,7 @@ function hintOf(prompt: ServerPrompt): string {
   return prompt.arguments.map(({ name, required }) => (required ? `<${name}>` : `[${name}]`)).join(' ');
 }
 
-/** Each entry's prompts as they were last listed, also by an earlier Host, so that listing commands starts no server. */
+/** Each entry's prompts as they were last listed, also by an earlier Host, so that listing commands starts no server. One that is off has never run. */
 export function keptCommands(host: HostCore, declared: Declared): CommandSummary[] {
   try {
     return readPrompts(JSON.parse(readFileSync(fileOf(host, declared), 'utf8'))).map((it) => ({

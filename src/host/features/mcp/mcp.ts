@@ -127,12 +127,10 @@ export class Mcp implements Feature {
   /** The prompts that the Project's servers had when they last ran. It starts none. */
   async commands(project: Project): Promise<CommandSummary[]> {
     // While the config is broken nothing runs, and the other commands are still listed.
-    const servers = await this.servers({ project }, undefined).catch(() => []);
-    if (servers.length === 0) return [];
+    const declared = await this.declaredNow({ project }).catch(() => []);
+    if (declared.length === 0) return [];
     const { keptCommands } = await import('./commands.ts');
-    return servers.flatMap((it) =>
-      it.status.state === 'disabled' ? [] : keptCommands(this.host, it.declared),
-    );
+    return declared.flatMap((it) => keptCommands(this.host, it));
   }
 
   /** What `/mcp__server__prompt args` calls. */
@@ -151,7 +149,7 @@ export class Mcp implements Feature {
 
   /** An Input with the resources that it names as `@server:uri`, if it names any. */
   async attaching(project: Project, sessionId: string, text: string): Promise<Invocation | undefined> {
-    if (!this.host.environment.expandsCommands || !/@[\w.-]{1,128}:/.test(text)) return undefined;
+    if (!this.host.environment.expandsCommands || !/(?<!\S)@[\w.-]{1,128}:/.test(text)) return undefined;
     const names = new Set((await this.declaredNow({ project, sessionId })).map(({ name }) => name));
     const { mentionsIn } = names.size > 0 ? await import('./commands.ts') : {};
     const mentions = mentionsIn?.(text).filter(({ server }) => names.has(server)) ?? [];

@@ -1,5 +1,6 @@
 // The servers in Claude Code's `.claude.json`.
 import { once } from 'node:events';
+import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { limits } from '../../../../contract/limits.ts';
 import { statOf } from '../../../../system/stat.ts';
@@ -13,19 +14,21 @@ export interface ClaudeFile {
   fault?: string;
 }
 
-/** The parser's own message may quote the file, so only its position is passed on. */
+/** `JSON.parse` is quick, but its errors quote the file and may name no place. */
 const script = `
-const { parentPort, workerData } = require('node:worker_threads');
-const text = new TextDecoder().decode(require('node:fs').readFileSync(workerData));
+const { parentPort, workerData: { path, library } } = require('node:worker_threads');
+const text = new TextDecoder().decode(require('node:fs').readFileSync(path));
 try {
   const { mcpServers, projects } = Object(JSON.parse(text.trim() ? text : '{}'));
   const ofServers = (project) => Object.entries(Object(project)).filter(([key, it]) =>
     /^mcpServers$|^(en|dis)abledMcp/.test(key) && Object.keys(Object(it)).length > 0);
   const kept = Object.entries(Object(projects)).map(([dir, it]) => [dir, Object.fromEntries(ofServers(it))]);
   parentPort.postMessage({ mcpServers, projects: Object.fromEntries(kept) });
-} catch ({ message }) {
-  const at = /position (\\d+)/.exec(message)?.[1];
-  parentPort.postMessage({ fault: 'It is not JSON' + (at ? ', from line ' + text.slice(0, +at).split('\\n').length : '') + '.' });
+} catch {
+  const errors = [];
+  require(library).parse(text, errors, { disallowComments: true });
+  const line = text.slice(0, errors[0]?.offset).split('\\n').length;
+  parentPort.postMessage({ fault: 'It is not JSON, from line ' + line + '.' });
 }`;
 
 /** The file can be many MB and holds logins, so it is read in a thread whose memory goes with it. */
@@ -33,7 +36,8 @@ export async function readClaudeFile(path: string): Promise<ClaudeFile> {
   const stats = statOf(path);
   if (!stats?.isFile() || stats.size > limits.claudeFileBytes)
     return { fault: `It is not a plain file of at most ${limits.claudeFileBytes} bytes.` };
-  const worker = new Worker(script, { eval: true, execArgv: [], workerData: path });
+  const library = createRequire(import.meta.url).resolve('jsonc-parser');
+  const worker = new Worker(script, { eval: true, execArgv: [], workerData: { path, library } });
   return once(worker, 'message').then(
     ([kept]) => kept,
     (error: Error) => ({ fault: `${error.message}.` }),

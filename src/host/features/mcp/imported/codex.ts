@@ -24,6 +24,7 @@ const variable = z.string().regex(/^\w+$/, "Give a variable's name");
 const table = z.record(z.string(), z.unknown()).optional();
 const server = z.looseObject({
   env: table,
+  oauth: table,
   env_vars: z
     .array(z.union([variable, z.object({ name: variable }).transform(({ name }) => name)]))
     .default([]),
@@ -56,7 +57,8 @@ function convert(given: unknown): Pick<FoundServer, 'entry'> {
     throw new Error(`${z.core.toDotPath(error.issues[0]?.path ?? [])}: ${error.issues[0]?.message}.`);
   const { env, env_vars, http_headers, env_http_headers, bearer_token_env_var: token, ...timed } = data;
   const { startup_timeout_sec, startup_timeout_ms, tool_timeout_sec, ...filtered } = timed;
-  const { enabled_tools, disabled_tools, ...others } = filtered;
+  const { enabled_tools, disabled_tools, oauth, scopes, ...others } = filtered;
+  const { client_id: clientId, callback_port: callbackPort, ...ofLogin } = oauth ?? {};
   const from = (names: [string, string][]): object =>
     Object.fromEntries(names.map(([key, name]) => [key, `{env:${name}}`]));
   const unlessEmpty = (all: object): object | undefined => (Object.keys(all).length > 0 ? all : undefined);
@@ -69,6 +71,7 @@ function convert(given: unknown): Pick<FoundServer, 'entry'> {
       ...(token && { Authorization: `Bearer {env:${token}}` }),
     }),
     timeoutMs: tool_timeout_sec && Math.ceil(tool_timeout_sec * 1000),
+    oauth: oauth || scopes ? { clientId, callbackPort, scopes, ...ofLogin } : undefined,
     includeTools: enabled_tools,
     excludeTools: disabled_tools,
     // Every server has that long to start. A longer time stays, to be reported as ignored.

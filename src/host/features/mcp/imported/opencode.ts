@@ -48,7 +48,7 @@ function convert(
   const fromFile = /\{file:([^}]+)\}/g;
   // A person agrees to what they are shown, and a file's content is not shown.
   if (JSON.stringify([words, others.url, others.cwd]).match(fromFile))
-    throw new Error('{file:…} is read only in "environment" and "headers".');
+    throw new Error('{file:…} is read only in "environment", "headers" and "oauth".');
   const read = (_: string, given: string): string => {
     const path = resolve(
       dirname(file),
@@ -66,5 +66,8 @@ function convert(
           ]),
         )
       : all;
-  return { written, entry: { ...written, env: fill(env), headers: fill(others.headers) } };
+  return {
+    written,
+    entry: { ...written, env: fill(env), headers: fill(others.headers), oauth: fill(others.oauth) },
+  };
 }
