@@ -48,7 +48,7 @@ export const builtInAgents: AgentsFound = {
 };
 
 /** Those that are there, the Project's first. It takes only stats where there are none. */
-export function agentSources(place: ConfigPlace): AgentSource[] {
+export function agentSources(place: ConfigPlace & { projectDir: string }): AgentSource[] {
   const { projectDir, homeDir, hostEnv } = place;
   const configHome = hostEnv.XDG_CONFIG_HOME || (hostEnv.HOME && join(hostEnv.HOME, '.config'));
   const under = (
