@@ -6,6 +6,7 @@ import type { ModelRequest, Reply, TestHostOptions } from '../../src/testing/ind
 import { openTroupe } from '../support/agents.ts';
 import { saveFile } from '../support/files.ts';
 import { reject } from '../support/host.ts';
+import { needs } from '../support/needs.ts';
 import { call, calling, refusal, resultsIn } from '../support/requests.ts';
 
 const file = (front: string, body = 'You only audit.') => `---\n${front}\n---\n${body}\n`;
@@ -205,6 +206,7 @@ describe('a file', () => {
 });
 
 describe('what an agent may do', () => {
+  needs('bwrap', 'bubblewrap');
   const outcomes = (request: ModelRequest) =>
     resultsIn(request).map(({ isError }) => (isError ? 'no' : 'ran'));
 
@@ -272,7 +274,7 @@ describe('what an agent may do', () => {
   });
 
   test('`permissionMode: plan` and `maxTurns` hold', async () => {
-    const write = calling(call('write', { path: 'b', content: 'a' }));
+    const write = calling(call('write', { path: 'b', content: 'a' }), bash('touch b'));
     const host = await open(
       { '.claude/agents/p.md': file('permissionMode: plan\nmaxTurns: 2') },
       { '/root/a': [write, write, done] },

@@ -119,7 +119,7 @@ function fromList(field: unknown, note: Note): Access {
 
 function fromDenials(field: unknown, note: Note): Access {
   const text = textOf(field, 'disallowedTools');
-  const scopes = /(^|[,["'\n-])\s*\*/.test(text.replace(/\([^()]*\)/g, ''))
+  const scopes = /(^|[,["'\n-])[ \t]*\*/.test(text.replace(/\([^()]*\)/g, ''))
     ? [{ tool: '*' }]
     : scopesIn(text, note);
   return {
