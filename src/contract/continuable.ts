@@ -17,6 +17,8 @@ export function whyNotContinue(
   if (run.kind !== 'inputs') {
     return `The latest Run was a ${run.kind === 'tool' ? 'tool call' : run.kind} that you started. Start it again.`;
   }
+  if (run.error?.kind === 'hook' && run.iterations === 0)
+    return 'A hook ended the latest Run before it began. Send a new Input.';
   const isOnBranch = items.some((item) => item.runId === runId);
   return isOnBranch ? undefined : 'The latest Run is no longer on the active branch. Send a new Input.';
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { scriptsOf } from '../../src/actors/shell-hooks/hook.ts';
 import { limits } from '../../src/contract/limits.ts';
+import { saveFile } from '../support/files.ts';
 import { allowOnce, reject } from '../support/host.ts';
 import { movedIn } from '../support/moved-in.ts';
 import { needs } from '../support/needs.ts';
@@ -148,6 +149,16 @@ describe('a guard', () => {
     expect(asked.map(({ reason }) => reason)).toEqual([
       expect.stringContaining("can't tell what these keys"),
     ]);
+  });
+
+  test("holds for a skill's own command, whose arguments the model chooses", async () => {
+    const host = await hooked({ PreToolUse: on('Bash', noDeploy) });
+    saveFile(
+      join(host.HOME, '.claude/skills/make/SKILL.md'),
+      '---\ndescription: Makes\n---\n!`touch $ARGUMENTS`',
+    );
+    const { results } = await host.play(reject, call('skill', { name: 'make', args: 'deploy' }));
+    expect([results[1], host.has('deploy')]).toEqual([expect.stringContaining('Not from here'), false]);
   });
 
   test('that allows lifts a question, but no rule and no sandbox', async () => {
@@ -377,7 +388,8 @@ describe("a Project's hooks", () => {
   });
 
   test.each([
-    ['uv run "$CLAUDE_PROJECT_DIR"/tools/a.py --out=log.json >> logs/a.txt', ['tools/a.py']],
+    ['"$CLAUDE_PROJECT_DIR"/tools/a.py --out=log.json >> logs/a.txt', ['tools/a.py', 'tools']],
+    ['ruff check src/a.py || echo "See a/b first"', ['src/a.py']],
     [`cd "\${CLAUDE_PROJECT_DIR:-.}/web" && ./lint src`, ['web/lint']],
     [`bash -c "node a.mjs | cat"`, ['a.mjs']],
     ['$(git rev-parse --show-toplevel)/bin/check || ~/bin/check', ['bin/check']],
@@ -422,6 +434,13 @@ describe('around a turn, hooks', () => {
       kind: 'hook',
       message: expect.stringContaining('Not from here'),
     });
+    await expect(
+      host.client.runs.continue({
+        sessionId: host.sessionId,
+        runId: host.view().runs[0].runId,
+        requestId: 'on',
+      }),
+    ).rejects.toThrow('Send a new Input');
     host.save('slow', '');
     const { runId } = await host.submit('deploy two');
     await vi.waitFor(() => expect(host.has('slow')).toBe(false), 15_000);
@@ -467,11 +486,11 @@ describe('around a turn, hooks', () => {
   test('send the model, or an agent, back to work after its check, and what they change is undone with the turn', async () => {
     const once = `tee -a ~/events | grep -q '"stop_hook_active":true' || ${says({ decision: 'block', reason: 'Add a test' })}`;
     const host = await hooked(
-      { Stop: on('', `echo tidy >> a; ${once}`), SubagentStop: on('', once) },
+      { Stop: on('', `echo tidy >> a; ${once}`), SubagentStop: on('Explore', once) },
       {},
       { check: 'true' },
     );
-    const spawn = call('agent_spawn', { taskName: 'look', objective: 'Look.' });
+    const spawn = call('agent_spawn', { agent: 'explore', taskName: 'look', objective: 'Look.' });
     const { run } = await host.play(reject, write('a', ''), spawn);
     expect(run).toMatchObject({ phase: 'completed', sentBack: 1, result: { text: 'Done.' } });
     expect(

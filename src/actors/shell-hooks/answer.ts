@@ -1,6 +1,6 @@
 // Runs one shell hook as a managed process, and reads what it answers.
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { Env } from '../../contract/common.ts';
 import { messageOf } from '../../contract/errors.ts';
@@ -73,6 +73,8 @@ export async function answerOf(
     const own: Env = {
       CLAUDE_PROJECT_DIR: folder,
       ...(hook.isOfSkill && { CLAUDE_SKILL_DIR: dirname(hook.source) }),
+      // Or `import json` would run a `json.py` that the model has put at the Project's top.
+      ...(/\bpython[\d.]* +(-c|-m +json)/.test(hook.command) && { PYTHONSAFEPATH: '1' }),
       ...variables,
     };
     const filled = (word: string): string => word.replace(/\$\{(\w+)\}/g, (all, name) => own[name] ?? all);
@@ -149,7 +151,7 @@ function read(
   if (cause !== 'exited' || code === null || (code > 128 && code < 160)) return failed('was killed');
   if (code === 126 || code === 127) return failed('could not be started');
   // Node gives a plain 1 for a script that is not there, and Python a 2.
-  if (code !== 0 && missing && stderr.includes(missing.split('/').at(-1) ?? ''))
+  if (code !== 0 && missing && /no such file|cannot find/i.test(stderr) && stderr.includes(basename(missing)))
     return failed(`could not be started, since ${missing} is missing`);
 
   const json = objectIn(stdout);

@@ -1,5 +1,5 @@
 // A shell hook as its file declares it, and what can be told from that alone.
-import { relative, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import type { SessionProject } from '../../contract/worktree.ts';
 import { statNow } from '../../system/stat.ts';
 import type { RuleSubject } from '../../tools/policy/tool-rules.ts';
@@ -52,7 +52,7 @@ const interpreter = /(^|\/)(\.|source|exec|env|run|(ba|z|da)?sh|python[\d.]*|nod
 /** An install rewrites these, so asking about them would undo installs. */
 const installed = /(^|\/)(node_modules|\.?venv|vendor)\//;
 
-/** The scripts in a folder that a hook's command names, as paths from there. One too many only costs a question. */
+/** The scripts in `workDir` that a hook's command names, as paths from there. One too many only costs a question. */
 export function scriptsOf({ command, args, source }: ShellHook, workDir: string, home = '~'): string[] {
   const marked = (text: string): string =>
     text.replace(projectVariable, inProject).replace(skillVariable, inSkill);
@@ -61,7 +61,7 @@ export function scriptsOf({ command, args, source }: ShellHook, workDir: string,
       from,
       word
         .replace(inProject, () => workDir)
-        .replace(inSkill, () => resolve(source, '..'))
+        .replace(inSkill, () => dirname(source))
         .replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => home),
     );
   const found = new Set<string>();
@@ -69,15 +69,20 @@ export function scriptsOf({ command, args, source }: ShellHook, workDir: string,
     let folder = workDir;
     for (const [at, given] of words.entries()) {
       const [before = ';', word] = [words[at - 1], given.replace(/^[\w-]+=/, '')];
-      // It may be a line for another shell, as after `bash -c`.
-      if (/\s/.test(word) && wordsOf(word).length > 1) read(wordsOf(word));
+      if (/^(-\w*c|eval)$/.test(before) && /\s/.test(given)) {
+        read(wordsOf(given));
+        continue;
+      }
       if (/[$*?\n]/.test(word.replace(/^\$\{?HOME/, '')) || before.endsWith('>')) continue;
       const path = pathOf(word, folder);
       if (before === 'cd') folder = path;
       const stats = statNow(path);
-      const isRun = /^[;&|(`\n]$/.test(before) ? word.includes('/') : interpreter.test(before) && !!stats;
+      const program = words.slice(0, at).findLast((it) => !it.startsWith('-')) ?? ';';
+      const isRun = /^[;&|(`\n]$/.test(program) ? word.includes('/') : interpreter.test(program) && !!stats;
       const isProgram = word.includes('/') && ((stats?.mode ?? 0) & 0o111) !== 0;
       if (!stats?.isDirectory() && (isRun || isProgram || scriptName.test(word))) found.add(path);
+      // Python looks beside its script first, even for `json`.
+      if (isRun && word.endsWith('.py') && dirname(path) !== workDir) found.add(dirname(path));
     }
   };
   read(args ? [command, ...args].map(marked) : wordsOf(marked(command)));

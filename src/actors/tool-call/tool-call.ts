@@ -164,10 +164,10 @@ export class ToolCallActor {
     }
   }
 
-  /** As in Claude Code, shell hooks are for the model's calls alone. */
+  /** Not for a person's own call or a check. A skill's command counts, since the model may choose its arguments. */
   #hooksFor(event: ShellEvent): ShellHook[] {
     const { origin, tool } = this.#entry;
-    return origin && !tool.inputError ? hooksFor(this.run, event) : [];
+    return (origin || tool.fills) && !tool.inputError ? hooksFor(this.run, event) : [];
   }
 
   /** Gives why the call is blocked. An input that they rewrite becomes the call's, for all that judges or shows it. */

@@ -69,8 +69,8 @@ export function isRunByOthers(
   place: { workDir: string; hostEnv: Env; hookScripts?(): string[] },
 ): boolean {
   const { workDir, hostEnv } = place;
-  if (place.hookScripts?.().some((it) => targetOf(join(workDir, it)).toLowerCase() === path.toLowerCase()))
-    return true;
+  const scripts = place.hookScripts?.().map((it) => targetOf(join(workDir, it)).toLowerCase());
+  if (scripts?.some((it) => isInside(path.toLowerCase(), it))) return true;
   if (isListed(isInside(path, workDir) ? relative(workDir, path) : path)) return true;
   const found = findRepository(workDir);
   const repository = found && {

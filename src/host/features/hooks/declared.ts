@@ -18,7 +18,7 @@ export interface Declared {
 // A skill's front matter gives every value as text.
 const flag = z.union([z.boolean(), z.stringbool()]).optional();
 const handler = z.object({
-  type: z.literal('command').optional(),
+  type: z.string().optional(),
   command: z.string().regex(/^[^\0]*\S[^\0]*$/, 'Give a command'),
   args: z.array(z.string()).optional(),
   timeout: z.coerce.number().positive().optional(),
@@ -127,7 +127,7 @@ function matcherOf(given: unknown): RegExp | undefined {
 }
 
 function commandOf(fields: Record<string, unknown>, event: ShellEvent): Omit<ShellHook, 'event' | 'source'> {
-  if (typeof fields.type === 'string' && fields.type !== 'command')
+  if (typeof fields.type === 'string' && fields.type.trim().toLowerCase() !== 'command')
     throw new Error(`Troupe runs only hooks of the type "command", not "${oneLine(fields.type, 20)}".`);
   const { data, error } = handler.safeParse(fields);
   if (error) throw new Error(`${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}.`);

@@ -4,8 +4,10 @@ import type { Project } from '../../../contract/session.ts';
 import { projectDirOf } from '../../../contract/worktree.ts';
 import { exists } from '../../../system/stat.ts';
 import type { HostCore } from '../../core.ts';
+import type { HostEnvironment } from '../../environment.ts';
 import type { Feature } from '../feature.ts';
 import type { Finding } from '../moving-in/finding.ts';
+import type { SettingsInForce } from '../moving-in/settings.ts';
 import type { Prompt } from '../prompts/library.ts';
 import { configPart } from '../trust/parts.ts';
 import { type Declared, guardEvents, readHooks } from './declared.ts';
@@ -16,6 +18,8 @@ const nothing: Declared = { hooks: [], findings: [] };
 export class ShellHooks implements Feature {
   /** By the `hooks` value, which is the same object for as long as its file is unchanged. */
   readonly #read = new WeakMap<object, Declared>();
+  /** By a loaded Session's own copy of its Project, since every turn asks several times. */
+  readonly #environments = new WeakMap<Project, HostEnvironment>();
 
   constructor(
     private readonly host: HostCore,
@@ -53,7 +57,7 @@ export class ShellHooks implements Feature {
   }
 
   #ofClaude(project: Project): Declared[] {
-    const { trusted } = this.host.environment.of(project).claudeSettings();
+    const { trusted } = this.#settingsOf(project);
     return trusted.map(({ path, isUsers, value }) =>
       this.#unlessDisabled(project, this.#declared(value.hooks, path), isUsers),
     );
@@ -75,7 +79,7 @@ export class ShellHooks implements Feature {
   /** A Project can switch off its own hooks and the user's others, but not the user's guards. */
   #unlessDisabled(project: Project, declared: Declared, isUsers: boolean): Declared {
     if (declared === nothing) return declared;
-    const { trusted } = this.host.environment.of(project).claudeSettings();
+    const { trusted } = this.#settingsOf(project);
     const by = trusted.find(({ value }) => value.disableAllHooks);
     if (!by) return declared;
     const stays = (event = ''): boolean => isUsers && !by.isUsers && guardEvents.includes(event);
@@ -84,6 +88,12 @@ export class ShellHooks implements Feature {
       hooks: declared.hooks.filter(({ event }) => stays(event)),
       findings: declared.findings.map((it) => (stays(it.subject.split(/[.[]/)[1]) ? it : { ...it, why })),
     };
+  }
+
+  #settingsOf(project: Project): SettingsInForce {
+    const environment = this.#environments.get(project) ?? this.host.environment.of(project);
+    this.#environments.set(project, environment);
+    return environment.claudeSettings();
   }
 
   #declared(value: unknown, path: string): Declared {
