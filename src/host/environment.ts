@@ -16,6 +16,7 @@ import type { ProfilePaths } from '../transport/profile.ts';
 import { ConfigFile } from './config/config-file.ts';
 import { type FoundKey, Keys } from './config/keys.ts';
 import { noSettings, ProjectSettings, type SettingsInForce } from './features/moving-in/settings.ts';
+import { projectSettings } from './features/moving-in/settings-file.ts';
 import { configPart, type Part, realOf } from './features/trust/parts.ts';
 import { Trust } from './features/trust/trust.ts';
 import type { HostOptions, InternalOptions } from './options.ts';
@@ -133,7 +134,10 @@ export class HostEnvironment implements Environment {
   claudeSettings(): SettingsInForce {
     const { project, trust, sources } = this;
     if (!project || sources.options.only) return noSettings;
-    return sources.settingsOf(projectDirOf(project)).inForce((part) => trust.inForce(project, part)?.value);
+    const agreed = trust.isTrusted(project)
+      ? projectSettings.map((part) => trust.inForce(project, part)?.value)
+      : [];
+    return sources.settingsOf(projectDirOf(project)).inForce(agreed);
   }
 
   toolRules(): ToolRules {

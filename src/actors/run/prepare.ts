@@ -95,7 +95,10 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
     unattended,
   });
   const offered = toolset.offer(windowOf(route)).filter((tool) => !(unattended && tool === askUser));
-  const tools = withOneEditor(offered, habitsOf(undefined, model).writesPatches);
+  const tools = withOneEditor(
+    offered,
+    (provider.server?.habitsOf(model) ?? habitsOf(undefined, model)).writesPatches,
+  );
   const request: Frame['request'] = {
     sessionId: scope.id,
     purpose: 'primary',

@@ -1,5 +1,5 @@
 // Claude Code's settings, and OpenCode's permissions, that are in force for one Project.
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Env } from '../../../contract/common.ts';
 import { valueAt } from '../../../contract/config.ts';
 import { messageOf } from '../../../contract/errors.ts';
@@ -73,13 +73,15 @@ export class ProjectSettings {
 
   constructor(private readonly place: { projectDir: string; homeDir: string; hostEnv: Env }) {}
 
-  /** While nothing has changed, this costs a few stats and gives the same object. */
-  inForce(agreed: (part: NonNullable<SettingsFile['part']>) => unknown): SettingsInForce {
+  /** `agreed` goes with `projectSettings`. While nothing has changed, this costs two stats and gives the same object. */
+  inForce(agreed: unknown[]): SettingsInForce {
     const files = this.#onDisk();
-    const from = [files, ...projectSettings.map(agreed)];
+    const from = [files, agreed[0], agreed[1]];
     if (!this.#last?.from.every((it, at) => it === from[at])) {
       const trustedOf = ({ part, value }: SettingsFile): ClaudeSettings | undefined =>
-        part ? (agreed(part) as ClaudeSettings | undefined) : value && needingTrust(value);
+        part
+          ? (agreed[projectSettings.indexOf(part)] as ClaudeSettings | undefined)
+          : value && needingTrust(value);
       this.#last = { from, inForce: this.#combine(files, trustedOf) };
     }
     return this.#last.inForce;
@@ -122,7 +124,8 @@ export class ProjectSettings {
       .filter(({ path }) => path !== own[0]?.path);
     return [...own, ...ofProject].map((file) => {
       try {
-        return mayExist(file.path)
+        // Most people have no such folder, and then one stat tells of both its files.
+        return mayExist(dirname(file.path)) && mayExist(file.path)
           ? { ...file, value: parseSettings(file.path, textOf(file.path, this.place)) }
           : file;
       } catch (error) {
