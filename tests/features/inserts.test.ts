@@ -130,7 +130,9 @@ test('a command that waits for its permission outlives a crash, and runs once', 
 
 test('a command that a hook blocks runs nothing', async () => {
   const { say, client, workDir } = await openProject({ [command]: '!`touch a`' }, free);
-  await client.config.patch({ hooks: { UserPromptSubmit: [{ hooks: [{ command: '! grep -q banned || exit 2' }] }] } });
+  await client.config.patch({
+    hooks: { UserPromptSubmit: [{ hooks: [{ command: '! grep -q banned || exit 2' }] }] },
+  });
   const hasRun = async (line: string) => [(await say(line)).phase, existsSync(join(workDir, 'a'))];
   expect(await hasRun('/c banned')).toEqual(['failed', false]);
   expect(await hasRun('/c')).toEqual(['completed', true]);
