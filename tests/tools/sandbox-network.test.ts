@@ -60,6 +60,17 @@ describe('a new host', () => {
     expect([host.paths(), lookups.includes('unasked.test')]).toEqual([[], false]);
   });
 
+  test("is open to the Run whose Input allows it, and the next one's receipt has the refusal", async () => {
+    const host = await behindProxy();
+    host.model.script({ tools: [bash(fetchPackage)] }, { text: 'Got it.' });
+    const allowed = await host.say('fetch', { allow: ['WebFetch(domain:packages.test)'] }, host.declaring);
+    expect([allowed.receipt?.denied, host.paths()]).toEqual([undefined, ['http://packages.test/a']]);
+    await host.run(fetchPackage, reject);
+    expect(host.view().runs.at(-1)?.receipt?.denied).toMatchObject([
+      { toolName: 'bash', reason: expect.stringContaining('connection to http://packages.test') },
+    ]);
+  });
+
   test('is asked about once for a command, and again for the next', async () => {
     const host = await behindProxy();
     const allowed = await host.run(`${fetchPackage} & ${fetchPackage}; wait`, allowOnce);

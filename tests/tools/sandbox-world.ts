@@ -13,6 +13,8 @@ export async function sandboxHost(config = {}, { env = {}, ...options }: any = {
   return {
     ...host,
     attempt,
+    /** The client that has declared `env`. */
+    declaring: client,
     processes: async () => (await readStored(host.homeDir)).processes,
     run: (command: string, answer?: unknown, more = {}) => attempt(bash(command, more), answer),
     /** Starts a web server as a job, and gives its link. */
