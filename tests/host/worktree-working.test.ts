@@ -96,7 +96,7 @@ test("the model gets the worktree's instructions and the Project's notes and ski
     taskName: 'w',
     objective: 'Write',
   });
-  await client.agents.wait(id, { actorPath });
+  await client.agents.wait(id, { actorPaths: [actorPath] });
   expect([own.has('app/by-agent'), main.has('app/by-agent')]).toEqual([true, false]);
 });
 
