@@ -29,7 +29,11 @@ export type McpServerEvent =
   | { type: 'process.ended' };
 
 /** Another login may be offered other tools. */
-const relink = { target: '#mcpServer.enabled.linked', reenter: true, actions: 'forgetError' } as const;
+const relink = {
+  target: '#mcpServer.enabled.linked',
+  reenter: true,
+  actions: ['forgetFailures', 'forgetError'],
+} as const;
 
 export const mcpServerMachine = setup({
   types: { context: {} as McpServerContext, input: {} as McpServerInput, events: {} as McpServerEvent },
