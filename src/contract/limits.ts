@@ -468,13 +468,13 @@ export const limits = {
   promptFolderDepth: 3,
   /** Instructions go with every request. A file that would take them past this, in all, is left out, and reported. */
   instructionsLength: 512 * KiB,
-  /** Claude Code's own. A file that is more imports away than this is left out, and reported. */
+  /** Claude Code's own. Past this many imports in a row, a file is left out, and reported. */
   importHops: 4,
   /** Each Run looks for a file at each `@word` of the instructions. Those past this many in one file stay text. */
   importsPerFile: 500,
   /** Folders of rules may be links, and so loops. Past this depth nothing is looked for. */
   ruleFolderDepth: 8,
-  /** Each command and `@file` in a skill or command is a tool call. A file with more is refused when it is called. */
+  /** Each command and `@file` in a skill or command is a tool call. Past this many, a call of that file is refused. */
   promptInserts: 50,
   /** Parsed files are kept in memory. Past it all are forgotten, and read again as they are needed. */
   promptCacheBytes: 32 * MiB,
