@@ -501,7 +501,7 @@ export const limits = {
   moduleReportLength: 2000,
   /** A shell hook with no `timeout` gets what Claude Code gives it. Past it the hook is ended, and has failed. */
   shellHookMs: 600_000,
-  /** The same for `UserPromptSubmit`, which a person waits for. */
+  /** A person waits for `UserPromptSubmit`, so it gets less. Past it the hook has failed. */
   promptHookMs: 30_000,
   /** A shell hook's answer is held whole. Past it the middle is dropped, so that JSON can't be read. */
   shellHookOutputBytes: 4 * MiB,
@@ -509,7 +509,7 @@ export const limits = {
   shellHookTextLength: 10_000,
   /** Nothing waits for an `async` hook, so slow ones could pile up. Past it in one Session, a new one is not run, with a notice. */
   backgroundHooks: 32,
-  /** A `Stop` hook may never be content. Once it has sent the model back this often, the Run fails with `hook`. */
+  /** A `Stop` hook may never be content. It may send the model back this often. Past it the Run fails with `hook`. */
   stopHookRounds: 8,
 
   // # MCP
