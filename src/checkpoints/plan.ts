@@ -14,6 +14,8 @@ export interface Move {
   row: FileChangeRow;
   /** What `undone` becomes, which is `null` for a redo. */
   undone: RestoreRow['marks'][number]['undone'];
+  /** Whether it is a file tool's whose end was not seen. Those are recorded first, so it may never have been made. */
+  wasCutOff?(): Promise<boolean>;
 }
 
 export const changedByOthers = 'Something else has changed it since.';
@@ -42,6 +44,12 @@ export async function planRestore(
     const isDoubted = ({ row, undone }: Move): unknown =>
       undone && row.doubt && !chosen.has(path) && !isFolder;
     const sure = all.filter((move) => !isDoubted(move));
+    // Joined to the changes before it, one that was never made could cancel them out.
+    const [latest] = sure;
+    if (latest && sure.length > 1 && (await wasNeverMade(workDir, latest))) {
+      sure.shift();
+      plan.marks.push({ seq: latest.row.seq, path, undone: 'others' });
+    }
     const spans = joined(sure.map(spanOf));
     const doubt = all.find(isDoubted)?.row.doubt;
     const isRepository = all.some(({ row }) => row.since !== undefined);
@@ -67,6 +75,11 @@ export async function planRestore(
     files.map((move) => ({ path: move.row.path, ...spanOf(move) })),
     chosen,
   );
+}
+
+async function wasNeverMade(workDir: string, { row, undone, wasCutOff }: Move): Promise<boolean> {
+  if (!undone || !(await wasCutOff?.()) || isBehindLink(workDir, row.path)) return false;
+  return isSameContent(readState(onDisk(workDir, row.path)).state, row.before);
 }
 
 function spanOf({ row, undone }: Move): Span {

@@ -7,7 +7,7 @@ import { saveFile } from '../support/files.ts';
 import { allowOnce, reject } from '../support/host.ts';
 import { movedIn } from '../support/moved-in.ts';
 import { needs } from '../support/needs.ts';
-import { call, calling } from '../support/requests.ts';
+import { call, calling, openMock } from '../support/requests.ts';
 import { noBackend, world } from '../tools/policy-world.ts';
 
 needs('bwrap', 'bubblewrap');
@@ -139,6 +139,17 @@ describe('a rule holds by every route', () => {
     expect((await world().gate(intent, withRules('ask', 'Bash', { mode: 'full-access' }))).decision).toBe(
       'ask',
     );
+  });
+
+  test('a broken file, which may hold one, makes a search ask, and no list of to-dos', async () => {
+    const config = { webSearch: { service: 'searxng', url: (await openMock()).provider.baseUrl } };
+    const host = await movedIn({ [shared]: '{' }, { config });
+    const { asked } = await host.play(
+      reject,
+      call('todo_write', { todos: [] }),
+      call('web_search', { query: 'a' }),
+    );
+    expect(asked.map(({ toolName }) => toolName)).toEqual(['trust_project', 'web_search']);
   });
 
   test('one against a Read keeps the file out of /review', async () => {

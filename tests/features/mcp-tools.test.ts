@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { toResult } from '../../src/host/features/mcp/result.ts';
+import { saveFile } from '../support/files.ts';
 import { allowOnce } from '../support/host.ts';
 import { mockServer, openTrustedMcp } from '../support/mcp.ts';
 import { call, calling, png, resultsIn } from '../support/requests.ts';
@@ -173,6 +175,18 @@ test('many tools are offered through a search, and the gate and people see the r
   expect((await w.client.statistics.readTokens(w.sessionId)).servers).toMatchObject([{ name: 's' }]);
   expect(last.messages[4].parts[0]).toMatchObject(wrapped);
   expect(w.view().items.map((it) => it.tool?.name)).toContain('mcp__s__thing_2');
+});
+
+test('a deny rule holds through mcp_call, and its tool is not found by a search', async () => {
+  const w = await openTrustedMcp({ s: mockServer({ tools: [tool('thing_a'), tool('thing_b')] }) });
+  saveFile(join(w.workDir, '.claude/settings.json'), '{"permissions": {"deny": ["mcp__s__thing_b"]}}');
+  await w.tools();
+  w.model.script(calling(call('mcp_search', { query: 'things' }), call('mcp_call', { name: 'thing_b' })));
+  await w.say('go');
+  expect(resultsIn(w.model.requests.at(-1)).map(({ text }) => text)).toEqual([
+    expect.stringMatching(/^(?!.*thing_b).*thing_a/s),
+    expect.stringContaining('forbids'),
+  ]);
 });
 
 test("an agent's list of tools holds through mcp_call, and a few large schemas are searched too", async () => {

@@ -87,12 +87,28 @@ async function planFor<Result>(
     requireFolder(project.worktree.projectDir);
   // To name a file is to choose it.
   const chosen = [...(target.choose ?? []), ...(target.paths ?? [])];
+  const wasCutOff = cutOffEdits(session);
+  const known = moves.map((it) => ({ ...it, wasCutOff: () => wasCutOff(it.row) }));
   return checkpoints.projectOf(project.projectId).use(async () => {
-    const planned = await plan(checkpoints, project, moves, chosen);
+    const planned = await plan(checkpoints, project, known, chosen);
     const reason = `What the latest commands changed is not known, since no checkpoint could be made: ${problem}.`;
     if (problem) planned.skipped.unshift({ path: rootPath, reason });
     return take({ ...planned, move });
   });
+}
+
+/** It reads each call once, however many files that changed. */
+function cutOffEdits({ root, services }: SessionActor): (row: FileChangeRow) => Promise<boolean> {
+  const found = new Map<string, boolean>();
+  return async ({ entryId, actorPath = '' }) => {
+    if (!found.has(entryId)) {
+      const sessionId = root.agents.find(actorPath)?.sessionId ?? root.id;
+      const entry = await services.store.read.getFor(sessionId, 'entries', entryId);
+      const tool = entry?.type === 'tool' ? entry.tool : undefined;
+      found.set(entryId, tool?.status === 'unknown' && /^(write|edit|apply_patch)$/.test(tool.name));
+    }
+    return found.get(entryId) === true;
+  };
 }
 
 async function movesFor(
