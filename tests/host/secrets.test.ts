@@ -174,5 +174,5 @@ test("an embedder's provider that throws its key does not show it, and a stand-i
   const messageWith = async (MODEL_KEY: string) =>
     (await say('go', {}, await connect({ env: { MODEL_KEY } }))).error.message;
   expect(await messageWith(key)).toBe('Unexpected [redacted]');
-  expect(await messageWith('x')).toBe('Error: Unexpected x');
+  expect(await messageWith('x')).toBe('Unexpected x');
 });
