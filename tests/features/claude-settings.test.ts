@@ -200,6 +200,7 @@ describe("a Project's settings", () => {
     const deny = [
       'Read(./private/**)',
       'Read(*token*)',
+      'Read(./vendor/licence)',
       'Read(./package-lock.json)',
       'Bash(rm:*)',
       'WebSearch',
@@ -207,6 +208,7 @@ describe("a Project's settings", () => {
     const host = await movedIn({
       [shared]: `\uFEFF// Ours\r\n${JSON.stringify({ permissions: { deny } })}\r\n`,
       'private/plan': 'marked plan',
+      'vendor/licence': 'marked licence',
       'package-lock.json': 'marked lock',
       'node_modules/js-tokens/index.js': 'a dependency',
     });
@@ -214,13 +216,14 @@ describe("a Project's settings", () => {
       reject,
       call('read', { path: 'private/plan' }),
       call('grep', { pattern: 'marked' }),
-      bash('cp private/plan copy; cat copy'),
+      bash('cp private/plan copy; cp vendor/licence more; cat copy more'),
       bash('rm package-lock.json'),
       bash('wc -c package-lock.json node_modules/*/index.js'),
     );
     expect([asked, JSON.stringify(results).includes('marked ')]).toEqual([[], false]);
     expect(results[3]).toContain(`Bash(rm:*) in ${join(host.workDir, shared)}`);
     expect(results[4]).toMatch(/23 total/);
+    expect(host.model.requests[0].system).not.toContain('package-lock.json');
     expect(host.model.requests[0].tools.map(({ name }) => name)).not.toContain('web_search');
   });
 

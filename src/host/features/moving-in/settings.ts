@@ -56,7 +56,7 @@ export const noSettings: SettingsInForce = {
 
 /** People deny these to save tokens, and a build or a test would fail without them. */
 const neededByPrograms =
-  /(^|\/)(node_modules|vendor|\.?venv|dist|build|out|target|coverage|\.next|\.nuxt|\.cache|__pycache__|\.git|logs?|tmp)(\/|$)|(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|lockb|log|map|pyc|snap|min\.(js|css))$/;
+  /(^|\/)(node_modules|vendor|\.?venv|dist|build|out|target|coverage|\.next|\.nuxt|\.cache|__pycache__|\.git|logs?|tmp)[/*]*$|(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|lockb|log|map|pyc|snap|min\.(js|css))$/;
 /** A pattern such as `*token*` would match in them too. */
 const inDependencies = ['!**/node_modules/**', '!**/site-packages/**', '!**/vendor/**'];
 
@@ -278,6 +278,9 @@ function hiddenFromCommands(deny: ToolRule[]): string[] {
     .map((it) => it.replace(/(?<=[^/.*~]\/)\*\*$/, ''));
   // Finding these would take a walk through the home folder, or the whole disk, before each command.
   const hidden = patterns.filter((it) => !neededByPrograms.test(it) && !/^[~/].*\*\*/.test(it));
-  const reachesDown = hidden.some((it) => it.includes('**') || !/\/./.test(it));
-  return reachesDown ? [...hidden, ...inDependencies] : hidden;
+  const wide = hidden.filter((it) => it.includes('**') || !/\/./.test(it));
+  // One that names its place comes after the exceptions, and so holds there too.
+  return wide.length > 0
+    ? [...wide, ...inDependencies, ...hidden.filter((it) => !wide.includes(it))]
+    : hidden;
 }
