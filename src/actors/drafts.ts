@@ -4,7 +4,7 @@ import { limits } from '../contract/limits.ts';
 import type { ModelDelta } from '../contract/model.ts';
 import type { DraftRow } from '../store/rows.ts';
 import { KeyFilter } from '../tools/secrets/reply.ts';
-import type { Scope } from './scope.ts';
+import type { SessionParts } from './session-parts.ts';
 import { Throttle } from './throttle.ts';
 
 interface Draft {
@@ -26,7 +26,7 @@ export class Drafts {
   #hasSaved = false;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly session: SessionParts,
     private readonly runId: string,
     private readonly origin: Origin,
   ) {}
@@ -36,7 +36,7 @@ export class Drafts {
     if (!draft) {
       draft = { id: randomUUID(), type, text: '', unsent: '', unsaved: '', filter: new KeyFilter(this.keys) };
       this.#drafts.set(index, draft);
-      this.scope.feed.announce({ type: 'message_start', id: draft.id, itemType: type, runId: this.runId });
+      this.session.feed.announce({ type: 'message_start', id: draft.id, itemType: type, runId: this.runId });
     }
     extend(draft, draft.filter.take(text));
     this.#sending.request();
@@ -77,14 +77,14 @@ export class Drafts {
     this.#send();
     const { runId, origin } = this;
     for (const { id, type, text } of this.#drafts.values()) {
-      this.scope.transcript.append({ type, text, runId, origin, partial: true }, id);
+      this.session.transcript.append({ type, text, runId, origin, partial: true }, id);
     }
     this.#clear();
   }
 
   /** Takes the streamed text off clients' screens, since another attempt will replace it. */
   discard(): void {
-    for (const { id } of this.#drafts.values()) this.scope.feed.announce({ type: 'message_discarded', id });
+    for (const { id } of this.#drafts.values()) this.session.feed.announce({ type: 'message_discarded', id });
     this.#clear();
   }
 
@@ -97,7 +97,7 @@ export class Drafts {
     this.#drafts.clear();
     this.#sending.cancel();
     clearTimeout(this.#saveTimer);
-    if (this.#hasSaved) this.scope.journal.stage()?.deleteDrafts(this.scope.id);
+    if (this.#hasSaved) this.session.journal.stage()?.deleteDrafts(this.session.id);
     this.#hasSaved = false;
   }
 
@@ -106,17 +106,17 @@ export class Drafts {
       const length = finishedLength(draft.unsent);
       if (length === 0) continue;
       const text = draft.unsent.slice(0, length).toWellFormed();
-      this.scope.feed.announce({ type: 'message_delta', id: draft.id, text });
+      this.session.feed.announce({ type: 'message_delta', id: draft.id, text });
       draft.unsent = draft.unsent.slice(length);
     }
   }
 
   #save(): void {
-    const { runId, origin, scope } = this;
+    const { runId, origin, session } = this;
     for (const draft of this.#drafts.values()) {
       const { id: entryId, type, unsaved: text } = draft;
       if (text)
-        scope.journal.put('drafts', { seq: scope.journal.nextSeq(), entryId, type, runId, origin, text });
+        session.journal.put('drafts', { seq: session.journal.nextSeq(), entryId, type, runId, origin, text });
       draft.unsaved = '';
     }
     this.#hasSaved = true;
@@ -136,14 +136,14 @@ function finishedLength(text: string): number {
 }
 
 /** Makes entries of the pieces that a lost Host had stored. */
-export function keepStoredDrafts(scope: Scope, pieces: DraftRow[]): void {
+export function keepStoredDrafts(session: SessionParts, pieces: DraftRow[]): void {
   if (pieces.length === 0) return;
   const joined = new Map<string, DraftRow>();
   for (const piece of pieces) {
     joined.set(piece.entryId, { ...piece, text: (joined.get(piece.entryId)?.text ?? '') + piece.text });
   }
   for (const { entryId, type, text, runId, origin } of joined.values()) {
-    scope.transcript.append({ type, text, runId, origin, partial: true }, entryId);
+    session.transcript.append({ type, text, runId, origin, partial: true }, entryId);
   }
-  scope.journal.stage()?.deleteDrafts(scope.id);
+  session.journal.stage()?.deleteDrafts(session.id);
 }

@@ -1,10 +1,10 @@
 // A job's end is told once: by the call that reads it, or else by a notice. It never starts a Run, which would spend unasked.
 import { oneLine } from '../contract/text.ts';
 import { ending } from '../tools/shell/report.ts';
-import type { Scope } from './scope.ts';
+import type { SessionParts } from './session-parts.ts';
 
 /** Call it before a request, since a notice among a reply's calls would part them. */
-export function noteEndedJobs({ id, services, transcript }: Scope, runId?: string): void {
+export function noteEndedJobs({ id, services, transcript }: SessionParts, runId?: string): void {
   for (const job of services.processes.jobsOf(id)) {
     const { outcome, record } = job.process;
     if (!outcome || job.isEndTold) continue;
@@ -20,7 +20,7 @@ export function noteEndedJobs({ id, services, transcript }: Scope, runId?: strin
 }
 
 /** So that a person who waits for the job sees its end. The model reads it with their next message. */
-export function noteEndedJobsIfIdle(session: Scope): void {
+export function noteEndedJobsIfIdle(session: SessionParts): void {
   const { journal, root } = session;
   if (session === root && !journal.isClosed && journal.row.session.state === 'idle') noteEndedJobs(session);
 }

@@ -29,8 +29,8 @@ import { Receipts } from './receipts.ts';
 import { Restores } from './restores.ts';
 import type { HandOver } from './run/hand-over.ts';
 import { type Recovered, RunActor, type Task } from './run/run.ts';
-import type { Scope } from './scope.ts';
 import type { Services } from './services.ts';
+import type { SessionParts } from './session-parts.ts';
 import { SessionSettings } from './settings.ts';
 import { notify } from './shell-hooks/around-turns.ts';
 import { Transcript } from './transcript.ts';
@@ -54,7 +54,7 @@ export interface SessionRegistry {
 const driver = new Driver<SessionActor>();
 
 /** `sessionMachine`, given its effects, and the parts that it shares with its Run. */
-export class SessionActor implements Scope {
+export class SessionActor implements SessionParts {
   static readonly #machine = sessionMachine.provide({
     actors: {
       restore: driver.work((it) => it.restores.carryOut()),

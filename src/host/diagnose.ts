@@ -16,7 +16,7 @@ import type { Login } from '../providers/models.ts';
 import { statOf } from '../system/stat.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
 import { listWorkflows } from './features/workflows/list.ts';
-import type { WholeHost } from './whole.ts';
+import type { HostParts } from './host-parts.ts';
 
 type Finding = Result<'host.diagnose'>[number];
 /** What is well, or a warning. A throw is an error. */
@@ -27,7 +27,7 @@ const noProject: Project = { projectId: 'none', displayName: '/', workDir: '/', 
 
 /** Tries each thing that a Run needs, but for the provider itself, which could cost money. */
 export async function diagnose(
-  host: WholeHost,
+  host: HostParts,
   clientEnv: Env | undefined,
   project: Project | undefined,
 ): Promise<Finding[]> {
@@ -125,7 +125,7 @@ export async function diagnose(
 }
 
 /** What a Run would leave out, or be held up by. */
-async function brokenFiles({ features }: WholeHost, project: Project | undefined): Promise<string[]> {
+async function brokenFiles({ features }: HostParts, project: Project | undefined): Promise<string[]> {
   const { prompts, hooks, memory } = features;
   const place = project ?? noProject;
   const listings = [
@@ -163,7 +163,7 @@ async function requireProgram(command: string, PATH = '', workDir: string): Prom
   );
 }
 
-async function checkRelay(host: WholeHost): ReturnType<Check> {
+async function checkRelay(host: HostParts): ReturnType<Check> {
   const devices = await host.devices();
   await devices.dialled();
   const { relay } = devices.list();

@@ -27,13 +27,13 @@ import { Exits } from './exits.ts';
 import type { Devices } from './features/devices/devices.ts';
 import { Features } from './features/features.ts';
 import { dispatcherOf } from './handlers/dispatch.ts';
+import type { HostParts } from './host-parts.ts';
 import type { InternalOptions } from './options.ts';
 import { endOrphans } from './processes.ts';
 import { type BaseServices, createBaseServices, createServices } from './services.ts';
-import type { WholeHost } from './whole.ts';
 
 /** A profile's one owner, from its lock to its last commit: `hostMachine`, given its effects. */
-export class HostRuntime implements WholeHost {
+export class HostRuntime implements HostParts {
   readonly hostId = randomUUID();
   readonly clients = new Set<Client>();
   readonly locks = new Locks();

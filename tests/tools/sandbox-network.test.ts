@@ -7,6 +7,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { viewSchema } from '../../src/contract/index.ts';
 import { userProxyFor } from '../../src/contract/user-proxy.ts';
 import { isAllowed } from '../../src/tools/policy/connections.ts';
+import { noToolRules } from '../../src/tools/policy/tool-rules.ts';
 import { bash, keep } from '../actors/permissions-world.ts';
 import { allowOnce, reject, watch } from '../support/host.ts';
 import { needs } from '../support/needs.ts';
@@ -208,9 +209,13 @@ describe('a name that is allowed', () => {
     ['*', 'http://[::ffff:7f00:1]', false],
     ['[fd00::1]:81', 'http://[fd00::1]:81', true],
   ])('%s in sandboxSites, for %s: %s', (entry, value, covers) => {
-    expect(isAllowed({ kind: 'site', value }, { grants: [], sandbox: { sites: [entry] } } as any)).toBe(
-      covers,
-    );
+    expect(
+      isAllowed({ kind: 'site', value }, {
+        grants: [],
+        toolRules: noToolRules,
+        sandbox: { sites: [entry] },
+      } as any),
+    ).toBe(covers);
   });
 });
 

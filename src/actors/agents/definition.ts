@@ -7,11 +7,11 @@ import {
   type ToolRules,
 } from '../../tools/policy/tool-rules.ts';
 import type { Authority } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { settingsUnder } from '../settings.ts';
 
 /** The Project's rules, and those of each definition that this context works under. */
-export function toolRulesOf({ services, agents, actorPath, root }: Scope): ToolRules {
+export function toolRulesOf({ services, agents, actorPath, root }: SessionParts): ToolRules {
   let all = services.environment.toolRules();
   for (const { definition } of agents.lineage(actorPath)) {
     if (!definition) continue;
@@ -42,7 +42,7 @@ function textOf({ tool, scope }: ToolScope): string {
 }
 
 /** Settles, for the turn that is about to begin, which model the agent's file means. */
-export function chooseModel(agent: Scope, { env, bound }: Authority): void {
+export function chooseModel(agent: SessionParts, { env, bound }: Authority): void {
   const { agents, actorPath, services, root, transcript } = agent;
   const definition = agents.definitionOf(actorPath);
   if (!definition?.model) return;
@@ -61,7 +61,7 @@ export function chooseModel(agent: Scope, { env, bound }: Authority): void {
 }
 
 /** Whether an outside agent, which has its own prompt and tools, would be passing over a definition. */
-export function isBoundByDefinition({ agents, actorPath }: Scope): boolean {
+export function isBoundByDefinition({ agents, actorPath }: SessionParts): boolean {
   const narrows = (it?: AgentDefinition): boolean => !!it && (it.rules.length > 0 || !!it.onlyReads);
   return !!agents.definitionOf(actorPath) || agents.lineage(actorPath).some((it) => narrows(it.definition));
 }

@@ -10,7 +10,7 @@ import { outsideCallMachine } from '../../machines/outside-call.ts';
 import type { CallEffects } from '../../store/rows.ts';
 import { unifiedDiff } from '../../tools/files/diff.ts';
 import { guessChecks } from '../../tools/policy/checks.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { noteDenial } from '../tool-call/denials.ts';
 import { commandOf, newEffects } from '../tool-call/effects.ts';
 
@@ -29,7 +29,7 @@ export class OutsideCall {
 
   constructor(
     toolCallId: string,
-    private readonly run: RunScope,
+    private readonly run: RunParts,
     private readonly origin: Origin,
   ) {
     this.reported = { toolCallId };

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Recording } from '../../checkpoints/recording.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { authorOf, cardOf, closeRecording, warnOfNoCheckpoint } from '../tool-call/checkpoint.ts';
 import type { OutsideCall } from './call.ts';
 
@@ -12,7 +12,7 @@ const boundedKinds = new Set(['read', 'search', 'think', 'fetch', 'switch_mode',
  * call that names its file, or else under the last command. A turn that reports no calls is taken for one command.
  */
 export async function recordTurn(
-  run: RunScope,
+  run: RunParts,
   name: string,
   calls: readonly OutsideCall[],
 ): Promise<Recording | undefined> {
@@ -37,7 +37,7 @@ export async function recordTurn(
 }
 
 export async function endTurn(
-  run: RunScope,
+  run: RunParts,
   recording: Recording,
   calls: readonly OutsideCall[],
 ): Promise<void> {

@@ -7,7 +7,7 @@ import { stampOf } from '../../tools/files/target.ts';
 import { judge } from '../../tools/policy/gate.ts';
 import { realTarget } from '../../tools/real-path.ts';
 import type { Intent } from '../../tools/tool.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { answerToEvent, policyOf } from '../tool-call/check.ts';
 import type { OutsideCall } from './call.ts';
 
@@ -15,7 +15,7 @@ type Ask = (prompt: Prompt) => Promise<Interaction>;
 
 /** Answers an outside agent's request by the gate, or by a person. It only ever allows once: grants stay with the Host. */
 export async function permit(
-  run: RunScope,
+  run: RunParts,
   call: OutsideCall,
   options: PermissionOption[],
   signal: AbortSignal,
@@ -38,7 +38,7 @@ export async function permit(
 }
 
 /** Throws the reason why it may not go ahead. */
-async function clear(run: RunScope, call: OutsideCall, ask: Ask): Promise<void> {
+async function clear(run: RunParts, call: OutsideCall, ask: Ask): Promise<void> {
   const prompt = await promptFor(run, call);
   if (!prompt) return;
   const files = await editedFiles(run, call);
@@ -52,12 +52,12 @@ async function clear(run: RunScope, call: OutsideCall, ask: Ask): Promise<void> 
 }
 
 /** The agent writes these itself, perhaps whole, from what it read before it asked. */
-async function editedFiles(run: RunScope, call: OutsideCall): Promise<{ path: string; stamp: string }[]> {
+async function editedFiles(run: RunParts, call: OutsideCall): Promise<{ path: string; stamp: string }[]> {
   const intents = await intentsOf(call, run.session.project.workDir);
   return intents.flatMap((it) => (it.kind === 'edit' ? { path: it.path, stamp: stampOf(it.path) } : []));
 }
 
-async function promptFor(run: RunScope, call: OutsideCall): Promise<Prompt | undefined> {
+async function promptFor(run: RunParts, call: OutsideCall): Promise<Prompt | undefined> {
   const { title, rawInput = {} } = call.reported;
   if (isTooDeep(rawInput, limits.jsonDepth / 2))
     throw new Error('Not run: its input nests too deep to be shown.');

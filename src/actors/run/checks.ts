@@ -4,10 +4,10 @@ import { limits } from '../../contract/limits.ts';
 import type { Run } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
 import type { CheckEnd, CheckVerdict } from '../../machines/run-events.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import type { NewToolCall } from '../tool-call/tool-calls.ts';
 import * as notices from './notices.ts';
-import type { RunScope } from './run-scope.ts';
+import type { RunParts } from './run-parts.ts';
 
 export class Checks {
   readonly #announced = new Set<string>();
@@ -15,7 +15,7 @@ export class Checks {
   /** The call in which the standing check last passed. */
   #passedIn: string | undefined;
 
-  constructor(private readonly run: RunScope) {}
+  constructor(private readonly run: RunParts) {}
 
   /** Tells the model what it will be held to, once for each command. `until` is what its Inputs ask for. */
   announce(until: string[] = []): void {
@@ -69,12 +69,12 @@ export class Checks {
 }
 
 /** The config's `check`. An agent has none, since the Run that it works for is checked. */
-function standingCheck(session: Scope): string | undefined {
+function standingCheck(session: SessionParts): string | undefined {
   return session === session.root ? session.services.environment.lastGoodConfig().check : undefined;
 }
 
 /** The checks that a Run leaves to the one that continues it, which may itself change nothing. */
-export function checksLeftBy({ until = [], receipt }: Run, session: Scope): string[] {
+export function checksLeftBy({ until = [], receipt }: Run, session: SessionParts): string[] {
   const standing = (receipt?.files.length || receipt?.filesUnknown) && standingCheck(session);
   return standing && !until.includes(standing) ? [...until, standing] : until;
 }
@@ -83,7 +83,7 @@ export function checkCall(command: string): NewToolCall {
   return { name: 'bash', input: { command, timeoutMs: limits.checkTimeoutMs }, check: true };
 }
 
-function verdictOf({ id, tool }: ToolEntry, { receipts }: Scope): CheckVerdict {
+function verdictOf({ id, tool }: ToolEntry, { receipts }: SessionParts): CheckVerdict {
   if (tool.status !== 'completed') return 'refused';
   const code = receipts.exitCodeOf(id);
   if (code === 0 && !tool.isError) return 'passed';

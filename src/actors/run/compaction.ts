@@ -6,7 +6,7 @@ import { estimateText } from '../../providers/estimate.ts';
 import { beforeCompaction } from '../shell-hooks/around-turns.ts';
 import { chooseCut, tokensOf } from './cut.ts';
 import { notePressure, type Prepared, prepareAsItIs, shrinkShortfall } from './prepare.ts';
-import type { RunScope } from './run-scope.ts';
+import type { RunParts } from './run-parts.ts';
 import { summaryRequest } from './summary-request.ts';
 
 /** `result` has no `entryId` where the context stays as it was. Another try may mend a `failure`, but no `error`. */
@@ -24,7 +24,7 @@ export class Compaction {
   /** How large the context was when a summary last brought nothing. */
   #futileAt = Number.NEGATIVE_INFINITY;
 
-  constructor(private readonly run: RunScope) {}
+  constructor(private readonly run: RunParts) {}
 
   async attempt(context: RunContext, signal: AbortSignal, instructions?: string): Promise<Outcome> {
     const { session, runId, authority, requests } = this.run;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { LocalInstructions } from '../../tools/contribution.ts';
 import { type Intent, pathsOf } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 
 /** Gives the model a folder's own instructions when it works there, unless its context has them. */
 export class FolderInstructions {
@@ -11,7 +11,7 @@ export class FolderInstructions {
   #hasEdited = false;
 
   constructor(
-    private readonly run: RunIdentity<Scope>,
+    private readonly run: RunIdentity<SessionParts>,
     private readonly find: (paths: string[]) => LocalInstructions[],
   ) {}
 

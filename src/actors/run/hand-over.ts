@@ -3,10 +3,10 @@ import type { ModelFailure } from '../../contract/model.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
 import type { Drafts } from '../drafts.ts';
 import type { Prepared } from './prepare.ts';
-import type { RunScope } from './run-scope.ts';
+import type { RunParts } from './run-parts.ts';
 
 export interface TurnWork {
-  run: RunScope;
+  run: RunParts;
   prepared: Prepared;
   signal: AbortSignal;
   /** The Run keeps what is left in the last of these. */

@@ -10,7 +10,7 @@ import { searchedText } from '../../store/search-text.ts';
 import { snippetOf } from '../../store/snippet.ts';
 import { defineTool } from '../../tools/define.ts';
 import type { Tool, ToolResult } from '../../tools/tool.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { isSpoken } from './cut.ts';
 
 const definition = defineTool({
@@ -36,23 +36,27 @@ const definition = defineTool({
 });
 
 /** `pageLength` gives the most characters for one result. */
-export function historyTool(run: { session: Scope }, pageLength: () => number): Tool {
+export function historyTool(run: { session: SessionParts }, pageLength: () => number): Tool {
   const tool: typeof definition = {
     ...definition,
     async run(input, context) {
       const { query, entry, count, offset = 0 } = input;
-      const scope = run.session;
-      await scope.journal.stored();
+      const session = run.session;
+      await session.journal.stored();
       if (query && !entry && !count)
-        return { text: await unlessAborted(search(scope, query, offset), context.signal) };
-      if (entry && !query) return reread(scope, entry, count ?? 1, offset, pageLength());
+        return { text: await unlessAborted(search(session, query, offset), context.signal) };
+      if (entry && !query) return reread(session, entry, count ?? 1, offset, pageLength());
       return definition.run(input, context);
     },
   };
   return tool;
 }
 
-async function search({ id, services: { store } }: Scope, query: string, offset: number): Promise<string> {
+async function search(
+  { id, services: { store } }: SessionParts,
+  query: string,
+  offset: number,
+): Promise<string> {
   const limit = limits.historyMatches;
   const found = await store.search.find({ query, sessionId: id, limit });
   const lines: string[] = [];
@@ -73,19 +77,19 @@ async function search({ id, services: { store } }: Scope, query: string, offset:
 }
 
 async function reread(
-  scope: Scope,
+  session: SessionParts,
   first: number,
   count: number,
   offset: number,
   length: number,
 ): Promise<ToolResult> {
-  const { read } = scope.services.store;
-  const last = scope.journal.row.head?.depth ?? 0;
+  const { read } = session.services.store;
+  const last = session.journal.row.head?.depth ?? 0;
   if (first > last) throw new Error(`There is no entry ${first}. The last is ${last}.`);
   const pieces: string[] = [];
   const images: NonNullable<ToolResult['images']> = [];
   for (let depth = first; depth < first + count; depth++) {
-    const entry = await activeEntry(read, scope.id, depth);
+    const entry = await activeEntry(read, session.id, depth);
     const body = entry && bodyOf(entry);
     if (!entry || body === undefined || (!body && !isSpoken(entry))) continue;
     const from = depth === first ? offset : 0;
@@ -96,7 +100,7 @@ async function reread(
       end < body.length ? `\n[Of ${body.length} characters. Go on with entry ${depth}, offset ${end}.]` : '';
     pieces.push(`${titleOf(entry)}\n${text}${more}`);
     for (const { path } of (count === 1 && from === 0 && 'attachments' in entry && entry.attachments) || []) {
-      const image = await read.getFor(scope.id, 'images', path);
+      const image = await read.getFor(session.id, 'images', path);
       if (image) images.push({ mediaType: image.mediaType, data: image.data });
     }
   }

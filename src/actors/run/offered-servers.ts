@@ -1,9 +1,9 @@
 import { messageOf } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
-import type { RunScope } from './run-scope.ts';
+import type { RunParts } from './run-parts.ts';
 
 /** The question to put before a Run begins, where other agents' files name MCP servers that nobody has judged yet. */
-export async function serversPrompt({ session, runId, authority }: RunScope): Promise<Prompt | undefined> {
+export async function serversPrompt({ session, runId, authority }: RunParts): Promise<Prompt | undefined> {
   const { project, services, settings, journal, transcript } = session;
   const { row } = journal;
   // Agents that start side by side would each ask.
@@ -30,7 +30,7 @@ export async function serversPrompt({ session, runId, authority }: RunScope): Pr
 }
 
 /** A yes or a no holds for what was shown, in every Session. No answer holds for this Session only. */
-export function keepServersAnswer({ session, runId }: RunScope, { response }: Interaction): void {
+export function keepServersAnswer({ session, runId }: RunParts, { response }: Interaction): void {
   const { row } = session.journal;
   row.serversPassedOver = row.serversAsked;
   if (response?.kind !== 'permission') return;

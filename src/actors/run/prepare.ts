@@ -16,14 +16,14 @@ import { systemPrompt } from '../../tools/system-prompt.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { beforeProvider } from '../hooks.ts';
 import { commandEnvironment } from '../sandbox/surroundings.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { chooseMask, maskDepth } from './masking.ts';
 import { serverIn } from './mcp-search.ts';
 import { overviewOf } from './overview.ts';
 import { refusalsOf } from './refusals.ts';
 import { budgetFor, isCutForGood, noteUnread, withinBudget } from './result-budget.ts';
 import { learnRoute, type Route } from './route.ts';
-import type { RunScope } from './run-scope.ts';
+import type { RunParts } from './run-parts.ts';
 
 /** The next request, and how much of the model's window it takes. */
 export interface Prepared {
@@ -47,7 +47,7 @@ interface Frame {
 }
 
 /** Makes a request of the history and the settings as they are now, and first masks old output if that is due. */
-export async function prepare(run: RunScope, routeIndex: number): Promise<Prepared> {
+export async function prepare(run: RunParts, routeIndex: number): Promise<Prepared> {
   const frame = await frameOf(run, routeIndex);
   const prepared = await fill(run, frame);
   // An outside agent keeps its own context.
@@ -58,7 +58,7 @@ export async function prepare(run: RunScope, routeIndex: number): Promise<Prepar
 
 /** Masks old output if that is worth it, and says whether it did. */
 export function maskOld(
-  { session: scope, runId, toolset }: RunScope,
+  { session, runId, toolset }: RunParts,
   { entries, breakdown, route }: Prepared,
   underPressure: boolean,
 ): boolean {
@@ -66,25 +66,25 @@ export function maskOld(
   const mask = chooseMask(entries, { room, underPressure });
   if (!mask || toolset.signal.aborted) return false;
   const text = `Old tool output, about ${counted(mask.saved, 'token')}, is no longer sent to the model, which can look it up.`;
-  scope.transcript.append({ type: 'notice', text, masksToDepth: mask.depth, runId });
-  shrinkShortfall(scope, breakdown.messages, breakdown.messages - mask.saved);
+  session.transcript.append({ type: 'notice', text, masksToDepth: mask.depth, runId });
+  shrinkShortfall(session, breakdown.messages, breakdown.messages - mask.saved);
   return true;
 }
 
 /** As `prepare`, but it changes nothing. */
-export async function prepareAsItIs(run: RunScope, routeIndex: number): Promise<Prepared> {
+export async function prepareAsItIs(run: RunParts, routeIndex: number): Promise<Prepared> {
   return fill(run, await frameOf(run, routeIndex));
 }
 
-async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
-  const { session: scope, toolset } = run;
-  const { services, journal, project } = scope;
-  const settings = scope.settings.current();
+async function frameOf(run: RunParts, routeIndex: number): Promise<Frame> {
+  const { session, toolset } = run;
+  const { services, journal, project } = session;
+  const settings = session.settings.current();
   const route = await learnRoute(run, routeIndex, toolset.signal);
   const { provider, model } = route;
   // An outside agent is sent neither our prompt nor our tools, so no extension is started for it.
   if (!provider.launch) await toolset.load();
-  const date = new Date(scope.clock.now()).toDateString();
+  const date = new Date(session.clock.now()).toDateString();
   const overview = provider.launch ? undefined : await overviewOf(run, date);
   const { unattended } = run.authority;
   const planMode = settings.permissionMode === 'plan';
@@ -100,7 +100,7 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
     (provider.server?.habitsOf(model) ?? habitsOf(undefined, model)).writesPatches,
   );
   const request: Frame['request'] = {
-    sessionId: scope.id,
+    sessionId: session.id,
     purpose: 'primary',
     model,
     effort: run.choice.effort || (planMode && settings.planModeEffort) || settings.effort,
@@ -108,13 +108,13 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
       workDir: project.workDir,
       worktree: project.worktree,
       platform: process.platform,
-      shell: scope.settings.shell,
+      shell: session.settings.shell,
       date,
       overview,
       unattended,
       sections: sandbox ? [sandbox, ...toolset.prompts] : toolset.prompts,
       actorPath: journal.row.session.agentOf?.actorPath,
-      agentPrompt: scope.agents.definitionOf(scope.actorPath)?.prompt,
+      agentPrompt: session.agents.definitionOf(session.actorPath)?.prompt,
       planMode,
       hasPatchTool: tools.includes(applyPatch),
     }),
@@ -130,11 +130,11 @@ async function frameOf(run: RunScope, routeIndex: number): Promise<Frame> {
   return { route, request, tools, room: windowOf(route) - sum(fixed) };
 }
 
-async function fill({ session: scope, toolset }: RunScope, frame: Frame): Promise<Prepared> {
-  const { transcript, journal, settings } = scope;
+async function fill({ session, toolset }: RunParts, frame: Frame): Promise<Prepared> {
+  const { transcript, journal, settings } = session;
   const { route } = frame;
   const { provider, model } = route;
-  const refusals = refusalsOf(scope, route);
+  const refusals = refusalsOf(session, route);
   const { maxImages } = provider.server?.habitsOf(model) ?? {};
   const resultBudget = budgetFor(frame.room);
   const entries = withinBudget(await transcript.entries(), resultBudget);
@@ -157,7 +157,7 @@ async function fill({ session: scope, toolset }: RunScope, frame: Frame): Promis
   const breakdown = estimateTokens(request);
   const tokens = sum(breakdown) + journal.row.estimateShortfall;
   const underPressure = tokens > windowOf(route) * settings.current().compactionThreshold;
-  const prefix = prefixOf(scope, route, request, told);
+  const prefix = prefixOf(session, route, request, told);
   return { route, request, entries, breakdown, tokens, underPressure, resultBudget, prefix };
 }
 
@@ -165,7 +165,7 @@ const hashOf = (text: string): string => createHash('sha1').update(text).digest(
 const hashOfTool = once((tool: ToolDescriptor) => hashOf(JSON.stringify(tool)));
 
 function prefixOf(
-  { journal: { row } }: Scope,
+  { journal: { row } }: SessionParts,
   route: Route,
   request: ModelRequest,
   entries: Entry[],
@@ -183,12 +183,16 @@ function prefixOf(
 }
 
 /** What the provider counted beyond our estimate shrinks with the messages. */
-export function shrinkShortfall({ journal: { row } }: Scope, before: number, after: number): void {
+export function shrinkShortfall({ journal: { row } }: SessionParts, before: number, after: number): void {
   row.estimateShortfall = Math.floor((row.estimateShortfall * Math.max(0, after)) / Math.max(1, before));
 }
 
 /** Notes how full the window is. The provider's count, where there is one, also corrects later estimates. */
-export function notePressure({ journal, clock, settings }: Scope, prepared: Prepared, usage?: Usage): void {
+export function notePressure(
+  { journal, clock, settings }: SessionParts,
+  prepared: Prepared,
+  usage?: Usage,
+): void {
   const { breakdown, route, request, resultBudget } = prepared;
   const window = windowOf(route);
   const tokens = usage?.total ?? prepared.tokens;

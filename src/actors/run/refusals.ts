@@ -3,7 +3,7 @@
 import { type Entry, modelText } from '../../contract/entry.ts';
 import type { ModelFailure, ModelRequest, ToolDescriptor } from '../../contract/model.ts';
 import { plainTool } from '../../providers/schema.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { isSpoken } from './cut.ts';
 import type { Route } from './route.ts';
 
@@ -72,13 +72,13 @@ export class Refusals {
 }
 
 /** They last while the Session is loaded. After that, a refusal costs one more request. */
-const known = new WeakMap<Scope, Map<string, Refusals>>();
+const known = new WeakMap<SessionParts, Map<string, Refusals>>();
 
-export function refusalsOf(scope: Scope, { provider, model }: Route): Refusals {
-  const byModel = known.get(scope) ?? new Map<string, Refusals>();
+export function refusalsOf(session: SessionParts, { provider, model }: Route): Refusals {
+  const byModel = known.get(session) ?? new Map<string, Refusals>();
   const key = `${provider.name}\n${model}`;
   const refusals = byModel.get(key) ?? new Refusals();
-  known.set(scope, byModel.set(key, refusals));
+  known.set(session, byModel.set(key, refusals));
   return refusals;
 }
 

@@ -12,7 +12,7 @@ import { safeDetail } from '../../providers/error-detail.ts';
 import { costOf, type RequestPrefix, type SessionTables } from '../../store/rows.ts';
 import { partWithoutKeys } from '../../tools/secrets/reply.ts';
 import type { Authority } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { refusalsOf } from './refusals.ts';
 import { type Route, registrationOf } from './route.ts';
 import { noteSpending, overBudget, pricingOf } from './spending.ts';
@@ -57,7 +57,7 @@ export class Requests {
   #chain: { chainId: string; attempt: number } | undefined;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly session: SessionParts,
     private readonly runId: string,
     leftInFlight: Row[] = [],
   ) {
@@ -73,7 +73,7 @@ export class Requests {
     if (route.provider.launch) throw takesNoRequests(route.provider.name);
     const hindrance = await this.#hindrance(attempt);
     if (hindrance) return { failure: hindrance };
-    const { environment } = this.scope.services;
+    const { environment } = this.session.services;
     const apiKey = await this.#keyFor(attempt);
     signal.throwIfAborted();
 
@@ -102,24 +102,24 @@ export class Requests {
     attempt: Attempt & { requestId: string },
     takeTurn: () => Promise<ModelOutcome>,
   ): Promise<ModelOutcome> {
-    const { runId, scope } = this;
+    const { runId, session } = this;
     const hindrance = await this.#hindrance(attempt);
     if (hindrance) return { failure: hindrance };
     attempt.signal.throwIfAborted();
-    const actorPath = scope === scope.root ? undefined : scope.actorPath;
+    const actorPath = session === session.root ? undefined : session.actorPath;
     return this.#record(attempt, {
       target: { kind: 'operation', operationId: attempt.requestId, runId, actorPath },
-      keys: [...scope.services.environment.secrets(attempt.authority.env).values],
+      keys: [...session.services.environment.secrets(attempt.authority.env).values],
       perform: takeTurn,
     });
   }
 
   /** Throws where the Run's lease does not reach that far. */
   async #hindrance({ route, authority }: Attempt): Promise<ModelFailure | undefined> {
-    const hindrance = route.obstacle ?? (await overBudget(this.scope, this.runId, route));
+    const hindrance = route.obstacle ?? (await overBudget(this.session, this.runId, route));
     const { name } = route.provider;
     const isCovered = authority.bound?.credential?.providers.includes(name) ?? true;
-    if (hindrance || isCovered || registrationOf(this.scope)) return hindrance;
+    if (hindrance || isCovered || registrationOf(this.session)) return hindrance;
     throw new TroupeError(
       'credential_unavailable',
       `This Run's lease does not cover the provider "${name}".`,
@@ -133,7 +133,7 @@ export class Requests {
     this.#failed.delete(lane);
     let outcome: ModelOutcome;
     try {
-      await this.scope.journal.stored();
+      await this.session.journal.stored();
       signal.throwIfAborted();
       outcome = await perform(purpose === lane ? request : { ...request, purpose });
     } catch (error) {
@@ -149,7 +149,7 @@ export class Requests {
     const costUsd = ofTokens === undefined ? undefined : ofTokens + fee;
     if ('parts' in outcome) {
       this.#close(row, { state: 'completed', usage, costUsd });
-      if (lane === 'primary') refusalsOf(this.scope, route).noteReply();
+      if (lane === 'primary') refusalsOf(this.session, route).noteReply();
       return { ...outcome, parts: outcome.parts.map((part) => partWithoutKeys(part, keys)) };
     }
     const own = ownKey && ownKey.length >= shortestRealKey ? [ownKey] : [];
@@ -173,9 +173,13 @@ export class Requests {
     if (failure.kind !== 'invalid_request' || signal.aborted) return failure;
     const remedy =
       failure.remedy ??
-      (request.purpose === 'primary' && refusalsOf(this.scope, route).noteRefusal(failure, request));
+      (request.purpose === 'primary' && refusalsOf(this.session, route).noteRefusal(failure, request));
     if (!remedy) return failure;
-    this.scope.transcript.append({ type: 'notice', text: `${failure.message} ${remedy}`, runId: this.runId });
+    this.session.transcript.append({
+      type: 'notice',
+      text: `${failure.message} ${remedy}`,
+      runId: this.runId,
+    });
     return { ...failure, remedy, retryable: true, retryAfterMs: 0 };
   }
 
@@ -190,11 +194,11 @@ export class Requests {
     if (credential) {
       const [provider, purpose] = [route.provider.name, purposeOf(attempt)];
       return credential.resolve(
-        { sessionId: this.scope.root.id, provider, purpose, target: this.#target },
+        { sessionId: this.session.root.id, provider, purpose, target: this.#target },
         signal,
       );
     }
-    const found = this.scope.services.environment.findKey(route.provider, authority.env);
+    const found = this.session.services.environment.findKey(route.provider, authority.env);
     const { key, source } = await unlessAborted(found, signal);
     if (source !== 'missing') return key;
     throw noKey(route.provider);
@@ -202,7 +206,7 @@ export class Requests {
 
   #open(attempt: Attempt, target: RequestTarget, previous?: RequestRecord): Row {
     const { route, prefix, requestId = randomUUID() } = attempt;
-    const { journal, clock } = this.scope;
+    const { journal, clock } = this.session;
     const isOperation = target.kind === 'operation';
     const record: RequestRecord = {
       requestId,
@@ -237,10 +241,10 @@ export class Requests {
 
   #close(row: Row, end: Pick<RequestRecord, 'state' | 'usage' | 'costUsd' | 'error'>): void {
     if (!this.#inFlight.delete(row)) return;
-    const { journal, clock } = this.scope;
+    const { journal, clock } = this.session;
     row.record = extended(row.record, { endedAt: clock.now(), revision: row.record.revision + 1, ...end });
     const { state, usage, costUsd } = end;
-    if (costUsd) noteSpending(this.scope, this.runId, costUsd);
+    if (costUsd) noteSpending(this.session, this.runId, costUsd);
     // A request that was turned away is not billed.
     const isUnpriced = costUsd === undefined && (usage !== undefined || state !== 'failed');
     journal.count('requests', row, (totals) => {
@@ -253,8 +257,8 @@ export class Requests {
   }
 
   get #target(): RequestTarget {
-    const { runId, scope } = this;
-    if (scope === scope.root) return { kind: 'run', runId };
-    return { kind: 'agent_turn', runId, turnId: runId, actorPath: scope.actorPath };
+    const { runId, session } = this;
+    if (session === session.root) return { kind: 'run', runId };
+    return { kind: 'agent_turn', runId, turnId: runId, actorPath: session.actorPath };
   }
 }

@@ -8,7 +8,7 @@ import { targetOf } from '../../tools/files/target.ts';
 import { inBoth } from '../../tools/files/unread.ts';
 import type { LineRange } from '../../tools/tool.ts';
 import { tempDirOf } from '../sandbox/surroundings.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { requestOf } from './cut.ts';
 
 /** A result as it is shown. `lines` are those that a `read` lost. */
@@ -51,13 +51,13 @@ export function isCutForGood(entry: Entry): boolean {
 }
 
 /** `read` has noted its whole page as seen. `write` must know of the lines that the last reply's reads lost. */
-export async function noteUnread(scope: Scope, shown: readonly Entry[]): Promise<void> {
-  const { id, journal, project, services } = scope;
+export async function noteUnread(session: SessionParts, shown: readonly Entry[]): Promise<void> {
+  const { id, journal, project, services } = session;
   const last = requestOf(shown.findLast(requestOf));
   for (const entry of shown) {
     const cut = shownCuts.get(entry);
     if (!cut?.lines || requestOf(entry) !== last) continue;
-    const place = { workDir: project.workDir, homeDir: services.homeDir, tempDir: () => tempDirOf(scope) };
+    const place = { workDir: project.workDir, homeDir: services.homeDir, tempDir: () => tempDirOf(session) };
     const path = await targetOf(String(Object(cut.entry.tool.input).path), place).catch(() => '');
     await journal.stored();
     const seen = await services.store.read.getFor(id, 'seen_files', path);

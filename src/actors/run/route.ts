@@ -8,7 +8,7 @@ import { learnModel, noModel } from '../../providers/learn-model.ts';
 import type { Login } from '../../providers/models.ts';
 import { isBoundByDefinition } from '../agents/definition.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 
 /** Where a request goes. */
 export interface Route {
@@ -23,7 +23,7 @@ export interface Route {
 /** What a skill's or command's file has chosen for one Run, over the Session's settings. */
 export type RunChoice = Partial<Pick<Settings, 'provider' | 'model' | 'effort'>>;
 
-type RouteSource = Omit<RunIdentity<Scope>, 'runId'> & { choice?: RunChoice };
+type RouteSource = Omit<RunIdentity<SessionParts>, 'runId'> & { choice?: RunChoice };
 
 interface Choice {
   provider: string;
@@ -109,6 +109,6 @@ function chosenRoute(run: RouteSource, index: number): Route {
 }
 
 /** The outside agent that does this context's work, whatever the Session has chosen. */
-export function registrationOf({ agents, actorPath }: Scope): string | undefined {
+export function registrationOf({ agents, actorPath }: SessionParts): string | undefined {
   return agents.find(actorPath)?.registrationId;
 }

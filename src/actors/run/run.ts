@@ -14,7 +14,7 @@ import { type Authority, presenceOf } from '../authority.ts';
 import { keepStoredDrafts } from '../drafts.ts';
 import { type ActorStart, Driver, topState } from '../driver.ts';
 import { announce } from '../hooks.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { stopHooks } from '../shell-hooks/around-turns.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
 import { withWallTimers } from '../wall-clock.ts';
@@ -25,7 +25,7 @@ import * as notices from './notices.ts';
 import { keepServersAnswer } from './offered-servers.ts';
 import { Requests } from './requests.ts';
 import { fallbacksOf, type Route, type RunChoice, routeOf } from './route.ts';
-import type { RunScope } from './run-scope.ts';
+import type { RunParts } from './run-parts.ts';
 import { Steps } from './steps.ts';
 import { Toolset } from './toolset.ts';
 import { keepTrustAnswer } from './trust.ts';
@@ -47,7 +47,7 @@ export type Recovered = UnfinishedRun & { createRunner?: CreateRunner };
 const driver = new Driver<RunActor>();
 
 /** `runMachine`, given its effects. */
-export class RunActor implements RunScope {
+export class RunActor implements RunParts {
   static readonly #machine = runMachine.provide({
     actors: {
       prepare: driver.work((run, signal) => run.#attempt(run.#steps.prepare(run.#context, signal), signal)),
@@ -105,7 +105,7 @@ export class RunActor implements RunScope {
   readonly #row: Omit<RunRow, 'run'>;
 
   constructor(
-    readonly session: Scope,
+    readonly session: SessionParts,
     readonly runId: string,
     public authority: Authority,
     from: Task | Recovered,

@@ -2,7 +2,7 @@
 import { configError } from '../../contract/errors.ts';
 import type { ModelFailure } from '../../contract/model.ts';
 import { type Pricing, pricingAt } from '../../providers/prices.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import type { Route } from './route.ts';
 
 /** Nothing where the price is unknown. */
@@ -12,11 +12,11 @@ export async function pricingOf({ provider, model }: Route): Promise<Pricing | u
 
 /** Why no more may be sent, if the budget is spent. Throws where a request could not be counted against it. */
 export async function overBudget(
-  scope: Scope,
+  session: SessionParts,
   runId: string,
   route: Route,
 ): Promise<ModelFailure | undefined> {
-  const { maxCostUsd } = scope.settings.current();
+  const { maxCostUsd } = session.settings.current();
   if (maxCostUsd === undefined) return undefined;
   const { provider, model } = route;
   if (!provider.server?.habitsOf(model).isSelfHosted && (provider.launch || !(await pricingOf(route)))) {
@@ -27,7 +27,7 @@ export async function overBudget(
       `The price of ${model} on "${provider.name}" is unknown, so maxCostUsd can't be kept. ${wayOut}.`,
     );
   }
-  const spent = scope.root.journal.row.spending?.[payerOf(scope, runId)] ?? 0;
+  const spent = session.root.journal.row.spending?.[payerOf(session, runId)] ?? 0;
   if (spent < maxCostUsd) return undefined;
   const dollars = (usd: number): string => `$${Number(usd.toPrecision(3))}`;
   const message = `The Run has spent about ${dollars(spent)}, and its budget is ${dollars(maxCostUsd)} (maxCostUsd). Continue it to spend as much again.`;
@@ -35,10 +35,10 @@ export async function overBudget(
 }
 
 /** It is kept in the Session's row, since a Run that waits for a person outlives its Host. */
-export function noteSpending(scope: Scope, runId: string, usd: number): void {
-  const { root, agents } = scope;
+export function noteSpending(session: SessionParts, runId: string, usd: number): void {
+  const { root, agents } = session;
   const { row } = root.journal;
-  const payer = payerOf(scope, runId);
+  const payer = payerOf(session, runId);
   const stillPaying = [
     row.session.runId,
     ...agents.active.map(({ turn }) => turn?.parentRunIds[0] ?? turn?.runId),
@@ -48,6 +48,6 @@ export function noteSpending(scope: Scope, runId: string, usd: number): void {
 }
 
 /** The outermost Run that this one works for. */
-function payerOf({ agents, actorPath }: Scope, runId: string): string {
+function payerOf({ agents, actorPath }: SessionParts, runId: string): string {
   return agents.find(actorPath)?.turn?.parentRunIds[0] ?? runId;
 }

@@ -25,7 +25,7 @@ import { Loops } from './loops.ts';
 import { serversPrompt } from './offered-servers.ts';
 import { maskOld, notePressure, type Prepared, prepare } from './prepare.ts';
 import { fallbacksOf, isOutside } from './route.ts';
-import type { RunScope } from './run-scope.ts';
+import type { RunParts } from './run-parts.ts';
 import { trustPrompt } from './trust.ts';
 
 type Result = NonNullable<RunContext['result']>;
@@ -47,7 +47,7 @@ export class Steps {
   #said: Result = { text: '' };
 
   constructor(
-    private readonly run: RunScope,
+    private readonly run: RunParts,
     private readonly calls: ToolCalls,
     private readonly handOver: HandOver,
   ) {

@@ -11,7 +11,7 @@ import { fitsWildcards } from '../../tools/policy/tool-rules.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { toolRulesOf } from '../agents/definition.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { FolderInstructions } from './folder-instructions.ts';
 import { historyTool } from './history-tool.ts';
 import { areTooMany, mcpCall, mcpSearch, namesOf, unwrapped } from './mcp-search.ts';
@@ -28,7 +28,7 @@ export class Toolset {
   readonly history: Tool;
   readonly folderInstructions: FolderInstructions;
 
-  constructor(private readonly run: RunIdentity<Scope>) {
+  constructor(private readonly run: RunIdentity<SessionParts>) {
     // A page takes less than a tenth of the window, so that it is not cut in its turn.
     this.history = historyTool(run, () => Math.min(limits.historyPageLength, this.#window / 3));
     this.folderInstructions = new FolderInstructions(run, (paths) =>

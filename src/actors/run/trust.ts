@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { projectDirOf, somePaths, withoutWorktree } from '../../contract/worktree.ts';
-import type { Scope } from '../scope.ts';
 import type { TrustQuestion } from '../services.ts';
+import type { SessionParts } from '../session-parts.ts';
 
 /** The question to put before a Run begins, where the Project's own files say something that nobody has judged yet. */
 export function trustPrompt(
-  { project, services, settings, journal, transcript }: Scope,
+  { project, services, settings, journal, transcript }: SessionParts,
   runId: string,
 ): Prompt | undefined {
   const { row } = journal;
@@ -37,7 +37,7 @@ export function trustPrompt(
 
 /** A yes or a no holds for what was shown, in every Session. No answer holds for this Session only. */
 export function keepTrustAnswer(
-  { project, services, journal, clock }: Scope,
+  { project, services, journal, clock }: SessionParts,
   { response }: Interaction,
 ): void {
   const { row } = journal;

@@ -12,7 +12,7 @@ import { shellEnvironment } from '../../tools/environment.ts';
 import type { Outcome } from '../../tools/processes/managed-process.ts';
 import { Output } from '../../tools/processes/output.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { secretsOf } from '../tool-call/secrets.ts';
 import { folderOf, type ShellHook, scriptsOf } from './hook.ts';
 
@@ -54,7 +54,7 @@ export function shellLine(command: string): string[] {
 
 /** It never throws. Once `signal` aborts it settles, but only after its process has ended. */
 export async function answerOf(
-  run: RunIdentity<Scope>,
+  run: RunIdentity<SessionParts>,
   hook: ShellHook,
   input: object,
   signal: AbortSignal,
@@ -95,7 +95,7 @@ export function nameOf({ event, label, source }: ShellHook): string {
 }
 
 export async function runProgram(
-  { session, runId, authority }: RunIdentity<Scope>,
+  { session, runId, authority }: RunIdentity<SessionParts>,
   {
     label,
     argv,

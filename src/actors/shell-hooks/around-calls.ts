@@ -9,7 +9,7 @@ import { mendCall } from '../../tools/params/slips.ts';
 import { fitOf } from '../../tools/policy/by-rules.ts';
 import { mayBeRewritten } from '../../tools/policy/typing.ts';
 import type { Intent, Tool, ToolResult } from '../../tools/tool.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { type Cleared, policyOf } from '../tool-call/check.ts';
 import { nameOf } from './answer.ts';
 import { recordChanges, watchFiles } from './changes.ts';
@@ -32,7 +32,7 @@ interface Match {
 
 /** Why the call must not run; or else what the gate must know, and the input that a hook has put in its place. */
 export async function beforeCall(
-  run: RunScope,
+  run: RunParts,
   hooks: ShellHook[],
   entry: ToolEntry,
   tool: Tool,
@@ -82,7 +82,7 @@ export async function beforeCall(
 
 /** What to add to a call's result, and what its hooks changed in files. The tool has run, so it never throws. */
 export async function afterCall(
-  run: RunScope,
+  run: RunParts,
   hooks: ShellHook[],
   author: Author,
   call: Cleared,
@@ -126,7 +126,7 @@ export async function afterCall(
 
 /** For each piece of the call, the hooks that it is for. */
 async function matching(
-  run: RunScope,
+  run: RunParts,
   hooks: ShellHook[],
   { tool, input, intent }: Call,
 ): Promise<Match[][]> {

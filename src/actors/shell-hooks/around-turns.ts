@@ -7,7 +7,7 @@ import type { Interaction } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import type { RunError } from '../../contract/run.ts';
 import { isSpoken } from '../run/cut.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { authorOf } from '../tool-call/checkpoint.ts';
 import { nameOf, runProgram, shellLine } from './answer.ts';
 import { recordChanges } from './changes.ts';
@@ -16,7 +16,7 @@ import type { ShellHook } from './hook.ts';
 
 /** Nothing where no hook is due, so that a Run with none goes on in the same tick. An error ends the Run. */
 export function beforeRequest(
-  run: RunScope,
+  run: RunParts,
   isFirst: boolean,
   signal: AbortSignal,
 ): Promise<RunError | undefined> | undefined {
@@ -35,7 +35,7 @@ export function beforeRequest(
 }
 
 export async function startSession(
-  run: RunScope,
+  run: RunParts,
   source: 'startup' | 'resume' | 'compact',
   signal: AbortSignal,
 ): Promise<void> {
@@ -65,7 +65,7 @@ export async function startSession(
 }
 
 /** The file is a script, so only a shell can tell what it sets. */
-async function exportsOf(run: RunScope, file: string, signal: AbortSignal): Promise<Env> {
+async function exportsOf(run: RunParts, file: string, signal: AbortSignal): Promise<Env> {
   const argv = [...shellLine('env -0; printf "\\0"; . "$0" >&2; env -0'), file];
   const launch = { label: 'CLAUDE_ENV_FILE', argv, folder: run.session.project.workDir };
   const { stdout } = await runProgram(run, { ...launch, timeoutMs: limits.promptHookMs }, {}, signal);
@@ -78,7 +78,7 @@ async function exportsOf(run: RunScope, file: string, signal: AbortSignal): Prom
 
 /** It goes by the history, so that a prompt whose hooks a Stop or a crash cut short is screened by the next Run. */
 async function screenPrompts(
-  run: RunScope,
+  run: RunParts,
   hooks: ShellHook[],
   isFirst: boolean,
   signal: AbortSignal,
@@ -108,7 +108,7 @@ async function screenPrompts(
 
 /** Why the context must not be compacted, if a hook says so. */
 export async function beforeCompaction(
-  run: RunScope,
+  run: RunParts,
   instructions: string | undefined,
   signal: AbortSignal,
 ): Promise<string | undefined> {
@@ -121,7 +121,7 @@ export async function beforeCompaction(
 }
 
 /** Nothing waits for these. */
-export function notify(run: RunScope, { kind, options }: Interaction): void {
+export function notify(run: RunParts, { kind, options }: Interaction): void {
   const [type, message] =
     kind === 'permission'
       ? ['permission_prompt', `Troupe needs your permission to use ${options.toolName}`]
@@ -131,14 +131,14 @@ export function notify(run: RunScope, { kind, options }: Interaction): void {
   if (hooks.length > 0) void fire(run, withFields(hooks, fields), run.toolset.signal);
 }
 
-export function stopHooks(run: RunScope): ShellHook[] {
+export function stopHooks(run: RunParts): ShellHook[] {
   const { session } = run;
   return session === session.root ? hooksFor(run, 'Stop') : hooksFor(run, 'SubagentStop', agentType(session));
 }
 
 /** What the hooks have against the model's stopping, if anything. */
 export async function atStop(
-  run: RunScope,
+  run: RunParts,
   { lastReply, wasSentBack }: { lastReply: string; wasSentBack: boolean },
   signal: AbortSignal,
 ): Promise<string | undefined> {
@@ -167,6 +167,6 @@ function withFields(hooks: ShellHook[], fields: object): { hook: ShellHook; fiel
   return hooks.map((hook) => ({ hook, fields }));
 }
 
-function addContext(run: RunScope, said: Said): void {
+function addContext(run: RunParts, said: Said): void {
   for (const { text, toModel } of contextNotice(said)) tell(run, text, toModel);
 }

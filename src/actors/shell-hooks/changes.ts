@@ -8,7 +8,7 @@ import { hashOf } from '../../tools/files/change.ts';
 import { diffOfFile } from '../../tools/files/diff.ts';
 import { allLines } from '../../tools/files/unread.ts';
 import { type Intent, pathsOf } from '../../tools/tool.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { closeRecording, warnOfNoCheckpoint } from '../tool-call/checkpoint.ts';
 import { runIdsOf } from '../tool-call/effects.ts';
 import { fileMemory } from '../tool-call/execute.ts';
@@ -16,7 +16,7 @@ import { secretsOf } from '../tool-call/secrets.ts';
 
 /** Does `work` between two looks. `changes` gains what the second finds, and `asked` names the files to expect. */
 export async function recordChanges<Value>(
-  run: RunScope,
+  run: RunParts,
   author: Author,
   asked: string,
   changes: FileChangeRow[],
@@ -45,7 +45,7 @@ export async function recordChanges<Value>(
 
 /** Call what it gives once the hooks have run, for each file that the call edited and that they have changed since. */
 export function watchFiles(
-  run: RunScope,
+  run: RunParts,
   author: Author,
   intent: Intent,
 ): (changes: FileChangeRow[]) => Promise<{ note: string; diff: string }[]> {

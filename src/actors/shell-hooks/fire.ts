@@ -2,8 +2,8 @@
 import type { Env } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
 import type { PermissionMode } from '../../contract/settings.ts';
-import type { RunScope } from '../run/run-scope.ts';
-import type { Scope } from '../scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { type Answer, answerOf, nameOf } from './answer.ts';
 import { type ShellEvent, type ShellHook, scriptsOf, skillMark } from './hook.ts';
 
@@ -18,9 +18,9 @@ interface Memory {
   late: { text: string; toModel?: string }[];
 }
 
-const memories = new WeakMap<Scope, Memory>();
+const memories = new WeakMap<SessionParts, Memory>();
 /** Looked for once a Run, since there may be hundreds of skills. */
-const ofSkills = new WeakMap<RunScope, ShellHook[]>();
+const ofSkills = new WeakMap<RunParts, ShellHook[]>();
 
 const modeNames: Record<PermissionMode, string> = {
   ask: 'default',
@@ -31,7 +31,7 @@ const modeNames: Record<PermissionMode, string> = {
 };
 
 /** With `value`, only those whose matcher takes it. */
-export function hooksFor(run: RunScope, event: ShellEvent, value?: string): ShellHook[] {
+export function hooksFor(run: RunParts, event: ShellEvent, value?: string): ShellHook[] {
   const { services, project, root } = run.session;
   const { row } = root.journal;
   const marked = run.grants.flatMap(({ kind, value: it }) =>
@@ -53,7 +53,7 @@ export function hooksFor(run: RunScope, event: ShellEvent, value?: string): Shel
 }
 
 /** The files of the Project that hooks run outside the sandbox, or would once their skill is used. */
-export function hookScripts(run: RunScope): string[] {
+export function hookScripts(run: RunParts): string[] {
   const { services, project } = run.session;
   const hooks = [...services.shellHooks(project, 'settings'), ...skillHooks(run)];
   return hooks.flatMap((hook) => scriptsOf(hook, project.workDir, services.environment.hostEnv.HOME));
@@ -64,7 +64,7 @@ export function hookScripts(run: RunScope): string[] {
  * Only the hooks after a tool take turns, since two formatters would write over each other.
  */
 export async function fire(
-  run: RunScope,
+  run: RunParts,
   calls: { hook: ShellHook; fields: object }[],
   signal: AbortSignal,
   variables?: Env,
@@ -93,7 +93,7 @@ export async function fire(
   return [stopper];
 }
 
-export function tell({ session, runId }: RunScope, text: string, toModel?: string): void {
+export function tell({ session, runId }: RunParts, text: string, toModel?: string): void {
   session.transcript.append({ type: 'notice', text, toModel, runId });
 }
 
@@ -106,12 +106,12 @@ export function contextNotice({ hook, context }: Said): Memory['late'] {
 }
 
 /** Call it where the history may take a message for the model. */
-export function tellLateAnswers(run: RunScope): void {
+export function tellLateAnswers(run: RunParts): void {
   for (const { text, toModel } of memories.get(run.session)?.late.splice(0) ?? []) tell(run, text, toModel);
 }
 
 /** It outlasts a Run that completes, but not a Stop or its owner's Exit. */
-async function inBackground(run: RunScope, hook: ShellHook, input: object): Promise<void> {
+async function inBackground(run: RunParts, hook: ShellHook, input: object): Promise<void> {
   const { session, runId, toolset } = run;
   const memory = memoryOf(session);
   let answer: Answer = { failure: `${nameOf(hook)} was not run: too many are running (backgroundHooks).` };
@@ -136,7 +136,7 @@ function forPeople({ hook, failure, doubt, messages = [] }: Said): string[] {
   return [...messages, ...(isGuard ? [] : [failure, doubt].flatMap((it) => it ?? []))];
 }
 
-function commonFields({ session }: RunScope): object {
+function commonFields({ session }: RunParts): object {
   const { root, project, settings, actorPath } = session;
   return {
     session_id: root.id,
@@ -148,18 +148,18 @@ function commonFields({ session }: RunScope): object {
   };
 }
 
-export function agentType({ agents, actorPath }: Scope): string {
+export function agentType({ agents, actorPath }: SessionParts): string {
   return agents.find(actorPath)?.agent ?? 'general-purpose';
 }
 
-function skillHooks(run: RunScope): ShellHook[] {
+function skillHooks(run: RunParts): ShellHook[] {
   const { services, project } = run.session;
   const hooks = ofSkills.get(run) ?? services.shellHooks(project, 'skills');
   ofSkills.set(run, hooks);
   return hooks;
 }
 
-function memoryOf(session: Scope): Memory {
+function memoryOf(session: SessionParts): Memory {
   const memory = memories.get(session) ?? { spent: new Set(), inBackground: 0, late: [] };
   memories.set(session, memory);
   return memory;

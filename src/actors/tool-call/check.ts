@@ -18,7 +18,7 @@ import type { Sandbox } from '../../tools/sandbox/sandbox.ts';
 import { type Intent, pathsOf, type Tool } from '../../tools/tool.ts';
 import { toolRulesOf } from '../agents/definition.ts';
 import { beforeTool, toolUses } from '../hooks.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { commandEnvironment, sharedSandbox, tempDirOf } from '../sandbox/surroundings.ts';
 import { hookScripts } from '../shell-hooks/fire.ts';
 import { grantInWorktree } from '../worktree.ts';
@@ -51,7 +51,7 @@ interface Refusal {
 
 /** The one way to a tool: its input is validated, and its intent judged. */
 export async function check(
-  run: RunScope,
+  run: RunParts,
   entry: ToolEntry,
   tool: Tool | undefined,
   approval: Approval | undefined,
@@ -118,7 +118,7 @@ export async function check(
 
 /** Whether a further step of a cleared call, such as a redirect, needs nobody's answer. */
 export async function permits(
-  run: RunScope,
+  run: RunParts,
   { tool, input, approval }: Cleared,
   intent: Intent,
 ): Promise<boolean> {
@@ -127,7 +127,7 @@ export async function permits(
 }
 
 /** With `entry`, it is for that call, whose command may come to ask for connections. */
-export async function policyOf(run: RunScope, entry?: ToolEntry): Promise<Policy> {
+export async function policyOf(run: RunParts, entry?: ToolEntry): Promise<Policy> {
   const { root, project, services, settings } = run.session;
   const { homeDir, environment } = services;
   const { hostEnv, adminRules } = environment;
@@ -183,7 +183,7 @@ export function answerToEvent(interaction: Interaction): ToolCallMachineEvent {
 }
 
 /** A diff quotes the lines around its change, and a prompt is stored. */
-function withoutSecrets({ session, authority }: RunScope, options: PermissionOptions): PermissionOptions {
+function withoutSecrets({ session, authority }: RunParts, options: PermissionOptions): PermissionOptions {
   if (!options.diff) return options;
   const secrets = secretsOf(session.services.environment, session.project.workDir, authority.env);
   return { ...options, diff: secrets.strike(options.diff) };

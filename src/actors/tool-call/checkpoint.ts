@@ -10,12 +10,16 @@ import { granted, type Policy, type Suggestion } from '../../tools/policy/verdic
 import type { Outcome } from '../../tools/processes/managed-process.ts';
 import type { Intent, ToolResult } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 
 /** A grant of this value covers the whole Project. */
 const everything = '.';
 
-export function authorOf({ session, runId }: RunIdentity<Scope>, entryId: string, label: string): Author {
+export function authorOf(
+  { session, runId }: RunIdentity<SessionParts>,
+  entryId: string,
+  label: string,
+): Author {
   const { root, agents, actorPath } = session;
   const own = { sessionId: root.id, entryId, anchorId: entryId, runId, label };
   if (session === root) return own;
@@ -64,7 +68,7 @@ export async function lossOf(
 
 /** `left` aborts when the call is over, or is given up on. */
 export function beginRecording(
-  { session }: RunIdentity<Scope>,
+  { session }: RunIdentity<SessionParts>,
   author: Author,
   { intent, input }: { intent: Intent; input: unknown },
   left: AbortSignal,
@@ -79,7 +83,7 @@ export function beginRecording(
 
 /** Ends a call's recording, or hands it to the job that the call began. Gives what the call has changed so far. */
 export async function closeRecording(
-  run: RunIdentity<Scope>,
+  run: RunIdentity<SessionParts>,
   recording: Recording,
   job?: ToolResult['job'],
 ): Promise<FileChangeRow[]> {
@@ -95,7 +99,7 @@ export async function closeRecording(
 }
 
 /** A job that came to its own end while its Run went on. */
-export function wasLikeCommand({ session, runId }: RunIdentity<Scope>, { cause }: Outcome): boolean {
+export function wasLikeCommand({ session, runId }: RunIdentity<SessionParts>, { cause }: Outcome): boolean {
   return cause === 'exited' && session.journal.row.session.runId === runId;
 }
 
@@ -111,12 +115,12 @@ export function keepAnswerToEvent({ state, response }: Interaction): ToolCallMac
   return { type: 'changes.answered', isKept: false, note: `${cause}, so it was undone. ${advice}` };
 }
 
-export function hide({ session, authority }: RunIdentity<Scope>, text: string): string {
+export function hide({ session, authority }: RunIdentity<SessionParts>, text: string): string {
   return redact(text, session.services.environment.secrets(authority.env).values);
 }
 
 /** Shows what the guards of a Session's commands have to say. What can't be shown now waits for its next Run. */
-export function showNotes(run: RunIdentity<Scope>): void {
+export function showNotes(run: RunIdentity<SessionParts>): void {
   const { id, journal, transcript, services } = run.session.root;
   const { state, runId } = journal.row.session;
   if (journal.isClosed || state === 'restoring' || state === 'deleted') return;
@@ -133,10 +137,10 @@ export function showNotes(run: RunIdentity<Scope>): void {
   );
 }
 
-const warned = new WeakSet<RunIdentity<Scope>>();
+const warned = new WeakSet<RunIdentity<SessionParts>>();
 
 /** Once a Run, for where nobody was asked. */
-export function warnOfNoCheckpoint(run: RunIdentity<Scope>, problem: string): void {
+export function warnOfNoCheckpoint(run: RunIdentity<SessionParts>, problem: string): void {
   if (warned.has(run)) return;
   warned.add(run);
   const text = `What this Run changes may not be undone, since no checkpoint could be made: ${problem}.`;

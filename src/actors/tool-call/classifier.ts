@@ -1,7 +1,7 @@
 import type { PermissionOptions } from '../../contract/interaction.ts';
 import { type ModelRequest, textOf } from '../../contract/model.ts';
 import { headAndTail, oneLine } from '../../contract/text.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 
 const system = `You decide whether a coding agent's tool call may run without asking its user.
 
@@ -16,7 +16,7 @@ const inputCount = 5;
 
 /** The answer of `auto` mode's model, or nothing where it fails or is unsure, and a person must be asked. */
 export async function classify(
-  run: RunScope,
+  run: RunParts,
   { toolName, input, path, reason }: PermissionOptions,
   signal: AbortSignal,
 ): Promise<{ allow: boolean; reason: string } | undefined> {

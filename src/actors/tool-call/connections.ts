@@ -8,7 +8,7 @@ import {
   type JudgeConnection,
   nameOf,
 } from '../../tools/sandbox/network/traffic.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { classify } from './classifier.ts';
 import { noteDenial } from './denials.ts';
 
@@ -21,7 +21,7 @@ export async function decideConnection(...args: Parameters<typeof decide>): Prom
 }
 
 async function decide(
-  run: RunScope,
+  run: RunParts,
   { id, tool, origin }: ToolEntry,
   policy: Policy,
   ...[destination, { background, signal, onAsking, hasEnded }]: Parameters<JudgeConnection>

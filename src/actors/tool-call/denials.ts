@@ -4,10 +4,10 @@ import type { Interaction } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { hide } from './checkpoint.ts';
 
-export function noteDenial(run: RunIdentity<Scope>, entry: ToolEntry, reason: string): void {
+export function noteDenial(run: RunIdentity<SessionParts>, entry: ToolEntry, reason: string): void {
   const { session, runId } = run;
   const { agents, actorPath, receipts, root } = session;
   const short = (text: string): string => oneLine(hide(run, text), limits.denialLength).toWellFormed();
@@ -21,7 +21,7 @@ export function noteDenial(run: RunIdentity<Scope>, entry: ToolEntry, reason: st
 }
 
 /** Notes a permission that has ended, unless it was given. */
-export function noteIfRejected(run: RunIdentity<Scope>, entry: ToolEntry, asked: Interaction): void {
+export function noteIfRejected(run: RunIdentity<SessionParts>, entry: ToolEntry, asked: Interaction): void {
   if (asked.kind !== 'permission' || asked.state === 'abandoned') return;
   const decision = asked.response?.kind === 'permission' ? asked.response.decision : undefined;
   if (decision && decision.type !== 'reject') return;

@@ -9,19 +9,19 @@ import { type Checks, readChecks } from '../../tools/policy/checks.ts';
 import type { Outcome } from '../../tools/processes/managed-process.ts';
 import type { ToolResult } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import type { Cleared } from './check.ts';
 import { secretsOf } from './secrets.ts';
 
 type Command = NonNullable<CallEffects['command']>;
 
 /** A Run, and then those that it works for. */
-export function runIdsOf({ session, runId }: RunIdentity<Scope>): string[] {
+export function runIdsOf({ session, runId }: RunIdentity<SessionParts>): string[] {
   return [runId, ...(session.agents.find(session.actorPath)?.turn?.parentRunIds ?? [])];
 }
 
 /** Those of a call that begins now. */
-export function newEffects(run: RunIdentity<Scope>, facts: Partial<CallEffects>): CallEffects {
+export function newEffects(run: RunIdentity<SessionParts>, facts: Partial<CallEffects>): CallEffects {
   const { journal, services } = run.session;
   return {
     runIds: runIdsOf(run),
@@ -33,7 +33,7 @@ export function newEffects(run: RunIdentity<Scope>, facts: Partial<CallEffects>)
 
 /** A command that has yet to end, as it may be stored. */
 export function commandOf(
-  { session, authority }: RunIdentity<Scope>,
+  { session, authority }: RunIdentity<SessionParts>,
   text: string,
   checks: Checks | undefined,
   workdir?: string,
@@ -54,7 +54,7 @@ export function commandOf(
 
 /** Nothing for a call that can change no file. Until its end says otherwise, its changes are unseen. */
 export async function effectsOf(
-  run: RunIdentity<Scope>,
+  run: RunIdentity<SessionParts>,
   { tool, intent }: Cleared,
   isRunsCheck: boolean,
 ): Promise<CallEffects | undefined> {
@@ -69,7 +69,7 @@ export async function effectsOf(
 
 /** Completes the effects of a call that has returned, and whose changes have been looked for. */
 export function noteResult(
-  { session }: RunIdentity<Scope>,
+  { session }: RunIdentity<SessionParts>,
   { callId, effects }: { callId: string; effects: CallEffects },
   { exit, job, unconfirmed }: ToolResult,
   { sandbox }: Cleared,

@@ -9,9 +9,9 @@ import { type FileMemory, pathsOf, type ToolResult } from '../../tools/tool.ts';
 import { toolRulesOf } from '../agents/definition.ts';
 import { noteEndedJobsIfIdle } from '../ended-jobs.ts';
 import { afterTool, toolUses } from '../hooks.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { commandEnvironment, hookVariablesOf, tempDirOf } from '../sandbox/surroundings.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import { Throttle } from '../throttle.ts';
 import { type Cleared, permits } from './check.ts';
 import { shorten } from './long-result.ts';
@@ -20,7 +20,7 @@ import { webSearchOf } from './web-search.ts';
 
 /** Runs a cleared call. It never throws, and its result is bounded and holds no secret. */
 export async function execute(
-  run: RunScope,
+  run: RunParts,
   callId: string,
   cleared: Cleared,
   files: FileMemory,
@@ -107,7 +107,7 @@ export async function execute(
 
 /** `changes` gains each change that is made through it. */
 export function fileMemory(
-  { id, journal, services, project }: Scope,
+  { id, journal, services, project }: SessionParts,
   author: Author,
   changes: FileChangeRow[],
 ): FileMemory {

@@ -10,7 +10,7 @@ import { patchChanges } from '../../store/changes.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import { findRepository, usesGit, wholeOf } from '../../tools/sandbox/repository.ts';
 import type { ToolResult } from '../../tools/tool.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { hookScripts } from '../shell-hooks/fire.ts';
 import type { Cleared } from './check.ts';
 import { closeRecording, hide, showNotes, wasLikeCommand } from './checkpoint.ts';
@@ -26,7 +26,7 @@ export interface Ending {
 /** One sandboxed command under its guard. */
 export class GuardedCommand {
   private constructor(
-    private readonly run: RunScope,
+    private readonly run: RunParts,
     private readonly guards: Guards,
     private readonly guard: Guard,
     private readonly recording: Recording | undefined,
@@ -34,7 +34,7 @@ export class GuardedCommand {
 
   /** `stop` ends the command while its call lasts. */
   static async begin(
-    run: RunScope,
+    run: RunParts,
     author: Author,
     { intent, input }: Cleared,
     recording: Recording | undefined,
@@ -196,7 +196,7 @@ export class GuardedCommand {
 
 /** Carries out a person's answer. Gives what could not be done, and the call's changes that then stand. */
 export async function settleChanges(
-  { session }: RunScope,
+  { session }: RunParts,
   entryId: string,
   isKept: boolean,
 ): Promise<{ problems: string[]; changes: FileChangeRow[] }> {

@@ -4,14 +4,14 @@ import { limits } from '../../contract/limits.ts';
 import { counted, head, headAndTail, tail } from '../../contract/text.ts';
 import { resultRoom } from '../../tools/define.ts';
 import type { ToolResult } from '../../tools/tool.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 
 /** An end stops at a line's edge, unless that would give up more than this. */
 const longLine = 2000;
 
 /** `whole` has its secrets struck, since a cut could leave half of one that nothing would then know. */
 export async function shorten(
-  { root, services }: Scope,
+  { root, services }: SessionParts,
   whole: string,
 ): Promise<Pick<ToolResult, 'text' | 'output'>> {
   if (whole.length <= limits.toolResultLength) return { text: whole };

@@ -12,7 +12,7 @@ import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import type { CallEffects, HookVerdict, SessionTables } from '../../store/rows.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { Driver, topState } from '../driver.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { hooksFor } from '../shell-hooks/fire.ts';
 import type { ShellEvent, ShellHook } from '../shell-hooks/hook.ts';
 import { answerToEvent, type Cleared, check } from './check.ts';
@@ -54,7 +54,7 @@ export class ToolCallActor {
   #hooked: HookVerdict | undefined;
 
   constructor(
-    private readonly run: RunScope,
+    private readonly run: RunParts,
     entry: ToolEntry,
     stored: Row | undefined,
     private readonly onEnded: (confirmed: boolean) => void,

@@ -4,7 +4,7 @@ import { isRecord, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ProviderData } from '../../contract/model.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 import { showNotes } from './checkpoint.ts';
 import { ToolCallActor } from './tool-call.ts';
 
@@ -25,7 +25,7 @@ export class ToolCalls {
   readonly #calls = new Map<string, ToolCallActor>();
 
   constructor(
-    private readonly run: RunScope,
+    private readonly run: RunParts,
     private readonly onEnded: (entry: ToolEntry, confirmed: boolean, isLast: boolean) => void,
   ) {
     showNotes(run);

@@ -1,7 +1,7 @@
 import { type ModelRequest, textOf } from '../../contract/model.ts';
 import type { WebSearch } from '../../tools/tool.ts';
 import type { Route } from '../run/route.ts';
-import type { RunScope } from '../run/run-scope.ts';
+import type { RunParts } from '../run/run-parts.ts';
 
 const system =
   'Search the web for the query, once. Report what the best results say about it, with exact names, versions and code, and the address of each. Add nothing from memory.';
@@ -10,7 +10,7 @@ const system =
 const refusing = new WeakMap<object, Set<string>>();
 
 /** What a Run's `web_search` has to search with. */
-export function webSearchOf(run: RunScope): WebSearch {
+export function webSearchOf(run: RunParts): WebSearch {
   const { environment } = run.session.services;
   const { provider: usesProvider, service, url, apiKeyEnv } = environment.config().webSearch;
   const key = (run.authority.env?.[apiKeyEnv] ?? environment.hostEnv[apiKeyEnv])?.trim();
@@ -28,7 +28,7 @@ export function webSearchOf(run: RunScope): WebSearch {
 }
 
 /** A request of its own, so that the history holds plain text, which any provider can be sent later. */
-async function askProvider(run: RunScope, route: Route, query: string, signal: AbortSignal): Promise<string> {
+async function askProvider(run: RunParts, route: Route, query: string, signal: AbortSignal): Promise<string> {
   const { session, authority, requests } = run;
   const request: ModelRequest = {
     sessionId: session.id,

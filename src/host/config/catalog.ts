@@ -10,7 +10,7 @@ import { noKey, type Provider, senderOf } from '../../providers/catalog.ts';
 import type { Choice } from '../../providers/model-name.ts';
 import { type Login, listModels } from '../../providers/models.ts';
 import type { HostCore } from '../core.ts';
-import type { WholeHost } from '../whole.ts';
+import type { HostParts } from '../host-parts.ts';
 
 type Probe = Result<'catalog.probe'>;
 type Caller = { owner: string; env: Env | undefined };
@@ -49,7 +49,7 @@ export async function models(
 
 /** It may cost money, so it is noted before it is sent, and one `requestId` is never sent twice. */
 export async function probe(
-  host: WholeHost,
+  host: HostParts,
   { requestId, ...asked }: ValidParams<'catalog.probe'>,
   caller: Caller,
 ): Promise<Probe> {
@@ -86,7 +86,7 @@ export async function probe(
 }
 
 async function send(
-  { environment, exits }: WholeHost,
+  { environment, exits }: HostParts,
   provider: Provider,
   model: string,
   login: Login,

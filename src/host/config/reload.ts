@@ -1,8 +1,8 @@
 import { messageOf } from '../../contract/errors.ts';
-import type { WholeHost } from '../whole.ts';
+import type { HostParts } from '../host-parts.ts';
 
 /** Tells every Session and feature that the config, or a Project's trust, may have changed. Gives what failed. */
-export async function reload({ sessions, features, services }: WholeHost): Promise<string[]> {
+export async function reload({ sessions, features, services }: HostParts): Promise<string[]> {
   for (const session of sessions.loaded) session.settings.current();
   const ends = await Promise.allSettled(features.all.map(async (feature) => feature.reload?.()));
   const failures = ends.flatMap((end) => (end.status === 'rejected' ? [end.reason] : []));

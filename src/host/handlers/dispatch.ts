@@ -13,7 +13,7 @@ import { registrationHandlers } from '../features/outside-agents/handlers.ts';
 import { promptHandlers } from '../features/prompts/handlers.ts';
 import { workflowHandlers } from '../features/workflows/handlers.ts';
 import { worktreeHandlers } from '../features/worktrees/handlers.ts';
-import type { WholeHost } from '../whole.ts';
+import type { HostParts } from '../host-parts.ts';
 import { agentHandlers } from './agents.ts';
 import { changeHandlers } from './changes.ts';
 import { configHandlers } from './config.ts';
@@ -55,7 +55,7 @@ const handlers: Handlers<MethodName> = {
 /** `status` and `stop` must work across versions, where a handshake would not. */
 const beforeHandshake = new Set<string>(['host.hello', 'host.status', 'host.shutdown']);
 
-export function dispatcherOf(host: WholeHost): Dispatch {
+export function dispatcherOf(host: HostParts): Dispatch {
   return async (client, method, params, signal) => {
     if (!Object.hasOwn(methods, method)) {
       const message = `This Host has no method ${JSON.stringify(head(method, 100))}. It may be older than its client.`;

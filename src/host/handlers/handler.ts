@@ -6,10 +6,10 @@ import { inWorktree, type SessionProject } from '../../contract/worktree.ts';
 import type { SessionRow } from '../../store/rows.ts';
 import type { Client } from '../client.ts';
 import type { HostCore } from '../core.ts';
-import type { WholeHost } from '../whole.ts';
+import type { HostParts } from '../host-parts.ts';
 
 export interface HandlerContext {
-  host: WholeHost;
+  host: HostParts;
   client: Client;
   /** Aborts when the caller gives up or goes. It ends a wait, and never any work. */
   signal: AbortSignal;

@@ -4,7 +4,7 @@ import { relative, resolve } from 'node:path';
 import { isMasked } from '../../actors/run/masking.ts';
 import { serverIn } from '../../actors/run/mcp-search.ts';
 import { withinBudget } from '../../actors/run/result-budget.ts';
-import type { Scope } from '../../actors/scope.ts';
+import type { SessionParts } from '../../actors/session-parts.ts';
 import { labelOf, type ToolEntry } from '../../contract/entry.ts';
 import { limits } from '../../contract/limits.ts';
 import type { CacheMiss, TokenUse } from '../../contract/statistics.ts';
@@ -16,7 +16,13 @@ import { isInside } from '../../tools/real-path.ts';
 
 type Share = TokenUse['tools'][number];
 
-export async function tokenUse({ id, journal, transcript, project, services }: Scope): Promise<TokenUse> {
+export async function tokenUse({
+  id,
+  journal,
+  transcript,
+  project,
+  services,
+}: SessionParts): Promise<TokenUse> {
   await journal.stored();
   const { read } = services.store;
   const { resultBudget = Infinity, serverSchemas = {} } = journal.row.lastRequest ?? {};

@@ -20,11 +20,11 @@ import {
 import { codeOf } from '../../system/system-error.ts';
 import { isGone } from '../../tools/project-folder.ts';
 import { learnedSkillsDir, notesDir } from '../features/profile-folders.ts';
-import type { WholeHost } from '../whole.ts';
+import type { HostParts } from '../host-parts.ts';
 
 /** Points a Project at a real directory. One that is registered there already becomes part of it. */
 export async function relocate(
-  host: WholeHost,
+  host: HostParts,
   old: Project,
   workDir: string,
 ): Promise<Result<'projects.relocate'>> {
@@ -76,14 +76,14 @@ export async function relocate(
   });
 }
 
-async function moveWorktrees({ services }: WholeHost, project: Project): Promise<RestatedChange[]> {
+async function moveWorktrees({ services }: HostParts, project: Project): Promise<RestatedChange[]> {
   const sessions = await worktreeSessionsOf(services.store.read, project.projectId);
   if (sessions.length === 0) return [];
   return (await import('../features/worktrees/follow.ts')).followProject(project, sessions, services);
 }
 
 /** A job's changes are recorded under the folder and the Project that it began in. Gives their commands. */
-async function endJobs({ services }: WholeHost, sessionIds: string[]): Promise<string[]> {
+async function endJobs({ services }: HostParts, sessionIds: string[]): Promise<string[]> {
   const { processes, checkpoints } = services;
   const ids = new Set(sessionIds);
   const jobs = processes.list().filter(({ sessionId }) => ids.has(sessionId));
@@ -93,7 +93,7 @@ async function endJobs({ services }: WholeHost, sessionIds: string[]): Promise<s
 }
 
 /** Notes and learned skills, which a person may have written in. */
-async function joinWritings({ paths }: WholeHost, fromId: string, intoId: string): Promise<void> {
+async function joinWritings({ paths }: HostParts, fromId: string, intoId: string): Promise<void> {
   const pairs: [string, string][] = [];
   for (const dirOf of [notesDir, learnedSkillsDir])
     pairs.push(...(await pairsOf(dirOf(paths.profileDir, fromId), dirOf(paths.profileDir, intoId))));
@@ -108,7 +108,7 @@ async function joinWritings({ paths }: WholeHost, fromId: string, intoId: string
   await linkAll(pairs);
 }
 
-async function joinCheckpoints({ services }: WholeHost, fromId: string, intoId: string): Promise<void> {
+async function joinCheckpoints({ services }: HostParts, fromId: string, intoId: string): Promise<void> {
   const [from, into] = [services.checkpoints.projectOf(fromId), services.checkpoints.projectOf(intoId)];
   await Promise.all([from.idle(), into.blobs.idle()]);
   // Objects are named by their content, so two of one name are the same.
@@ -116,7 +116,7 @@ async function joinCheckpoints({ services }: WholeHost, fromId: string, intoId: 
     await linkAll(await pairsOf(join(from.blobs.folder, part), join(into.blobs.folder, part)));
 }
 
-async function dropLeftovers(host: WholeHost, old: Project, other: Project | undefined): Promise<void> {
+async function dropLeftovers(host: HostParts, old: Project, other: Project | undefined): Promise<void> {
   const own = host.services.checkpoints.projectOf(old.projectId);
   await own.dropTrees(keyOf(old));
   if (!other) return;

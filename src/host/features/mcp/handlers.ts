@@ -6,7 +6,7 @@ import { unlessAborted } from '../../../contract/waits.ts';
 import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';
 import { type HandlerContext, handle, projectFor, storedSession } from '../../handlers/handler.ts';
-import type { WholeHost } from '../../whole.ts';
+import type { HostParts } from '../../host-parts.ts';
 import type { Declared } from './declared.ts';
 import type { Spec } from './entry.ts';
 import type { Scope } from './launch.ts';
@@ -147,7 +147,7 @@ async function describe({ name, source, file, entry }: Declared): Promise<McpSer
 }
 
 async function write(
-  host: WholeHost,
+  host: HostParts,
   name: string,
   patchOf: (old: unknown) => unknown,
 ): Promise<Record<string, never>> {

@@ -7,11 +7,7 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type RequestOptions,
-  SdkError,
-  SdkErrorCode,
-  SdkHttpError,
   type ServerCapabilities,
-  SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
   UrlElicitationRequiredError,
@@ -26,6 +22,8 @@ import type { ManagedProcess } from '../../../tools/processes/managed-process.ts
 import type { ToolResult } from '../../../tools/tool.ts';
 import { type Call, type Caller, Calls } from './calls.ts';
 import type { Spec } from './entry.ts';
+import { causeOf, isAnswer, refusal, refusesRevision } from './errors.ts';
+import { httpTransport } from './http.ts';
 import { type Fetch, TurnedAway } from './login.ts';
 import { describeResources, listInput, type ResourceAction, readInput, resourceTools } from './resources.ts';
 import { toResult } from './result.ts';
@@ -329,63 +327,4 @@ function answerOf(call: Call, request: unknown): Promise<ElicitResult> {
   return call.elicit(request).catch((error: unknown) => {
     throw refusal(`The server asked for something that can't be given. ${messageOf(error)}`);
   });
-}
-
-/** For a request that we give up while the server is not working on it. */
-function refusal(message: string): Error {
-  return new SdkError(SdkErrorCode.InvalidResult, message);
-}
-
-/** Whether the server is known to be done with the call: it replied, or turned the request away. */
-function isAnswer(error: unknown): boolean {
-  const isTurnedAway = error instanceof TurnedAway || (error instanceof SdkHttpError && error.status < 500);
-  return isTurnedAway || error instanceof ProtocolError || hasCode(error, SdkErrorCode.InvalidResult);
-}
-
-/** Over HTTP the refusal is a 400, whose body the SDK only quotes. */
-function refusesRevision(error: unknown): boolean {
-  if (error instanceof SdkHttpError) return error.status === 400;
-  return error instanceof ProtocolError && error.code === ProtocolErrorCode.UnsupportedProtocolVersion;
-}
-
-function hasCode(error: unknown, code: SdkErrorCode): boolean {
-  return error instanceof SdkError && error.code === code;
-}
-
-export function causeOf(error: unknown): string {
-  if (error instanceof SdkHttpError) {
-    const advice =
-      error.status === 401
-        ? ' Check the token in its "headers". With none, and no "oauth": false, you can log in.'
-        : '';
-    return `It answered HTTP ${error.status}.${advice} ${error.message}`;
-  }
-  // `fetch` says only that it failed.
-  return messageOf(error) + (error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : '');
-}
-
-/** The SDK follows a redirect only within the origin, so the headers reach no other. */
-export function httpTransport(
-  { type, target, headers }: Spec,
-  onFlood: () => void,
-  send: Fetch = fetch,
-): Transport {
-  async function boundedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
-    const response = await send(url, init);
-    if (!response.body) return response;
-    const isStream = response.headers.get('content-type')?.startsWith('text/event-stream');
-    let bytes = 0;
-    const meter = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, controller) {
-        // In a stream of events, each message is a line.
-        const lineEnd = isStream ? chunk.lastIndexOf(0x0a) : -1;
-        bytes = lineEnd < 0 ? bytes + chunk.length : chunk.length - lineEnd;
-        if (bytes > limits.mcpMessageBytes) onFlood();
-        else controller.enqueue(chunk);
-      },
-    });
-    return new Response(response.body.pipeThrough(meter), response);
-  }
-  const Kind = type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Kind(new URL(target), { requestInit: { headers }, fetch: boundedFetch });
 }

@@ -174,7 +174,10 @@ export class Server {
       // The process starts up while the SDK loads.
       if (spec.type === 'stdio')
         process = await launch(this.host, this.declared, spec, this.placement, signal);
-      const { McpConnection, causeOf } = await import('./link.ts');
+      const [{ McpConnection }, { causeOf }] = await Promise.all([
+        import('./link.ts'),
+        import('./errors.ts'),
+      ]);
       signal.throwIfAborted();
       const fail = (error: unknown): void => onLost(causeOf(error));
       let onToolsChanged: (() => void) | undefined;

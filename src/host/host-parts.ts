@@ -5,7 +5,7 @@ import type { Devices } from './features/devices/devices.ts';
 import type { Features } from './features/features.ts';
 
 /** A Host with its parts, as method handlers know it. */
-export interface WholeHost extends HostCore {
+export interface HostParts extends HostCore {
   /** In `hostMachine`. */
   readonly state: string;
   readonly exits: Exits;

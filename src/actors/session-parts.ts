@@ -7,8 +7,8 @@ import type { SessionCore } from './session-core.ts';
 import type { SessionSettings } from './settings.ts';
 
 /** The parts of a Session that its Run and tool calls work with. */
-export interface Scope extends SessionCore {
-  root: Scope;
+export interface SessionParts extends SessionCore {
+  root: SessionParts;
   /** The root's. */
   agents: AgentTree;
   /** The root's. */

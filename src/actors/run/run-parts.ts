@@ -2,13 +2,13 @@ import type { RunContext } from '../../contract/run.ts';
 import type { RunMachineEvent } from '../../machines/run.ts';
 import type { Allowance } from '../../tools/tool.ts';
 import type { RunIdentity } from '../authority.ts';
-import type { Scope } from '../scope.ts';
+import type { SessionParts } from '../session-parts.ts';
 import type { Requests } from './requests.ts';
 import type { Route, RunChoice } from './route.ts';
 import type { Toolset } from './toolset.ts';
 
 /** What a Run's steps and tool calls know of it. */
-export interface RunScope extends RunIdentity<Scope> {
+export interface RunParts extends RunIdentity<SessionParts> {
   readonly kind: RunContext['kind'];
   readonly requests: Requests;
   readonly toolset: Toolset;
