@@ -116,7 +116,7 @@ test('the question outlives its Host', async () => {
 test('ignored folders, links, modes and what git names all count', async () => {
   const p = await openSandboxed({
     '.gitignore': '.claude/\n',
-    '.claude/settings.json': 'old',
+    '.claude/hooks/run': 'old',
     'hooks/pre-commit': 'old',
     'scripts/env': 'old',
     '.zed/tasks.json': 'old',
@@ -126,10 +126,10 @@ test('ignored folders, links, modes and what git names all count', async () => {
   p.git('config', 'core.hooksPath', 'hooks');
   p.git('config', 'include.path', '../shared.gitconfig');
   const before = p.tree();
-  const command = `echo new | tee .claude/settings.json .envrc scripts/.envrc shared.gitconfig; chmod +x hooks/pre-commit
+  const command = `echo new | tee .claude/hooks/run .envrc scripts/.envrc shared.gitconfig; chmod +x hooks/pre-commit
     ln -s scripts .vscode; rm -r .zed; ln -s scripts .zed`;
   const paths = [
-    '.claude/settings.json',
+    '.claude/hooks/run',
     '.vscode',
     '.zed',
     'hooks/pre-commit',
@@ -140,7 +140,7 @@ test('ignored folders, links, modes and what git names all count', async () => {
   expect(pathsOf(await p.play('reject', command))).toEqual([paths]);
   expect(p.tree()).toEqual(before);
   await p.play('keep', command);
-  expect([p.read('.claude/settings.json'), p.tree()['.zed']]).toEqual(['new\n', 'link scripts']);
+  expect([p.read('.claude/hooks/run'), p.tree()['.zed']]).toEqual(['new\n', 'link scripts']);
   await p.undo();
   expect(p.tree()).toEqual(before);
 

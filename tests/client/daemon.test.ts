@@ -40,7 +40,7 @@ async function createHome() {
   });
   const paths = profilePaths({ homeDir: cli.homeDir, profile: 'default' });
 
-  async function ensure({ dir = built.dir, env = {}, first = '' } = {}) {
+  async function ensure({ dir = built.dir, env = {}, first = '', warns = /^$/ } = {}) {
     const script = `${first}
       const { ensureClient } = await import(${JSON.stringify(join(dir, 'client.js'))});
       try {
@@ -53,7 +53,7 @@ async function createHome() {
     const { stdout, stderr } = await cli.launch(process.execPath, ['--input-type=module', '-e', script], {
       env,
     }).done;
-    expect(stderr).toBe('');
+    expect(stderr).toMatch(warns);
     return JSON.parse(stdout);
   }
 
@@ -172,7 +172,7 @@ describe('a daemon', { timeout: 90_000 }, () => {
 
   test("does not lend its launcher's variables or choices to another client", async () => {
     const { ensure, model, say } = await createHome();
-    await ensure({ env: { ONLY_A: 'a', TROUPE_MODEL: 'chosen-by-a' } });
+    await ensure({ env: { ONLY_A: 'a', TROUPE_MODEL: 'chosen-by-a' }, warns: /does not take TROUPE_MODEL/ });
     model.script({ tools: [{ name: 'bash', input: { command: 'env' } }] });
     const { client, runId } = await say('go', { env: { PATH: process.env.PATH, ONLY_B: 'b' } });
     await client.runs.await(runId);

@@ -73,10 +73,11 @@ test('a frame: 32 MiB, 64 levels and 100,000 values', async () => {
 
   // The frame is one of the levels, and six of the values with this list.
   const nested = (depth: number) => (depth > 1 ? { a: nested(depth - 1) } : {});
-  expect(await call('host.status', nested(63))).toMatchObject(served);
+  const read = { code: 'invalid_params', message: expect.stringContaining('Unknown param') };
+  expect(await call('host.status', nested(63))).toMatchObject(read);
   expect(await call('host.status', nested(64))).toMatchObject(past('too_large', 'jsonDepth'));
   const listing = (values: number) => ({ list: Array(values - 6).fill(0) });
-  expect(await call('host.status', listing(100_000))).toMatchObject(served);
+  expect(await call('host.status', listing(100_000))).toMatchObject(read);
   for (const values of [100_001, 8_000_000]) {
     expect(await call('host.status', listing(values))).toMatchObject(past('too_large', 'jsonValues'));
   }
@@ -205,7 +206,8 @@ test('1,000 queued Inputs, and 200 requests a Run', async () => {
     await Promise.all(ids.slice(at, at + 250).map((inputId) => submit(inputId, { inputId })));
   }
   await expect(submit('more')).rejects.toMatchObject(past('overloaded', 'queuedInputs'));
-  model.script(...times(201, () => ({ tools: [{ name: 'todo_write', input: { todos: [] } }] })));
+  const stepOf = (at: number) => ({ todos: [{ content: `Step ${at}`, status: 'pending' }] });
+  model.script(...times(201, (at) => ({ tools: [{ name: 'todo_write', input: stepOf(at) }] })));
   await end();
   const { error } = await client.runs.await((await client.inputs.read(sessionId, '999')).runId);
   expect(error).toMatchObject({ kind: 'max_iterations', message: expect.stringContaining('200') });

@@ -140,6 +140,7 @@ describe('paths', () => {
     expect(await w.edit('a', { mode: 'ask' }, failing)).toEqual({
       decision: 'refuse',
       reason: 'oldText was not found',
+      isFaulty: true,
     });
     expect((await w.edit('../a', {}, failing)).decision).toBe('ask');
   });

@@ -49,13 +49,13 @@ test('the sidebar leads to skills, commands and modules, each broken one with it
     '.troupe/skills/release/SKILL.md',
     `---\nname: release\ndescription: Cut ${markup}\n---\nTag it.`,
   );
-  cli.write('.troupe/skills/hollow/SKILL.md', '---\nname: hollow\n---\nTag it.');
+  cli.write('.troupe/skills/hollow/SKILL.md', '---\nname: hollow\nTag it.');
   cli.write('.troupe/commands/explain.md', 'Explain $ARGUMENTS simply.');
   cli.write('.troupe/extensions/sour.mjs', 'throw new Error("Out of cheese.");');
   const page = await open();
   await page.getByRole('link', { name: 'Project page of' }).click();
   await shows(card(page, 'release'), `Cut ${markup}`);
-  await shows(card(page, 'hollow/SKILL.md'), 'description');
+  await shows(card(page, 'hollow/SKILL.md'), 'never ends');
   await card(page, '/explain').waitFor();
   await inState(card(page, 'sour.mjs'), 'untrusted');
 

@@ -30,7 +30,7 @@ test('the page needs no token, has a strict policy, and is cached and compressed
     'cache-control': 'no-store',
   });
   expect(page.headers.get('content-security-policy')).not.toMatch(/'unsafe|http|\*/);
-  const styles = await fetch(new URL((await page.text()).match(/href="([^"]+\.css)"/)[1], link));
+  const styles = await fetch(new URL((await page.text()).match(/href="([^"]+web-[^"]+\.css)"/)[1], link));
   expect(Object.fromEntries(styles.headers)).toMatchObject({
     'content-encoding': 'gzip',
     'cache-control': expect.stringContaining('immutable'),

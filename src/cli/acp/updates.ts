@@ -10,7 +10,7 @@ import { hasEnded, resetAtOf } from '../../contract/run.ts';
 import type { View } from '../../contract/view.ts';
 import { markdownLine } from '../output.ts';
 import { Transcript } from '../print/transcript.ts';
-import { receiptOf } from '../sessions/history.ts';
+import { storedRun } from '../sessions/history.ts';
 import { textBlock, toolCallOf } from './tool-call.ts';
 
 /** The protocol has no notice, so one is a message of its own, set apart as a quotation. */
@@ -89,7 +89,7 @@ export class Updates {
     const run = runs.find((it) => it.runId === runId);
     if (!runId || this.done.has(runId) || (run && !hasEnded(run))) return;
     this.done.add(runId);
-    yield* noticesOf(run ? run.receipt : await receiptOf(this.client, runId));
+    yield* noticesOf((run ?? (await storedRun(this.client, runId)))?.receipt);
   }
 
   private async *ofItem(item: Item): AsyncGenerator<SessionUpdate> {

@@ -3,7 +3,7 @@ import { makeWhole, type WholeItem } from '../../client/whole-item.ts';
 import type { Image } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
-import type { Receipt } from '../../contract/receipt.ts';
+import type { Run } from '../../contract/run.ts';
 import { note, safeLine } from '../output.ts';
 
 /** A Session's active branch, oldest first, holding one page at a time. */
@@ -23,9 +23,9 @@ export async function* wholeHistory(client: ProductClient, sessionId: string): A
 }
 
 /** A fork's Runs are those of the Session that it came from, which may have been deleted. */
-export async function receiptOf(client: ProductClient, runId: string): Promise<Receipt | undefined> {
+export async function storedRun(client: ProductClient, runId: string): Promise<Run | undefined> {
   try {
-    return (await client.runs.read(runId)).receipt;
+    return await client.runs.read(runId);
   } catch (error) {
     if (error instanceof TroupeError && error.code === 'not_found') return undefined;
     throw error;

@@ -2,13 +2,14 @@ import { describeReceipt } from '../../client/receipt.ts';
 import { dateAndTime } from '../../client/wording.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Receipt } from '../../contract/receipt.ts';
+import type { Run } from '../../contract/run.ts';
 import type { Session } from '../../contract/session.ts';
 import { type CommonOptions, projectHere, withClient } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
 import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
 import { formats } from './formats.ts';
-import { receiptOf, wholeHistory, withImages } from './history.ts';
+import { storedRun, wholeHistory, withImages } from './history.ts';
 import { printTimeline } from './timeline.ts';
 import { deleteOrAsk } from './worktrees.ts';
 
@@ -89,15 +90,19 @@ function exportSession(options: CommonOptions & { format: keyof typeof formats }
     let index = 0;
     const receipts: Record<string, Receipt> = {};
     let runId: string | undefined;
+    let run: Run | undefined;
     const endRun = async (): Promise<void> => {
-      const receipt = runId && !receipts[runId] && (await receiptOf(client, runId));
-      if (!runId || !receipt || !describeReceipt(receipt)) return;
+      const receipt = run?.receipt;
+      if (!runId || receipts[runId] || !receipt || !describeReceipt(receipt)) return;
       receipts[runId] = receipt;
       await write(format.receipt(receipt));
     };
     for await (const item of wholeHistory(client, id)) {
-      if (item.runId !== runId && item.runId) await endRun();
-      runId = item.runId ?? runId;
+      if (item.runId && item.runId !== runId) {
+        await endRun();
+        runId = item.runId;
+        run = await storedRun(client, runId);
+      } else if (!item.runId && run && item.at > run.since) await endRun();
       const whole = options.format === 'json' ? await withImages(client, id, item) : item;
       if (!(await write(format.item(whole, index++)))) return;
       if (item.receipt && describeReceipt(item.receipt)) await write(format.receipt(item.receipt));

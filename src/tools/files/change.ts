@@ -183,7 +183,7 @@ async function diffOf(files: ChangedFile[]): Promise<string> {
 
 function fingerprintOf(files: ChangedFile[]): string {
   const printOf = ({ found, replaced }: ChangedFile): string =>
-    hashOf(`${found.target}\n${replaced === null ? 'new' : hashOf(replaced)}`);
+    hashOf(`${found.name}\n${replaced === null ? 'new' : hashOf(replaced)}`);
   return files.map(printOf).join(' ');
 }
 
