@@ -72,7 +72,7 @@ export const config = z.strictObject({
       service: z.enum(['exa', 'searxng', 'brave', 'none']).default('exa'),
       url: z
         .url({ protocol: /^https?$/, error: 'Write a whole http:// or https:// address' })
-        .refine((url) => !URL.parse(url)?.username, 'It cannot hold a user name or password')
+        .refine((url) => !/^\w+:\/\/[^/?#]*@/.test(url), 'It cannot hold a user name or password')
         .optional(),
       apiKeyEnv: z.string().min(1).default('BRAVE_API_KEY'),
     })

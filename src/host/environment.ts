@@ -111,11 +111,29 @@ export class HostEnvironment implements Environment {
   }
 
   of(project: Project): HostEnvironment {
-    return new HostEnvironment(this.sources, this.lastGoodConfig(), project);
+    return new HostEnvironment(this.sources, this.#lastGoodOwn(), project);
   }
 
   config(): Config {
-    const [own, { denyRead }] = [this.fileInForce().current(), this.claudeSettings()];
+    return this.#alsoDenying(this.#own());
+  }
+
+  /** Troupe's own, which is all that most of a turn needs. */
+  #own(): Config {
+    this.lastGood = this.fileInForce().current();
+    return this.lastGood;
+  }
+
+  #lastGoodOwn(): Config {
+    try {
+      return this.#own();
+    } catch {
+      return this.lastGood;
+    }
+  }
+
+  #alsoDenying(own: Config): Config {
+    const { denyRead } = this.claudeSettings();
     const origin = this.project?.worktree?.projectDir;
     const addsSome = denyRead.length > 0 || (origin !== undefined && own.denyRead.length > 0);
     if (addsSome && (this.#withDenied?.from[0] !== own || this.#withDenied.from[1] !== denyRead)) {
@@ -126,8 +144,7 @@ export class HostEnvironment implements Environment {
         config: { ...own, denyRead: origin ? alsoIn(origin, all) : all },
       };
     }
-    this.lastGood = (addsSome && this.#withDenied?.config) || own;
-    return this.lastGood;
+    return (addsSome && this.#withDenied?.config) || own;
   }
 
   /** None in a library's Host, which loads no file of a Project's or of the user's. */
@@ -204,15 +221,11 @@ export class HostEnvironment implements Environment {
   }
 
   lastGoodConfig(): Config {
-    try {
-      return this.config();
-    } catch {
-      return this.lastGood;
-    }
+    return this.#alsoDenying(this.#lastGoodOwn());
   }
 
   settingsOf(overrides: SettingsOverrides): Settings {
-    const config = this.lastGoodConfig();
+    const config = this.#lastGoodOwn();
     const { effort, planModeEffort, permissionMode, maxIterations, maxCostUsd, compactionThreshold } = config;
     const usual = this.split(config);
     const provider = overrides.provider ?? usual.provider;
@@ -240,7 +253,7 @@ export class HostEnvironment implements Environment {
   }
 
   fallbacks(): { provider: string; model?: string }[] {
-    const { fallbackProviders, providers } = this.config();
+    const { fallbackProviders, providers } = this.#own();
     return fallbackProviders.map((it) => {
       const isName = typeof it === 'string' && Object.hasOwn(providers, it);
       const { provider, model } = this.split(
@@ -255,7 +268,7 @@ export class HostEnvironment implements Environment {
   }
 
   provider(name: string): Provider {
-    return resolveProvider(name, this.config(), this.#custom);
+    return resolveProvider(name, this.#own(), this.#custom);
   }
 
   modelInFile(name: string, settings: Settings, from: { isTrusted: boolean; env?: Env }): ModelInFile {
@@ -284,11 +297,12 @@ export class HostEnvironment implements Environment {
   }
 
   secrets(env: Env | undefined): Secrets {
-    const names = new Set([...keyVariables(this.config(), this.#custom), ...relayVariables]);
-    const { service, apiKeyEnv } = this.config().webSearch;
+    const config = this.#own();
+    const names = new Set([...keyVariables(config, this.#custom), ...relayVariables]);
+    const { service, apiKeyEnv } = config.webSearch;
     if (service === 'brave') names.add(apiKeyEnv);
     const inVariables = [...names].flatMap((name) => [env?.[name], this.hostEnv[name]]);
-    const inHeaders = Object.values(this.config().providers).flatMap((it) => headerSecrets(it));
+    const inHeaders = Object.values(config.providers).flatMap((it) => headerSecrets(it));
     const all = [...this.sources.tokens, ...this.keys.stored(), ...inVariables, ...inHeaders].map(
       (value) => value?.trim() ?? '',
     );

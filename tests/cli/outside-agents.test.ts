@@ -57,7 +57,10 @@ test('`troupe acp` on a second profile is an outside agent of the first', { time
   expect(asked.options).toMatchObject({ toolName: 'second:edit', diff: expect.stringContaining('+Hello') });
   expect(cli.has('a.txt')).toBe(false);
   await client.interactions.respond(asked.requestId, allowOnce);
-  expect(await client.runs.await(runId)).toMatchObject({ phase: 'completed', result: { text: 'Written.' } });
+  expect(await client.runs.await(runId)).toMatchObject({
+    phase: 'completed',
+    result: { text: expect.stringMatching(/^Written\.\s+> 1 file changed/) },
+  });
   expect(cli.read('a.txt')).toBe('Hello\n');
 
   await client.agents.followup(sessionId, { requestId: 'b', actorPath, objective: 'More.' });

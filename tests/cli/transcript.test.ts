@@ -7,10 +7,10 @@ test.each([0, 1])(
   'what slid out of the view unseen is still given, once, after %i earlier Runs',
   async (earlier) => {
     const texts = Array.from({ length: limits.pageRecords / 2 + 10 }, (_, n) => `turn ${n}`);
-    const todo = { name: 'todo_write', input: { todos: [] } };
+    const todo = (content) => ({ name: 'todo_write', input: { todos: [{ content, status: 'pending' }] } });
     const script = [
       ...Array(earlier).fill({ text: 'before' }),
-      ...texts.map((text) => ({ text, tools: [todo] })),
+      ...texts.map((text) => ({ text, tools: [todo(text)] })),
       { text: 'done' },
       { text: 'after' },
     ];
@@ -37,6 +37,6 @@ test.each([0, 1])(
       for await (const step of transcript.stepsTo(view))
         steps.push(step.type === 'tool' ? step.name : step.text);
     }
-    expect(steps).toEqual([...texts.flatMap((text) => [text, todo.name]), 'done']);
+    expect(steps).toEqual([...texts.flatMap((text) => [text, 'todo_write']), 'done']);
   },
 );

@@ -31,7 +31,7 @@ test('with nobody to ask, a new host fails at once, and the person is told the h
   const { cli, model } = await createWorld();
   model.script(bash('curl -sSf https://packages.test/a'), { text: 'No network' });
   const { stderr } = await cli.run(['-p', 'install', ...usualMode]);
-  expect(stderr).toMatch(/packages\.test.*sandboxSites/s);
+  expect(stderr).toContain("pass --allow 'WebFetch(domain:packages.test)'");
   expect(JSON.stringify(model.requests.at(-1))).toMatch(
     /refused a connection to https:..packages\.test.*sandboxSites/,
   );

@@ -20,6 +20,7 @@ test('troupe/client bundles for a browser, and loads with no Node global', async
     'eventsource-parser',
     'idb-keyval',
     'isomorphic-ws',
+    'leven',
     'libsodium',
     'libsodium-wrappers',
     'xstate',

@@ -68,7 +68,10 @@ test('a client cannot choose where a Session works', async () => {
   const { client, projectId, workDir, homeDir } = await openHost({
     config: { permissionMode: 'full-access' },
   });
-  const { id: sessionId } = await client.sessions.create({ projectId, workDir: homeDir, cwd: homeDir });
+  await expect(client.sessions.create({ projectId, workDir: homeDir, cwd: homeDir })).rejects.toThrow(
+    /Unknown param "workDir".*Unknown param "cwd"/s,
+  );
+  const { id: sessionId } = await client.sessions.create({ projectId });
   const { runId } = await client.runs.startTool({
     sessionId,
     inputId: 'a',
