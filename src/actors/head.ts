@@ -41,7 +41,7 @@ export function staleHistory(revision: number): TroupeError {
 
 /** Throws unless the Session is idle, with its head where the caller believes it to be. */
 export function requireHead(session: Movable, expectedHead: string | null | undefined): void {
-  session.admit({ type: 'head.moved' }, 'move the head');
+  session.admit({ type: 'head.moved' }, 'rewind or switch branches');
   const head = session.journal.row.head?.id ?? null;
   if (expectedHead === undefined || expectedHead === head) return;
   throw new TroupeError('conflict', 'The Session has moved on since. Look at it again first.', { head });

@@ -22,17 +22,17 @@ export function offer(session: SessionActor, offered: InputOffer, authority: Aut
   const { inputId, text, delivery, targetRunId, until, expansion, fingerprint = '' } = offered;
   const { id: sessionId, queue, run, info } = session;
   const event = { type: 'input.offered', inputId, delivery, targetRunId, runId: randomUUID() } as const;
-  session.admit(event, `deliver this Input as "${delivery}"`);
+  session.admit(event, `deliver this message as "${delivery}"`);
   if (delivery === 'steer' && run && run.runId === targetRunId && !sameBinding(run.authority, authority)) {
     throw new TroupeError(
       'conflict',
-      "A steer must have its Run's own binding. Use a redirect, or queue the Input.",
+      "A steer must have its turn's own binding. Use a redirect, or queue the message.",
     );
   }
   if (delivery === 'steer' && run && authority.terms && !sameTerms(run.authority, authority)) {
     throw new TroupeError(
       'conflict',
-      "A steer can't change its Run's `allow`, `addDirs` or `outputSchema`. Use a redirect, or queue the Input.",
+      "A steer can't change its turn's `allow`, `addDirs` or `outputSchema`. Use a redirect, or queue the message.",
     );
   }
   queue.requireRoom({ text, expansion: expansion?.text });

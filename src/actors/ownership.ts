@@ -84,7 +84,7 @@ export class Ownership {
   #verifyRuns(): string[] {
     for (const run of this.#stopped) if (!run.hasLooseEnds) this.#stopped.delete(run);
     return [...this.#stopped].map(
-      ({ runId }) => `Run ${runId} has a request or tool that did not confirm its end.`,
+      ({ runId }) => `The turn ${runId} has a request or tool that did not confirm its end.`,
     );
   }
 

@@ -40,7 +40,7 @@ export class Queue {
 
   /** Throws unless one more Input, with that content, fits. */
   requireRoom(content: InputRow['content']): void {
-    if (this.size >= limits.queuedInputs) throw full(`${limits.queuedInputs} Inputs`, 'queuedInputs');
+    if (this.size >= limits.queuedInputs) throw full(`${limits.queuedInputs} messages`, 'queuedInputs');
     let length = lengthOf(content);
     for (const { row } of this.#inputs.values()) length += lengthOf(row.content);
     if (length > limits.queuedLength)
@@ -144,7 +144,7 @@ export class Queue {
     if (!parked.filter(isUnleased).every(isCovered)) {
       throw new TroupeError(
         'credential_unavailable',
-        'A parked Input was sent under a lease that has ended. Resume from a client that authorizes it anew, or withdraw it.',
+        'A parked message was sent under a lease that has ended. Resume from a client that authorizes it anew, or withdraw it.',
       );
     }
     for (const input of parked) {

@@ -173,11 +173,7 @@ export class SessionActor implements SessionParts {
     if (this.isMerging)
       throw new TroupeError('conflict', `Can't ${what} while the worktree is being merged. Try again.`);
     const { runId } = this.info;
-    throw new TroupeError(
-      'conflict',
-      `Can't ${what} while Run ${runId} is active. Wait for it, or stop it.`,
-      { runId },
-    );
+    throw new TroupeError('conflict', `Can't ${what} during a turn. Wait for it, or stop it.`, { runId });
   }
 
   send(event: SessionMachineEvent): void {
@@ -201,7 +197,7 @@ export class SessionActor implements SessionParts {
     // A stopping Run needs no lease, and stopping it again would park the Inputs sent since the first stop.
     if (!this.#run || !hasEnded(this.#run) || this.#actor.getSnapshot().matches({ busy: 'stopping' })) return;
     const message =
-      'The lease that this Run was bound to has ended: it was revoked, expired or disconnected.';
+      'The lease that this turn was bound to has ended: it was revoked, expired or disconnected.';
     this.send({ type: 'stop.requested', park: true, error: { kind: 'credential_unavailable', message } });
   }
 

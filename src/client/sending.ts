@@ -106,7 +106,7 @@ async function settle(
   try {
     const accepted = await getInput();
     if (accepted?.delivery !== 'steer' || !(await isDropped(session, accepted))) return undefined;
-    return { reason: 'The Run ended before it took your steer, which is back in the editor.' };
+    return { reason: 'The turn ended before it took your steer, which is back in the editor.' };
   } catch (error) {
     const { reason, returned } = undelivered(message, error);
     return { reason: hasCode(error, 'outcome_unknown') ? reason : `Not sent. ${reason}`, returned };

@@ -10,17 +10,17 @@ export function whyNotContinue(
 ): string | undefined {
   const run = runs.at(-1);
   if (session.agentOf) return "An agent's turn can't be continued. Follow up on the agent instead.";
-  if (!run) return 'This Session has no Run to continue.';
-  if (run.runId !== runId) return `Only a Session's latest Run can be continued, and that is ${run.runId}.`;
-  if (!hasEnded(run)) return 'The latest Run is still active. Wait for it, or stop it.';
-  if (run.phase === 'completed') return 'The latest Run has completed, so there is nothing to continue.';
+  if (!run) return 'This Session has no turn to continue.';
+  if (run.runId !== runId) return "Only a Session's latest turn can be continued.";
+  if (!hasEnded(run)) return 'The latest turn is still active. Wait for it, or stop it.';
+  if (run.phase === 'completed') return 'The latest turn has completed, so there is nothing to continue.';
   if (run.kind !== 'inputs') {
-    return `The latest Run was a ${run.kind === 'tool' ? 'tool call' : run.kind} that you started. Start it again.`;
+    return `The latest turn was a ${run.kind === 'tool' ? 'tool call' : run.kind} that you started. Start it again.`;
   }
   if (run.error?.kind === 'hook' && run.iterations === 0)
-    return 'A hook ended the latest Run before it began. Send a new Input.';
+    return 'A hook ended the latest turn before it began. Send a new message.';
   const isOnBranch = items.some((item) => item.runId === runId);
-  return isOnBranch ? undefined : 'The latest Run is no longer on the active branch. Send a new Input.';
+  return isOnBranch ? undefined : 'The latest turn is no longer on the active branch. Send a new message.';
 }
 
 /** The Run on which a screen offers Continue. */

@@ -6,6 +6,12 @@ type TimeFormat = (at: number) => string;
 
 const isoTime: TimeFormat = (at) => new Date(at).toISOString();
 
+const badEnds: Partial<Record<View['runs'][number]['phase'], string>> = {
+  failed: 'The last turn failed.',
+  interrupted: 'The last turn was stopped.',
+  unknown: 'How the last turn ended is unknown.',
+};
+
 /** What a Session is waiting for, in words. The Host can't know a reader's time zone, so a screen passes `localTime`. */
 export function explain(view: View, timeOf = isoTime): Result<'inspect.explain'> {
   const { activity, queue, session } = view;
@@ -18,8 +24,8 @@ export function explain(view: View, timeOf = isoTime): Result<'inspect.explain'>
     !(isIdle && working.length > 0) && sentenceOf(view, timeOf),
     isIdle && view.interactions.length > 0 && askedIn(view.interactions),
     working.length > 0 && `Agents at work: ${working.join(', ')}.`,
-    queue.length > parked && `Queued Inputs: ${queue.length - parked}.`,
-    parked > 0 && `Parked Inputs, which wait to be resumed: ${parked}.`,
+    queue.length > parked && `Queued messages: ${queue.length - parked}.`,
+    parked > 0 && `Parked messages, which wait to be resumed: ${parked}.`,
   ];
   const since = activity.since ?? view.runs.at(-1)?.since ?? session.createdAt;
   return { ...activity, since, text: sentences.filter(Boolean).join(' ') };
@@ -38,9 +44,7 @@ function sentenceOf({ activity, interactions, items, runs, session }: View, time
   const run = runs.at(-1);
   switch (activity.state) {
     case 'idle':
-      return run
-        ? `Idle, waiting for an Input. The last Run ended as ${run.phase}.`
-        : 'Idle, waiting for an Input.';
+      return ['Ready.', run && badEnds[run.phase]].filter(Boolean).join(' ');
     case 'preparing':
       return 'Preparing the next model request.';
     case 'requesting':
@@ -79,7 +83,7 @@ function askedIn(interactions: View['interactions']): string {
     const what = wantedBy(it);
     return it.agent ? `${what} for ${it.agent.actorPath}` : what;
   });
-  return `Waiting for a person to ${asked.join(', and to ')}.`;
+  return `Waiting for you to ${asked.join(', and to ')}.`;
 }
 
 function wantedBy({ kind, options }: View['interactions'][number]): string {

@@ -123,7 +123,7 @@ export function toFailure(
 }
 
 function keyAdvice({ apiKeyEnv }: Address, isKeyLeased = false): string {
-  if (isKeyLeased) return 'Check the key in the app that lent it to this Run.';
+  if (isKeyLeased) return 'Check the key in the app that lent it to this turn.';
   return apiKeyEnv
     ? `Check the key in ${apiKeyEnv}, or store one with \`troupe auth login\`.`
     : 'If it needs a key, name its variable as "apiKeyEnv" in config.json.';

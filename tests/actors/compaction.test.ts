@@ -181,7 +181,7 @@ describe('on an overflow', () => {
     const { error } = await h.say(sized('huge', 10 * window));
     expect(error).toEqual({
       kind: 'context_overflow',
-      message: expect.stringMatching(/too long.*shorten the Input/),
+      message: expect.stringMatching(/too long.*shorten the message/),
     });
     expect(h.asked()).toEqual([]);
     expect(await h.context()).toEqual([summaryOf(1), 'next']);

@@ -20,9 +20,7 @@ describe('plan mode', () => {
       plan: plan.input.plan,
       grantSuggestions: [],
     });
-    expect((await h.client.inspect.explain(h.sessionId)).text).toBe(
-      'Waiting for a person to approve a plan.',
-    );
+    expect((await h.client.inspect.explain(h.sessionId)).text).toBe('Waiting for you to approve a plan.');
     await h.client.interactions.respond(first.requestId, {
       kind: 'permission',
       decision: { type: 'reject', reason: 'Shorter.' },

@@ -284,7 +284,7 @@ test('a grant holds as long as its option says, and an option that was not offer
 test('a wait for a usage limit is told and can be cancelled, and /continue goes on', async () => {
   const { cli, model } = await createWorld();
   const editor = await openEditor(cli);
-  await expect(editor.prompt('/continue')).rejects.toThrow('no Run to continue');
+  await expect(editor.prompt('/continue')).rejects.toThrow('no turn to continue');
   model.script({ status: 429, headers: { 'retry-after': '3600' } }, { status: 400 }, { text: 'Done.' });
   const waiting = editor.prompt('work');
   await until(() =>

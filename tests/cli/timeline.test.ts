@@ -25,7 +25,7 @@ test('--timeline prints the tree, the spans, the transitions and explain, as tex
   );
   expect(stdout).toMatch(/█·* +\d+ ms +request +Model request \(failed\)\n.* wait +Backoff\n/);
   expect(stdout).toMatch(/Run +after retryWait +→ running.preparing\n/);
-  expect(stdout).toMatch(/Paint it[\s\S]*Again[\s\S]*\nNow, for .*: Idle, waiting for an Input/);
+  expect(stdout).toMatch(/Paint it[\s\S]*Again[\s\S]*\nNow, for .*: Ready/);
 
   const { runs, explain } = JSON.parse((await show('--timeline', '--json')).stdout);
   expect(explain.state).toBe('idle');
@@ -38,7 +38,7 @@ test('--timeline prints the tree, the spans, the transitions and explain, as tex
   const newest = await show('-n', '1');
   expect(newest.stdout).toContain(second.runId);
   expect(newest.stdout).not.toContain(runs[0].runId);
-  expect(newest.stderr).toContain('older Runs');
+  expect(newest.stderr).toContain('older turns');
   expect(JSON.parse((await show('--run', runs[0].runId, '--json')).stdout).runs).toEqual([runs[0]]);
   expect((await show('--run', 'nope')).stderr).toContain('nope');
 });

@@ -100,7 +100,7 @@ test('an agent is started, asks in its own name, is visited, followed up and int
   await command('/agents', /working · mock/);
   await command('toolcallid', 'See its transcript');
   await command('', /● mock:read \(its own report\) Look at a.txt/);
-  await command('/quit', 'Quit. Ended 1 Run and 1 process.');
+  await command('/quit', 'Quit. Ended 1 turn and 1 process.');
 });
 
 test('a workflow is started with args, shows its progress, and is paused, stopped and resumed', async () => {
@@ -172,8 +172,8 @@ test('a proposal and a lesson are shown whole before a person accepts them', asy
     ['reject', 'disabled', 'rejected'],
   ]) {
     await command('/lessons', new RegExp(`❯ tabbing +${before}`));
-    await command('', /┃ 1. Press Tab\s+Idle.*❯ Leave it/s);
-    await command(choice, new RegExp(`· tabbing is ${after}\\.(\\n +\\S+)*\\s+Idle`));
+    await command('', /┃ 1. Press Tab\s+Ready.*❯ Leave it/s);
+    await command(choice, new RegExp(`· tabbing is ${after}\\.(\\n +\\S+)*\\s+Ready`));
   }
 });
 

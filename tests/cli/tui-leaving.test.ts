@@ -85,7 +85,7 @@ describe('at a terminal', () => {
     await terminal.shows('queued for later');
     terminal.send('/quit');
     await terminal.shows(
-      /Withdrawn from the queue:\nfor later.*Ended 1 Run and 1 process.*\[ended 0, restored\]/s,
+      /Withdrawn from the queue:\nfor later.*Ended 1 turn and 1 process.*\[ended 0, restored\]/s,
     );
     expect(() => process.kill(Number(readFileSync(join(cli.workDir, 'pid'), 'utf8')), 0)).toThrow();
   });
@@ -101,7 +101,7 @@ describe('at a terminal', () => {
     terminal.send('my draft');
     await terminal.shows(/Not sent.*─\n› my draft/s);
     terminal.type('\x15/reconnect\r');
-    await terminal.shows('? How the Run ended is unknown');
+    await terminal.shows('? How the turn ended is unknown');
     terminal.type('\x19\r');
     await terminal.shows(/› my draft.*✓ Done/s);
 

@@ -96,7 +96,7 @@ test('pastes, new lines, @file, !command, an unknown slash word, and history acr
     terminal.press('Enter');
     await patiently(() => expect(model.requests).toHaveLength(before + 1));
     expect(said(model) === text, said(model).slice(0, 200)).toBe(true);
-    await terminal.shows('Idle');
+    await terminal.shows('Ready');
   }
   terminal.paste('one\r\ntwo\r\n');
   terminal.type('three\\\rfour');

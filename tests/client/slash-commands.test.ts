@@ -45,7 +45,7 @@ test('an editor asks by form, cancels a menu, and refuses what it has no way to 
   const replies = [{ action: 'accept', content: { q0: 'Tea is liked.' } }, { action: 'decline' }, never];
   const editor = await openEditor(cli, undefined, () => replies.shift());
   await editor.prompt('/remember');
-  expect(editor.text('agent_message')).toContain('Remembered from the next Run on: Tea is liked.');
+  expect(editor.text('agent_message')).toContain('Remembered from the next turn on: Tea is liked.');
   expect(await editor.prompt('/mode')).toEqual({ stopReason: 'end_turn' });
   const waiting = editor.prompt('/mode');
   await patiently(() => expect(replies).toEqual([]));
@@ -121,7 +121,7 @@ describe('in the terminal UI, the web UI and an editor', () => {
     const terminal = await openTerminal(built, web.cli, ['--session', web.sessionId], { rows: 50 });
     const page = await web.open();
     terminal.send('/until ls fixed');
-    await terminal.shows('Each Run works until this passes: ls fixed');
+    await terminal.shows('Each turn works until this passes: ls fixed');
     terminal.send('Fix it');
     await terminal.shows(
       /check \(failed\) ls fixed.*round 1 of.*check \(passed\) ls fixed.*\/until ls fixed/s,
@@ -136,9 +136,9 @@ describe('in the terminal UI, the web UI and an editor', () => {
     const page = await web.open();
     const card = page.getByRole('region', { name: 'Command' });
     await say(page, '/remember');
-    await card.getByLabel('What should every Run').fill('Tea is liked.');
+    await card.getByLabel('What should every turn').fill('Tea is liked.');
     await page.keyboard.press('Enter');
-    await card.getByText('Remembered from the next Run on').waitFor();
+    await card.getByText('Remembered from the next turn on').waitFor();
     await say(page, '/memory');
     await card.getByRole('button', { name: 'Tea is liked.' }).click();
     await card.getByRole('button', { name: 'Forget it' }).waitFor();

@@ -440,7 +440,7 @@ describe('around a turn, hooks', () => {
         runId: host.view().runs[0].runId,
         requestId: 'on',
       }),
-    ).rejects.toThrow('Send a new Input');
+    ).rejects.toThrow('Send a new message');
     host.save('slow', '');
     const { runId } = await host.submit('deploy two');
     await vi.waitFor(() => expect(host.has('slow')).toBe(false), 15_000);

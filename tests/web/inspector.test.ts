@@ -51,7 +51,7 @@ test('it lights a held Run and an approval live, and draws every state of each a
     'Interaction Allow write? pending',
   ]);
   expect(await box.locator('img').count()).toBe(0);
-  expect(await explain()).toContain('Waiting for a person to allow write.');
+  expect(await explain()).toContain('Waiting for you to allow write.');
   const lit = {
     session: [/^Session/, 'busy', 'busy.waiting'],
     input: [/^Input/, 'submitted'],

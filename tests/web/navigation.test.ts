@@ -106,7 +106,7 @@ test('a Session that is not open is marked as it works and waits, and notifies',
   await eventually(() => page.title()).toBe('Troupe');
   await eventually(() => page.evaluate('shown')).toEqual([
     'Write it: It is waiting for your answer.',
-    'Write it: The Run was interrupted.',
+    'Write it: The turn was interrupted.',
   ]);
 
   // A workflow is an agent, which counts only as a part of its Session.

@@ -37,7 +37,7 @@ export class Compaction {
     const isMerePressure = kind === 'inputs' && !overflow;
 
     if (older.length === 0 && overflow) {
-      const message = `${overflow.message} Compaction can't make room for it: shorten the Input, or choose a model with a larger window.`;
+      const message = `${overflow.message} Compaction can't make room for it: shorten the message, or choose a model with a larger window.`;
       return { error: { ...overflow, message } };
     }
     if (older.length === 0 || (isMerePressure && !this.#isWorthIt(before, older))) {

@@ -13,7 +13,7 @@ interface Step {
   labels: string[];
 }
 
-const [stop, goOn] = ['Stop the Run', 'Let it go on'];
+const [stop, goOn] = ['Stop the turn', 'Let it go on'];
 
 export class Loops {
   #steps: Step[] = [];

@@ -44,7 +44,7 @@ export const endedSilently: Notice = {
 };
 
 export const continued: Notice = {
-  text: 'Continuing from where the last Run ended.',
+  text: 'Continuing from where the last turn ended.',
   toModel:
     'Your last turn ended before it was finished, and the user asks you to go on with what they last asked for. A tool call that was stopped, or did not report back, may have taken effect: check before you repeat it.',
 };
@@ -60,7 +60,7 @@ export function ofTerms({ addDirs = [], outputSchema }: Terms = {}): Notice[] {
   const notices: Notice[] = [];
   if (addDirs.length > 0) {
     notices.push({
-      text: `This Run may also work in: ${addDirs.join(', ')}`,
+      text: `This turn may also work in: ${addDirs.join(', ')}`,
       toModel: `For this turn, the file tools treat these folders as they do the project. That does not let sandboxed commands write there.\n${addDirs.join('\n')}`,
     });
   }

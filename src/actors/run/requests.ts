@@ -122,7 +122,7 @@ export class Requests {
     if (hindrance || isCovered || registrationOf(this.session)) return hindrance;
     throw new TroupeError(
       'credential_unavailable',
-      `This Run's lease does not cover the provider "${name}".`,
+      `This turn's lease does not cover the provider "${name}".`,
     );
   }
 

@@ -307,7 +307,7 @@ export class RunActor implements RunParts {
       return { kind: error.details.reason === 'config' ? 'config' : 'internal', message };
     }
     this.session.services.log.error({ err: error, runId: this.runId }, 'A step of a Run threw');
-    return { kind: 'internal', message: 'The Run failed unexpectedly. `troupe daemon logs` has the cause.' };
+    return { kind: 'internal', message: 'The turn failed unexpectedly. `troupe daemon logs` has the cause.' };
   }
 
   #noteFallback(cause: string): void {

@@ -30,7 +30,7 @@ export async function overBudget(
   const spent = session.root.journal.row.spending?.[payerOf(session, runId)] ?? 0;
   if (spent < maxCostUsd) return undefined;
   const dollars = (usd: number): string => `$${Number(usd.toPrecision(3))}`;
-  const message = `The Run has spent about ${dollars(spent)}, and its budget is ${dollars(maxCostUsd)} (maxCostUsd). Continue it to spend as much again.`;
+  const message = `The turn has spent about ${dollars(spent)}, and its budget is ${dollars(maxCostUsd)} (maxCostUsd). Continue it to spend as much again.`;
   return { kind: 'budget', retryable: false, message };
 }
 

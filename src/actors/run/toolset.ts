@@ -102,7 +102,7 @@ export class Toolset {
 
   close(): void {
     // With a reason, since making the default one costs a stack trace.
-    this.#closing.abort('The Run is over.');
+    this.#closing.abort('The turn is over.');
   }
 
   #notDenied(tools: readonly Tool[]): Tool[] {

@@ -143,7 +143,7 @@ const warned = new WeakSet<RunIdentity<SessionParts>>();
 export function warnOfNoCheckpoint(run: RunIdentity<SessionParts>, problem: string): void {
   if (warned.has(run)) return;
   warned.add(run);
-  const text = `What this Run changes may not be undone, since no checkpoint could be made: ${problem}.`;
+  const text = `What this turn changes may not be undone, since no checkpoint could be made: ${problem}.`;
   run.session.transcript.append({ type: 'notice', text, runId: run.runId });
 }
 

@@ -13,9 +13,9 @@ export type NewToolCall = Pick<ToolUse, 'toolId' | 'name' | 'input' | 'inputErro
 };
 
 const notRun = {
-  stopped: 'Not run: the Run was stopped first.',
+  stopped: 'Not run: the turn was stopped first.',
   steered: 'Not run: the user sent a new message first.',
-  ended: 'Not run: the Run ended first.',
+  ended: 'Not run: the turn ended first.',
 };
 
 /** The tool calls of a Run that have yet to end. */

@@ -31,7 +31,7 @@ export function stopReasonOf({ phase, error, runId }: Run): StopReason {
   if (reason) return reason;
   const next =
     phase === 'unknown'
-      ? 'How the Run ended is unknown. Check its work before going on.'
+      ? 'How the turn ended is unknown. Check its work before going on.'
       : error && advice[error.kind];
   const message = [error?.message, next, 'Send /continue to go on from there.'].filter(Boolean).join(' ');
   throw new RequestError(codes.internal, message, { runId, phase, kind: error?.kind });

@@ -52,7 +52,7 @@ export class EditorSession {
   }
 
   close(): void {
-    this.closing.abort(new Error('The Session was loaded again. Its Run goes on.'));
+    this.closing.abort(new Error('The Session was loaded again. Its turn goes on.'));
     this.subscription?.close();
   }
 

@@ -100,7 +100,7 @@ export class Turn {
     const { client, inputId } = this;
     const { sessionId, shown } = this.mirror;
     this.continues ??= shown?.runs.at(-1)?.runId;
-    if (!this.continues) throw invalid('This Session has no Run to continue.');
+    if (!this.continues) throw invalid('This Session has no turn to continue.');
     const { runId } = await client.runs.continue({ sessionId, runId: this.continues, requestId: inputId });
     return { sessionId, inputId, delivery: 'immediate', state: 'submitted', runId };
   }
@@ -124,7 +124,7 @@ export class Turn {
     if (accepted.state !== 'queued') return 'cancelled';
     // Left parked, it would run unasked whenever somebody resumed the Session.
     await takeBack(client, accepted);
-    throw new TroupeError('conflict', 'The Run ahead of this prompt did not complete. Send it again.');
+    throw new TroupeError('conflict', 'The turn ahead of this prompt did not complete. Send it again.');
   }
 }
 

@@ -11,13 +11,13 @@ export const wait = [
 ] as const;
 export const maxCost = [
   '--max-cost <usd>',
-  'end a Run once it and its agents have spent about this many dollars',
+  'end a turn once it and its agents have spent about this many dollars',
 ] as const;
 
 /** For an option that may be repeated. */
 export const collect = (value: string, all: string[] = []): string[] => [...all, value];
 
-export const maxTurns = ['--max-turns <count>', 'fail a Run that needs more replies from the model'] as const;
+export const maxTurns = ['--max-turns <count>', 'fail if the model needs more replies than this'] as const;
 export const allow = [
   '--allow <rule>',
   'allow this for the job, such as "Bash(npm test:*)"; may be repeated',

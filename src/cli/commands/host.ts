@@ -10,7 +10,7 @@ export function declareAuth(auth: Command): void {
 
 export function declareDaemon(daemon: Command): void {
   const load = () => import('../hosting/daemon.ts');
-  const force = ['--force', 'stop its Runs and jobs first, if it is busy'] as const;
+  const force = ['--force', 'stop its turns and jobs first, if it is busy'] as const;
   declare(daemon, 'start', 'start the Host, unless it runs', load).option('--foreground', 'in this process');
   declare(daemon, 'stop', 'stop the Host', load).option(...force);
   declare(daemon, 'restart', 'stop it, and start another', load)

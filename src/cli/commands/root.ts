@@ -40,7 +40,7 @@ export function declareRoot(program: Command): void {
     .option('--image <file>', 'send an image with the prompt; may be repeated', collect)
     .option('--output-schema <file>', 'answer with JSON that meets the JSON Schema in that file')
     .option(...wait)
-    .option('--json', "print JSON Lines, which end with the Run's result")
+    .option('--json', "print JSON Lines, which end with the turn's result")
     .option(...profile)
     .helpCommand(true)
     .allowExcessArguments()

@@ -15,18 +15,18 @@ export function declareSessions(sessions: Command): void {
     .argument('<id>')
     .option('--timeline', 'what its actors did instead: their tree, spans and transitions')
     .addOption(
-      new Option('-n, --limit <count>', 'the timeline of this many Runs, the newest (default: 20)').implies({
+      new Option('-n, --limit <count>', 'the timeline of this many turns, the newest (default: 20)').implies({
         timeline: true,
       }),
     )
     .addOption(
-      new Option('--run <id>', 'the timeline of this Run').implies({ timeline: true }).conflicts('limit'),
+      new Option('--run <id>', 'the timeline of this turn').implies({ timeline: true }).conflicts('limit'),
     )
     .option(...json);
   declare(
     sessions,
     'continue',
-    'go on from a Run that failed, was stopped or is unknown, and print as -p does',
+    'go on from a turn that failed, was stopped or is unknown, and print as -p does',
     async () => ({
       continue: (await import('../print/print.ts')).continueRun,
     }),
@@ -40,7 +40,7 @@ export function declareSessions(sessions: Command): void {
     .option(...allow)
     .option(...addDir)
     .option(...wait)
-    .option('--json', "print JSON Lines, which end with the Run's result");
+    .option('--json', "print JSON Lines, which end with the turn's result");
   declare(sessions, 'search', 'find plain text in conversations', load)
     .argument('<text...>')
     .option(...here)
@@ -72,7 +72,7 @@ function declareUndo(sessions: Command): void {
     .argument(...id)
     .argument('[file]', 'only this one, with its diff')
     .option('--diff', 'with the diffs')
-    .option('--run <id>', 'only what this Run changed')
+    .option('--run <id>', 'only what this turn changed')
     .option(...json);
   for (const [name, about, files] of [
     [

@@ -128,7 +128,7 @@ export class Job {
     const { client, sessionId, inputId } = this;
     const waits = waitsAs(inputId);
     if (waits(accepted))
-      await this.report({ type: 'notice', text: 'The Session is busy. Waiting for its Run to end.' });
+      await this.report({ type: 'notice', text: 'The Session is busy. Waiting for its turn to end.' });
     while (waits(accepted)) {
       view = await this.watch.next();
       if (!view.queue.some(waits)) accepted = (await client.inputs.read(sessionId, inputId)) ?? accepted;
@@ -139,7 +139,7 @@ export class Job {
     await insist(() => client.inputs.withdraw(sessionId, inputId));
     throw new TroupeError(
       'conflict',
-      'The Run ahead of this prompt did not complete, so the prompt was not run. Send it again.',
+      'The turn ahead of this prompt did not complete, so the prompt was not run. Send it again.',
     );
   }
 

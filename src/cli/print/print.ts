@@ -110,7 +110,7 @@ function spentBy({ statistics }: ProductClient, { runId }: Run): Promise<object 
 }
 
 function adviceAfter({ result, error }: Run, command: string | undefined, { wait }: PrintOptions): string[] {
-  if (!command) return result?.text.trim() ? [] : ['The Run completed without an answer.'];
+  if (!command) return result?.text.trim() ? [] : ['The turn completed without an answer.'];
   const couldWait = error?.kind === 'rate_limit' && !wait;
   return [
     ...(couldWait ? ['With --wait, a usage limit that resets within six hours is waited out.'] : []),

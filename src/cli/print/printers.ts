@@ -111,7 +111,7 @@ function createDescriber(): (report: Report) => string[] {
           yellow(`Trying again in ${Math.ceil(report.waitMs / 100) / 10} s: ${safeLine(report.reason)}`),
         ];
       case 'usage_limit': {
-        const { actorPath = 'The Run', resetAt, reason = '' } = report;
+        const { actorPath = 'The turn', resetAt, reason = '' } = report;
         const wait = `${actorPath} waits until ${localTime(resetAt)} for a usage limit to reset. Ctrl-C stops it.`;
         return [yellow(safeLine(`${wait} ${reason}`.trimEnd()))];
       }
@@ -123,7 +123,7 @@ function createDescriber(): (report: Report) => string[] {
         const done = receipt && line ? [(isWorrying(receipt) ? yellow : dim)(line)] : [];
         if (phase === 'interrupted') return [yellow('Stopped.'), ...done];
         return phase === 'unknown'
-          ? [yellow('How the Run ended is unknown. Check its work before going on.'), ...done]
+          ? [yellow('How the turn ended is unknown. Check its work before going on.'), ...done]
           : done;
       }
       default:

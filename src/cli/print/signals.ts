@@ -13,7 +13,7 @@ export function runStoppably(job: Job, text: string): Promise<Run> {
       if (firstAt === undefined) job.stop().catch(reject);
       firstAt ??= performance.now();
       if (performance.now() - firstAt > echoedSignalMs)
-        reject(new Interrupted('Left before the Run confirmed its end.'));
+        reject(new Interrupted('Left before the turn confirmed its end.'));
     };
     process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
     job.run(text).then(resolve, reject);

@@ -67,7 +67,7 @@ export class Watch {
 
   private lose(cause: string): void {
     const sessionId = this.latest?.session.id;
-    const message = `${cause}, so how the Run ended is unknown. See what was stored with: ${hint(`sessions show ${sessionId}`)}`;
+    const message = `${cause}, so how the turn ended is unknown. See what was stored with: ${hint(`sessions show ${sessionId}`)}`;
     this.loss.abort(new TroupeError('outcome_unknown', message, { sessionId }));
   }
 }

@@ -54,7 +54,7 @@ export async function printTimeline(
       ? `\n],"explain":${asJson(explain)}}\n`
       : `\n${colors.bold('Now')}, for ${duration(Date.now() - explain.since)}: ${safeLine(explain.text)}\n`,
   );
-  if (more) note('There are older Runs. Raise --limit to see them.');
+  if (more) note('There are older turns. Raise --limit to see them.');
 }
 
 async function chosenRuns(
@@ -71,7 +71,7 @@ async function chosenRuns(
     if (run !== undefined && runs.length > 0) return { runs, more: false };
     cursor = page.nextCursor;
   } while (cursor && runs.length < count);
-  if (run !== undefined) throw notFound('Run of this Session', run);
+  if (run !== undefined) throw notFound('turn of this Session', run);
   return { runs, more: cursor !== undefined };
 }
 

@@ -19,11 +19,11 @@ import type { Suggestion } from './editor/completion.ts';
 const { bold, cyan, red, yellow } = colors;
 
 const keys: [string, string][] = [
-  ['Enter', 'Send. While a Run works, queue for its next step'],
+  ['Enter', 'Send. While a turn works, queue for its next step'],
   ['Ctrl-S', 'Steer: send now, and skip calls not yet started'],
-  ['Esc', 'Stop the Run'],
+  ['Esc', 'Stop the turn'],
   ['Ctrl-J', 'A new line. So are Shift-Enter, Alt-Enter and \\ Enter'],
-  ['↑', 'Edit the last queued Input, or go through the history'],
+  ['↑', 'Edit the last queued message, or go through the history'],
   ['@name', "Complete a file's path"],
   ['!command', 'Run a command. The model sees its output'],
   ['Shift-Tab', 'Switch between ask, accept-edits and plan'],

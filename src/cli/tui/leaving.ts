@@ -20,7 +20,7 @@ export async function leave(app: App, way: Way): Promise<void> {
   if (way === 'quit') await quit(app, tell);
   else if (shown.status === 'interrupted' || isCutOff)
     tell('Detached. The Host is out of reach, so how its work stands is unknown.');
-  else if (shown.view.interactions.length > 0) tell('Detached. The Run waits for your answer.');
+  else if (shown.view.interactions.length > 0) tell('Detached. The turn waits for your answer.');
   else tell(shown.view.session.status !== 'idle' ? 'Detached. The work goes on.' : 'Detached.');
 
   if ((shown.status === 'closed' && !isCutOff) || (await app.dropIfBlank(shown))) return;
@@ -43,14 +43,14 @@ async function quit({ client, shown }: App, tell: (text: string) => void): Promi
     }
     // A process may be a command, a job or an outside agent.
     const ended = [
-      ...(runIds.length > 0 ? [counted(runIds.length, 'Run')] : []),
+      ...(runIds.length > 0 ? [counted(runIds.length, 'turn')] : []),
       ...(operationIds.length > 0 ? [counted(operationIds.length, 'process', 'processes')] : []),
     ];
     tell(ended.length > 0 ? `Quit. Ended ${ended.join(' and ')}.` : 'Quit. Nothing begun here was running.');
     const { runId } = shown.view.activity;
     if (runId && !runIds.includes(runId)) {
       tell(
-        "This Session's Run was not begun in this window, and goes on. To stop it, come back and press Esc.",
+        "This Session's turn was not begun in this window, and goes on. To stop it, come back and press Esc.",
       );
     }
   } catch (error) {

@@ -25,7 +25,7 @@ export async function memory(face: Face): Promise<void> {
 }
 
 export async function remember(face: Face, given: string): Promise<void> {
-  const text = given || (await face.askText('What should every Run in this Project know?'));
+  const text = given || (await face.askText('What should every turn in this Project know?'));
   sayKept(
     face,
     await keepOnFailure(face, `/remember ${text}`, face.client.memory.remember(projectOf(face), { text })),
@@ -35,7 +35,7 @@ export async function remember(face: Face, given: string): Promise<void> {
 function judge(face: Face, { fingerprint, text }: Proposal): Promise<void> {
   const memory = face.client.memory.forProject(projectOf(face));
   showWhole(face, 'The model proposes this note', text);
-  return offer(face, 'Should every Run in this Project be told it?', [
+  return offer(face, 'Should every turn in this Project be told it?', [
     leaveIt,
     { label: 'Approve', run: async () => sayKept(face, await memory.approveProposal(fingerprint)) },
     { label: 'Reject', run: () => memory.rejectProposal(fingerprint).then(() => face.say('Rejected.')) },
@@ -56,5 +56,5 @@ async function show(face: Face, { noteId, path, problem }: Note): Promise<void> 
 }
 
 function sayKept(face: Face, { title }: Note): void {
-  face.say(`Remembered from the next Run on: ${title}`);
+  face.say(`Remembered from the next turn on: ${title}`);
 }

@@ -45,7 +45,7 @@ export async function newSession(face: ScreenFace): Promise<void> {
 export async function chooseRewind(face: Face): Promise<{ input: PastItem; head: string | null }> {
   await requireIdle(face);
   const past = await readPast(face);
-  const input = await face.choose({ title: 'Go back to before which Input?', choices: inputsIn(past) });
+  const input = await face.choose({ title: 'Go back to before which message?', choices: inputsIn(past) });
   return { input, head: past.at(-1)?.id ?? null };
 }
 

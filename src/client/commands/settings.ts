@@ -100,7 +100,7 @@ export async function setUntil(face: Face, given: string): Promise<void> {
 }
 
 function describeUntil(command: string): string {
-  return `Each Run works until this passes: ${command}\n/until off ends that.`;
+  return `Each turn works until this passes: ${command}\n/until off ends that.`;
 }
 
 function oneOf<Name extends string>(names: readonly Name[], given: string): Name {

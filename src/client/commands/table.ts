@@ -68,7 +68,7 @@ export const slashCommands: SlashCommand[] = [
   {
     name: 'until',
     argumentHint: '[command|off]',
-    description: 'Keep each Run at work until a command passes',
+    description: 'Keep each turn at work until a command passes',
     inShell: '-p "prompt" --until COMMAND',
     run: setUntil,
   },
@@ -96,7 +96,7 @@ export const slashCommands: SlashCommand[] = [
   },
   {
     name: 'rewind',
-    description: 'Go back to an Input, with the files if you like',
+    description: 'Go back to a message, with the files if you like',
     inShell: 'sessions undo [ID]',
     run: rewind,
   },
@@ -126,11 +126,11 @@ export const slashCommands: SlashCommand[] = [
   },
   {
     name: 'continue',
-    description: 'Go on from a Run that failed or was stopped',
+    description: 'Go on from a turn that failed or was stopped',
     inShell: 'sessions continue ID',
     run: continueRun,
   },
-  { name: 'resume', description: 'Let the parked Inputs go on', run: resume },
+  { name: 'resume', description: 'Let the parked messages go on', run: resume },
   {
     name: 'skills',
     description: 'List skills and commands, and broken files',
@@ -166,7 +166,7 @@ export const slashCommands: SlashCommand[] = [
   {
     name: 'remember',
     argumentHint: '[text]',
-    description: 'Write a note for every Run in this Project',
+    description: 'Write a note for every turn in this Project',
     inShell: 'memory remember TEXT',
     run: remember,
   },

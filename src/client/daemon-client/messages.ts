@@ -93,7 +93,7 @@ async function deliveryOf(
     throw new TroupeError('host_unavailable', 'The client left while the message was still queued.', details);
   }
   const fate = snapshot.matches('queued')
-    ? 'is parked, since the Run before it did not complete'
+    ? 'is parked, since the turn before it did not complete'
     : 'was withdrawn';
   throw new TroupeError('conflict', `The message ${fate}. The model has not seen it.`, details);
 }
@@ -103,7 +103,7 @@ function unanswered({ runId, phase, error }: Run): TroupeError {
   if (phase === 'unknown') code = 'outcome_unknown';
   else if (phase === 'interrupted') code = 'conflict';
   else if (error?.kind === 'credential_unavailable') code = error.kind;
-  const message = error?.message ?? `The Run ended as ${phase}, with no answer.`;
+  const message = error?.message ?? `The turn ended as ${phase}, with no answer.`;
   return new TroupeError(code, message, {
     runId,
     phase,

@@ -60,7 +60,7 @@ export const hostHandlers = handle({
     if (host.isBusy && !force) {
       throw new TroupeError(
         'host_busy',
-        'The Host has a Run or a job at work. Wait for it, or stop it with `troupe daemon stop --force`.',
+        'The Host has a turn or a job at work. Wait for it, or stop it with `troupe daemon stop --force`.',
       );
     }
     host.close().catch((error) => host.services.log.error({ err: error }, 'Closing failed'));

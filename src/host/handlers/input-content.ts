@@ -11,7 +11,7 @@ export function checkTextSize(text: string): void {
 export async function identifyImages(images: Image[]): Promise<Image[]> {
   const max = limits.imagesPerInput;
   if (images.length > max) {
-    const message = `An Input may have ${max} images (imagesPerInput). Send fewer at once.`;
+    const message = `A message may have ${max} images (imagesPerInput). Send fewer at once.`;
     throw pastLimit('too_large', 'imagesPerInput', message);
   }
   const identified: Image[] = [];

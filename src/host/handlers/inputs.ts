@@ -46,7 +46,7 @@ export const inputHandlers = handle({
     // A repeated call returns the Input again, since the first answer may have been lost on its way.
     if (state !== 'withdrawn') {
       const cause = delivery === 'steer' ? 'is a steer' : `is already ${state}`;
-      throw new TroupeError('conflict', `The Input ${cause}, so it can't be withdrawn.`, { state });
+      throw new TroupeError('conflict', `The message ${cause}, so it can't be withdrawn.`, { state });
     }
     const attachments = await imagesOf(session, row);
     const text = row.content?.text ?? '';
@@ -63,7 +63,7 @@ export const inputHandlers = handle({
 function checkShape({ text, attachments, delivery, targetRunId }: Submission): void {
   checkTextSize(text);
   if (!/\S/.test(text) && !attachments?.length) {
-    throw new TroupeError('invalid_params', 'An Input needs some text or an attachment.');
+    throw new TroupeError('invalid_params', 'A message needs some text or an attachment.');
   }
   const isAimed = delivery === 'steer' || delivery === 'redirect';
   if (isAimed !== (targetRunId !== undefined)) {

@@ -24,15 +24,13 @@ export const runHandlers = handle({
 
   async 'sessions.cancel'({ sessionId, expectedRunId: runId, requestId }, { host, session }) {
     if ((await host.sessions.readRun(runId)).sessionId !== sessionId)
-      throw notFound('Run of this Session', runId);
+      throw notFound('turn of this Session', runId);
     return once(session, 'cancel', requestId, runId, () => {
       const active = session.run?.runId ?? runId;
       if (active === runId) return { accepted: stop(session, runId) };
-      throw new TroupeError(
-        'conflict',
-        `That Run is over, and Run ${active} is active now. It was not stopped.`,
-        { runId: active },
-      );
+      throw new TroupeError('conflict', 'That turn is over, and another has begun, which was not stopped.', {
+        runId: active,
+      });
     });
   },
 
@@ -40,7 +38,7 @@ export const runHandlers = handle({
     const { sessionId, runId, requestId, binding, allow, addDirs, ...presence } = params;
     await session.journal.stored();
     const row = await host.services.store.read.find('runs', runId);
-    if (row?.run.sessionId !== sessionId) throw notFound('Run of this Session', runId);
+    if (row?.run.sessionId !== sessionId) throw notFound('turn of this Session', runId);
     const asked = { allow, addDirs, outputSchema: row.terms?.outputSchema };
     const terms = await checkTerms(asked, projectDirOf(session.project), host.services);
     return once(session, 'continue', requestId, runId, () => {
@@ -86,7 +84,7 @@ function requireLease({ bound, hasLeasedKey = true }: RunRow, authority: Authori
   if (!bound || (hasLeasedKey ? authority.bound?.credential : authority.bound)) return;
   throw new TroupeError(
     'credential_unavailable',
-    'That Run was bound to a lease. Continue it from a client that authorizes it anew, or send a new Input.',
+    'That turn was bound to a lease. Continue it from a client that authorizes it anew, or send a new message.',
   );
 }
 

@@ -31,7 +31,7 @@ export function Memory(): ReactNode {
       </Group>
       <Group
         title="Notes"
-        about="The first line of each joins the prompt of every Run here. The model reads the rest when it needs to."
+        about="The first line of each joins the prompt of every turn here. The model reads the rest when it needs to."
         error={notes.error}
       >
         <NewNote />

@@ -8,10 +8,10 @@ import { usePreference } from './preferences.ts';
 import { openSession } from './route.ts';
 
 const endings: Partial<Record<RunPhase, string>> = {
-  completed: 'The Run completed.',
-  failed: 'The Run failed.',
-  interrupted: 'The Run was interrupted.',
-  unknown: 'The Run ended, and its outcome is unknown.',
+  completed: 'The turn completed.',
+  failed: 'The turn failed.',
+  interrupted: 'The turn was interrupted.',
+  unknown: 'The turn ended, and its outcome is unknown.',
 };
 
 /** Names the tab, after a mark: how many Sessions of any Device wait for a person, else whether any works. */

@@ -33,7 +33,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
             checked={Boolean(notify)}
             onChange={() => (notify ? setNotify('') : attempt(allowNotifications))}
           />
-          Notify me when a Run ends or asks, while I am in another window
+          Notify me when a turn ends or asks, while I am in another window
         </label>
         {problem}
       </div>

@@ -41,8 +41,8 @@ export function useShortcut(name: Shortcut, act: () => void): void {
 }
 
 const composerKeys = [
-  { keys: 'Enter', does: 'Send, or queue while a Run works' },
-  { keys: `${mod} Enter`, does: 'Steer the Run that works' },
+  { keys: 'Enter', does: 'Send, or queue while a turn works' },
+  { keys: `${mod} Enter`, does: 'Steer the turn that works' },
   { keys: 'Shift Enter', does: 'New line' },
 ];
 

@@ -94,7 +94,7 @@ function phaseLines(run: RunSummary, isErrorShown: boolean, width: number): stri
     case 'failed':
       return ['', ...marked(red('✗'), `Failed after ${took}.${cause}`, width, red)];
     default: {
-      const text = `How the Run ended is unknown.${cause} Check its work before going on.`;
+      const text = `How the turn ended is unknown.${cause} Check its work before going on.`;
       return ['', ...marked(magenta('?'), text, width, magenta)];
     }
   }

@@ -170,7 +170,7 @@ export class LessonActor implements Supervisor {
         return { type: 'draft.written', draft: draftOf(reviewable(result?.text ?? '', secrets)) };
       return {
         type: 'draft.failed',
-        error: `Its Run ended as ${phase}. ${error?.message ?? 'Review again.'}`,
+        error: `Its turn ended as ${phase}. ${error?.message ?? 'Review again.'}`,
       };
     } catch (error) {
       return { type: 'draft.failed', error: messageOf(error) };

@@ -155,7 +155,7 @@ export class Mcp implements Feature {
     const mentions = mentionsIn?.(text).filter(({ server }) => names.has(server)) ?? [];
     if (mentions.length === 0) return undefined;
     if (mentions.length > limits.mcpMentions)
-      throw new TroupeError('invalid_params', `An Input may name at most ${limits.mcpMentions} resources.`);
+      throw new TroupeError('invalid_params', `A message may name at most ${limits.mcpMentions} resources.`);
     return {
       run: async ({ env }) => {
         const servers = await this.servers({ project, sessionId }, env);

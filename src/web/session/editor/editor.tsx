@@ -135,7 +135,7 @@ export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Pro
           <button
             type="button"
             className="quiet clipped"
-            title="This message's Run works until this passes. Click to end that."
+            title="This message's turn works until this passes. Click to end that."
             aria-label={`Send this message without the check ${until}`}
             onClick={() => draft.change({ until: undefined })}
           >

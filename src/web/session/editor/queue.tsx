@@ -57,7 +57,7 @@ export const Queue = memo(({ queue, runId }: { queue: InputSummary[]; runId?: st
       </ol>
       {queue.some(({ parked }) => parked) && (
         <footer>
-          Parked Inputs wait until you resume them.
+          Parked messages wait until you resume them.
           <ActionButton action={() => client.inputs.resume(sessionId)}>Resume</ActionButton>
         </footer>
       )}

@@ -55,7 +55,7 @@ export const SettingsBar = memo(({ settings }: { settings: Settings }): ReactNod
         <button
           type="button"
           className="quiet clipped"
-          title="Each Run works until this passes. Click to end that."
+          title="Each turn works until this passes. Click to end that."
           aria-label={`Stop working until ${settings.until} passes`}
           onClick={() => update({ until: null })}
         >
@@ -117,7 +117,7 @@ function ModelDialog({ settings, update, onClose }: DialogProps): ReactNode {
           />
         </label>
         <p className="hint">
-          {error?.message ?? 'A change counts from the next model request, also in mid-Run.'}
+          {error?.message ?? 'A change counts from the next model request, also during a turn.'}
         </p>
         <div className="dialog-actions">
           <ActionButton action={() => save({ provider: null, model: null })}>Use the default</ActionButton>

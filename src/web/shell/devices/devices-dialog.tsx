@@ -56,7 +56,7 @@ function Forget({ device, pairing, ask }: { device: Device; pairing: Pairing; as
       onSubmit={() => forget(pairing)}
       onClose={() => ask()}
     >
-      <p>This browser will need a new link to reach it by relay. Its Sessions and Runs are not affected.</p>
+      <p>This browser will need a new link to reach it by relay. Its Sessions and turns are not affected.</p>
       {statusOf(device) === 'Offline' && (
         <p>
           It is offline, so it will still list this browser. <code>troupe devices revoke</code> takes it off.
@@ -103,7 +103,7 @@ function Clients({ device, client, ask }: { device: Device; client: ProductClien
       >
         <p>
           {isOwn ? 'That is this browser. It' : 'It'} is cut off from the relay at once, and needs a new link
-          to come back. Its Runs go on.
+          to come back. Its turns go on.
         </p>
       </FormDialog>,
     );
