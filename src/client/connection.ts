@@ -6,7 +6,7 @@ import { jittered, within } from '../contract/waits.ts';
 import { backoffMs, connectionMachine, type Dialled } from '../machines/connection.ts';
 import type { Transport } from '../transport/channel.ts';
 import { type Greeting, type LinkHandlers, OpenTransport } from './link.ts';
-import { Outbox } from './outbox.ts';
+import { Outbox, type WhileAway } from './outbox.ts';
 import { Mirror, type RemoteActor } from './remote-actor.ts';
 
 export type ConnectionSnapshot = SnapshotFrom<typeof connectionMachine>;
@@ -28,14 +28,16 @@ export interface ConnectionHandlers extends LinkHandlers {
 export class Connection {
   readonly remote: RemoteActor<ConnectionSnapshot>;
   readonly #actor: Actor<typeof connectionMachine>;
-  readonly #outbox = new Outbox(notConnected());
+  readonly #outbox: Outbox;
   #link?: OpenTransport;
 
   constructor(
     private readonly transport: Transport,
     private readonly greeting: Greeting,
     private readonly handlers: ConnectionHandlers,
+    whileAway?: WhileAway,
   ) {
+    this.#outbox = new Outbox(notConnected(), whileAway);
     this.#actor = createActor(
       connectionMachine.provide({
         actors: {

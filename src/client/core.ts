@@ -6,10 +6,13 @@ import { type CallMethod, Connection } from './connection.ts';
 import { SessionSubscription } from './feed.ts';
 import { ClientLeases } from './leases.ts';
 import type { Greeting } from './link.ts';
+import type { WhileAway } from './outbox.ts';
 
 export interface ClientOptions extends Greeting {
   /** Called before each intent that executes, to refuse it or to bind it to leases. */
   authorizeExecution?: AuthorizeExecution;
+  /** Whether a call waits for a lost connection, as by default, or is refused at once, as suits a person. */
+  whileAway?: WhileAway;
 }
 
 export const clientOptions = {
@@ -17,6 +20,7 @@ export const clientOptions = {
   env: true,
   requires: true,
   authorizeExecution: true,
+  whileAway: true,
 } as const;
 
 /** What ProductClient and DaemonClient are both built on: a connection, its leases and its feeds. */
@@ -28,17 +32,22 @@ export class ClientCore {
   readonly #feeds = new Map<string, SessionSubscription>();
 
   constructor(transport: Transport, options: ClientOptions) {
-    this.connection = new Connection(transport, options, {
-      onRequest: (method, params, signal) => leases.answer(method, params, signal),
-      onNotification: (method, params) => this.#hear(method, params),
-      onLinkEnded: () => {
-        leases.forgetAll();
-        for (const feed of [...this.#feeds.values()]) feed.interrupt();
+    this.connection = new Connection(
+      transport,
+      options,
+      {
+        onRequest: (method, params, signal) => leases.answer(method, params, signal),
+        onNotification: (method, params) => this.#hear(method, params),
+        onLinkEnded: () => {
+          leases.forgetAll();
+          for (const feed of [...this.#feeds.values()]) feed.interrupt();
+        },
+        onDisconnected: () => {
+          for (const feed of [...this.#feeds.values()]) feed.end();
+        },
       },
-      onDisconnected: () => {
-        for (const feed of [...this.#feeds.values()]) feed.end();
-      },
-    });
+      options.whileAway,
+    );
     const leases: ClientLeases = new ClientLeases(this.connection.call);
     this.call = authorizing(this.connection.call, leases.services, options.authorizeExecution);
   }

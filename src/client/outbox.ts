@@ -1,6 +1,8 @@
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
+import type { Method } from '../contract/methods/declare.ts';
 import { type MethodName, methods } from '../contract/methods/table.ts';
+import { HostAway } from './away.ts';
 import type { OpenTransport } from './link.ts';
 
 interface OutboxCall {
@@ -12,6 +14,8 @@ interface OutboxCall {
   reject(error: unknown): void;
 }
 
+export type WhileAway = 'wait' | 'refuse';
+
 const waits = /\.await(Change)?$/;
 
 /** Sends calls in order, holds them while there is no link, and decides what a lost link means for each. */
@@ -21,8 +25,14 @@ export class Outbox {
   /** A link to send on, or why none will come. Undefined while one is sought. */
   #route: OpenTransport | TroupeError | undefined;
   #images = Promise.resolve();
+  /** What calls are refused with until the next route. */
+  #away?: HostAway;
+  #endAway?: () => void;
 
-  constructor(reason: TroupeError) {
+  constructor(
+    reason: TroupeError,
+    private readonly whileAway: WhileAway = 'wait',
+  ) {
     this.#route = reason;
   }
 
@@ -42,6 +52,8 @@ export class Outbox {
   route(route: OpenTransport | TroupeError | undefined): void {
     this.#route = route;
     if (!route) return;
+    this.#away = undefined;
+    this.#endAway?.();
     for (const call of [...this.#held.keys()]) {
       this.#unhold(call);
       this.#post(call);
@@ -53,7 +65,7 @@ export class Outbox {
     if (call.signal?.aborted) call.reject(call.signal.reason);
     else if (route instanceof TroupeError) call.reject(route);
     else if (route) this.#send(call, route);
-    else this.#hold(call);
+    else this.#holdOrRefuse(call);
   }
 
   #send(call: OutboxCall, link: OpenTransport): void {
@@ -61,13 +73,29 @@ export class Outbox {
       const code = error instanceof TroupeError && error.code;
       // A Host that is stopping says so, and then hangs up.
       const cutOff = code === 'host_unavailable' || (code === 'outcome_unknown' && link.lost.aborted);
-      if (!cutOff || methods[call.method].kind === 'write') call.reject(error);
+      if (!cutOff) call.reject(error);
+      else if (methods[call.method].kind === 'write')
+        call.reject(code === 'outcome_unknown' && this.whileAway === 'refuse' ? unanswered(call) : error);
       // An `await` method may outlast any number of links, so its tries are not counted.
       else if (!waits.test(call.method) && ++call.tries >= limits.readTries)
         call.reject(cutOffTooOften(call));
-      else if (this.#route === link) this.#hold(call);
+      else if (this.#route === link) this.#holdOrRefuse(call);
       else this.#post(call);
     });
+  }
+
+  /** Reads are refused too, since an action may read first and write once that is answered. */
+  #holdOrRefuse(call: OutboxCall): void {
+    const { internal }: Method = methods[call.method];
+    if (this.whileAway === 'wait' || internal || waits.test(call.method)) this.#hold(call);
+    else {
+      this.#away ??= new HostAway(
+        new Promise((resolve) => {
+          this.#endAway = resolve;
+        }),
+      );
+      call.reject(this.#away);
+    }
   }
 
   #hold(call: OutboxCall): void {
@@ -92,6 +120,11 @@ export class Outbox {
     this.#held.get(call)?.();
     this.#held.delete(call);
   }
+}
+
+function unanswered({ method }: OutboxCall): TroupeError {
+  const message = 'The connection was lost before the Host answered, so that may or may not have been done.';
+  return new TroupeError('outcome_unknown', message, { method });
 }
 
 function cutOffTooOften({ method, tries }: OutboxCall): TroupeError {

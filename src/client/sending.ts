@@ -1,8 +1,10 @@
 // Sends what a person wrote so that it is never lost and never counts twice.
 // A message ends either stored by the Host or handed back, for the face to put in its editor again.
+
 import type { Image } from '../contract/common.ts';
 import { hasCode, messageOf, TroupeError } from '../contract/errors.ts';
 import type { InputReceipt } from '../contract/input.ts';
+import { patiently } from './away.ts';
 import { newId } from './new-id.ts';
 import type { SessionHandle } from './undo/restores.ts';
 
@@ -113,12 +115,12 @@ async function settle(
   }
 }
 
-/** A read waits for the connection. Nothing is sent again unasked, since that may be hours later. */
+/** It waits for the connection. Nothing is sent again unasked, since that may be hours later. */
 async function readInput(
   { client, sessionId }: SessionHandle,
   message: OutgoingMessage,
 ): Promise<InputReceipt> {
-  const accepted = await client.inputs.read(sessionId, message.inputId);
+  const accepted = await patiently(() => client.inputs.read(sessionId, message.inputId));
   if (accepted) return accepted;
   // A `!command` is no Input, so the lack of one does not show that it never ran.
   if (shellCommandOf(message)) throw new TroupeError('outcome_unknown', 'The command may have started.');
@@ -131,7 +133,7 @@ async function isDropped(
   { inputId, state }: InputReceipt,
 ): Promise<boolean> {
   if (state !== 'queued') return state === 'dropped';
-  const input = await client.actors.input(sessionId, inputId);
+  const input = await patiently(() => client.actors.input(sessionId, inputId));
   if (input.getSnapshot().status === 'active')
     await new Promise<void>((complete, error) => input.subscribe({ complete, error }));
   return input.getSnapshot().matches('dropped');

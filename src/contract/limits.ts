@@ -30,6 +30,8 @@ export const limits = {
   backoffMaxMs: 3000,
   /** A write must not take effect long after it was asked for. Past it, unsent: `host_unavailable`. */
   writeWaitMs: 10_000,
+  /** A page repeats a harmless write whose answer was lost, if the Host is back within this. Past it, it says that the outcome is unknown. */
+  repeatWriteMs: 2000,
   /** A read may itself be what ends the connection. Cut off this often: `overloaded`. */
   readTries: 8,
   /** How long a Host may take to start, or to stop. Past it: `host_unavailable`, or `host_busy`. */

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { patiently } from '../../client/away.ts';
 import type { ProductClient } from '../../client/product-client.ts';
 import { limits } from '../../contract/limits.ts';
 import type { HostActor, TracedActor } from '../../contract/methods/inspection.ts';
@@ -14,7 +15,7 @@ export function useHostActors(client: ProductClient, sessionId: string, isWanted
     let isOver = false;
     let timer: ReturnType<typeof setTimeout> | undefined;
     async function read(): Promise<void> {
-      const found = await client.inspect.hostActors(sessionId).catch(() => ({ actors: [] }));
+      const found = await patiently(() => client.inspect.hostActors(sessionId)).catch(() => ({ actors: [] }));
       if (isOver) return;
       setActors((shown) => (JSON.stringify(shown) === JSON.stringify(found.actors) ? shown : found.actors));
       timer = setTimeout(read, limits.inspectorPollMs);

@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useMemo, useState } from 'react';
+import { patiently } from '../../client/away.ts';
 import type { ProductClient } from '../../client/product-client.ts';
 import { type ReadTrace, readTrace } from '../../client/read-trace.ts';
 import { messageOf } from '../../contract/errors.ts';
@@ -31,7 +32,7 @@ function useReader<Value>(subject: unknown): {
       reader.turn = reader.turn.then(async () => {
         reader.due.delete(change);
         try {
-          reader.value = await change(reader.value);
+          reader.value = await patiently(() => change(reader.value));
           setOutcome({ reader });
         } catch (error) {
           setOutcome({ reader, fault: messageOf(error) });

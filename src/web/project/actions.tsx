@@ -20,8 +20,7 @@ export function Act({ label, intent, ...button }: ActProps): ReactNode {
       <button
         type="button"
         aria-busy={isPending}
-        // The second click of a double click may land on a button that has only just taken this one's place.
-        onClick={({ detail }) => detail > 1 || attempt(() => intent().finally(refresh))}
+        onClick={() => attempt(() => intent().finally(refresh))}
         {...button}
       >
         {label}

@@ -1,4 +1,4 @@
-import { type ComponentProps, type MouseEvent, type ReactNode, useState } from 'react';
+import { type ComponentProps, type ReactNode, useState } from 'react';
 import { usePane } from './pane.ts';
 
 type Props = ComponentProps<'button'> & { action(): Promise<unknown> };
@@ -7,9 +7,7 @@ type Props = ComponentProps<'button'> & { action(): Promise<unknown> };
 export function ActionButton({ action, disabled, ...rest }: Props): ReactNode {
   const { attempt } = usePane();
   const [isActing, setActing] = useState(false);
-  async function act({ detail }: MouseEvent): Promise<void> {
-    // The second click of a double click may land on a button that has only just taken this one's place.
-    if (detail > 1) return;
+  async function act(): Promise<void> {
     setActing(true);
     await attempt(action);
     setActing(false);

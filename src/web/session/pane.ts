@@ -1,6 +1,9 @@
 import { createContext, type ReactNode, use } from 'react';
+import { patiently } from '../../client/away.ts';
 import type { ProductClient } from '../../client/index.ts';
 import { hasCode } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
+import { within } from '../../contract/waits.ts';
 import type { Draft } from './editor/draft.ts';
 import type { Branch } from './transcript/branch.ts';
 import type { Restored, RestoreRequest } from './undo/types.ts';
@@ -32,16 +35,22 @@ export function usePane(): Pane {
   return use(PaneContext) as Pane;
 }
 
-/** For a write that is harmless to repeat: if its answer was lost, asks again once the Host is back. */
+/**
+ * For a write that is harmless to repeat: if its answer was lost and the Host is back at once, asks again.
+ * Later it must not take effect any more, so it is repeated only to get the answer of one that `wasDone`.
+ */
 export async function surely<Value>(
   { client, sessionId }: Pane,
   write: () => Promise<Value>,
+  wasDone?: () => Promise<boolean>,
 ): Promise<Value> {
   try {
     return await write();
   } catch (error) {
     if (!hasCode(error, 'outcome_unknown')) throw error;
-    await client.sessions.read(sessionId);
+    const back = patiently(() => client.sessions.read(sessionId));
+    const isDue = (await within(limits.repeatWriteMs, back)) || (wasDone && (await patiently(wasDone)));
+    if (!isDue) throw error;
     return write();
   }
 }

@@ -1,9 +1,11 @@
 import { useSelector } from '@xstate/react';
 import { type DragEvent, type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import { outOfReach } from '../../client/away.ts';
 import type { ProductClient } from '../../client/index.ts';
 import { continuableRun } from '../../contract/continuable.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { oneLine } from '../../contract/text.ts';
+import { isSecondClick } from '../ui/second-click.ts';
 import { AgentBar, WorkflowAbsence } from './agents/agent-bar.tsx';
 import { draftOf } from './editor/draft.ts';
 import { Editor } from './editor/editor.tsx';
@@ -75,6 +77,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
         countRestore((count) => count + 1);
       },
       async attempt(action) {
+        if (isSecondClick()) return;
         tell('');
         await action().catch((error) => tell(messageOf(error)));
       },
@@ -97,6 +100,10 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
     // Not from a field that someone is typing in.
     if (hasView && !document.activeElement?.matches('input, textarea')) pane.focusEditor();
   }, [pane, hasView]);
+
+  useEffect(() => {
+    if (isLive) tell((said) => (said.includes(outOfReach) ? '' : said));
+  }, [isLive]);
 
   // The account of an undo is out of date once the Session works again.
   const isAtWork = view?.activity.runId !== undefined;

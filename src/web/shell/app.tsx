@@ -13,7 +13,7 @@ import { type Device, useDevices } from './devices/registry.ts';
 import { ClosedDevice, Invited, NothingPaired } from './devices/screens.tsx';
 import { DeviceTabs } from './devices/status.tsx';
 import { Home } from './home.tsx';
-import { ConnectionBanner, PlainHttpBanner } from './notices.tsx';
+import { ConnectionBanner, LateFailure, PlainHttpBanner } from './notices.tsx';
 import { useIsNarrow, usePreference } from './preferences.ts';
 import { Boundary } from './problems.tsx';
 import { ProviderBanner } from './provider-setup.tsx';
@@ -90,6 +90,7 @@ function Frame({ device }: { device: Device }): ReactNode {
     <div className="shell">
       <Sidebar isShown={isShown} onDialog={setDialog} onDismiss={isDrawer ? toggle : undefined} />
       <main className="shell-main" inert={isDrawer}>
+        <LateFailure />
         <WithDevice key={device.id} device={device} fallback={closed}>
           {route.session ? (
             <SessionScreen key={route.session} sessionId={route.session} menu={menu} banners={banners} />

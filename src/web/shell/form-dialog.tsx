@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { Dialog } from '../ui/dialog.tsx';
+import { CancelButton, Dialog } from '../ui/dialog.tsx';
+import { useIsMounted } from '../ui/use-is-mounted.ts';
 import { useAttempt } from './problems.tsx';
 
 interface FormDialogProps {
@@ -16,6 +17,7 @@ interface FormDialogProps {
 export function FormDialog(props: FormDialogProps): ReactNode {
   const { title, verb, isDangerous, onSubmit, onClose, children } = props;
   const { attempt, isPending, problem } = useAttempt();
+  const isOpen = useIsMounted();
   return (
     <Dialog title={title} onClose={onClose}>
       <form
@@ -23,15 +25,17 @@ export function FormDialog(props: FormDialogProps): ReactNode {
         onSubmit={(event) => {
           event.preventDefault();
           const data = new FormData(event.currentTarget);
-          attempt(() => onSubmit((name) => String(data.get(name) ?? '').trim()).then(onClose));
+          attempt(async () => {
+            await onSubmit((name) => String(data.get(name) ?? '').trim());
+            // By now `onClose` may close another dialog.
+            if (isOpen()) onClose();
+          });
         }}
       >
         {children}
         {problem}
         <div className="dialog-actions">
-          <button type="button" onClick={onClose}>
-            Cancel
-          </button>
+          <CancelButton isSent={isPending} onClose={onClose} />
           <button type="submit" className={isDangerous ? 'danger' : 'primary'} aria-busy={isPending}>
             {verb}
           </button>

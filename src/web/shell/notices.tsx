@@ -1,4 +1,6 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { messageOf } from '../../contract/errors.ts';
+import { visible } from '../session/text/visible.ts';
 import { useDevice, useIsConnected } from './device-context.tsx';
 import { usePreference } from './preferences.ts';
 
@@ -23,6 +25,31 @@ export function ConnectionBanner(): ReactNode {
         out of date. If it has stopped, run <code>{id ? 'troupe daemon start' : 'troupe web'}</code>
         {id && ' there'}.
       </span>
+    </p>
+  );
+}
+
+let showLate: ((text: string) => void) | undefined;
+
+/** Shows the failure of an action whose dialog or screen was left before the answer came. */
+export function tellLate(error: unknown): void {
+  showLate?.(messageOf(error));
+}
+
+export function LateFailure(): ReactNode {
+  const [text, setText] = useState('');
+  useEffect(() => {
+    showLate = setText;
+  }, []);
+  if (!text) return null;
+  return (
+    <p className="shell-banner" role="alert">
+      <span>
+        <strong>About what you asked for earlier:</strong> {visible(text)}
+      </span>
+      <button type="button" onClick={() => setText('')}>
+        Dismiss
+      </button>
     </p>
   );
 }

@@ -1,7 +1,10 @@
-import { Component, type ReactNode, useState } from 'react';
+import { Component, type ReactNode, useEffect, useState } from 'react';
+import { HostAway } from '../../client/away.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { visible } from '../session/text/visible.ts';
-import { Notice } from './notices.tsx';
+import { isSecondClick } from '../ui/second-click.ts';
+import { useIsMounted } from '../ui/use-is-mounted.ts';
+import { Notice, tellLate } from './notices.tsx';
 
 interface Attempt {
   /** Runs an intent. If it fails, `problem` says why. */
@@ -10,23 +13,30 @@ interface Attempt {
   problem: ReactNode;
 }
 
+/** Acts once at a time, and once for a double click. */
 export function useAttempt(): Attempt {
   const [{ isPending, error }, setOutcome] = useState<{ isPending: boolean; error?: unknown }>({
     isPending: false,
   });
+  const isShown = useIsMounted();
   function attempt(intent: () => Promise<unknown>): void {
-    if (isPending) return;
+    if (isPending || isSecondClick()) return;
     setOutcome({ isPending: true });
     intent().then(
       () => setOutcome({ isPending: false }),
-      (error) => setOutcome({ isPending: false, error }),
+      (error) => (isShown() ? setOutcome({ isPending: false, error }) : tellLate(error)),
     );
   }
   return { attempt, isPending, problem: <Problem error={error} /> };
 }
 
+/** That the Host is away is shown only until it is back. */
 export function Problem({ error }: { error: unknown }): ReactNode {
-  if (!error) return null;
+  const [stale, setStale] = useState<unknown>();
+  useEffect(() => {
+    if (error instanceof HostAway) void error.over.then(() => setStale(error));
+  }, [error]);
+  if (!error || error === stale) return null;
   return (
     <p className="shell-problem" role="alert">
       {visible(messageOf(error))}

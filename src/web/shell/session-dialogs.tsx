@@ -13,11 +13,15 @@ interface Props {
 
 export function RenameDialog({ session, onClose }: Props): ReactNode {
   const { client } = useDevice();
+  async function rename(title: string): Promise<void> {
+    if (!title) throw new Error('A title needs more than spaces.');
+    await client.sessions.update(session.id, { title });
+  }
   return (
     <FormDialog
       title="Rename this Session"
       verb="Rename"
-      onSubmit={(field) => client.sessions.update(session.id, { title: field('title') })}
+      onSubmit={(field) => rename(field('title'))}
       onClose={onClose}
     >
       <input

@@ -3,7 +3,7 @@ import { hasCode } from '../../contract/errors.ts';
 import type { Session } from '../../contract/session.ts';
 import { describeMerge, type MergeReport, unmergedWork } from '../../contract/worktree.ts';
 import { visible } from '../session/text/visible.ts';
-import { Dialog } from '../ui/dialog.tsx';
+import { CancelButton, Dialog } from '../ui/dialog.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useDevice } from './device-context.tsx';
 import { FormDialog } from './form-dialog.tsx';
@@ -39,9 +39,13 @@ export function MergeDialog({ session: { id }, branch, onClose }: Props): ReactN
           </>
         )}
         <div className="dialog-actions">
-          <button type="button" onClick={onClose}>
-            {report ? 'Done' : 'Cancel'}
-          </button>
+          {report ? (
+            <button type="button" onClick={onClose}>
+              Done
+            </button>
+          ) : (
+            <CancelButton isSent={isPending} onClose={onClose} />
+          )}
           {!report && (
             <button
               type="button"

@@ -1,4 +1,4 @@
-import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
+import { type ReactNode, useId, useLayoutEffect, useRef, useState } from 'react';
 
 interface DialogProps {
   title: string;
@@ -11,6 +11,7 @@ interface DialogProps {
 export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
   const ref = useRef<HTMLDialogElement>(null);
   const titleId = useId();
+  const [hasInput, setHasInput] = useState(false);
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
@@ -21,7 +22,13 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
       ref={ref}
       className="dialog"
       aria-labelledby={titleId}
-      closedby="any"
+      // A stray click outside must not discard what was typed.
+      closedby={hasInput ? 'closerequest' : 'any'}
+      onInput={() => setHasInput(true)}
+      // A double click must not send a form twice, nor confirm the dialog that its first click opened.
+      onClickCapture={(event) => {
+        if (event.detail > 1 && (event.target as Element).closest('[type=submit]')) event.preventDefault();
+      }}
       onClose={onClose}
       // Its keys, Esc above all, are not meant for the page behind it.
       onKeyDown={(event) => event.stopPropagation()}
@@ -34,5 +41,21 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
         ✕
       </button>
     </dialog>
+  );
+}
+
+/** A dialog's way out, first in its `.dialog-actions`. What was sent can't be taken back, so it then offers no Cancel. */
+export function CancelButton({ isSent, onClose }: { isSent: boolean; onClose(): void }): ReactNode {
+  return (
+    <>
+      {isSent && (
+        <span className="dialog-sent muted" role="status">
+          Under way. Closing won't stop it.
+        </span>
+      )}
+      <button type="button" onClick={onClose}>
+        {isSent ? 'Close' : 'Cancel'}
+      </button>
+    </>
   );
 }

@@ -1,11 +1,15 @@
 import { useEffect, useRef, useState } from 'react';
+import { patiently } from '../../client/away.ts';
 
 interface Reading<Value> {
   value?: Value;
   error?: Error;
 }
 
-/** Reads again whenever `read` is another function, so give it a `useCallback`. The last value stays meanwhile. */
+/**
+ * Reads again whenever `read` is another function, so give it a `useCallback`.
+ * The last value stays meanwhile, and while the Host is away.
+ */
 export function useRead<Value>(read: () => Promise<Value>): Reading<Value> {
   const [reading, setReading] = useState<Reading<Value>>({});
   const turns = useRef({ asked: 0, shown: 0 }).current;
@@ -17,8 +21,9 @@ export function useRead<Value>(read: () => Promise<Value>): Reading<Value> {
       turns.shown = turn;
       setReading(change);
     };
-    read().then(
-      (value) => show(() => ({ value })),
+    // One that was overtaken while the Host was away is not sent.
+    patiently(async () => (turn === turns.asked ? { value: await read() } : undefined)).then(
+      (answer) => answer && show(() => answer),
       (error) => show(({ value }) => ({ value, error })),
     );
   }, [read, turns]);

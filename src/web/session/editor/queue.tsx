@@ -15,7 +15,11 @@ export const Queue = memo(({ queue, runId }: { queue: InputSummary[]; runId?: st
   const onTheirWay = sent.filter(({ inputId }) => !queue.some((input) => input.inputId === inputId));
 
   async function withdraw(inputId: string, steers?: string): Promise<void> {
-    const { text, attachments, until } = await surely(pane, () => client.inputs.withdraw(sessionId, inputId));
+    const { text, attachments, until } = await surely(
+      pane,
+      () => client.inputs.withdraw(sessionId, inputId),
+      async () => (await client.inputs.read(sessionId, inputId))?.state === 'withdrawn',
+    );
     const imageIds = await draft.keepImages(attachments);
     pane.focusEditor();
     if (steers) void pane.attempt(() => send(pane, { inputId: newId(), text, imageIds, steers, until }));

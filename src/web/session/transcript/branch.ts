@@ -1,3 +1,4 @@
+import { patiently } from '../../../client/away.ts';
 import type { FeedStatus, Observation, ProductClient } from '../../../client/index.ts';
 import type { Item, RunSummary, SessionEvent, View } from '../../../contract/index.ts';
 import { limits } from '../../../contract/limits.ts';
@@ -41,7 +42,7 @@ export class Branch {
   }
 
   loadOlder(): Promise<void> {
-    this.#loading ??= this.#readPage().finally(() => {
+    this.#loading ??= patiently(() => this.#readPage()).finally(() => {
       this.#loading = undefined;
     });
     return this.#loading;
@@ -110,7 +111,9 @@ export class Branch {
     );
     if (ids.size === 0) return;
     const read = await Promise.all(
-      [...ids].map(async (id) => [id, await this.client.runs.read(id).catch(() => undefined)] as const),
+      [...ids].map(
+        async (id) => [id, await patiently(() => this.client.runs.read(id)).catch(() => undefined)] as const,
+      ),
     );
     this.#set({ runs: new Map([...read, ...this.#snapshot.runs]) });
   }

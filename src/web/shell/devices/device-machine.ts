@@ -32,7 +32,11 @@ export const deviceMachine = setup({
   types: { context: {} as DeviceContext, events: {} as DeviceEvent, input: {} as Ways },
   actors: {
     connect: fromPromise<ProductClient, Transport>(async ({ input: transport, signal }) => {
-      const client = await connectClient({ transport, clientInfo: { name: 'troupe-web' } });
+      const client = await connectClient({
+        transport,
+        clientInfo: { name: 'troupe-web' },
+        whileAway: 'refuse',
+      });
       if (signal.aborted) await client.disconnect();
       return client;
     }),
