@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { id, jsonObject } from './common.ts';
 import { isRecord } from './json.ts';
+import { keymapOf } from './keybindings.ts';
 import { limits, longestTimerMs } from './limits.ts';
 import { providerConfig } from './provider.ts';
 import { checkCommand, settingsOverrides } from './settings.ts';
@@ -22,6 +23,15 @@ const site = z
     /^(\*|(https?:\/\/)?((\*\.)?[^\s/:*@?#[\]]+|\[[\da-f:.]+\])(:\d+)?\/?)$/i,
     'Write a host with no path, such as "registry.npmjs.org", "*.example.com" or "https://example.com:8443"',
   );
+
+const keybindings = z
+  .record(
+    z.string(),
+    z.union([z.string(), z.array(z.string())], 'Give a key such as "ctrl+g", or a list of keys'),
+  )
+  .superRefine((given, context) => {
+    keymapOf(given, (action, message) => context.addIssue({ code: 'custom', path: [action], message }));
+  });
 
 const shared = settingsOverrides.omit({ until: true }).shape;
 
@@ -84,6 +94,8 @@ export const config = z.strictObject({
   mcpServers: jsonObject.default({}),
   /** Shell hooks, in Claude Code's form. */
   hooks: jsonObject.optional(),
+  /** The terminal UI's keys, by action. */
+  keybindings: keybindings.optional(),
 });
 export type Config = z.infer<typeof config>;
 export type ConfigInput = z.input<typeof config>;

@@ -448,6 +448,17 @@ export const limits = {
   /** Its editor lays out the draft at each key. Past either, a paste is shown as one mark, and sent whole. */
   shownPasteLength: 4000,
   shownPasteLines: 40,
+  /** A long draft must not slow each key. Only about this many characters on each side of the cursor are laid out. */
+  laidOutLength: 4000,
+  /** What is typed in the terminal is saved this soon, and so a kill loses no more. */
+  typedSaveMs: 150,
+  /** The terminal's history search reads this many of a Project's Sessions, and this many pages of each. Older messages are not found. */
+  searchedSessions: 200,
+  searchedPages: 20,
+  /** Keys wait while the clipboard's tool runs. Past it the paste fails. */
+  clipboardReadMs: 5000,
+  /** The terminal looks this often for an edit to `keybindings`. */
+  keybindingsPollMs: 1000,
   /** `/diff` draws the diffs of this many files, and this many lines of each. Past either, `/diff FILE` has more. */
   diffFiles: 100,
   diffFileLines: 120,

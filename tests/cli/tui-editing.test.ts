@@ -36,7 +36,7 @@ test('a paste is one key with plain line ends, wherever its bytes are cut', () =
     const feed = decodeKeys((key) => keys.push(key.text ?? key.name));
     feed(sent.slice(0, cut));
     feed(sent.slice(cut));
-    expect(keys).toEqual(['a', 'one\ntwo\n\x1b[Athree\n', 'enter', 'return']);
+    expect(keys).toEqual(['a', 'one\ntwo\n\x1b[Athree\n', 'shift+return', 'return']);
   }
 });
 

@@ -5,13 +5,14 @@ import type { PermissionMode } from '../../contract/settings.ts';
 import { safeLine } from '../output.ts';
 import type { App } from './app.ts';
 import { terminalFace } from './face.ts';
+import { actionOf, isFor, keyFor } from './keymap.ts';
 import type { Key } from './keys.ts';
 
-const againToQuit = 'Press Ctrl-C again to quit, or Ctrl-D to detach.';
+const againToQuit = (): string => `Press ${keyFor('clear')} again to quit, or ${keyFor('detach')} to detach.`;
 
 /** Gives a key to the first that wants it: a menu, the completions, a prompt, the App, the editor. */
 export function onKey(app: App, key: Key): void {
-  if (key.name !== 'ctrl+c') app.hint = '';
+  if (!isFor('clear', key)) app.hint = '';
   if (app.editor.draft.text === '') app.outgoing.forgetCheck();
   const isTaken =
     app.menu?.press(key) ||
@@ -22,7 +23,8 @@ export function onKey(app: App, key: Key): void {
   app.completion.update();
 }
 
-function complete(app: App, { name }: Key): boolean {
+function complete(app: App, key: Key): boolean {
+  const { name } = key;
   const { completion } = app;
   const chosen = completion.choices[completion.at];
   if (!chosen || app.asking?.picker?.offer.typed) return false;
@@ -31,44 +33,44 @@ function complete(app: App, { name }: Key): boolean {
   else if (name === 'tab' || name === 'return') {
     completion.accept();
     if (chosen.isUnfinished) app.hint = safeLine(chosen.label);
-    else if (name === 'return' && chosen.value.startsWith('/')) submit(app);
+    else if (isFor('send', key) && chosen.value.startsWith('/')) submit(app);
   } else return false;
   return true;
 }
 
-function act(app: App, { name }: Key): boolean {
+function act(app: App, key: Key): boolean {
   const { editor, outgoing, visit, onScreen: shown } = app;
   const isEmpty = editor.draft.text === '';
-  switch (name) {
-    case 'return':
+  switch (actionOf(key)) {
+    case 'send':
       if (!editor.continueLine()) submit(app);
       return true;
-    case 'ctrl+s':
+    case 'steer':
       if (visit) submit(app);
       else if (editor.text.trim()) app.attempt(() => outgoing.steer(editor.take()));
       return true;
-    case 'up':
+    case 'previous':
       return isEmpty && !visit && outgoing.withdraw();
-    case 'escape':
+    case 'stop':
       return app.endVisit() || outgoing.stop();
-    case 'ctrl+c':
+    case 'clear':
       if (!isEmpty) {
         editor.take();
-        app.hint = '↑ brings that back.';
-      } else if (app.hint === againToQuit) app.leave('quit');
-      else if (!app.endVisit() && !outgoing.stop()) app.hint = againToQuit;
+        app.hint = `${keyFor('previous')} brings that back.`;
+      } else if (app.hint === againToQuit()) app.leave('quit');
+      else if (!app.endVisit() && !outgoing.stop()) app.hint = againToQuit();
       return true;
-    case 'ctrl+d':
+    case 'detach':
       if (isEmpty) app.leave('detach');
       return isEmpty;
-    case 'shift+tab':
+    case 'cycleMode':
       app.attempt(() => cycleMode(app));
       return true;
-    case 'ctrl+o':
+    case 'unfold':
       shown.scrollback.unfolded = !shown.scrollback.unfolded;
       shown.scrollback.redraw();
       return true;
-    case 'ctrl+l':
+    case 'redraw':
       shown.scrollback.redraw();
       return true;
     default:

@@ -1,4 +1,5 @@
 // The terminal UI's side of the slash commands, which are in `client/commands/`.
+
 import { resolve } from 'node:path';
 import { type Callable, usageOf } from '../../client/callable.ts';
 import { showTable, type TerminalFace } from '../../client/commands/face.ts';
@@ -15,22 +16,9 @@ import { changeDiffs, changeList, restoreLines } from './draw/changes.ts';
 import { markdown } from './draw/markdown.ts';
 import { breakLines, colors, hang, marked, plain, section, wrap } from './draw/text.ts';
 import type { Suggestion } from './editor/completion.ts';
+import { keyRows } from './keymap.ts';
 
 const { bold, cyan, red, yellow } = colors;
-
-const keys: [string, string][] = [
-  ['Enter', 'Send. While a turn works, queue for its next step'],
-  ['Ctrl-S', 'Steer: send now, and skip calls not yet started'],
-  ['Esc', 'Stop the turn'],
-  ['Ctrl-J', 'A new line. So are Shift-Enter, Alt-Enter and \\ Enter'],
-  ['↑', 'Edit the last queued message, or go through the history'],
-  ['@name', "Complete a file's path"],
-  ['!command', 'Run a command. The model sees its output'],
-  ['Shift-Tab', 'Switch between ask, accept-edits and plan'],
-  ['Ctrl-O', 'Unfold reasoning and output, or fold them'],
-  ['Ctrl-C', 'Clear the draft, or stop; twice, quit'],
-  ['Ctrl-D', 'Detach'],
-];
 
 export function terminalFace(app: App): TerminalFace {
   const { client, shown } = app;
@@ -68,7 +56,7 @@ export function terminalFace(app: App): TerminalFace {
       async help() {
         await app.readCallables();
         showHelp(face, app.callables);
-        showTable(face, 'Keys', keys);
+        showTable(face, 'Keys', keyRows());
       },
     },
   };

@@ -21,7 +21,17 @@ export function decodeKeys(onKey: (key: Key) => void): (chunk: string) => void {
   const typed = new EventEmitter();
   emitKeypressEvents(typed as NodeJS.ReadStream, { escapeCodeTimeout: 0 } as unknown as Interface);
   typed.on('keypress', (text: string | undefined, key: Keypress) => onKey(keyOf(text, key)));
-  const type = (text: string): void => void typed.emit('data', text.replace(extendedKey, toLegacy));
+  const type = (text: string): void => {
+    let from = 0;
+    for (const { 0: whole, index, ...parts } of text.matchAll(extendedKey)) {
+      typed.emit('data', text.slice(from, index));
+      const key = fromExtended(parts);
+      if (typeof key === 'string') typed.emit('data', key);
+      else onKey(key);
+      from = index + whole.length;
+    }
+    typed.emit('data', text.slice(from));
+  };
 
   let held = '';
   let pasted: string[] | undefined;
@@ -52,23 +62,29 @@ export function decodeKeys(onKey: (key: Key) => void): (chunk: string) => void {
   };
 }
 
-/** Kitty's and xterm's longer forms, which tell Shift-Enter from Enter, as the bytes that readline knows. */
-function toLegacy(_: string, ...[xtermHeld, xtermCode, kittyCode, latinCode, kittyHeld]: string[]): string {
+/** Kitty's and xterm's longer forms, which tell Shift-Enter from Enter, as a key or as bytes that readline knows. */
+function fromExtended(parts: Record<number, string | undefined>): Key | string {
+  const { 1: xtermHeld, 2: xtermCode, 3: kittyCode, 4: latinCode, 5: kittyHeld } = parts;
   const given = Number(xtermCode ?? kittyCode);
   const keypadEnter = 57414;
   const code = given === keypadEnter ? 13 : given > 127 ? Number(latinCode ?? 0) : given;
   const [shift, alt, ctrl] = [1, 2, 4].map((bit) => (Number(xtermHeld ?? kittyHeld ?? 1) - 1) & bit);
   if (code === 0) return '';
-  if (code === 13 && (shift || ctrl)) return '\n';
+  if (code === 13 && (shift || ctrl)) return { name: shift ? 'shift+return' : 'ctrl+return' };
   if (code === 9 && shift) return '\x1b[Z';
   if (code === 127 && ctrl) return '\x17';
   // An Esc that is sure to be one must not start a sequence with the next key.
-  if (code === 27) return '\x07';
+  if (code === 27) return { name: 'escape' };
+  if (code === 32 && ctrl) return { name: 'ctrl+space' };
+  if (alt && shift && !ctrl) return `\x1b${String.fromCodePoint(code).toUpperCase()}`;
   return (alt ? '\x1b' : '') + String.fromCodePoint(ctrl && code > 63 ? code & 31 : code);
 }
 
 function keyOf(text: string | undefined, { name = '', ctrl, meta, shift }: Keypress): Key {
   if (text && !ctrl && !meta && !/\p{Cc}/u.test(text)) return { name: 'text', text };
-  if (name === 'escape' || (ctrl && name === 'g')) return { name: 'escape' };
+  if (name === 'escape') return { name: 'escape' };
+  // Readline calls Ctrl-J `enter` and the Enter key `return`, and reads Ctrl-Space as Ctrl-`.
+  if (name === 'enter') return { name: meta ? 'ctrl+alt+j' : 'ctrl+j' };
+  if (name === '`' && ctrl) return { name: 'ctrl+space' };
   return { name: `${ctrl ? 'ctrl+' : ''}${meta ? 'alt+' : ''}${shift ? 'shift+' : ''}${name}` };
 }

@@ -8,6 +8,7 @@ import { hint } from '../hosting/hint.ts';
 import { note, safe } from '../output.ts';
 import { whereTheWorkIs } from '../worktree.ts';
 import type { App, Way } from './app.ts';
+import { keyFor } from './keymap.ts';
 
 /** Says what became of the work, and how to come back. By now the terminal is the shell's again. */
 export async function leave(app: App, way: Way): Promise<void> {
@@ -50,7 +51,7 @@ async function quit({ client, shown }: App, tell: (text: string) => void): Promi
     const { runId } = shown.view.activity;
     if (runId && !runIds.includes(runId)) {
       tell(
-        "This Session's turn was not begun in this window, and goes on. To stop it, come back and press Esc.",
+        `This Session's turn was not begun in this window, and goes on. To stop it, come back and press ${keyFor('stop')}.`,
       );
     }
   } catch (error) {

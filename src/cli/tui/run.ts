@@ -1,11 +1,13 @@
 import type { ProductClient } from '../../client/node.ts';
 import type { CommonOptions } from '../connect.ts';
+import { onConfigEdit, readKeymap } from '../hosting/keybindings.ts';
 import type { SessionOptions } from '../print/session.ts';
 import { App } from './app.ts';
 import { onKey, submit } from './bindings.ts';
 import { frameOf } from './draw/frame.ts';
 import { completeCommand } from './face.ts';
 import { Keyboard } from './keyboard.ts';
+import { isFor, setKeymap } from './keymap.ts';
 import { leave } from './leaving.ts';
 import { openScreen } from './screen.tsx';
 
@@ -24,7 +26,7 @@ export async function run(
   const app = new App(client, options, () => screen.invalidate(), completeCommand);
   const screen = openScreen((size) => frameOf(app, size));
   const keyboard = new Keyboard((key) => {
-    if (key.name === 'ctrl+z') {
+    if (isFor('suspend', key)) {
       screen.close();
       keyboard.suspend();
       screen.start();
@@ -45,6 +47,7 @@ export async function run(
   await app.open(sessionId, { isNew: options.session === undefined && !options.continue });
   const ticking = setInterval(screen.invalidate, tickMs);
   process.stdout.on('resize', onResize);
+  onConfigEdit(() => app.attempt(() => setKeymap(readKeymap())));
   keyboard.take();
   screen.start();
   if (prompt.trim()) {

@@ -40,7 +40,7 @@ export async function undo(face: Face, file: string): Promise<void> {
   if (!(await confirmRestore(face, restore))) return;
   face.putBack(item.tool ? (typedCommand(item) ?? '') : item.text);
   if (face.kind === 'terminal')
-    face.say('What you sent is back in the editor. Ctrl-C clears it, and then /redo or /undo goes on.');
+    face.say('What you sent is back in the editor. Clear it, and then /redo or /undo goes on.');
 }
 
 export async function redo(face: Face, file: string): Promise<void> {

@@ -5,8 +5,14 @@ import { isRecord } from '../../contract/json.ts';
 import { readVariable, variableKeys, variableOf } from '../../contract/variables.ts';
 import { type Json, validate } from './validate.ts';
 
-/** They decide where requests go and who may connect, so no repository sets them. */
-const hostOnly = ['providers', 'listen', 'allowedOrigins', 'trustedProjectRoots'] satisfies (keyof Config)[];
+/** They decide where requests go, who may connect and what a key does, so no repository sets them. */
+const hostOnly = [
+  'providers',
+  'listen',
+  'allowedOrigins',
+  'trustedProjectRoots',
+  'keybindings',
+] satisfies (keyof Config)[];
 
 /** A Project's entries join the user's. */
 const addedTo = ['denyRead', 'sandboxSites', 'sandboxPorts', 'sandboxEnv'] satisfies (keyof Config)[];

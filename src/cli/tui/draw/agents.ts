@@ -2,6 +2,7 @@ import { isActive, progressOf } from '../../../client/wording.ts';
 import type { View } from '../../../contract/view.ts';
 import type { Workflow, WorkflowStep } from '../../../contract/workflow.ts';
 import { safeLine } from '../../output.ts';
+import { keyFor } from '../keymap.ts';
 import type { Visit } from '../visit.ts';
 import { code } from './code.ts';
 import { markdown } from './markdown.ts';
@@ -36,7 +37,7 @@ export function workflowLines({ agents }: View, width: number): string[] {
 }
 
 export function visitFooter({ actorPath }: Visit, width: number): string {
-  const keys = width < 60 ? ' · Esc goes back' : ' · Enter follows up · Esc goes back';
+  const keys = `${width < 60 ? '' : ` · ${keyFor('send')} follows up`} · ${keyFor('stop')} goes back`;
   return `  ${cyan(clip(safeLine(actorPath), Math.max(4, width - keys.length - 2)))}${dim(keys)}`;
 }
 

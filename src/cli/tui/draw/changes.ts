@@ -1,4 +1,5 @@
 // Changed files, and the preview and result of an undo.
+
 import {
   type AllChanges,
   commitsTitle,
@@ -13,6 +14,7 @@ import { limits } from '../../../contract/limits.ts';
 import { counted, head } from '../../../contract/text.ts';
 import { paintFile, paintReport, type ShownReport } from '../../changes.ts';
 import { safeLine } from '../../output.ts';
+import { keyFor } from '../keymap.ts';
 import { clip, colors, hang, wrap } from './text.ts';
 import { diffLines } from './tool.ts';
 
@@ -23,7 +25,7 @@ export function restoreLines(
   width: number,
   unfolded: boolean,
 ): string[] {
-  const lines = paintReport(shown, colors, listLength(unfolded), unfolded ? '' : ' (Ctrl-O)');
+  const lines = paintReport(shown, colors, listLength(unfolded), unfolded ? '' : ` (${keyFor('unfold')})`);
   const bar = shown.when === 'preview' ? yellow('┃ ') : dim('┃ ');
   return hang(bar, wrap([safeLine(title), ...lines].join('\n'), width - 2), bar);
 }
@@ -61,7 +63,9 @@ export function changeList(
 ): string[] {
   const list = (title: string, rows: string[]): string[] => [
     ...wrap(bold(title), width),
-    ...firstOf(rows, listLength(unfolded), unfolded ? '' : ' (Ctrl-O)').map((row) => clip(`  ${row}`, width)),
+    ...firstOf(rows, listLength(unfolded), unfolded ? '' : ` (${keyFor('unfold')})`).map((row) =>
+      clip(`  ${row}`, width),
+    ),
   ];
   const rows = own.files.map(
     (file) =>

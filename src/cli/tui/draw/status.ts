@@ -7,6 +7,7 @@ import type { PermissionMode } from '../../../contract/settings.ts';
 import type { ContextPressure } from '../../../contract/statistics.ts';
 import type { View } from '../../../contract/view.ts';
 import { safeLine } from '../../output.ts';
+import { keyFor } from '../keymap.ts';
 import type { Shown } from '../shown.ts';
 import { clip, colors, marked } from './text.ts';
 import { todosOf } from './tool.ts';
@@ -58,7 +59,7 @@ function stateLine(view: View, width: number): string {
     const behind = agentsAtWork(view);
     return behind ? `${mark} ${clip(safeLine(behind), width - 2)}` : dim(clip(`  ${text}`, width));
   }
-  const end = ` ${roughDuration(now - run.startedAt)}${view.session.agentOf ? '' : ' · Esc stops'}`;
+  const end = ` ${roughDuration(now - run.startedAt)}${view.session.agentOf ? '' : ` · ${keyFor('stop')} stops`}`;
   return `${mark} ${clip(text, width - end.length - 2)}${dim(end)}`;
 }
 
@@ -108,7 +109,7 @@ function queueLines({ queue }: View, width: number): string[] {
   });
   const hints = [
     queue.length > lines.length && `${queue.length - lines.length} more`,
-    queue.some(({ delivery }) => delivery !== 'steer') && '↑ edits the last',
+    queue.some(({ delivery }) => delivery !== 'steer') && `${keyFor('previous')} edits the last`,
     queue.some(({ parked }) => parked) && '/resume sends them',
   ].filter(Boolean);
   return hints.length > 0 ? [...lines, dim(clip(`  ${hints.join(' · ')}`, width))] : lines;

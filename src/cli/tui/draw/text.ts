@@ -1,6 +1,7 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { colorsFor, safe, safeLine } from '../../output.ts';
+import { keyFor } from '../keymap.ts';
 
 /** Something that can be drawn again at another width. Its lines are safe, and fit. */
 export type Drawing = (width: number) => string[];
@@ -53,7 +54,7 @@ export function marked(mark: string, text: string, width: number, paint = (line:
 /** The first lines, and how many more there are. */
 export function fold(lines: string[], most: number): string[] {
   if (lines.length <= most + 1) return lines;
-  return [...lines.slice(0, most), colors.dim(`… ${lines.length - most} more lines (Ctrl-O)`)];
+  return [...lines.slice(0, most), colors.dim(`… ${lines.length - most} more lines (${keyFor('unfold')})`)];
 }
 
 export function pad(text: string, width: number): string {

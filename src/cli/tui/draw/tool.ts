@@ -7,6 +7,7 @@ import { counted, head, tail } from '../../../contract/text.ts';
 import { paintFile } from '../../changes.ts';
 import { hint } from '../../hosting/hint.ts';
 import { paintDiff, safeLine } from '../../output.ts';
+import { keyFor } from '../keymap.ts';
 import { breakLines, clip, colors, fold, hang, plain, wrap } from './text.ts';
 
 type Tool = NonNullable<Item['tool']>;
@@ -108,5 +109,5 @@ function detail(item: ToolItem, width: number, unfolded: boolean): string[] {
   if (text.length < totalLength) return [...lines.slice(0, 8), ...cut];
   return lines.length <= 12
     ? lines
-    : [dim(`… ${lines.length - 10} earlier lines (Ctrl-O)`), ...lines.slice(-10)];
+    : [dim(`… ${lines.length - 10} earlier lines (${keyFor('unfold')})`), ...lines.slice(-10)];
 }

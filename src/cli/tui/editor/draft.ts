@@ -1,3 +1,5 @@
+import type { KeyAction } from '../../../contract/keybindings.ts';
+import { isFor } from '../keymap.ts';
 import type { Key } from '../keys.ts';
 
 /** Text being edited. `cursor` is an offset between two graphemes. */
@@ -69,27 +71,26 @@ function erase(place: CursorMove, keeps = false): Edit {
   };
 }
 
-const bindings: [keys: string, edit: Edit][] = [
-  ['left ctrl+b', move(left)],
-  ['right ctrl+f', move(right)],
-  ['alt+b alt+left ctrl+left', move(wordLeft)],
-  ['alt+f alt+right ctrl+right', move(wordRight)],
-  ['home ctrl+a', move(lineStart)],
-  ['end ctrl+e', move(lineEnd)],
-  ['backspace', erase(left)],
-  ['delete ctrl+d', erase(right)],
-  ['ctrl+w', erase(pastWord(left, /\S/), true)],
-  ['alt+backspace', erase(wordLeft, true)],
-  ['alt+d ctrl+delete', erase(wordRight, true)],
-  ['ctrl+u', erase((draft) => Math.min(lineStart(draft), left(draft)), true)],
-  ['ctrl+k', erase((draft) => Math.max(lineEnd(draft), right(draft)), true)],
-  ['ctrl+y', (draft) => insert(draft.cut ?? '')(draft)],
-  // Readline calls Ctrl-J `enter`, and the Enter key `return`.
-  ['enter alt+return alt+enter', insert('\n')],
+const edits: [KeyAction, Edit][] = [
+  ['left', move(left)],
+  ['right', move(right)],
+  ['wordLeft', move(wordLeft)],
+  ['wordRight', move(wordRight)],
+  ['lineStart', move(lineStart)],
+  ['lineEnd', move(lineEnd)],
+  ['deleteLeft', erase(left)],
+  ['deleteRight', erase(right)],
+  ['cutToSpace', erase(pastWord(left, /\S/), true)],
+  ['cutWordLeft', erase(wordLeft, true)],
+  ['cutWordRight', erase(wordRight, true)],
+  ['cutToLineStart', erase((draft) => Math.min(lineStart(draft), left(draft)), true)],
+  ['cutToLineEnd', erase((draft) => Math.max(lineEnd(draft), right(draft)), true)],
+  ['yank', (draft) => insert(draft.cut ?? '')(draft)],
+  ['newLine', insert('\n')],
 ];
-const edits = new Map(bindings.flatMap(([keys, edit]) => keys.split(' ').map((key) => [key, edit])));
 
 /** The draft after a key, which is the same draft if the key edits nothing. */
 export function edit(draft: Draft, key: Key): Draft {
-  return (key.text === undefined ? edits.get(key.name) : insert(key.text))?.(draft) ?? draft;
+  if (key.text !== undefined) return insert(key.text)(draft);
+  return edits.find(([action]) => isFor(action, key))?.[1](draft) ?? draft;
 }

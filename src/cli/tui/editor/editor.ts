@@ -1,5 +1,6 @@
 import { limits } from '../../../contract/limits.ts';
 import { counted } from '../../../contract/text.ts';
+import { isFor } from '../keymap.ts';
 import type { Key } from '../keys.ts';
 import { type Draft, draftOf, edit, replace } from './draft.ts';
 import { type Layout, layOut } from './layout.ts';
@@ -37,8 +38,8 @@ export class Editor {
     const { draft } = this;
     const before = draft.text.slice(0, draft.cursor);
     const mark = [...this.pastes.keys()].find((candidate) => before.endsWith(candidate));
-    if (key.name === 'up' || key.name === 'ctrl+p') this.step(-1);
-    else if (key.name === 'down' || key.name === 'ctrl+n') this.step(1);
+    if (isFor('previous', key)) this.step(-1);
+    else if (isFor('next', key)) this.step(1);
     else if (key.name === 'backspace' && mark)
       this.draft = replace(draft, draft.cursor - mark.length, draft.cursor, '');
     else this.draft = edit(draft, key.name === 'paste' ? { ...key, text: this.folded(key.text ?? '') } : key);
