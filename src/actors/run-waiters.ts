@@ -23,7 +23,7 @@ export class RunWaiters {
   /** A Run as it is stored. */
   async read(runId: string): Promise<Run> {
     const row = await this.sessions.services.store.read.find('runs', runId);
-    if (!row) throw notFound('Run', runId);
+    if (!row) throw notFound('turn', runId);
     return row.run;
   }
 

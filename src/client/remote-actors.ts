@@ -45,7 +45,7 @@ export function createRemoteActors(core: ClientCore): RemoteActors {
       follow<InputReceipt, InputSnapshot>(core, {
         async read() {
           const accepted = await call('inputs.read', { sessionId, inputId });
-          if (!accepted) throw notFound('Input', inputId);
+          if (!accepted) throw notFound('message', inputId);
           return accepted;
         },
         sessionOf: () => sessionId,

@@ -35,7 +35,8 @@ export class TroupeError extends Error {
 }
 
 export function notFound(what: string, id: string): TroupeError {
-  return new TroupeError('not_found', `There is no ${what} with the id ${JSON.stringify(id)}.`, { id });
+  const message = `There is no ${what} with the id ${JSON.stringify(id)}.`;
+  return new TroupeError('not_found', message, { what, id });
 }
 
 export function messageOf(error: unknown): string {

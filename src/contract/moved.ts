@@ -9,7 +9,7 @@ export function relocateCommand(workDir: string): string {
 export function folderGone(workDir: string): TroupeError {
   return new TroupeError(
     'conflict',
-    `The Project's folder ${workDir} is gone, and is not made anew. If it was moved, run ${relocateCommand(workDir)} in its new place, or use /relocate in the terminal UI, or the banner in the web UI.`,
+    `The Project's folder ${workDir} is gone, and is not made anew. If it was moved, run ${relocateCommand(workDir)} in its new place.`,
     { reason: 'folder_gone', workDir },
   );
 }

@@ -52,7 +52,9 @@ export class Peer implements Receiver {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       if (this.#closed) {
-        throw new TroupeError('host_unavailable', `The connection is closed, so ${method} was not sent.`);
+        throw new TroupeError('host_unavailable', 'The connection is closed, so that was not sent.', {
+          method,
+        });
       }
       const id = ++this.#lastId;
       const frame = requestFrame(id, method, params);
@@ -88,7 +90,8 @@ export class Peer implements Receiver {
     if (this.#closed) return;
     this.#closed = true;
     for (const { method, reject } of this.#outgoing.values()) {
-      const message = `The connection closed before ${method} was answered. Read its state before trying again.`;
+      const message =
+        'The connection closed before the answer came. See whether it was done before trying again.';
       reject(new TroupeError('outcome_unknown', message, { method }));
     }
     this.#outgoing.clear();
@@ -181,10 +184,9 @@ export class Peer implements Receiver {
   #publicError(method: string, error: unknown): TroupeError {
     if (error instanceof TroupeError) return error;
     this.handlers.onInternalError?.(error);
-    return new TroupeError(
-      'internal',
-      `${method} failed unexpectedly. \`troupe daemon logs\` has the cause.`,
-    );
+    return new TroupeError('internal', 'That failed unexpectedly. `troupe daemon logs` has the cause.', {
+      method,
+    });
   }
 }
 

@@ -10,7 +10,7 @@ import { refusal } from '../support/requests.ts';
 test('a broken entry is reported with its file and cause, and the rest load', async () => {
   const causes = {
     a: [{}, /either a "command" or a "url"/],
-    b: [{ command: 'x', args: 'y' }, /args: .*expected array/],
+    b: [{ command: 'x', args: 'y' }, /args: Give a list/],
     c: [{ type: 'websocket', url: 'ws://127.0.0.1' }, /type: Give "stdio"/],
     d: [{ url: '127.0.0.1/mcp' }, /whole address/],
     e: [{ command: '${NOT_SET}' }, /NOT_SET is not set/],
@@ -18,7 +18,7 @@ test('a broken entry is reported with its file and cause, and the rest load', as
       { url: 'http://127.0.0.1:1', headers: { Authorization: 'a\nb' } },
       /"Authorization" has a line break/,
     ],
-    g: ['npx server', /expected object/],
+    g: ['npx server', /Give an object/],
   } as const;
   const broken = Object.fromEntries(Object.entries(causes).map(([name, [entry]]) => [name, entry]));
   const well = mockServer({}, { type: 'STDIO', autoApprove: [] });

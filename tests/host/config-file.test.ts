@@ -85,7 +85,7 @@ describe('loading', () => {
     ['{"providers": {"x": {"headers": {\n "X Team": "a"}}}}', 2, 12, "A header's name"],
     ['{"providers": {"x": {"headers": {"a": "1",\n "A": "2"}}}}', 2, 7, 'given twice'],
     ['{"providers": {"x": {"headers": {\n "Host": "a"}}}}', 2, 10, 'sets this header itself'],
-    ['[]', 1, 1, 'expected object'],
+    ['[]', 1, 1, 'Give an object'],
   ])('%j is refused at its place', (text, line, column, cause) => {
     const fault = faultOf(open(text));
     expect(fault).toMatchObject({ code: 'invalid_params', details: { reason: 'config', file: path, line } });

@@ -22,7 +22,7 @@ export function trustPrompt(
   }
   row.trustAsked = id;
   const reason = isFirst
-    ? `This Project has its own ${somePaths(paths)}, which can run programs as you, without asking. Allow it only if you trust ${projectDir}. Your answer is remembered, and \`troupe trust\` changes it.`
+    ? `This Project has its own ${somePaths(paths)}, which can run programs as you, without asking. Allow it only if you trust ${projectDir}. Your answer is remembered. \`troupe trust\` changes it.`
     : `You have not agreed to this version of ${somePaths(paths)}. Such files can run programs as you, without asking. Until you accept it, what you agreed to before goes on counting.`;
   const options = {
     subject: 'trust' as const,

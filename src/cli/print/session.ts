@@ -1,6 +1,7 @@
 import type { ProductClient } from '../../client/node.ts';
 import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
+import { plainIssue } from '../../contract/invalid.ts';
 import { relocateCommand } from '../../contract/moved.ts';
 import type { Session } from '../../contract/session.ts';
 import { checkCommand, type SettingsOverrides, settingsOverrides } from '../../contract/settings.ts';
@@ -52,14 +53,14 @@ export function settingsFrom(flags: SessionOptions, env: Env): SettingsOverrides
     if (text !== undefined) given.set(key, { value: key in advice ? Number(text) : text, source });
   }
   const values = [...given].map(([key, { value }]) => [key, value]);
-  const { data, error } = settingsOverrides.safeParse(Object.fromEntries(values));
+  const { data, error } = settingsOverrides.safeParse(Object.fromEntries(values), { error: plainIssue });
   if (data) return data;
   const key = error.issues[0]?.path[0] as SessionKey;
   throw usageError(`${given.get(key)?.source}: ${advice[key] ?? error.issues[0]?.message}`);
 }
 
 export function untilFrom({ until }: SessionOptions): string | undefined {
-  const { data, error } = checkCommand.optional().safeParse(until);
+  const { data, error } = checkCommand.optional().safeParse(until, { error: plainIssue });
   if (error) throw usageError(`--until: ${error.issues[0]?.message}`);
   return data;
 }

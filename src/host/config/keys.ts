@@ -63,7 +63,7 @@ export class Keys {
     const fault = this.#saved.all().get(name)?.fault ?? '';
     throw new TroupeError(
       'credential_unavailable',
-      `The key for "${name}" was saved in the keychain. ${fault} Unlock it and try again, or run \`troupe auth login ${name}\`.`,
+      `The key for "${name}" was saved in the keychain. ${fault} Unlock it and try again. Or run \`troupe auth login ${name}\`.`,
     );
   }
 

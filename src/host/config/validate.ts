@@ -1,7 +1,7 @@
-import { closestMatch } from 'leven';
 import { z } from 'zod';
 import { type Config, config } from '../../contract/config.ts';
 import type { TroupeError } from '../../contract/errors.ts';
+import { plainIssue } from '../../contract/invalid.ts';
 
 export type Json = Record<string, unknown>;
 
@@ -25,23 +25,11 @@ export function validate(value: unknown, blame: (fault: Fault) => TroupeError): 
 }
 
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
-    return explainUnknownKey(issue.keys[0] ?? '', Object.keys(issue.inst.shape));
+  const [key] = issue.code === 'unrecognized_keys' ? issue.keys : [];
+  if (key?.toLowerCase().replace(/[^a-z]/g, '') === 'apikey') {
+    return `Unknown key ${JSON.stringify(key)}. Keys stay out of this file. Run \`troupe auth login\`, or name a variable in a provider's "apiKeyEnv".`;
   }
-  if (issue.code === 'invalid_format' && issue.format === 'url') {
-    return 'Give a whole address, starting with http:// or https://';
-  }
-  if (issue.code === 'invalid_union') return 'Give a name, or an object with "provider" and "model"';
-  return undefined;
-}
-
-function explainUnknownKey(key: string, known: string[]): string {
-  const letters = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
-  const unknown = `Unknown key ${JSON.stringify(key)}.`;
-  if (letters(key) === 'apikey') {
-    return `${unknown} Keys stay out of this file: run \`troupe auth login\`, or name a variable in a provider's "apiKeyEnv".`;
-  }
-  const match = closestMatch(letters(key), known.map(letters), { maxDistance: 2 });
-  const meant = known.find((name) => letters(name) === match);
-  return `${unknown} ${meant ? `Did you mean "${meant}"?` : `The keys here are ${known.join(', ')}.`}`;
+  if (issue.code === 'invalid_union' && !issue.options)
+    return 'Give a name, or an object with "provider" and "model"';
+  return plainIssue(issue);
 }

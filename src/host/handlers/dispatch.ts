@@ -1,5 +1,6 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { TroupeError } from '../../contract/errors.ts';
+import { placeAndCause, plainIssue } from '../../contract/invalid.ts';
 import { type MethodName, methods } from '../../contract/methods/table.ts';
 import { head } from '../../contract/text.ts';
 import { explainUnknown, unknownKeys } from '../../contract/unknown-keys.ts';
@@ -74,16 +75,17 @@ function checkParams(method: MethodName, params: unknown): object {
   const schema: z.ZodObject = methods[method].params;
   // A newer client must get as far as learning this Host's version.
   const unknown = method === 'host.hello' ? [] : unknownKeys(schema, params);
-  const parsed = schema.safeParse(params);
+  const parsed = schema.safeParse(params, { error: plainIssue });
   if (parsed.success && unknown.length === 0) return parsed.data;
   const issues = parsed.error?.issues.filter(
     ({ code }) => code !== 'unrecognized_keys' || unknown.length === 0,
   );
   const offered = unknown.map((it) => ({ ...it, known: it.known.filter((name) => name !== 'binding') }));
-  const faults = [explainUnknown(offered), z.prettifyError({ issues: issues ?? [] })]
-    .filter(Boolean)
-    .join('\n');
-  throw new TroupeError('invalid_params', `Wrong params for ${method}:\n${head(faults, 2000)}`);
+  const faults = head(
+    [explainUnknown(offered), ...(issues ?? []).map(placeAndCause)].filter(Boolean).join('\n'),
+    2000,
+  );
+  throw new TroupeError('invalid_params', `Wrong params for ${method}:\n${faults}`, { faults });
 }
 
 type AnyContext = HandlerContext | LockedSessionContext;

@@ -41,7 +41,7 @@ export const inputHandlers = handle({
     session.queue.get(inputId)?.actor.send({ type: 'input.withdrawn' });
     await session.journal.stored();
     const row = await session.queue.find(inputId);
-    if (!row) throw notFound('Input', inputId);
+    if (!row) throw notFound('message', inputId);
     const { state, delivery, until } = row.input;
     // A repeated call returns the Input again, since the first answer may have been lost on its way.
     if (state !== 'withdrawn') {

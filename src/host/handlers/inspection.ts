@@ -54,7 +54,7 @@ export const inspectionHandlers = handle({
   async 'inspect.trace'({ runId, cursor, limit = limits.pageRecords }, { host }) {
     const { read } = host.services.store;
     const row = await read.find('runs', runId);
-    if (!row) throw notFound('Run', runId);
+    if (!row) throw notFound('turn', runId);
     const scope = ['trace', runId];
     const after = fromCursor(cursor, scope, z.number().nullable());
     const found = await traceOf(read, row, after ?? undefined, limit + 1);
@@ -119,7 +119,7 @@ export const inspectionHandlers = handle({
   async 'statistics.readRun'({ runId }, { host }) {
     const { read } = host.services.store;
     const row = await read.find('runs', runId);
-    if (!row) throw notFound('Run', runId);
+    if (!row) throw notFound('turn', runId);
     return usageOfRun(read, row);
   },
 

@@ -12,7 +12,7 @@ export const interactionHandlers = handle({
 
   async 'interactions.read'({ requestId }, { host }) {
     const interaction = await host.services.store.read.find('interactions', requestId);
-    if (!interaction) throw notFound('Interaction', requestId);
+    if (!interaction) throw notFound('prompt', requestId);
     return interaction;
   },
 

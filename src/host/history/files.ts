@@ -25,7 +25,7 @@ export async function readChanges(
   env: Env | undefined,
 ): Promise<SessionChanges> {
   const { root, project, services } = session;
-  if (runId && !(await services.store.read.find('runs', runId))) throw notFound('Run', runId);
+  if (runId && !(await services.store.read.find('runs', runId))) throw notFound('turn', runId);
   const wanted = path && changePath(project.workDir, path);
   await services.checkpoints.settle(project);
   const rows = (await rowsOf(session)).filter(

@@ -1,8 +1,10 @@
 // Reads a `hooks` value in Claude Code's form. What can't be kept as it was meant is left out, with why.
+
 import { closestMatch } from 'leven';
 import { z } from 'zod';
 import { type ShellEvent, type ShellHook, shellEvents } from '../../../actors/shell-hooks/hook.ts';
 import { messageOf } from '../../../contract/errors.ts';
+import { parsePlainly } from '../../../contract/invalid.ts';
 import { isRecord } from '../../../contract/json.ts';
 import { limits, longestTimerMs } from '../../../contract/limits.ts';
 import { oneLine } from '../../../contract/text.ts';
@@ -129,8 +131,7 @@ function matcherOf(given: unknown): RegExp | undefined {
 function commandOf(fields: Record<string, unknown>, event: ShellEvent): Omit<ShellHook, 'event' | 'source'> {
   if (typeof fields.type === 'string' && fields.type.trim().toLowerCase() !== 'command')
     throw new Error(`Troupe runs only hooks of the type "command", not "${oneLine(fields.type, 20)}".`);
-  const { data, error } = handler.safeParse(fields);
-  if (error) throw new Error(`${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}.`);
+  const data = parsePlainly(handler, fields);
   const { command, args, timeout } = data;
   const usualMs = event === 'UserPromptSubmit' ? limits.promptHookMs : limits.shellHookMs;
   return {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Env } from '../../../contract/common.ts';
+import { parsePlainly } from '../../../contract/invalid.ts';
 import { limits, longestTimerMs } from '../../../contract/limits.ts';
 import { secretsIn } from '../../../tools/secrets/launch-secrets.ts';
 
@@ -79,11 +80,7 @@ export function isEnabled(given: unknown): boolean {
 
 /** Throws the cause, which names keys and never a value. */
 export function readEntry(given: unknown): Entry {
-  const { data, error } = shape.safeParse(given);
-  if (!data) {
-    const [{ path, message }] = error.issues as [z.core.$ZodIssue];
-    throw new Error(`${path.length > 0 ? `${z.core.toDotPath(path)}: ` : ''}${message}.`);
-  }
+  const data = parsePlainly(shape, given);
   const { command, args, env, cwd, headers, timeoutMs, includeTools } = data;
   const url = data.url ?? data.httpUrl ?? data.serverUrl;
   if (!data.type && !command === !url) throw new Error('Give it either a "command" or a "url".');

@@ -1,6 +1,8 @@
 // One of Claude Code's settings files: what of it holds at once, and what needs trust.
+
 import { z } from 'zod';
 import { valueAt } from '../../../contract/config.ts';
+import { plainIssue } from '../../../contract/invalid.ts';
 import { parseConfig } from '../../config/parse.ts';
 
 export const sharedSettings = '.claude/settings.json';
@@ -25,7 +27,7 @@ const knownKeys = [...Object.keys(settings.shape), ...Object.keys(settings.shape
 /** Throws with the line and column of a fault. */
 export function parseSettings(path: string, text: string): ClaudeSettings {
   return parseConfig(path, text, (value, fault) => {
-    const issue = settings.safeParse(value).error?.issues[0];
+    const issue = settings.safeParse(value, { error: plainIssue }).error?.issues[0];
     if (issue) {
       const cause = [z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(': ');
       throw fault({ path: issue.path as string[], inKey: false, cause });

@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join, parse } from 'node:path';
-import { z } from 'zod';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
+import { parsePlainly } from '../../../contract/invalid.ts';
 import { limits } from '../../../contract/limits.ts';
 import { type WorkflowDefinition, workflowDefinition } from '../../../contract/workflow.ts';
 import { toolNamed } from '../../../tools/policy/tool-rules.ts';
@@ -41,12 +41,11 @@ export async function readWorkflow(file: WorkflowFile, all: WorkflowFile[]): Pro
     throw new Error('It must be a mapping with `steps`.');
   // An empty key is as good as none. Not so in a step, whose empty `tools` could mean all or nothing.
   const filled = Object.entries(data).filter(([, value]) => value !== null);
-  const parsed = workflowDefinition.safeParse({ name, ...Object.fromEntries(filled) });
-  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  const definition = parsePlainly(workflowDefinition, { name, ...Object.fromEntries(filled) });
   // `Read` would otherwise leave its step with no tool. The name as written stays, since a Host Tool may have it.
-  for (const step of parsed.data.steps)
+  for (const step of definition.steps)
     step.tools &&= [...new Set(step.tools.flatMap((it) => [it, toolNamed(it)]))];
-  return parsed.data;
+  return definition;
 }
 
 async function parseYaml(text: string): Promise<unknown> {

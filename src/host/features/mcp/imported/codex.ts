@@ -1,7 +1,9 @@
 // Codex's `config.toml`.
+
 import { parse, TomlError } from 'smol-toml';
 import { z } from 'zod';
 import { messageOf } from '../../../../contract/errors.ts';
+import { parsePlainly } from '../../../../contract/invalid.ts';
 import { limits } from '../../../../contract/limits.ts';
 import { textOf } from '../../trust/parts.ts';
 import { type Found, type FoundServer, joined, onlyFindings, serversIn, unreadKeys } from './found.ts';
@@ -52,9 +54,7 @@ export function codexServers(file: string, level: FoundServer['level'], place: {
 }
 
 function convert(given: unknown): Pick<FoundServer, 'entry'> {
-  const { data, error } = server.safeParse(given);
-  if (!data)
-    throw new Error(`${z.core.toDotPath(error.issues[0]?.path ?? [])}: ${error.issues[0]?.message}.`);
+  const data = parsePlainly(server, given);
   const { env, env_vars, http_headers, env_http_headers, bearer_token_env_var: token, ...timed } = data;
   const { startup_timeout_sec, startup_timeout_ms, tool_timeout_sec, ...filtered } = timed;
   const { enabled_tools, disabled_tools, oauth, scopes, ...others } = filtered;
