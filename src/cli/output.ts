@@ -1,16 +1,10 @@
-import picocolors from 'picocolors';
 import { withHints } from './hosting/hint.ts';
+import { type Colors, colorsFor } from './palette.ts';
 
 // A failed write is met in its callback, and must not also be an uncaught error.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-export type Colors = ReturnType<typeof picocolors.createColors>;
-
-export function colorsFor(stream: NodeJS.WriteStream): Colors {
-  return picocolors.createColors(
-    Boolean(stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'),
-  );
-}
+export { type Colors, colorsFor };
 
 /** Control codes, but for tabs and line ends; and the marks that reorder text, which can disguise a command. */
 const controls = /(?!\t|\r?\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;

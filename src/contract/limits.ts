@@ -443,7 +443,7 @@ export const limits = {
   indexDelayMs: 1000,
 
   // # Screens
-  /** The terminal UI draws again at each change of size. Past this many lines, the older are left out. */
+  /** What the terminal UI's Ctrl-O shows. Past this many lines, the older are left out. */
   redrawLines: 2000,
   /** Its editor lays out the draft at each key. Past either, a paste is shown as one mark, and sent whole. */
   shownPasteLength: 4000,

@@ -13,7 +13,7 @@ export function openTerminal(
   built,
   cli,
   args: string[] = [],
-  { columns = 100, rows = 30, env = {}, first = /─\n›|\[ended/ } = {},
+  { columns = 100, rows = 30, env = {}, before = ':', first = /─\n›|\[ended/ } = {},
 ) {
   const options = {
     env: { ...cli.env, LANG: 'C.UTF-8', TMUX_TMPDIR: cli.root, ...env },
@@ -21,7 +21,7 @@ export function openTerminal(
   } as const;
   const server = ['-u', '-f', '/dev/null', '-L', `troupe-${++servers}`];
   const tmux = (...command: string[]) => execFileSync('tmux', [...server, ...command], options);
-  const script = `before=$(stty -g); "$@"; code=$?; [ "$before" = "$(stty -g)" ] && echo "[ended $code, restored]"; cat`;
+  const script = `${before}; before=$(stty -g); "$@"; code=$?; [ "$before" = "$(stty -g)" ] && echo "[ended $code, restored]"; cat`;
   const size = ['-x', String(columns), '-y', String(rows)];
   tmux(
     'new-session',

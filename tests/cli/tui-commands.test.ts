@@ -56,7 +56,7 @@ test('/diff, /rewind, /fork, /new and /sessions', async () => {
   await command(terminal, '', 'And the files?');
   await command(terminal, 'undo', /Will remove 1 file.*Rewind, with the files/s);
   await command(terminal, '', /Reply one.*Removed 1 file.*─\n› beta/s);
-  expect(terminal.all()).not.toContain('Reply two');
+  expect(terminal.screen()).not.toContain('Reply two');
   expect(cli.has('made')).toBe(false);
 
   await command(terminal, '\x15/fork', 'Before: alpha');
@@ -64,7 +64,7 @@ test('/diff, /rewind, /fork, /new and /sessions', async () => {
   model.script({ text: 'In the fork', hold: never });
   await command(terminal, 'gamma', '● In the fork');
   await command(terminal, '/new', 'Say what you want done');
-  expect(terminal.all()).not.toContain('Reply one');
+  expect(terminal.screen()).not.toContain('Reply one');
   await command(terminal, '/sessions', /\[working\] alpha/);
   await command(terminal, 'working', /Reply one.*● In the fork.*Esc stops/s);
   // The Session that /new made was never used.

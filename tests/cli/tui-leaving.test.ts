@@ -25,12 +25,12 @@ function listingLoads(cli) {
   return { NODE_OPTIONS: `--import=${join(cli.workDir, 'listing.mjs')}` };
 }
 
-test('troupe -p loads neither React nor Ink', async () => {
+test('troupe -p loads no library of the terminal UI', async () => {
   const { cli } = await createWorld();
   await cli.run(['daemon', 'start']);
   expect(await cli.run(['-p', 'go'], { env: listingLoads(cli) })).toMatchObject({ code: 0, stdout: 'ok\n' });
   expect(cli.read('loaded.txt')).toContain('/picocolors/');
-  expect(cli.read('loaded.txt')).not.toMatch(/node_modules\/(react|ink|marked)/);
+  expect(cli.read('loaded.txt')).not.toMatch(/node_modules\/(emphasize|marked)/);
 });
 
 describe('at a terminal', () => {

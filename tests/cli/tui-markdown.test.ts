@@ -2,8 +2,9 @@ import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { markdown } from '../../src/cli/tui/draw/markdown.ts';
+import { markdown, markdownToCopy } from '../../src/cli/tui/draw/markdown.ts';
 import { Reply } from '../../src/cli/tui/draw/reply.ts';
+import { printable, rowsOf } from '../../src/cli/tui/draw/text.ts';
 
 const seeded = { seed: 7, numRuns: 150 };
 const bare = (lines: string[]) => lines.map((line) => stripVTControlCharacters(line).trimEnd());
@@ -37,6 +38,16 @@ test('a table lines up with wide characters, and a list hangs', () => {
   ]);
 });
 
+test('code keeps its tabs, and no word is broken, in prose or in a table', () => {
+  const drawn = (text: string) => bare(markdownToCopy(text, 24).map(printable));
+  expect(drawn('```make\nall:\n\tcc\t-o x\n```')).toEqual(['all:', '\tcc\t-o x']);
+  const words = ['internationalisation', 'a/path/that/is/longer/than/a/line', 'short'];
+  for (const word of words) {
+    expect(drawn(`Some words, ${word} and more`).join('\n')).toContain(word);
+    expect(drawn(`| A | B |\n|-|-|\n| ${word} | one two three |`).join('\n')).toContain(word);
+  }
+});
+
 test('however a reply is cut as it streams, it prints as it would whole, within the width', () => {
   const property = fc.property(
     document,
@@ -52,7 +63,7 @@ test('however a reply is cut as it streams, it prints as it would whole, within 
       }
       lines.push(...streamed.open(width));
       expect(bare(lines)).toEqual(bare(whole.open(width)));
-      expect(Math.max(...lines.map((line) => stringWidth(line)))).toBeLessThanOrEqual(width);
+      expect(Math.max(...rowsOf(lines, width).map((line) => stringWidth(line)))).toBeLessThanOrEqual(width);
     },
   );
   fc.assert(property, seeded);

@@ -177,7 +177,7 @@ test('queue, withdraw, steer, Esc and resume', async () => {
   expect(said(model)).toBe('later');
 });
 
-test('a long reply goes to the scrollback as it streams, once, and again once after a resize', async () => {
+test('a long reply goes to the scrollback as it streams, once, whatever a resize does', async () => {
   const { cli, model } = await createWorld();
   const end = gate();
   const rows = Array.from({ length: 900 }, (_, at) => `row ${at}; ${'of a long reply '.repeat(2)}`);

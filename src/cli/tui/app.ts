@@ -11,6 +11,7 @@ import { Completion, type Suggestion } from './editor/completion.ts';
 import { Editor } from './editor/editor.ts';
 import { earlierInputs } from './editor/history.ts';
 import { Outgoing } from './outgoing.ts';
+import type { Pager } from './pager.ts';
 import { Picker, type PickerMenu } from './picker.ts';
 import { Shown } from './shown.ts';
 import { Visit } from './visit.ts';
@@ -30,6 +31,8 @@ export class App {
   callablesOf?: string;
   /** A command's own picker, which has all the keys while it is open. */
   menu?: Picker;
+  /** Ctrl-O's view, which has the whole window and all the keys while it is open. */
+  pager?: Pager;
   readonly editor = new Editor();
   readonly outgoing = new Outgoing(this);
   readonly completion: Completion;

@@ -7,11 +7,16 @@ import type { App } from './app.ts';
 import { terminalFace } from './face.ts';
 import { actionOf, isFor, keyFor } from './keymap.ts';
 import type { Key } from './keys.ts';
+import { Pager } from './pager.ts';
 
 const againToQuit = (): string => `Press ${keyFor('clear')} again to quit, or ${keyFor('detach')} to detach.`;
 
 /** Gives a key to the first that wants it: a menu, the completions, a prompt, the App, the editor. */
 export function onKey(app: App, key: Key): void {
+  if (app.pager) {
+    if (!app.pager.press(key)) app.pager = undefined;
+    return;
+  }
   if (!isFor('clear', key)) app.hint = '';
   if (app.editor.draft.text === '') app.outgoing.forgetCheck();
   const isTaken =
@@ -67,11 +72,10 @@ function act(app: App, key: Key): boolean {
       app.attempt(() => cycleMode(app));
       return true;
     case 'unfold':
-      shown.scrollback.unfolded = !shown.scrollback.unfolded;
-      shown.scrollback.redraw();
+      app.pager = new Pager();
       return true;
     case 'redraw':
-      shown.scrollback.redraw();
+      shown.scrollback.wipe();
       return true;
     default:
       return false;

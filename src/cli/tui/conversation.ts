@@ -1,6 +1,8 @@
 import type { ProductClient } from '../../client/node.ts';
 import type { Item } from '../../contract/item.ts';
+import { limits } from '../../contract/limits.ts';
 import { hasEnded, type RunSummary } from '../../contract/run.ts';
+import { tail } from '../../contract/text.ts';
 import type { View } from '../../contract/view.ts';
 import { isOpen, Transcript } from '../print/transcript.ts';
 import { endLines, footnotes, itemLines } from './draw/items.ts';
@@ -52,8 +54,7 @@ export class Conversation {
       this.endRuns(view, (run) => run.runId !== item.runId && run.since <= item.at);
       this.finish(item);
     }
-    for (const item of late)
-      this.scrollback.add((width) => lateFileLines(item, width, this.scrollback.unfolded));
+    for (const item of late) this.scrollback.add((width, unfolded) => lateFileLines(item, width, unfolded));
     this.endRuns(view, (run) => !this.open.some(({ runId }) => runId === run.runId));
   }
 
@@ -62,15 +63,26 @@ export class Conversation {
     this.isOver = true;
   }
 
-  /** The open items' lines. The first one's finished blocks are given only once, or again after a `clear`. */
-  draw(width: number, clear: boolean): { finished: string[]; live: string[] } {
+  /** The open items' lines. The first one's finished blocks are given only once, or again when all `isAnew`. */
+  draw(width: number, isAnew: boolean): { finished: string[]; live: string[] } {
     const replyOf = (item?: Item): Reply | undefined => item && this.replies.get(item.id);
     const first = replyOf(this.open[0]);
-    if (clear) first?.restart();
+    if (isAnew) first?.restart();
     return {
       finished: first?.takeFinished(width) ?? [],
       live: this.open.flatMap((item) => replyOf(item)?.live(width) ?? itemLines(item, width, false)),
     };
+  }
+
+  /** The open items, whole and unfolded. It gives nothing up. */
+  unfinished(width: number): string[] {
+    return this.open.flatMap((item) =>
+      itemLines(
+        { ...item, text: tail(this.replies.get(item.id)?.text ?? item.text, limits.itemLength) },
+        width,
+        true,
+      ),
+    );
   }
 
   private finish(item: Item): void {
@@ -80,12 +92,12 @@ export class Conversation {
     this.printed.add(item.id);
     const whole = { ...item, text: reply?.text ?? item.text, streaming: false };
     scrollback.add(
-      (width) => itemLines(whole, width, scrollback.unfolded),
+      (width, unfolded) => itemLines(whole, width, unfolded),
       reply && ((width) => [...reply.open(width), ...footnotes(item)]),
     );
   }
 
-  /** What a failed attempt printed can't be taken back, short of a redraw. */
+  /** What a failed attempt printed can't be taken back. */
   private discard(itemId: string): void {
     const reply = this.replies.get(itemId);
     if (!reply) return;

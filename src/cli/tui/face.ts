@@ -13,8 +13,8 @@ import { safeLine } from '../output.ts';
 import type { App } from './app.ts';
 import { workflowReport } from './draw/agents.ts';
 import { changeDiffs, changeList, restoreLines } from './draw/changes.ts';
-import { markdown } from './draw/markdown.ts';
-import { breakLines, colors, hang, marked, plain, section, wrap } from './draw/text.ts';
+import { markdownToCopy } from './draw/markdown.ts';
+import { colors, hang, marked, plain, section, uncut, wrap } from './draw/text.ts';
 import type { Suggestion } from './editor/completion.ts';
 import { keyRows } from './keymap.ts';
 
@@ -33,7 +33,7 @@ export function terminalFace(app: App): TerminalFace {
     show(report) {
       // An agent may end while its own transcript is on the screen, and that already has its reply.
       const { scrollback } = report.type === 'agent_reply' ? shown : app.onScreen;
-      scrollback.add((width) => ['', ...reportLines(report, width, scrollback.unfolded)]);
+      scrollback.add((width, unfolded) => ['', ...reportLines(report, width, unfolded)]);
     },
     showProgress(text) {
       app.hint = text;
@@ -97,7 +97,7 @@ function reportLines(report: CommandReport, width: number, unfolded: boolean): s
       );
     }
     case 'address':
-      return [...wrap(bold(safeLine(report.title)), width), ...breakLines(plain(report.text), width)];
+      return [...wrap(bold(safeLine(report.title)), width), ...plain(report.text).split('\n').map(uncut)];
     case 'problems':
       return [
         ...report.errors.flatMap((text) => marked(red('✗'), text, width)),
@@ -106,7 +106,7 @@ function reportLines(report: CommandReport, width: number, unfolded: boolean): s
     case 'agent_reply':
       return [
         ...marked(cyan('»'), withHints(report.title), width, cyan),
-        ...hang('  ', report.text ? markdown(report.text, width - 2) : []),
+        ...hang('  ', report.text ? markdownToCopy(report.text, width - 2) : []),
       ];
     case 'changes': {
       const { changes, isOneFile } = report;

@@ -9,10 +9,8 @@ import { completeCommand } from './face.ts';
 import { Keyboard } from './keyboard.ts';
 import { isFor, setKeymap } from './keymap.ts';
 import { leave } from './leaving.ts';
-import { openScreen } from './screen.tsx';
+import { openScreen } from './screen.ts';
 
-/** Dragging a window's edge gives many sizes, and only the last is worth a redraw. */
-const resizeSettleMs = 80;
 /** For the spinner and the clock. A frame that is the same as the last costs nothing. */
 const tickMs = 120;
 
@@ -24,7 +22,7 @@ export async function run(
   prompt: string,
 ): Promise<void> {
   const app = new App(client, options, () => screen.invalidate(), completeCommand);
-  const screen = openScreen((size) => frameOf(app, size));
+  const screen = openScreen((size, isLast) => frameOf(app, size, isLast));
   const keyboard = new Keyboard((key) => {
     if (isFor('suspend', key)) {
       screen.close();
@@ -34,19 +32,12 @@ export async function run(
     screen.invalidate();
   });
 
-  let resizing: NodeJS.Timeout | undefined;
-  const onResize = (): void => {
-    screen.invalidate();
-    clearTimeout(resizing);
-    resizing = setTimeout(() => app.onScreen.scrollback.redraw(), resizeSettleMs);
-  };
   const detach = (): void => app.leave('detach');
   for (const signal of ['SIGHUP', 'SIGTERM', 'SIGINT']) process.on(signal, detach);
   process.stdin.on('end', detach).on('error', detach);
 
   await app.open(sessionId, { isNew: options.session === undefined && !options.continue });
   const ticking = setInterval(screen.invalidate, tickMs);
-  process.stdout.on('resize', onResize);
   onConfigEdit(() => app.attempt(() => setKeymap(readKeymap())));
   keyboard.take();
   screen.start();
@@ -56,8 +47,6 @@ export async function run(
   }
   const way = await app.left.finally(() => {
     clearInterval(ticking);
-    clearTimeout(resizing);
-    process.stdout.off('resize', onResize);
     screen.close();
     keyboard.release();
     // Whoever won't wait for the Exit's report can press Ctrl-C.

@@ -1,53 +1,97 @@
 import { limits } from '../../contract/limits.ts';
 import { hint } from '../hosting/hint.ts';
-import { colors, type Drawing, wrap } from './draw/text.ts';
+import { colors, wrap } from './draw/text.ts';
+import { keyFor } from './keymap.ts';
 
-/** What has gone to the terminal's own scrollback, kept so that it can be drawn again. */
+/** `unfolded` asks for reasoning, tools' output and long lists whole. */
+type Foldable = (width: number, unfolded: boolean) => string[];
+
+/**
+ * What has gone to the terminal's own scrollback, kept so that it can be drawn again. What is there is never
+ * erased, since the person's own lines are there too. So a redraw adds to it, and adds only a window's worth.
+ */
 export class Scrollback {
-  /** Whether reasoning and tools' output are shown whole. */
-  unfolded = false;
-  private drawings: Drawing[] = [];
-  private unprinted: Drawing[] = [];
+  /** Names the Session, above all else. */
+  heading: Foldable = () => [];
+  private drawings: Foldable[] = [];
+  private unprinted: { whole: Foldable; now: Foldable }[] = [];
+  /** What the next frame is to do first. `filling` prints nothing, until the conversation has been read. */
+  private due?: 'heading' | 'filling' | 'redraw' | 'wipe';
 
   constructor(
     private readonly changed: () => void,
-    private isStale: boolean,
-  ) {}
+    replacesAnother: boolean,
+  ) {
+    this.due = replacesAnother ? 'filling' : 'heading';
+  }
 
-  /** Prints `now`. A redraw has `drawing` in its place. */
-  add(drawing: Drawing, now = drawing): void {
-    this.drawings.push(drawing);
-    // Each is at least a line, so older ones would never be drawn again.
-    if (this.drawings.length > limits.redrawLines) this.drawings.shift();
-    this.unprinted.push(now);
+  /** Prints `now`. A redraw has `whole` in its place. */
+  add(whole: Foldable, now = whole): void {
+    this.unprinted.push({ whole, now });
     this.changed();
   }
 
+  /** The window is to show this again, after it has shown something else. */
   redraw(): void {
-    this.isStale = true;
+    if (this.due !== 'filling') this.due = 'redraw';
     this.changed();
   }
 
+  /** As Ctrl-L does in a shell. */
+  wipe(): void {
+    this.due ??= 'wipe';
+    this.changed();
+  }
+
+  /** Another conversation takes this one's place, and shows once it is `filled`. */
   clear(): void {
-    this.drawings = [];
-    this.redraw();
+    [this.drawings, this.unprinted, this.due] = [[], [], 'filling'];
   }
 
-  /** The lines to print now, and whether they take the place of all before them. */
-  take(width: number): { clear: boolean; lines: string[] } {
-    const [clear, unprinted] = [this.isStale, this.unprinted];
-    [this.isStale, this.unprinted] = [false, []];
-    return { clear, lines: clear ? this.newest(width) : unprinted.flatMap((draw) => draw(width)) };
+  filled(): void {
+    if (this.due !== 'filling') return;
+    this.keepUnprinted();
+    this.due = 'redraw';
   }
 
-  private newest(width: number): string[] {
-    let lines: string[] = [];
-    for (const draw of this.drawings.toReversed()) {
-      if (lines.length > limits.redrawLines) {
-        return [...wrap(colors.dim(`… \`${hint('sessions show')}\` has the older part.`), width), ...lines];
-      }
-      lines = [...draw(width), ...lines];
-    }
-    return lines;
+  /** The lines to print now, whether the window is cleared for them, and whether they start the conversation anew. */
+  take(width: number, height: number): { clear: boolean; isAnew: boolean; lines: string[] } {
+    const { due } = this;
+    if (due === 'filling') return { clear: false, isAnew: false, lines: [] };
+    const isAnew = due === 'redraw';
+    const lines = [
+      ...(isAnew || due === 'heading' ? this.heading(width, false) : []),
+      ...(isAnew ? newest(this.drawings, width, false, height, `${keyFor('unfold')} shows`) : []),
+      ...this.unprinted.flatMap(({ whole, now }) => (isAnew ? whole : now)(width, false)),
+    ];
+    this.keepUnprinted();
+    this.due = undefined;
+    return { clear: isAnew || due === 'wipe', isAnew, lines };
   }
+
+  /** Changes whenever `unfolded` would. */
+  get latest(): unknown {
+    return this.unprinted.at(-1)?.whole ?? this.drawings.at(-1);
+  }
+
+  unfolded(width: number): string[] {
+    const all = [this.heading, ...this.drawings, ...this.unprinted.map(({ whole }) => whole)];
+    return newest(all, width, true, limits.redrawLines, `\`${hint('sessions show')}\` has`);
+  }
+
+  private keepUnprinted(): void {
+    for (const { whole } of this.unprinted.splice(0)) this.drawings.push(whole);
+    // Each is at least a line, so older ones would never be drawn again.
+    this.drawings.splice(0, this.drawings.length - limits.redrawLines);
+  }
+}
+
+/** The last lines. Folded, they are cut to `most`; unfolded, the drawing that passes it is kept whole. */
+function newest(all: Foldable[], width: number, unfolded: boolean, most: number, where: string): string[] {
+  let lines: string[] = [];
+  let left = all.length;
+  while (left > 0 && lines.length <= most) lines = [...(all[--left]?.(width, unfolded) ?? []), ...lines];
+  const kept = unfolded ? lines : lines.slice(-most);
+  if (left === 0 && kept.length === lines.length) return lines;
+  return [...wrap(colors.dim(`… ${where} the older part.`), width), ...kept];
 }

@@ -24,6 +24,8 @@ export class Shown {
   private readonly views = new EventEmitter();
   private observation?: Observation;
   private workDir = '';
+  /** After a rewind, the scrollback still has the turns that it took back. */
+  private hasMoved = false;
   /** Views are read in order, since reading one may take a call. */
   private reading = Promise.resolve();
 
@@ -51,6 +53,7 @@ export class Shown {
         if (event.type !== 'head_moved') return;
         this.conversation?.end();
         this.conversation = undefined;
+        this.hasMoved = true;
         this.scrollback.clear();
       },
     });
@@ -79,7 +82,12 @@ export class Shown {
     this.conversation ??= this.begin(view);
     const { conversation } = this;
     this.reading = this.reading
-      .then(() => (view === this.view ? conversation.advance(view) : undefined))
+      .then(async () => {
+        if (view !== this.view) return;
+        await conversation.advance(view).finally(() => {
+          if (conversation === this.conversation) this.scrollback.filled();
+        });
+      })
       .then(listener.changed, listener.onError);
     this.views.emit('view');
     listener.changed();
@@ -95,7 +103,9 @@ export class Shown {
     const aside =
       worktree &&
       `In the worktree ${worktree.workDir}, which has only what was committed. /merge brings the work home.`;
-    this.scrollback.add((width) => [
+    const moved = this.hasMoved ? ['── The conversation now stands as below ──'] : [];
+    this.scrollback.heading = (width) => [
+      ...moved.map((line) => dim(clip(line, width))),
       clip(`${bold('Troupe')} ${dim(safeLine(folder))}`, width),
       ...(aside ? wrap(dim(safeLine(aside)), width) : []),
       ...(title
@@ -104,7 +114,7 @@ export class Shown {
             dim('Say what you want done. @ names a file, ! runs a command, and / lists the rest.'),
             width,
           )),
-    ]);
+    ];
     return new Conversation(this.client, view, this.scrollback);
   }
 

@@ -21,29 +21,9 @@ export async function tui(options: CommonOptions & SessionOptions, prompt = ''):
     options,
     async (client) => {
       const sessionId = await openSession(client, options, settings);
-      const { run } = await loadScreen();
+      const { run } = await import('./run.ts');
       await run(client, options, sessionId, prompt);
     },
     identity,
   );
-}
-
-/**
- * React and Ink read these as they load: for the production build, and to draw live even where CI is set.
- * They are put back, since Runs and a Host that we start get our environment.
- */
-async function loadScreen(): Promise<typeof import('./run.ts')> {
-  const own = process.env;
-  process.env = {
-    ...own,
-    NODE_ENV: 'production',
-    CI: 'false',
-    CONTINUOUS_INTEGRATION: 'false',
-    DEV: 'false',
-  };
-  try {
-    return await import('./run.ts');
-  } finally {
-    process.env = own;
-  }
 }

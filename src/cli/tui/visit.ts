@@ -15,7 +15,7 @@ export class Visit extends Shown {
   }
 
   protected override begin(view: View): Conversation {
-    this.scrollback.add((width) => [clip(`${colors.bold('Agent')} ${safeLine(this.actorPath)}`, width)]);
+    this.scrollback.heading = (width) => [clip(`${colors.bold('Agent')} ${safeLine(this.actorPath)}`, width)];
     return new Conversation(this.client, view, this.scrollback);
   }
 }

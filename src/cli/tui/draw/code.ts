@@ -1,7 +1,8 @@
 // highlight.js's types bring in the DOM's, whose streams are not iterable without this.
 /// <reference lib="dom.asynciterable" />
 import { common, createEmphasize, type Sheet } from 'emphasize';
-import { breakLines, colors, plain } from './text.ts';
+import { safe } from '../../output.ts';
+import { breakLines, colors, plain, uncut } from './text.ts';
 
 const highlighter = createEmphasize(common);
 
@@ -25,9 +26,18 @@ const sheet: Sheet = Object.fromEntries(
   }),
 );
 
-/** Code as lines of that width, highlighted where `info` starts with a known language. */
+/** Code as lines of that width. */
 export function code(text: string, info: string | undefined, width: number): string[] {
+  return breakLines(highlighted(plain(text), info), width);
+}
+
+/** Code as it was written, tabs and all, to be selected and copied. */
+export function codeToCopy(text: string, info: string | undefined): string[] {
+  return highlighted(safe(text).replaceAll('\r\n', '\n'), info).split('\n').map(uncut);
+}
+
+/** Coloured, where `info` starts with a known language. */
+function highlighted(text: string, info: string | undefined): string {
   const language = info?.split(/\s/)[0] ?? '';
-  const isKnown = highlighter.registered(language);
-  return breakLines(isKnown ? highlighter.highlight(language, plain(text), sheet).value : plain(text), width);
+  return highlighter.registered(language) ? highlighter.highlight(language, text, sheet).value : text;
 }

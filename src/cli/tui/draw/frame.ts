@@ -1,24 +1,29 @@
 import type { App } from '../app.ts';
-import type { Frame, Size } from '../screen.tsx';
+import type { Frame, Size } from '../screen.ts';
 import { visitFooter, workflowLines } from './agents.ts';
 import { choiceLines, field, type Part, pickerPart, stack } from './controls.ts';
 import { activityLines, footer } from './status.ts';
-import { clip, colors } from './text.ts';
+import { clip, colors, rowsOf } from './text.ts';
 
 const { dim, yellow } = colors;
 
 /** The next frame. It takes what is finished from the App, so each frame must be drawn. */
-export function frameOf(app: App, { columns, rows }: Size): Frame {
+export function frameOf(app: App, { columns, rows }: Size, isLast = false): Frame {
   const { onScreen: shown, asking } = app;
   // The last column and the last row stay free, so that the terminal never wraps or scrolls by itself.
   const [width, height] = [Math.max(10, columns - 1), Math.max(1, rows - 1)];
-  const { clear, lines: printed } = shown.scrollback.take(width);
-  const open = shown.conversation?.draw(width, clear) ?? { finished: [], live: [] };
-  const finished = [...printed, ...open.finished];
+  if (app.pager && !isLast) {
+    const live = app.pager.lines(shown, width, rows, Boolean(asking?.picker || app.menu));
+    return { clear: false, finished: [], live, isOverlay: true };
+  }
   const controls = controlsOf(app, width, height);
+  const { clear, isAnew, lines: printed } = shown.scrollback.take(width, height);
+  const open = shown.conversation?.draw(width, isAnew) ?? { finished: [], live: [] };
+  const finished = [...printed, ...open.finished];
 
   // A prompt stands in place of the calls that wait for it.
-  if (!asking?.picker || app.menu) return fit({ clear, finished }, stack(open.live, controls), height);
+  if (!asking?.picker || app.menu)
+    return fit({ clear, finished }, stack(rowsOf(open.live, width), controls), height);
   const subject = asking.subject(width);
   // What is to be allowed is never cut, so where it does not fit it goes to the scrollback.
   const wasPrinted = asking.isPrinted && !clear;

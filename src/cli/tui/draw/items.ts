@@ -5,7 +5,7 @@ import type { RunSummary } from '../../../contract/run.ts';
 import { counted, head, oneLine, tail } from '../../../contract/text.ts';
 import { withHints } from '../../hosting/hint.ts';
 import { safeLine } from '../../output.ts';
-import { markdown } from './markdown.ts';
+import { markdownToCopy } from './markdown.ts';
 import { clip, colors, fold, hang, marked } from './text.ts';
 import { toolLines } from './tool.ts';
 
@@ -32,7 +32,7 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
     case 'user': {
       if (item.from) {
         const sender = item.from === 'client' ? 'A message from a client' : `A message from ${item.from}`;
-        const lines = hang('  ', markdown(text, width - 2));
+        const lines = hang('  ', markdownToCopy(text, width - 2));
         return [...marked(cyan('»'), sender, width, cyan), ...(unfolded ? lines : fold(lines, 20))];
       }
       const shown = unfolded ? text : head(text, 4000);
@@ -44,7 +44,7 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
       ];
     }
     case 'assistant':
-      return hang('● ', markdown(text, width - 2));
+      return hang('● ', markdownToCopy(text, width - 2));
     case 'thinking': {
       if (!text.trim()) return [];
       if (unfolded) return marked(dim('∴'), text.trim(), width, dim);
@@ -56,7 +56,7 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
     case 'summary':
       return [
         ...marked(cyan('≡'), 'The context was compacted.', width, cyan),
-        ...(unfolded ? hang('  ', markdown(text, width - 2)) : []),
+        ...(unfolded ? hang('  ', markdownToCopy(text, width - 2)) : []),
       ];
     case 'error':
       return marked(red('!'), withHints(text), width, red);
@@ -65,7 +65,7 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
       const [gist = '', ...rest] = text.split('\n\n');
       return [
         ...marked(yellow('!'), withHints(gist), width, yellow),
-        ...hang('  ', markdown(rest.join('\n\n'), width - 2)),
+        ...hang('  ', markdownToCopy(rest.join('\n\n'), width - 2)),
       ];
     }
   }

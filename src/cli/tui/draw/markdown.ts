@@ -1,13 +1,18 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import stringWidth from 'string-width';
-import { code } from './code.ts';
-import { colors, hang, pad, plain, wrap } from './text.ts';
+import { codeToCopy } from './code.ts';
+import { colors, hang, pad, plain, rowsOf, wrap, wrapWords } from './text.ts';
 
 const { bold, cyan, dim, italic, strikethrough, underline } = colors;
 const entities: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', nbsp: ' ' };
 
-/** Markdown as lines of that width. HTML stays text, and a link shows where it leads. */
+/** Markdown as lines of that width, for a place that has a bar beside it or counts its rows. */
 export function markdown(source: string, width: number): string[] {
+  return rowsOf(markdownToCopy(source, width), width);
+}
+
+/** Markdown whose code and long words are `uncut`. HTML stays text, and a link shows where it leads. */
+export function markdownToCopy(source: string, width: number): string[] {
   return blocks(lex(source), width, ['']);
 }
 
@@ -35,12 +40,12 @@ function block(token: MarkedToken, width: number): string[] {
     case 'checkbox':
       return [];
     case 'heading':
-      return wrap(inline(token.tokens), width).map((line) => bold(token.depth < 3 ? cyan(line) : line));
+      return wrapWords(inline(token.tokens), width).map((line) => bold(token.depth < 3 ? cyan(line) : line));
     case 'paragraph':
     case 'text':
-      return wrap(inline(token.tokens ?? [token]), width);
+      return wrapWords(inline(token.tokens ?? [token]), width);
     case 'code':
-      return hang('  ', code(token.text.replace(/\n+$/, ''), token.lang, width - 2));
+      return codeToCopy(token.text.replace(/\n+$/, ''), token.lang);
     case 'blockquote':
       return hang(dim('▎ '), blocks(token.tokens, width - 2, ['']), dim('▎ '));
     case 'list':
@@ -50,7 +55,7 @@ function block(token: MarkedToken, width: number): string[] {
     case 'hr':
       return [dim('─'.repeat(Math.max(1, Math.min(width, 40))))];
     default:
-      return wrap(plain(token.raw.trimEnd()), width);
+      return wrapWords(plain(token.raw.trimEnd()), width);
   }
 }
 
@@ -63,18 +68,34 @@ function listItem({ raw, task, checked, tokens }: Tokens.ListItem, width: number
 function table({ header, rows, align }: Tokens.Table, width: number): string[] {
   const [names = [], ...body] = [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens)));
   const room = width - 3 * (names.length - 1);
-  if (room < 6 * names.length) {
+  const longestWords = names.map((_, at) =>
+    Math.max(
+      2,
+      ...[names, ...body].flatMap((row) =>
+        (row[at] ?? '').split(/[ \n\u2e80-\ud7ff]/).map((word) => stringWidth(word)),
+      ),
+    ),
+  );
+  if (
+    room <
+    Math.max(
+      6 * names.length,
+      longestWords.reduce((sum, one) => sum + one),
+    )
+  ) {
     // Too narrow for columns, so each row is a list of its cells.
     const cells = (row: string[]): string[] =>
-      row.flatMap((cell, at) => wrap(`${bold(names[at])}: ${cell}`, width));
+      row.flatMap((cell, at) => wrapWords(`${bold(names[at])}: ${cell}`, width));
+    if (body.length === 0) return wrapWords(bold(names.join(', ')), width);
     return body.flatMap((row, at) => (at === 0 ? cells(row) : ['', ...cells(row)]));
   }
   const widths = names.map((_, at) =>
     Math.min(room, Math.max(2, ...[names, ...body].map((row) => stringWidth(row[at] ?? '')))),
   );
   for (let over = widths.reduce((sum, one) => sum + one) - room; over > 0; over--) {
-    const widest = Math.max(...widths);
-    widths[widths.indexOf(widest)] = widest - 1;
+    const yielding = widths.map((columns, at) => (columns > (longestWords[at] ?? 0) ? columns : 0));
+    const widest = Math.max(...yielding);
+    widths[yielding.indexOf(widest)] = widest - 1;
   }
   function draw(row: string[]): string[] {
     const cells = widths.map((columns, at) => wrap(row[at] ?? '', columns));

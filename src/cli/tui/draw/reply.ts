@@ -1,6 +1,6 @@
 import type { MarkedToken } from 'marked';
 import { tail } from '../../../contract/text.ts';
-import { lex, markdown } from './markdown.ts';
+import { lex, markdownToCopy } from './markdown.ts';
 import { breakLines, hang, plain } from './text.ts';
 
 /** A block of code is passed on in pieces once it is this long. A shorter one is highlighted whole. */
@@ -66,7 +66,7 @@ export class Reply {
   }
 
   private draw(source: string, width: number): string[] {
-    const lines = markdown(source, width - 2);
+    const lines = markdownToCopy(source, width - 2);
     if (lines.length === 0) return [];
     const drawn = hang(this.joint === 'start' ? '● ' : '  ', lines);
     return this.joint === 'none' ? drawn : ['', ...drawn];

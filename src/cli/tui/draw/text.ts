@@ -8,6 +8,37 @@ export type Drawing = (width: number) => string[];
 
 export const colors = colorsFor(process.stdout);
 
+/** Marks a line that is to be copied. No text can hold it, since `safe` spells out control codes. */
+const uncutMark = '\0';
+
+/** A line that is printed as it is: nothing is put before it, and the terminal wraps it, so a selection gives it back whole. */
+export function uncut(line: string): string {
+  return uncutMark + line;
+}
+
+export function printable(line: string): string {
+  return line.replaceAll(uncutMark, '');
+}
+
+/** Lines as rows that fit, for where the terminal must not wrap them. */
+export function rowsOf(lines: string[], width: number): string[] {
+  return lines.flatMap((line) =>
+    line.includes(uncutMark) ? breakLines(printable(line).replaceAll('\t', '    '), width) : line,
+  );
+}
+
+/** As `wrap`, but a word that is longer than a line, such as an address, stays whole. */
+export function wrapWords(text: string, width: number): string[] {
+  return text.split('\n').flatMap((line) => {
+    // Scripts of wide characters have no spaces, and may be broken anywhere.
+    const isLong = (word: string): boolean =>
+      word.length > width && stringWidth(word) > width && !/[\u2e80-\ud7ff]/.test(word);
+    if (!line.split(' ').some(isLong)) return wrap(line, width);
+    const rows = wrapAnsi(line, Math.max(2, width)).split('\n');
+    return rows.flatMap((row) => (isLong(row) ? uncut(row) : wrap(row, width)));
+  });
+}
+
 /** Safe text whose width is known: a tab's would depend on its column. */
 export function plain(text: string): string {
   return safe(text).replaceAll('\r\n', '\n').replaceAll('\t', '    ');
@@ -38,9 +69,12 @@ export function clip(line: string, width: number): string {
   return stringWidth(line) <= width ? line : `${breakLines(line, width - 1)[0]}…`;
 }
 
-/** Puts `first` before the first line, and `rest` before the others. */
+/** Puts `first` before the first line, and `rest` before the others, but nothing before an `uncut` one. */
 export function hang(first: string, lines: string[], rest = ' '.repeat(stringWidth(first))): string[] {
-  return lines.map((line, at) => (at === 0 ? first : rest) + line);
+  return lines.flatMap((line, at) => {
+    if (!line.includes(uncutMark)) return (at === 0 ? first : rest) + line;
+    return at === 0 && first.trim() ? [first, line] : line;
+  });
 }
 
 /** A paragraph of anyone's text, after a mark. */
