@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { startAndConnect } from '../client/local.ts';
-import { connectClient, type ProductClient } from '../client/node.ts';
+import { type ClientOptions, connectClient, type ProductClient } from '../client/node.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
 import type { HostChoice } from './hosting/host-choice.ts';
@@ -15,10 +15,11 @@ export async function withClient<Result>(
   options: CommonOptions,
   work: (client: ProductClient) => Promise<Result>,
   clientInfo: ClientInfo = { name: 'troupe-cli' },
+  whileAway?: ClientOptions['whileAway'],
 ): Promise<Result> {
   const client = await (options.ssh === undefined
-    ? startAndConnect({ profile: options.profile, clientInfo, env: process.env })
-    : connectClient({ transport: sshTransport(options), clientInfo }));
+    ? startAndConnect({ profile: options.profile, clientInfo, whileAway, env: process.env })
+    : connectClient({ transport: sshTransport(options), clientInfo, whileAway }));
   try {
     return await work(client);
   } finally {

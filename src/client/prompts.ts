@@ -17,6 +17,8 @@ export interface PermissionPrompt {
   reject: Choice<Decision>;
   /** Set where the model reads a reason for a rejection: the choice that leads to one, and what is then asked. */
   rejectWithReason?: { label: string; question: string };
+  /** The same, where the model reads a note on an approval. */
+  allowWithNote?: { label: string; question: string };
 }
 
 interface PermissionWords {
@@ -48,6 +50,8 @@ export function permissionPrompt(options: PermissionOptions): PermissionPrompt {
     })),
     reject: { value: { type: 'reject' }, label: no },
     rejectWithReason: why ? { label: `${no}, and say what to do instead`, question: why } : undefined,
+    allowWithNote:
+      options.subject === 'plan' ? { label: `${yes}, with a note`, question: 'Your note' } : undefined,
   };
 }
 

@@ -79,7 +79,11 @@ export const interactionResponse = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('permission'),
     decision: z.discriminatedUnion('type', [
-      z.object({ type: z.literal('allow_once') }),
+      z.object({
+        type: z.literal('allow_once'),
+        /** For a plan alone: the model reads it with the approval. */
+        note: z.string().optional(),
+      }),
       z.object({ type: z.enum(['allow_session', 'allow_always']), suggestionId: id }),
       z.object({ type: z.literal('reject'), reason: z.string().optional() }),
     ]),

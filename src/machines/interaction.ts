@@ -16,6 +16,8 @@ export function faultIn(response: InteractionResponse, asked: InteractionContext
   if (response.kind === 'cancel') return undefined;
   if (response.kind === 'permission' && asked.kind === 'permission') {
     const { decision } = response;
+    if (decision.type === 'allow_once' && decision.note && asked.options.subject !== 'plan')
+      return 'Only the approval of a plan takes a note. Send it as a message.';
     const offered = asked.options.grantSuggestions.map(({ id }) => id);
     if (!('suggestionId' in decision) || offered.includes(decision.suggestionId)) return undefined;
     return `That suggestion was not offered. The ids offered are: ${offered.join(', ') || 'none'}.`;

@@ -86,5 +86,9 @@ export const exitPlanMode = defineTool({
       .describe('The whole plan in Markdown: what changes where, why, and how to check it.'),
   }),
   intent: ({ plan }) => ({ kind: 'plan', plan }),
-  run: async () => ({ text: 'The plan is approved and plan mode is over. Carry it out now.' }),
+  async run(_, { response }) {
+    const decision = response?.kind === 'permission' ? response.decision : undefined;
+    const note = decision?.type === 'allow_once' && decision.note ? ` The user adds: ${decision.note}` : '';
+    return { text: `The plan is approved and plan mode is over. Carry it out now.${note}` };
+  },
 });

@@ -1,3 +1,4 @@
+import { patiently } from '../../client/away.ts';
 import type { ProductClient } from '../../client/node.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { Item } from '../../contract/item.ts';
@@ -96,7 +97,8 @@ export class Transcript {
   /** The text past the view's bound. A draft may be gone by now, which a later view will show. */
   private async readFrom(item: Item, offset: number): Promise<string> {
     try {
-      return (await this.client.sessions.readItem(this.input.sessionId, item.id, { offset })).text;
+      return (await patiently(() => this.client.sessions.readItem(this.input.sessionId, item.id, { offset })))
+        .text;
     } catch (error) {
       if (item.streaming && error instanceof TroupeError && error.code !== 'host_unavailable') return '';
       throw error;
@@ -112,10 +114,9 @@ export class Transcript {
     const missed: Item[] = [];
     let cursor: string | undefined;
     do {
-      const page = await this.client.sessions.readHistory(this.input.sessionId, {
-        cursor,
-        limit: limits.pageRecords,
-      });
+      const page = await patiently(() =>
+        this.client.sessions.readHistory(this.input.sessionId, { cursor, limit: limits.pageRecords }),
+      );
       missed.unshift(...page.items);
       cursor = page.items.some(isKnown) ? undefined : page.nextCursor;
     } while (cursor);

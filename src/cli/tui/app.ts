@@ -181,7 +181,7 @@ export class App {
     const pending = this.shown?.view.interactions ?? [];
     if (pending.some(({ requestId }) => requestId === this.asking?.interaction.requestId)) return;
     // What was being typed as an answer is not lost with its question.
-    const unsent = this.asking?.picker?.filter.text;
+    const unsent = this.asking?.takeTyped();
     if (unsent) this.editor.restore(unsent);
     this.asking = pending[0] && new Asking(pending[0], this.invalidate);
     if (this.asking) this.ask(this.asking);
@@ -191,7 +191,8 @@ export class App {
     process.stdout.write('\x07');
     this.attempt(async () => {
       try {
-        if (!(await asking.answer(this.client))) this.say('That was settled elsewhere first.');
+        if (!(await asking.answer(this.client, (text) => this.editor.restore(text))))
+          this.say('That was settled elsewhere first.');
       } catch (error) {
         // The Interaction is still open, so it is put again.
         if (this.asking === asking) this.ask(asking);

@@ -17,7 +17,6 @@ import type {
 } from '../../contract/interaction.ts';
 import { Interrupted } from '../exit.ts';
 import { safeLine } from '../output.ts';
-import { insist } from '../waiting.ts';
 import { code } from './draw/code.ts';
 import { markdown } from './draw/markdown.ts';
 import { colors, hang, plain, wrap } from './draw/text.ts';
@@ -32,6 +31,8 @@ export class Asking {
   /** Whether `subject` is in the scrollback, for want of room under it. */
   isPrinted = false;
   private question?: Question;
+  /** What was typed for the answer that is being put together. */
+  private typed: string[] = [];
   private drawn?: { width: number; lines: string[] };
 
   constructor(
@@ -39,14 +40,26 @@ export class Asking {
     private readonly changed: () => void,
   ) {}
 
-  /** Resolves with whether this answer was the one that counted. */
-  async answer(client: ProductClient): Promise<boolean> {
+  /** Resolves with whether this answer was the one that counted. It is sent now or never, and else `putBack` gets its text. */
+  async answer(client: ProductClient, putBack: (text: string) => void): Promise<boolean> {
     const { interaction } = this;
     const response: InteractionResponse =
       interaction.kind === 'permission'
         ? { kind: 'permission', decision: await this.decide(interaction.options) }
         : await this.answerAll(interaction.options.questions);
-    return (await insist(() => client.interactions.respond(interaction.requestId, response))).accepted;
+    const text = this.takeTyped();
+    let accepted = false;
+    try {
+      ({ accepted } = await client.interactions.respond(interaction.requestId, response));
+      return accepted;
+    } finally {
+      if (text && (!accepted || response.kind === 'cancel')) putBack(text);
+    }
+  }
+
+  /** All that was typed and not sent. */
+  takeTyped(): string {
+    return [...this.typed.splice(0), this.picker?.filter.text].filter(Boolean).join('\n');
   }
 
   /** All that is asked about, never shortened. */
@@ -66,18 +79,21 @@ export class Asking {
   }
 
   private async decide(options: PermissionOptions): Promise<Decision> {
-    const { allow, grants, reject, rejectWithReason } = permissionPrompt(options);
-    const choices: Choice<Decision | undefined>[] = [
+    const { allow, grants, reject, rejectWithReason, allowWithNote } = permissionPrompt(options);
+    const choices: Choice<Decision | 'reason' | 'note'>[] = [
       allow,
       reject,
-      ...(rejectWithReason ? [{ value: undefined, label: rejectWithReason.label }] : []),
+      ...(rejectWithReason ? [{ value: 'reason' as const, label: rejectWithReason.label }] : []),
+      ...(allowWithNote ? [{ value: 'note' as const, label: allowWithNote.label }] : []),
       ...grants.flatMap((grant) => grant.choices),
     ];
     for (;;) {
       const [decision] = await this.pick({ title: '', choices, isUnasked: true });
-      if (decision) return decision;
-      const reason = rejectWithReason && (await this.askText(rejectWithReason.question));
-      if (reason) return { type: 'reject', reason };
+      if (typeof decision === 'object') return decision;
+      const asked = decision === 'note' ? allowWithNote : rejectWithReason;
+      const text = asked && (await this.askText(asked.question));
+      if (text)
+        return decision === 'note' ? { type: 'allow_once', note: text } : { type: 'reject', reason: text };
     }
   }
 
@@ -110,7 +126,9 @@ export class Asking {
   /** Gives nothing if the person goes back to the choices. */
   private async askText(title: string): Promise<string | undefined> {
     try {
-      return (await this.pick({ title, choices: [], typed: (text) => ({ value: text, label: text }) }))[0];
+      const given = await this.pick({ title, choices: [], typed: (text) => ({ value: text, label: text }) });
+      this.typed.push(...given);
+      return given[0];
     } catch (error) {
       if (error instanceof Interrupted) return undefined;
       throw error;

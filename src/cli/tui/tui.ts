@@ -25,5 +25,6 @@ export async function tui(options: CommonOptions & SessionOptions, prompt = ''):
       await run(client, options, sessionId, prompt);
     },
     identity,
+    'refuse',
   );
 }

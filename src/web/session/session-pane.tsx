@@ -15,7 +15,7 @@ import { settleEarlier } from './editor/sending.ts';
 import { Links } from './links.tsx';
 import { type Pane, PaneContext } from './pane.ts';
 import { PanelButtons, SidePanel } from './panels/panels.tsx';
-import { Prompt } from './prompts/prompt.tsx';
+import { Waiting } from './prompts/waiting.tsx';
 import { StatusLine } from './status-line.tsx';
 import { visible } from './text/visible.ts';
 import { latestTodos, Todos } from './todos.tsx';
@@ -28,7 +28,6 @@ import './session.css';
 import './text/text.css';
 import './transcript/transcript.css';
 import './editor/editor.css';
-import './prompts/prompts.css';
 import './panels/panels.css';
 import './undo/undo.css';
 
@@ -68,7 +67,8 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
         if (!title) pane.focusEditor();
       },
       // On a phone that would raise the keyboard over the conversation.
-      focusEditor: () => matchMedia('(pointer: coarse)').matches || editor.current?.focus(),
+      focusEditor: () =>
+        matchMedia('(pointer: coarse)').matches || editor.current?.focus({ preventScroll: true }),
       tell,
       showCommandCard,
       offerRestore,
@@ -167,8 +167,10 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
               {isLive && <Links links={view.links} />}
               <PanelButtons {...panel} />
             </div>
-            <Todos todos={latestTodos(items)} />
-            <Queue queue={view.queue} runId={state === 'stopping' ? undefined : runId} />
+            <Waiting prompts={view.interactions}>
+              <Todos todos={latestTodos(items)} />
+              <Queue queue={view.queue} runId={state === 'stopping' ? undefined : runId} />
+            </Waiting>
             {message && (
               <div className="message">
                 <p className="verbatim" role="alert">
@@ -181,9 +183,6 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
             )}
             {restored && <RestoreResult {...restored} onDismiss={() => showRestored(undefined)} />}
             {commandCard}
-            {view.interactions.map((interaction) => (
-              <Prompt key={interaction.requestId} interaction={interaction} />
-            ))}
             {!isWorkflow && (
               <Editor
                 ref={editor}

@@ -31,7 +31,7 @@ export function ConnectionBanner(): ReactNode {
 
 let showLate: ((text: string) => void) | undefined;
 
-/** Shows the failure of an action whose dialog or screen was left before the answer came. */
+/** Shows how an action went whose dialog, card or screen is gone by now. */
 export function tellLate(error: unknown): void {
   showLate?.(messageOf(error));
 }
@@ -44,9 +44,7 @@ export function LateFailure(): ReactNode {
   if (!text) return null;
   return (
     <p className="shell-banner" role="alert">
-      <span>
-        <strong>About what you asked for earlier:</strong> {visible(text)}
-      </span>
+      <span>{visible(text)}</span>
       <button type="button" onClick={() => setText('')}>
         Dismiss
       </button>

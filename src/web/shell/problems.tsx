@@ -24,7 +24,10 @@ export function useAttempt(): Attempt {
     setOutcome({ isPending: true });
     intent().then(
       () => setOutcome({ isPending: false }),
-      (error) => (isShown() ? setOutcome({ isPending: false, error }) : tellLate(error)),
+      (error) =>
+        isShown()
+          ? setOutcome({ isPending: false, error })
+          : tellLate(`About your earlier action: ${messageOf(error)}`),
     );
   }
   return { attempt, isPending, problem: <Problem error={error} /> };

@@ -1,9 +1,8 @@
 import { createElement, type ReactNode, useId, useState } from 'react';
 import { answerTo, declineLabel, questionPrompt } from '../../../client/prompts.ts';
-import type { InteractionResponse, Question } from '../../../contract/index.ts';
-import { ActionButton } from '../action-button.tsx';
-import { usePane } from '../pane.ts';
+import type { Question } from '../../../contract/index.ts';
 import { visible } from '../text/visible.ts';
+import { type Answering, Answers } from './answers.tsx';
 
 interface Answer {
   picked: string[];
@@ -12,47 +11,53 @@ interface Answer {
 
 interface Props {
   questions: Question[];
-  asker: ReactNode;
-  respond(response: InteractionResponse): Promise<void>;
+  answering: Answering;
 }
 
-export function Questions({ questions, asker, respond }: Props): ReactNode {
-  const { attempt } = usePane();
+export function Questions({ questions, answering }: Props): ReactNode {
   const [given, setGiven] = useState(
     questions.map((question) => ({ question, picked: [] as string[], own: '' })),
   );
   const answers = given.map(({ question, picked, own }) =>
     answerTo(question, [...picked, own.trim()].filter(Boolean)),
   );
+  function change(next: typeof given): void {
+    setGiven(next);
+    answering.onType(next.flatMap(({ own }) => own.trim() || []).join('\n'));
+  }
   return (
     <form
       className="prompt"
       aria-label="Questions"
       onSubmit={(event) => {
         event.preventDefault();
-        void attempt(() => respond({ kind: 'question', answers }));
+        answering.respond({ kind: 'question', answers }, true);
       }}
     >
-      {asker}
+      {answering.asker}
       <div className="questions">
         {given.map((each, key) =>
           createElement(Field, {
             key,
             ...each,
-            onChange: (next) => setGiven(given.with(key, { ...each, ...next })),
+            onChange: (next) => change(given.with(key, { ...each, ...next })),
           }),
         )}
       </div>
-      <div className="prompt-answers">
-        <ActionButton action={() => respond({ kind: 'cancel' })}>{declineLabel}</ActionButton>
-        <button
-          type="submit"
-          className="primary"
-          disabled={answers.some(({ length }, at) => length === 0 && !questions[at]?.optional)}
-        >
-          Answer
-        </button>
-      </div>
+      <Answers answering={answering}>
+        <div className="prompt-answers">
+          <button type="button" onClick={() => answering.respond({ kind: 'cancel' }, false)}>
+            {declineLabel}
+          </button>
+          <button
+            type="submit"
+            className="primary"
+            disabled={answers.some(({ length }, at) => length === 0 && !questions[at]?.optional)}
+          >
+            Answer
+          </button>
+        </div>
+      </Answers>
     </form>
   );
 }
@@ -72,7 +77,7 @@ function Field({
   }
   return (
     <fieldset>
-      <legend className="verbatim">{visible(question.question)}</legend>
+      <legend>{visible(question.question)}</legend>
       {choices.map(({ value: choice, label }) => (
         <label key={choice}>
           <input

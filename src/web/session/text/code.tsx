@@ -1,6 +1,7 @@
-import { memo, type ReactNode, useEffect, useState } from 'react';
+import { memo, type ReactNode, use, useEffect, useState } from 'react';
 import { limits } from '../../../contract/limits.ts';
-import { usePane } from '../pane.ts';
+import { tellLate } from '../../shell/notices.tsx';
+import { PaneContext } from '../pane.ts';
 
 interface Highlighted {
   text: string;
@@ -44,7 +45,8 @@ export const Code = memo(({ text, language }: { text: string; language?: string 
 });
 
 export function CopyButton({ label, read }: { label: string; read(): string | Promise<string> }): ReactNode {
-  const { attempt } = usePane();
+  // A prompt may be shown outside any pane.
+  const attempt = use(PaneContext)?.attempt ?? ((action: () => Promise<void>) => action().catch(tellLate));
   const [isCopied, setCopied] = useState(false);
   async function copy(): Promise<void> {
     if (!isSecureContext)
