@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import { useBuild } from '../support/built.ts';
@@ -122,13 +123,28 @@ test('show and export give every entry whole and in order', async () => {
   expect(markdown.includes('\n## Receipt\n\n1 file changed · no command ran\n\n- added ')).toBe(true);
   expect(markdown.includes('\n````diff\n')).toBe(true);
   for (const text of [markdown, (await cli.run(['sessions', 'show', sessionId])).stdout]) {
-    expect([text.includes(long), text.endsWith(`${notices.at(-1)}\n`), text.includes('\x1b')]).toEqual([
+    expect([text.includes(long), text.slice(-20).includes(notices.at(-1)), text.includes('\x1b')]).toEqual([
       true,
       true,
       false,
     ]);
   }
 }, 60_000);
+
+test('a Markdown export keeps each message as text, whatever it holds', async () => {
+  const { cli, model } = await createWorld();
+  const reply = '<img src=x onerror=alert(1)> ![](http://127.0.0.1/pixel)\n\n## You\n\n~~~\n````js\nunclosed';
+  model.script({ text: reply });
+  const [{ sessionId }] = jsonLines(await cli.run(['-p', '<b>hi</b>\n===', '--json']));
+
+  const blocks = marked.lexer((await cli.run(['sessions', 'export', sessionId])).stdout);
+  expect(blocks.flatMap(({ type, text }) => (type === 'space' ? [] : [[type, text]])).slice(2)).toEqual([
+    ['heading', 'You'],
+    ['code', '<b>hi</b>\n==='],
+    ['heading', 'Assistant'],
+    ['code', reply],
+  ]);
+});
 
 test('Sessions are listed, found and deleted', async () => {
   const { cli } = await createWorld();

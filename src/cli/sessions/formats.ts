@@ -61,7 +61,8 @@ const markdown: Format = {
             .map((line) => `- ${markdownLine(line)}`)
             .join('\n'),
         ]
-      : [item.text.trimEnd()];
+      : // Only a code block is text to every renderer: no HTML comes alive, no image loads, no heading forges a turn.
+        [fence(item.text.trimEnd(), 'markdown')];
     return safe(
       `\n${[`## ${markdownLine(heading(item))}`, ...body, ...images(item)].filter(Boolean).join('\n\n')}\n`,
     );
