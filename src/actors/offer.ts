@@ -62,9 +62,13 @@ export function offer(session: SessionActor, offered: InputOffer, authority: Aut
     isFromFile: expansion?.isFromFile,
   };
   if (!info.title || info.archived) {
-    session.update({ title: info.title || oneLine(text, titleLength).toWellFormed(), archived: false });
+    session.update({ title: info.title || titleFrom(text), archived: false });
   }
   queue.add(row, authority);
   session.send(event);
   return row;
+}
+
+export function titleFrom(text: string): string {
+  return oneLine(text, titleLength).toWellFormed();
 }

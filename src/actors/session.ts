@@ -289,6 +289,8 @@ export class SessionActor implements SessionParts {
 
   #onInteraction(interaction: Interaction): void {
     const { state } = interaction;
+    // A second prompt changes no status, but is in the inbox.
+    this.registry.listChanges.note();
     if (state === 'pending') this.send({ type: 'interaction.opened' });
     else if (this.interactions.size === 0) this.send({ type: 'interactions.closed' });
     if (state === 'pending' && this.#run) notify(this.#run, interaction);

@@ -12,6 +12,7 @@ import type { SessionActor, SessionRegistry } from './session.ts';
 import { SessionCache } from './session-cache.ts';
 import { deleteSession } from './session-deletion.ts';
 import { SessionRecovery } from './session-recovery.ts';
+import { Unseen } from './unseen.ts';
 
 /** The way in to the live Sessions and their Runs. It joins the cache, the locks and recovery. */
 export class Sessions implements SessionRegistry {
@@ -19,6 +20,7 @@ export class Sessions implements SessionRegistry {
   readonly cache: SessionCache;
   readonly recovery: SessionRecovery;
   readonly listChanges = new ListChanges();
+  readonly unseen = new Unseen(() => this.listChanges.note());
   readonly #waiters: RunWaiters = new RunWaiters(this);
   readonly #lingeringRuns = new Set<RunActor>();
 
@@ -97,6 +99,7 @@ export class Sessions implements SessionRegistry {
     const { session } = actor;
     if (actor.isAtWork) this.#lingeringRuns.add(actor);
     this.cache.loadOf(session.id)?.noteUse();
+    this.unseen.noteEnd(session, run.runId);
     this.#waiters.onEnded(session, run);
     tellWorkflows(this, actor, run);
   }

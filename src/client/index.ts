@@ -16,6 +16,7 @@ export { indexedDbCache } from './daemon-client/indexed-db-cache.ts';
 export type { ContentBlock, MessageContent, SessionMeta } from './daemon-client/messages.ts';
 export type { FeedStatus } from './feed.ts';
 export type { ExitSnapshot } from './follow-exit.ts';
+export { followInbox } from './inbox.ts';
 export type {
   AuthorizationServices,
   CredentialResolver,
@@ -29,5 +30,6 @@ export { describeReceipt } from './receipt.ts';
 export type { RemoteActor } from './remote-actor.ts';
 export type { InputSnapshot, InteractionSnapshot, RunSnapshot, SessionSnapshot } from './remote-actors.ts';
 export type { ResyncMode } from './replica.ts';
+export { keepShown } from './shown.ts';
 export type { CallOptions } from './stubs.ts';
 export type { ChangeSubscription, SubscribeOptions } from './subscription.ts';

@@ -11,6 +11,7 @@ export {
   type TransientEvent,
 } from './events.ts';
 export type { ExitReceipt } from './exit.ts';
+export type { Inbox, InboxEntry } from './inbox.ts';
 export type { Delivery, InputReceipt, InputSummary } from './input.ts';
 export type { Grant, GrantSuggestion, Interaction, InteractionResponse, Question } from './interaction.ts';
 export type { Item, TextPage } from './item.ts';

@@ -469,6 +469,12 @@ export const limits = {
   hostReturnMs: 10_000,
   /** A page reads its lists again at most this often, however busy the Sessions are. */
   listRefreshMs: 150,
+  /** Costs and receipts grow unannounced, so an inbox that is in sight is read again this often while a Session works. */
+  inboxRefreshMs: 2000,
+  /** Sessions that ended unseen, in one reading of the inbox. Older ones are counted, and come as these are seen. */
+  inboxUnseen: 50,
+  /** A reply or an error, as the inbox shows it. Past it, it is cut. */
+  inboxTextLength: 240,
   /** Servers and files change unannounced, so a Project's page that is in sight reads them again this often. */
   projectRefreshMs: 1000,
 

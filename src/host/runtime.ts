@@ -149,6 +149,7 @@ export class HostRuntime implements HostParts {
       onClose: (closed) => {
         this.clients.delete(closed);
         this.features.mcp.forget(closed);
+        this.sessions.unseen.forget(closed);
       },
     });
     this.clients.add(client);

@@ -62,16 +62,22 @@ export function activate(batch: Batch, sessionId: string, entryId: string | null
   );
 }
 
-/** The head, and each entry that has no child, the newest first, with the start of its text. */
+/** The head, and each entry that has no child, the newest first, with the start of its text and of the message before it. */
 export function branchTips(
   read: Reader,
   sessionId: string,
   headId: string | null,
   limit: number,
-): Promise<Pick<Entry, 'id' | 'depth' | 'text' | 'at'>[]> {
+): Promise<(Pick<Entry, 'id' | 'depth' | 'text' | 'at'> & { asked: string | null })[]> {
   return read.select(
-    `SELECT id, depth, substr(data ->> 'text', 1, ${limits.previewLength}) AS text, data ->> 'at' AS at
-     FROM entries WHERE number IN (
+    `SELECT id, depth, substr(data ->> 'text', 1, ${limits.previewLength}) AS text, data ->> 'at' AS at,
+       (WITH RECURSIVE path (parent_id, asked) AS (
+          SELECT tip.id, NULL
+          UNION ALL
+          SELECT e.parent_id, iif(e.type = 'user' AND e.data ->> 'from' ISNULL, e.data ->> 'text', NULL)
+          FROM path JOIN entries e ON e.session_id = ?1 AND e.id = path.parent_id WHERE path.asked ISNULL)
+        SELECT substr(asked, 1, ${limits.previewLength}) FROM path WHERE asked NOTNULL) AS asked
+     FROM entries tip WHERE number IN (
        SELECT number FROM entries WHERE session_id = ?1 AND id = ?2
        UNION ALL
        SELECT number FROM entries WHERE session_id = ?1 AND active = 0 AND id NOT IN (

@@ -126,6 +126,8 @@ const migrations: string[] = [
   CREATE TABLE restores (
     ${ofSession}, seq INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session_id, seq)
   ) STRICT;
+  ALTER TABLE sessions ADD COLUMN unseen INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX sessions_unseen ON sessions (updated_at, id) WHERE unseen AND archived = 0 AND NOT busy;
   ${addSubjects('interactions', '$')};
   ${addSubjects('events', '$.interaction')};
   `,

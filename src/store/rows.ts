@@ -66,6 +66,8 @@ export interface SessionRow {
   /** The Sessions that it was forked from, the nearest first. Its history names the files of their long results. */
   forebears?: string[];
   agentCount?: number;
+  /** The last Run, its own or an agent's, that ended while nobody had it in sight. */
+  unseenRunId?: string;
   /** The heads before and after each of the last rewinds with files, for a redo. */
   undos?: { from: string; to: string | null }[];
   /** What undos and redos did to the files, until the model has been told. */

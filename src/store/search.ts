@@ -3,6 +3,7 @@ import PQueue from 'p-queue';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { storeFailure } from './failure.ts';
+import { type FoundSession, findSessions, type SessionQuery } from './find-sessions.ts';
 import { SearchIndex } from './search-index.ts';
 import { findIn, type Query, type SearchHit } from './search-query.ts';
 import { sqliteCode } from './sqlite.ts';
@@ -29,6 +30,10 @@ export class Search {
 
   find(query: Query): Promise<SearchHit[]> {
     return this.#use((index) => findIn(index.connection, query));
+  }
+
+  findSessions(query: SessionQuery): Promise<FoundSession[]> {
+    return this.#use((index) => findSessions(index.connection, query));
   }
 
   /** For a Session that is hidden, and still has its entries. */

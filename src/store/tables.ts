@@ -23,6 +23,7 @@ export const hostTables: Tables<HostTables> = {
       project_id: (row) => row.session.projectId,
       archived: (row) => (row.session.agentOf ? 2 : Number(row.session.archived)),
       busy: (row) => Number(row.session.status !== 'idle'),
+      unseen: (row) => Number(row.unseenRunId !== undefined),
       updated_at: (row) => row.session.updatedAt,
     },
   },

@@ -65,6 +65,7 @@ test("every method's real result, and every event, is exactly what its schema sa
   await askAll(
     'sessions.subscribe sessions.read sessions.list sessions.awaitChange interactions.list inspect.explain',
   );
+  await ask('sessions.inbox');
   await ask('inputs.withdraw', { inputId: 'b' });
   const decision = { type: 'allow_always', suggestionId: options.grantSuggestions[0].id };
   await ask('interactions.respond', { requestId, response: { kind: 'permission', decision } });
@@ -94,7 +95,8 @@ test("every method's real result, and every event, is exactly what its schema sa
   const { id, historyBoundary, attachments } = items[1];
   await askAll('sessions.readItem sessions.readHistoryEntry', { itemId: id, entryId: id });
   await ask('sessions.readAttachment', attachments[0]);
-  await askAll('sessions.search sessions.searchHistory', { query: 'Written' });
+  await askAll('sessions.inbox sessions.markSeen sessions.setShown', { isShown: true });
+  await askAll('sessions.search sessions.searchHistory sessions.find', { query: 'Written' });
   await ask('sessions.forkSession', { historyBoundary, newSessionId: 'fork' });
   execFileSync('git', ['init', '-q'], { cwd: workDir });
   await askAll('projects.diff projects.findFiles', { projectId, query: '' });

@@ -28,7 +28,7 @@ test('with no change the wait goes on, until its caller gives up', async () => {
   const { version } = await client.sessions.awaitChange();
   const controller = new AbortController();
   const wait = client.sessions.awaitChange({ after: version, signal: controller.signal });
-  expect(await client.sessions.awaitChange()).toEqual({ version, busy: [] });
+  expect(await client.sessions.awaitChange()).toEqual({ version, busy: [], unseenIds: [] });
   controller.abort();
   await expect(wait).rejects.toMatchObject({ name: 'AbortError' });
 });

@@ -12,7 +12,7 @@ import { nameInRules } from '../../contract/patch.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
 import { fitsWildcards } from '../../tools/policy/tool-rules.ts';
 import type { Authority } from '../authority.ts';
-import { offer } from '../offer.ts';
+import { offer, titleFrom } from '../offer.ts';
 import type { RunActor, Task } from '../run/run.ts';
 import type { SessionActor, SessionRegistry } from '../session.ts';
 import { newSessionRow } from '../session-row.ts';
@@ -57,6 +57,8 @@ export function spawn(
     { ...facts, ...named, tools, actorPath, sessionId: id, status: 'idle', createdAt: now },
     definition,
   );
+  // A Session that is only used for workflows or agents gets no message to take its title from.
+  if (!root.info.title) root.update({ title: titleFrom(objectiveOf(spawning)) });
   const agentOf = { sessionId: root.id, actorPath };
   const row = newSessionRow({ id, projectId: project.projectId, title: facts.taskName, agentOf }, {}, now);
   return begin(sessions.adopt(root, row), work, authority);
@@ -174,4 +176,9 @@ export function narrowest(a: string[] | undefined, b: string[] | undefined): str
     names.filter((name) => patterns.some((it) => fitsWildcards(nameInRules(name), nameInRules(it))));
   const wildcards = a.filter((name) => name.includes('*'));
   return [...new Set([...within(a, b), ...within(b, wildcards)])];
+}
+
+function objectiveOf({ work, taskName }: { work: string | Task; taskName: string }): string {
+  if (typeof work === 'string') return work;
+  return 'text' in work ? work.text : taskName;
 }

@@ -3,6 +3,7 @@ import { type AgentContext, methods, type SessionUpdate } from '@agentclientprot
 import { readCallables } from '../../client/callable.ts';
 import { builtInsOf } from '../../client/commands/table.ts';
 import type { ProductClient } from '../../client/node.ts';
+import { keepShown } from '../../client/shown.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { Interaction } from '../../contract/interaction.ts';
 import type { View } from '../../contract/view.ts';
@@ -46,6 +47,7 @@ export class EditorSession {
       onStatus: this.watch.onStatus,
     });
     const first = await this.watch.next();
+    this.closing.signal.addEventListener('abort', keepShown(client, sessionId));
     await this.show(first, updates);
     this.follow(updates).catch((error) => this.closing.abort(error));
     return first;

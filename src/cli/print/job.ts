@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ProductClient } from '../../client/node.ts';
+import { keepShown } from '../../client/shown.ts';
 import type { StateValue } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
@@ -42,6 +43,8 @@ export class Job {
   async run(text: string): Promise<Run> {
     const { push, onStatus, lost } = this.watch;
     const loss = new Promise<never>((_, reject) => lost.addEventListener('abort', () => reject(lost.reason)));
+    // Until this process ends, since it prints how the Run does.
+    keepShown(this.client, this.sessionId);
     return Promise.race([
       loss,
       this.client.sessions.observe(this.sessionId, push, { onStatus }).then(() => this.follow(text)),

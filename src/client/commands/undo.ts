@@ -54,7 +54,7 @@ export async function branches(face: Face): Promise<void> {
   const lineage = await client.sessions.readLineage(sessionId);
   const choices = lineage.branches
     .filter(({ active }) => !active)
-    .map((branch) => ({ value: branch, label: branch.text, hint: dateAndTime(branch.at) }));
+    .map((branch) => ({ value: branch, label: branchLabel(branch), hint: dateAndTime(branch.at) }));
   if (choices.length === 0) return face.say('No rewind has left a branch.');
   const branch = await face.choose({ title: 'Return to the branch that ends with which?', choices });
   if (await askAboutFiles(face, 'Return with its files'))
@@ -62,6 +62,11 @@ export async function branches(face: Face): Promise<void> {
   await client.sessions.selectBranch(sessionId, { leafId: branch.leafId, expectedHead: lineage.head });
   await face.until((view) => view.head === branch.leafId);
   face.say('Returned to that branch. No file was touched.');
+}
+
+/** Many branches end with the same words, so what was asked comes first. */
+function branchLabel({ asked, text }: { asked: string; text: string }): string {
+  return [...new Set([asked, text])].filter(Boolean).join(' → ');
 }
 
 /** Whether the files are to follow a move of the head. */

@@ -58,6 +58,16 @@ export const historyMethods = {
     params: { projectId: id.optional(), ...query },
     result: z.object({ hits: z.array(hit) }),
   }),
+  'sessions.find': read({
+    doc: 'The Sessions, archived or not, that have every word of `query` in their title, and then those that have them in one item. Each comes once.',
+    params: { projectId: id.optional(), ...query },
+    result: z.object({
+      found: z.array(
+        z.object({ session, hit: hit.pick({ itemId: true, snippet: true, at: true }).optional() }),
+      ),
+      hasMore: z.boolean(),
+    }),
+  }),
   'sessions.forkSession': write({
     doc: 'A new Session through that entry or, for Retry, `before` it. Idempotent by `newSessionId`.',
     ownLock: 'The Session and the new id, in the order of the two ids.',
@@ -92,7 +102,15 @@ export const historyMethods = {
       /** Where the head was before the last rewind with files, while nothing has come since. */
       redoLeafId: id.optional(),
       branches: z.array(
-        z.object({ leafId: id, active: z.boolean(), length: count, text: z.string(), at: time }),
+        z.object({
+          leafId: id,
+          active: z.boolean(),
+          length: count,
+          text: z.string(),
+          /** The start of the last message that a person sent on it. */
+          asked: z.string(),
+          at: time,
+        }),
       ),
     }),
   }),

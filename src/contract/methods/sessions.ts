@@ -37,9 +37,9 @@ export const sessionMethods = {
     result: z.object({ sessions: z.array(session), nextCursor: z.string().optional() }),
   }),
   'sessions.awaitChange': read({
-    doc: 'Resolves once the lists of Sessions and Projects are no longer at the version `after`. `busy` are the Sessions that work or wait.',
+    doc: 'Resolves once the lists of Sessions and Projects are no longer at the version `after`. `busy` are the Sessions that work or wait, and `unseenIds` those of the latest that ended unseen.',
     params: { after: id.optional() },
-    result: z.object({ version: id, busy: z.array(session) }),
+    result: z.object({ version: id, busy: z.array(session), unseenIds: z.array(id) }),
   }),
   'sessions.update': write({
     doc: 'Renames a Session. With no `title` it only marks it as updated.',

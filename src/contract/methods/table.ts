@@ -6,6 +6,7 @@ import type { Method } from './declare.ts';
 import { deviceMethods } from './devices.ts';
 import { historyMethods } from './history.ts';
 import { hostMethods } from './host.ts';
+import { inboxMethods } from './inbox.ts';
 import { inspectionMethods } from './inspection.ts';
 import { learningMethods } from './learning.ts';
 import { leaseMethods } from './leases.ts';
@@ -25,6 +26,7 @@ export const methods = {
   ...configMethods,
   ...projectMethods,
   ...sessionMethods,
+  ...inboxMethods,
   ...workMethods,
   ...agentMethods,
   ...promptMethods,

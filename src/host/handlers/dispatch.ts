@@ -18,9 +18,11 @@ import type { HostParts } from '../host-parts.ts';
 import { agentHandlers } from './agents.ts';
 import { changeHandlers } from './changes.ts';
 import { configHandlers } from './config.ts';
+import { findingHandlers } from './finding.ts';
 import type { CheckedHandler, Handler, HandlerContext, Handlers, LockedSessionContext } from './handler.ts';
 import { historyHandlers } from './history.ts';
 import { hostHandlers } from './host.ts';
+import { inboxHandlers } from './inbox.ts';
 import { inputHandlers } from './inputs.ts';
 import { inspectionHandlers } from './inspection.ts';
 import { interactionHandlers } from './interactions.ts';
@@ -35,6 +37,8 @@ const handlers: Handlers<MethodName> = {
   ...configHandlers,
   ...projectHandlers,
   ...sessionHandlers,
+  ...inboxHandlers,
+  ...findingHandlers,
   ...watchingHandlers,
   ...inputHandlers,
   ...runHandlers,

@@ -93,11 +93,12 @@ export const historyHandlers = handle({
     const row = await storedSession(host, sessionId);
     const head = row.head?.id ?? null;
     const tips = await branchTips(await host.services.store.read.slow(), sessionId, head, limits.pageRecords);
-    const branches = tips.map(({ id, depth, text, at }) => ({
+    const branches = tips.map(({ id, depth, text, asked, at }) => ({
       leafId: id,
       active: id === head,
       length: depth,
       text: oneLine(text, 200),
+      asked: oneLine(asked ?? '', 200),
       at,
     }));
     const last = row.undos?.at(-1);

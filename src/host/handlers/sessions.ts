@@ -3,10 +3,12 @@ import { z } from 'zod';
 import { newSessionRow } from '../../actors/session-row.ts';
 import { toItem } from '../../contract/entry.ts';
 import { TroupeError } from '../../contract/errors.ts';
+import { limits } from '../../contract/limits.ts';
 import type { ValidParams } from '../../contract/methods/table.ts';
 import type { Session } from '../../contract/session.ts';
 import type { SettingsOverrides, SettingsPatch } from '../../contract/settings.ts';
-import { busySessionIds, listSessions } from '../../store/queries.ts';
+import { busySessions, unseenSessionIds } from '../../store/inbox.ts';
+import { listSessions } from '../../store/queries.ts';
 import { eraseHidden } from '../../store/whole-sessions.ts';
 import type { HostCore } from '../core.ts';
 import { worktrees } from '../features/worktrees/handlers.ts';
@@ -52,11 +54,11 @@ export const sessionHandlers = handle({
     const version = await host.sessions.listChanges.after(after, signal);
     await store.settled();
     host.requireOpen();
-    const rows = await Promise.all(
-      (await busySessionIds(store.read)).map((id) => store.read.get('sessions', id)),
-    );
-    // No list shows an agent, whose work is in its Session's status.
-    return { version, busy: rows.flatMap((row) => (row && !row.session.agentOf ? row.session : [])) };
+    const [busy, unseenIds] = await Promise.all([
+      busySessions(store.read),
+      unseenSessionIds(store.read, limits.inboxUnseen),
+    ]);
+    return { version, busy: busy.map(({ session }) => session), unseenIds };
   },
 
   'sessions.update': ({ title }, { session }) => session.update({ title: title ?? session.info.title }),
