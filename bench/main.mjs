@@ -12,6 +12,7 @@ const parts = [
   'trust',
   'download',
   'checkpoints',
+  'mentions',
   'skills',
   'mcp',
   'context',

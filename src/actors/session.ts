@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Actor, SnapshotFrom } from 'xstate';
-import { rootPath } from '../contract/agent.ts';
+import { isAgentAtWork, rootPath } from '../contract/agent.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction } from '../contract/interaction.ts';
 import { extended } from '../contract/json.ts';
@@ -298,20 +298,26 @@ export class SessionActor implements SessionParts {
   }
 
   #onAgent(): void {
-    const status = this.#statusOf(this.#actor.getSnapshot());
-    if (status !== this.info.status) this.update({ status });
+    const standing = this.#standingOf(this.#actor.getSnapshot());
+    if (standing.status !== this.info.status || standing.isPaused !== this.info.isPaused)
+      this.update(standing);
   }
 
   #stage(snapshot: SnapshotFrom<typeof sessionMachine>): void {
-    const status = this.#statusOf(snapshot);
-    this.update({ state: snapshot.value, status, runId: snapshot.context.runId });
+    const { status, isPaused } = this.#standingOf(snapshot);
+    this.update({ state: snapshot.value, status, isPaused, runId: snapshot.context.runId });
     if (this.root !== this) this.agents.change(this.actorPath, { status });
   }
 
-  #statusOf(snapshot: SnapshotFrom<typeof sessionMachine>): Session['status'] {
+  #standingOf(snapshot: SnapshotFrom<typeof sessionMachine>): Pick<Session, 'status' | 'isPaused'> {
     const agents = this.root === this ? this.agents.active : [];
-    if (snapshot.hasTag('waiting') || agents.some(({ status }) => status === 'waiting')) return 'waiting';
-    return snapshot.hasTag('busy') || agents.length > 0 ? 'working' : 'idle';
+    const isWaiting = snapshot.hasTag('waiting') || agents.some(({ status }) => status === 'waiting');
+    const isBusy = snapshot.hasTag('busy');
+    const status = isWaiting ? 'waiting' : isBusy || agents.length > 0 ? 'working' : 'idle';
+    return {
+      status,
+      isPaused: (status === 'working' && !isBusy && !agents.some(isAgentAtWork)) || undefined,
+    };
   }
 }
 

@@ -100,7 +100,32 @@ export function undelivered(message: OutgoingMessage, error: unknown): Undeliver
   };
 }
 
-async function settle(
+/** Each client's messages whose fate is not yet known, oldest first. */
+const unsettled = new WeakMap<object, { group: string; outcome: Promise<unknown> }[]>();
+
+/** Of messages that fail together the newest comes back first, since an editor puts each above what it has. */
+function settle(
+  session: SessionHandle,
+  message: OutgoingMessage,
+  getInput: () => Promise<InputReceipt | undefined>,
+): Promise<Undelivered | undefined> {
+  const all = unsettled.get(session.client) ?? [];
+  unsettled.set(session.client, all);
+  const group = `${session.sessionId} ${message.steers}`;
+  const outcome: Promise<Undelivered | undefined> = fateOf(session, message, getInput).then(
+    async (failure) => {
+      const later = all.slice(all.indexOf(own) + 1).filter((it) => it.group === group);
+      if (failure) await Promise.all(later.map((it) => it.outcome));
+      all.splice(all.indexOf(own), 1);
+      return failure;
+    },
+  );
+  const own = { group, outcome };
+  all.push(own);
+  return outcome;
+}
+
+async function fateOf(
   session: SessionHandle,
   message: OutgoingMessage,
   getInput: () => Promise<InputReceipt | undefined>,

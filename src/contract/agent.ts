@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { id, time } from './common.ts';
-import { runError, runPhase } from './run.ts';
+import { type RunPhase, runError, runPhase } from './run.ts';
 import { session } from './session.ts';
 import type { Effort } from './settings.ts';
 import { workflowSummary } from './workflow.ts';
@@ -89,6 +89,8 @@ export const agent = z.object({
       parentRunIds: z.array(id),
       /** While it waits for a usage limit to reset: until when. */
       resetAt: time.optional(),
+      /** It completed, but failed as a workflow's step: what was wrong with its reply. */
+      misfit: z.string().optional(),
     })
     .optional(),
   createdAt: time,
@@ -106,6 +108,16 @@ export const agentOutput = agentTurn.extend({
   error: runError.optional(),
 });
 export type AgentOutput = z.infer<typeof agentOutput>;
+
+/** A paused workflow is active, but does no work. Its steps that go on are agents of their own. */
+export function isAgentAtWork({ status, workflow }: Agent): boolean {
+  return status === 'waiting' || (status === 'working' && workflow?.state !== 'paused');
+}
+
+/** How an agent's latest turn stands, for people. */
+export function outcomeOf(turn: Agent['turn']): RunPhase | 'idle' {
+  return turn?.misfit === undefined ? (turn?.phase ?? 'idle') : 'failed';
+}
 
 export function parentPathOf(actorPath: string): string {
   return actorPath.slice(0, actorPath.lastIndexOf('/'));

@@ -1,3 +1,4 @@
+import type { Item } from './item.ts';
 import { hasEnded, type RunSummary } from './run.ts';
 import type { View } from './view.ts';
 
@@ -23,8 +24,22 @@ export function whyNotContinue(
   return isOnBranch ? undefined : 'The latest turn is no longer on the active branch. Send a new message.';
 }
 
+/** Whether a Run has ended, and these items reach that end. After a fork or a rewind into it, they don't. */
+export function endsAmong(items: Item[], run: RunSummary): boolean {
+  if (!hasEnded(run)) return false;
+  if (run.headAtEnd) return items.some(({ id }) => id === run.headAtEnd);
+  // Release 0.1.0 did not record it, but an error was always a Run's last entry.
+  return !run.error || items.some(({ type, runId }) => type === 'error' && runId === run.runId);
+}
+
+/** The latest Run, if it ended on the active branch. */
+export function lastEnd({ runs, items }: Pick<View, 'runs' | 'items'>): RunSummary | undefined {
+  const run = runs.at(-1);
+  return run && endsAmong(items, run) ? run : undefined;
+}
+
 /** The Run on which a screen offers Continue. */
 export function continuableRun(view: Seen): RunSummary | undefined {
-  const run = view.runs.at(-1);
+  const run = lastEnd(view);
   return whyNotContinue(view, run?.runId) ? undefined : run;
 }

@@ -86,6 +86,7 @@ export type EntryContent = {
       toModel?: string;
       joinsReplies?: boolean;
       receipt?: Item['receipt'];
+      actorPath?: string;
       masksToDepth?: number;
       /** A hash of each folder's or rule's instructions that `toModel` holds. */
       instructions?: string[];
@@ -134,6 +135,7 @@ export function toItem(entry: Entry): Item {
     ...('until' in entry && { until: entry.until }),
     ...('from' in entry && { from: entry.from }),
     ...('about' in entry && { about: entry.about }),
+    ...('actorPath' in entry && { actorPath: entry.actorPath }),
     ...('joinsReplies' in entry && { joinsReplies: entry.joinsReplies }),
     ...('receipt' in entry && entry.receipt && { receipt: entry.receipt }),
     ...('expansion' in entry && entry.expansion && { expanded: true }),

@@ -1,3 +1,5 @@
+import { isAgentAtWork } from './agent.ts';
+import { lastEnd } from './continuable.ts';
 import type { Result } from './methods/table.ts';
 import { oneLine } from './text.ts';
 import type { View } from './view.ts';
@@ -14,9 +16,10 @@ const badEnds: Partial<Record<View['runs'][number]['phase'], string>> = {
 
 /** What a Session is waiting for, in words. The Host can't know a reader's time zone, so a screen passes `localTime`. */
 export function explain(view: View, timeOf = isoTime): Result<'inspect.explain'> {
-  const { activity, queue, session } = view;
+  const { activity, queue } = view;
   const parked = queue.filter((input) => input.parked).length;
-  const working = view.agents.filter(({ status }) => status !== 'idle').map(({ actorPath }) => actorPath);
+  const working = view.agents.filter(isAgentAtWork).map(({ actorPath }) => actorPath);
+  const paused = view.agents.flatMap(({ workflow }) => (workflow?.state === 'paused' ? workflow.name : []));
   const isIdle = activity.state === 'idle';
   const sentences = [
     ...agentResets(view.agents, timeOf),
@@ -24,11 +27,17 @@ export function explain(view: View, timeOf = isoTime): Result<'inspect.explain'>
     !(isIdle && working.length > 0) && sentenceOf(view, timeOf),
     isIdle && view.interactions.length > 0 && askedIn(view.interactions),
     working.length > 0 && `Agents at work: ${working.join(', ')}.`,
+    paused.length > 0 && `Paused: ${paused.join(', ')}.`,
     queue.length > parked && `Queued messages: ${queue.length - parked}.`,
     parked > 0 && `Parked messages, which wait to be resumed: ${parked}.`,
   ];
-  const since = activity.since ?? view.runs.at(-1)?.since ?? session.createdAt;
-  return { ...activity, since, text: sentences.filter(Boolean).join(' ') };
+  return { ...activity, since: sinceOf(view), text: sentences.filter(Boolean).join(' ') };
+}
+
+/** With no Run of its own, a Session waits since an agent asked, or works since its status last changed. */
+function sinceOf({ activity, interactions, runs, session }: View): number {
+  const ofItself = session.status === 'idle' ? (runs.at(-1)?.since ?? session.createdAt) : session.updatedAt;
+  return activity.since ?? interactions[0]?.createdAt ?? ofItself;
 }
 
 /** A sentence for each of these agents that waits for a usage limit to reset. */
@@ -44,7 +53,7 @@ function sentenceOf({ activity, interactions, items, runs, session }: View, time
   const run = runs.at(-1);
   switch (activity.state) {
     case 'idle':
-      return ['Ready.', run && badEnds[run.phase]].filter(Boolean).join(' ');
+      return ['Ready.', badEnds[lastEnd({ runs, items })?.phase ?? 'completed']].filter(Boolean).join(' ');
     case 'preparing':
       return 'Preparing the next model request.';
     case 'requesting':

@@ -26,6 +26,8 @@ export const item = z.object({
   joinsReplies: z.boolean().optional(),
   /** On the `notice` of a workflow's end, whose Run is not in this Session's view. */
   receipt: receipt.optional(),
+  /** On that `notice` too: the workflow's place among the Session's agents. */
+  actorPath: z.string().optional(),
   streaming: z.boolean().optional(),
   /** The model did not get to finish it. */
   partial: z.boolean().optional(),

@@ -398,9 +398,15 @@ export const limits = {
   projectDiffMs: 30_000,
   /** Git is run again to get past a file whose diff fills that frame. Past it the later files are only named. */
   projectDiffRounds: 8,
-  /** `projects.findFiles` answers as a person types, and ranks on the Host's thread. Past either it is `truncated`. */
-  findFilesBytes: 4 * MiB,
-  findFilesMs: 2000,
+  /** `projects.findFiles` lists a folder's paths while a person types. Past either it is `truncated`. */
+  findFilesBytes: 32 * MiB,
+  findFilesMs: 10_000,
+  /** A list of this many files or more is kept that long for the next keys, for that many folders. A bare `@` lists anew. */
+  findFilesKeptFrom: 5000,
+  findFilesKeptMs: 30_000,
+  findFilesKeptFolders: 3,
+  /** Matches are ranked on the Host's thread. Of more, those nearest the top are; an exact name always comes first. */
+  findFilesRanked: 1000,
   /** Git checks out, lists or merges a whole worktree in one step. Past either that fails, and nothing is lost. */
   worktreeGitBytes: 128 * MiB,
   worktreeGitMs: 600_000,

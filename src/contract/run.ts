@@ -140,6 +140,8 @@ export const run = runContext.extend({
   since: time,
   /** Once it has ended, unless release 0.1.0 began it. */
   receipt: receipt.optional(),
+  /** The Session's head as it ended. A branch that lacks this entry was cut off before the Run's end. */
+  headAtEnd: id.optional(),
 });
 export type Run = z.infer<typeof run>;
 

@@ -32,6 +32,8 @@ export const session = z.object({
   title: z.string(),
   /** Of it and its agents together. `waiting` is for a person. */
   status: z.enum(['idle', 'working', 'waiting']),
+  /** It is `working` only in that a workflow is paused. */
+  isPaused: z.boolean().optional(),
   /** The state of `sessionMachine`. */
   state: stateValue,
   /** The active Run. */

@@ -86,11 +86,14 @@ test('an agent is started, asks in its own name, is visited, followed up and int
   await command('', /^Agent \/root\/write-a-file.*● It is written.*Esc goes back/s);
   model.script({ text: 'Going on', hold: never });
   await command('do more', '● Going on');
+  await command('and this', 'steer  and this');
   terminal.press('Escape');
   await terminal.shows(/^Troupe.*› hello.*Agents at work/s);
   await command('/agents', /write-a-file +working/);
   await command('', 'Interrupt it');
   await command('interrupt', '» /root/write-a-file ended as interrupted.');
+  await terminal.shows(/─\n› and this/);
+  terminal.press('C-u');
 
   await (await connect()).registrations.upsert({ registrationId: 'mock', ...mockAgent() });
   await command('/agents', '+ Start mock');

@@ -230,3 +230,24 @@ test('escape codes from a model, a tool and a file name stay text', async () => 
     expect(terminal.all()).toContain(before + shown);
   expect(terminal.flag('pane_title')).not.toContain('taken');
 });
+
+test('long reasoning and a long reply go on streaming, and steers come back in order', async () => {
+  const { cli, model } = await createWorld();
+  const long = (field: string) =>
+    Array.from({ length: 40 }, (_, at) => chunk({ [field]: `${'word '.repeat(200)}${field}-${at}.\n\n` }));
+  model.script({ chunks: long('reasoning_content'), hold: never }, { chunks: long('content'), hold: never });
+  const terminal = await openTerminal(built, cli);
+  terminal.send('think');
+  await terminal.shows(/Thinking: .*reasoning_content-39/);
+  terminal.press('Escape');
+  await terminal.shows('Stopped after');
+  terminal.send('write');
+  await terminal.shows(/\scontent-39/);
+  for (const text of ['one', 'two']) {
+    terminal.type(text);
+    terminal.press('C-s');
+    await terminal.shows(`steer  ${text}`);
+  }
+  terminal.press('Escape');
+  await terminal.shows(/› one\n +two/);
+});

@@ -30,7 +30,17 @@ test.each([
   const path = join(workDir, '.troupe/workflows', name);
   const args = [{ name: 'who' }, { name: 'tone', default: 'warmly' }];
   expect(await client.catalog.workflows({ projectId })).toEqual({
-    workflows: [{ name: 'w', path, description: 'Say hello', stepIds: ['a'], args, requiredArgs: ['who'] }],
+    workflows: [
+      {
+        name: 'w',
+        path,
+        description: 'Say hello',
+        stepIds: ['a'],
+        args,
+        requiredArgs: ['who'],
+        takesText: false,
+      },
+    ],
     issues: [],
   });
   const start = () => host.begin({ requestId: 'r', name: 'w', args: { who: '$& {{args.tone}}' } });
@@ -69,6 +79,9 @@ test('each broken file is reported with its cause, and the rest still load', asy
 
 test.each([
   ['Fix $ARGUMENTS.', 'the tests', 'Fix the tests.'],
+  ['Fix $ARGUMENTS.', {}, 'Fix .'],
+  ['Fix $ARGUMENTS.', { n: 2 }, 'Fix {"n":2}.'],
+  ['Fix $ARGUMENTS {{args.n}}.', { arguments: 'bug', n: 2, m: 3 }, 'Fix bug 2.\n\nm: 3'],
   ['Fix it.', 'the tests', 'Fix it.\n\narguments: the tests'],
   ['Fix {{args.n}} in {{name}}.', { n: 2, where: ['a'] }, 'Fix 2 in {{name}}.\n\nwhere: ["a"]'],
 ])('no arg is lost on %j', async (prompt, args, told) => {

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { limits } from '../../src/contract/limits.ts';
 import { openHost } from '../support/host.ts';
 import { call, calling, refusal, resultsIn } from '../support/requests.ts';
 
@@ -92,6 +93,20 @@ test('a command in a Project whose folder has gone says so', async () => {
   expect(resultsIn(model.requests[1])).toMatchObject([
     { isError: true, text: expect.stringContaining(workDir) },
   ]);
+});
+
+test('among many files an exact name comes first, any query is safe, and a bare @ lists anew', async () => {
+  const many = Array.from({ length: limits.findFilesKeptFrom }, (_, at) => [`lib/a.ts${at}`, '']);
+  const files = { ...Object.fromEntries(many), 'x/y/z/A.ts': '', 'x/[id] (2).tsx': '' };
+  const { client, workDir } = await openHost({ files });
+  const { projectId } = await client.projects.register(workDir);
+  const find = async (query) => (await client.projects.findFiles(projectId, { query, limit: 1 })).paths;
+  expect(await find('a.ts')).toEqual(['x/y/z/A.ts']);
+  expect(await find('./x/[id] (2).tsx')).toEqual(['x/[id] (2).tsx']);
+  expect(await find('4077 lats')).toEqual(['lib/a.ts4077']);
+  for (const odd of ['\\', '^]-*', '0\0l', '7'.repeat(100)]) expect(await find(odd)).toEqual([]);
+  writeFileSync(join(workDir, 'new.md'), '');
+  expect([await find(''), await find('new.md')]).toEqual([['new.md'], ['new.md']]);
 });
 
 test('files are found by a fuzzy query, less the ignored ones, and never more than asked for', async () => {

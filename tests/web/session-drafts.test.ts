@@ -36,7 +36,7 @@ test('each Session has its own draft, which outlives a reload', async () => {
 
 test('a refused submit comes back, with its image and the cause', async () => {
   const page = await (await startWeb()).open();
-  await give(page, 'paste', 'image/png', btoa('No picture'));
+  await give(page, 'paste', 'image/png', btoa('?PNG, and no picture'));
   await page.locator('.editor img').waitFor();
   await say(page, 'Look');
   await pane(page).getByText('is not an image').waitFor();

@@ -241,7 +241,7 @@ test('a !command shows its output as it comes, with no model', async () => {
 test('images by paste, drop and picker outlive a reload, reach the model and are shown', async () => {
   const { model, open } = await startWeb();
   const page = await open();
-  await give(page, 'paste', 'application/pdf');
+  await give(page, 'paste', 'image/png', btoa('%PDF-1.7'));
   await page.getByText('dot is not a PNG').waitFor();
   await give(page, 'paste');
   await give(page, 'drop');

@@ -132,7 +132,7 @@ export function agentTools(sessions: SessionRegistry): Tool[] {
         const agent = await sessions.open(own(caller, actorPath).sessionId);
         signal.throwIfAborted();
         const ceiling = session.agents.find(session.actorPath)?.tools;
-        return follow(caller, followUp(agent, objective, inherited(run), ceiling), background);
+        return follow(caller, followUp(agent, objective, inherited(run), { tools: ceiling }), background);
       },
     ),
     tool(

@@ -86,6 +86,13 @@ export class AgentTree {
     });
   }
 
+  /** A workflow's step has failed. If its agent's turn completed, it was the reply that did not fit. */
+  noteMisfit(actorPath: string, runId: string, misfit: string): void {
+    const turn = this.find(actorPath)?.turn;
+    if (turn?.runId === runId && turn.phase === 'completed')
+      this.change(actorPath, { turn: { ...turn, misfit } });
+  }
+
   /** The model has read how that turn ended. */
   noteRead(actorPath: string, runId: string): void {
     const row = this.#rows.get(actorPath);

@@ -69,7 +69,7 @@ export function followUp(
   agent: SessionActor,
   work: string | Task,
   authority: Authority,
-  tools?: string[],
+  { tools, inputId = randomUUID() }: { tools?: string[]; inputId?: string } = {},
 ): AgentTurn {
   const { run, agents, actorPath } = agent;
   if (typeof work === 'string' && agents.get(actorPath).workflow) {
@@ -81,7 +81,7 @@ export function followUp(
   if (!run) {
     requireRoom(agent.root, work);
     agents.change(actorPath, { tools: narrowest(agents.get(actorPath).tools, tools) });
-    return begin(agent, work, authority);
+    return begin(agent, work, authority, inputId);
   }
   if (typeof work !== 'string' || agents.get(actorPath).turn?.phase !== 'running') {
     throw new TroupeError(
@@ -89,7 +89,7 @@ export function followUp(
       `The turn of ${actorPath} has yet to end. Wait for it, then try again.`,
     );
   }
-  const steer = { inputId: randomUUID(), text: work, delivery: 'steer', targetRunId: run.runId } as const;
+  const steer = { inputId, text: work, delivery: 'steer', targetRunId: run.runId } as const;
   offer(agent, steer, { ...run.authority, owner: authority.owner });
   return turnOf(actorPath, run.runId);
 }
@@ -136,10 +136,14 @@ function turnOf(actorPath: string, runId: string): AgentTurn {
   return { actorPath, turnId: runId, runId };
 }
 
-function begin(agent: SessionActor, work: string | Task, authority: Authority): AgentTurn {
+function begin(
+  agent: SessionActor,
+  work: string | Task,
+  authority: Authority,
+  inputId: string = randomUUID(),
+): AgentTurn {
   chooseModel(agent, authority);
-  if (typeof work === 'string')
-    offer(agent, { inputId: randomUUID(), text: work, delivery: 'immediate' }, authority);
+  if (typeof work === 'string') offer(agent, { inputId, text: work, delivery: 'immediate' }, authority);
   else agent.startTask(work, authority, 'start a turn');
   return turnOf(agent.actorPath, agent.agents.get(agent.actorPath).turn?.runId as string);
 }

@@ -329,6 +329,7 @@ export class RunActor implements RunParts {
       const receipt = this.session.receipts.close(run.runId);
       if (this.#row.getsReceipt) run.receipt = receipt;
       if (run.error) transcript.append({ type: 'error', text: run.error.message, runId: run.runId });
+      if (journal.row.head) run.headAtEnd = journal.row.head.id;
     }
     journal.put('runs', extended(this.#row, { run }));
     const { result: _, ...summary } = run;

@@ -164,6 +164,7 @@ export class WorkflowActor implements WorkflowRunner {
       this.#session.root.transcript.append({
         type: 'notice',
         about: 'workflow',
+        actorPath: this.#session.actorPath,
         text: noticeOf(this.#workflow),
         receipt: run.receipt,
       });
@@ -260,6 +261,9 @@ export class WorkflowActor implements WorkflowRunner {
     const workflow = this.#workflow;
     journal.put('workflows', { id: workflow.runId, workflow, lease: this.#lease, agents: this.plan.agents });
     agents.change(actorPath, { workflow: workflowSummary.parse(workflow) });
+    for (const { state, turn, error } of workflow.steps) {
+      if (state === 'failed' && turn) agents.noteMisfit(turn.actorPath, turn.runId, error ?? '');
+    }
     return workflow;
   }
 }

@@ -1,4 +1,5 @@
 import type { ProductClient } from '../../client/node.ts';
+import { endsAmong } from '../../contract/continuable.ts';
 import type { Item } from '../../contract/item.ts';
 import { limits } from '../../contract/limits.ts';
 import { hasEnded, type RunSummary } from '../../contract/run.ts';
@@ -18,6 +19,8 @@ export class Conversation {
   private readonly printed = new Set<string>();
   private readonly replies = new Map<string, Reply>();
   private open: Item[] = [];
+  /** The newest words of reasoning that has outgrown the view. */
+  private thought?: Item;
   private isOver = false;
 
   constructor(
@@ -28,7 +31,8 @@ export class Conversation {
     this.transcript = new Transcript(client, { sessionId: first.session.id });
     // These were rewound, or are older than the view.
     for (const run of first.runs) {
-      if (hasEnded(run) && !first.items.some(({ runId }) => runId === run.runId)) this.printed.add(run.runId);
+      const isShown = endsAmong(first.items, run) && first.items.some(({ runId }) => runId === run.runId);
+      if (hasEnded(run) && !isShown) this.printed.add(run.runId);
     }
   }
 
@@ -40,6 +44,7 @@ export class Conversation {
       this.replies.set(item.id, reply);
       for await (const { text } of this.transcript.newText(item)) reply.add(text);
     }
+    await this.followThought(items.at(-1));
     if (this.isOver) return;
 
     // A card in the scrollback can't be changed, so its files follow it.
@@ -70,7 +75,11 @@ export class Conversation {
     if (isAnew) first?.restart();
     return {
       finished: first?.takeFinished(width) ?? [],
-      live: this.open.flatMap((item) => replyOf(item)?.live(width) ?? itemLines(item, width, false)),
+      live: this.open.flatMap(
+        (item) =>
+          replyOf(item)?.live(width) ??
+          itemLines(item.id === this.thought?.id ? this.thought : item, width, false),
+      ),
     };
   }
 
@@ -83,6 +92,12 @@ export class Conversation {
         true,
       ),
     );
+  }
+
+  private async followThought(item?: Item): Promise<void> {
+    if (item?.type !== 'thinking' || !item.streaming || item.text.length === item.totalLength) return;
+    for await (const { text } of this.transcript.newText(item))
+      this.thought = { ...item, text: tail((this.thought?.text ?? '') + text, limits.previewLength) };
   }
 
   private finish(item: Item): void {

@@ -1,4 +1,12 @@
-import { type Agent, type AgentTurn, depthOf, inTreeOrder, taskNameOf } from '../../contract/agent.ts';
+import {
+  type Agent,
+  type AgentTurn,
+  depthOf,
+  inTreeOrder,
+  outcomeOf,
+  taskNameOf,
+} from '../../contract/agent.ts';
+import { checkDelivery } from '../sending.ts';
 import { progressOf } from '../wording.ts';
 import { type Face, keepOnFailure, offer, projectOf } from './face.ts';
 import { manageWorkflow } from './workflows.ts';
@@ -44,15 +52,20 @@ export async function followUp(
   isWatched = false,
 ): Promise<void> {
   const { client, sessionId, requestId } = face;
-  const before = face.view().agents.find((agent) => agent.actorPath === actorPath)?.turn?.runId;
+  const agent = face.view().agents.find((it) => it.actorPath === actorPath);
   const turn = await keepOnFailure(
     face,
     objective,
     client.agents.followup(sessionId, { requestId, actorPath, objective }),
   );
-  const isNewTurn = turn.runId !== before;
+  const isNewTurn = turn.runId !== agent?.turn?.runId;
   if (!isWatched) face.say(isNewTurn ? atWork(turn) : `${actorPath} gets that with its next request.`);
-  if (isNewTurn) await showEnd(face, turn);
+  if (isNewTurn) return showEnd(face, turn);
+  const steer = { inputId: requestId, text: objective, imageIds: [], steers: turn.runId };
+  const failure = await checkDelivery({ client, sessionId: agent.sessionId }, steer);
+  if (!failure) return;
+  face.putBack(objective);
+  throw new Error(failure.reason);
 }
 
 function manage(face: Face, agent: Agent): Promise<void> {
@@ -112,7 +125,6 @@ async function showEnd(face: Face, { actorPath, runId }: AgentTurn): Promise<voi
 
 function standingOf({ status, turn, workflow, registrationId, agent, model }: Agent): string {
   if (workflow) return `workflow, ${progressOf(workflow)}`;
-  const state =
-    status === 'waiting' ? 'waiting for you' : status === 'idle' ? (turn?.phase ?? status) : status;
+  const state = status === 'waiting' ? 'waiting for you' : status === 'idle' ? outcomeOf(turn) : status;
   return [state, registrationId, agent, model].filter(Boolean).join(' · ');
 }

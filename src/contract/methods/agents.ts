@@ -30,7 +30,7 @@ export const agentMethods = {
   },
   'agents.followup': {
     ...write({
-      doc: 'Gives an agent more to do: a new turn, or a steer for the running one, which keeps its binding. Idempotent by `requestId`.',
+      doc: "Gives an agent more to do: a new turn, or a steer for the running one, which keeps its binding. Idempotent by `requestId`, which is also its `inputId` in the agent's own Session: `inputs.read` there tells whether a steer was dropped.",
       lock: 'session',
       ownLock: "The agent's context too, inside its Session's lock.",
       args,

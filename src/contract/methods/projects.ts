@@ -66,7 +66,7 @@ export const projectMethods = {
     result: nothing,
   }),
   'projects.findFiles': read({
-    doc: "The Project's files whose paths best match a fuzzy query, less those that git ignores. With a `sessionId`, those where that Session works.",
+    doc: "The Project's files whose paths best match a fuzzy query, less those that git ignores. In a large Project a query may use a list that is up to 30 s old, which an empty query renews. With a `sessionId`, those where that Session works.",
     args: ['projectId'],
     params: { projectId: id, ...inSession, query: z.string().max(limits.nameLength), limit: paging.limit },
     result: z.object({

@@ -70,6 +70,8 @@ export const workflowMethods = {
           args: z.array(z.object({ name: z.string(), default: z.string().optional() })),
           /** The args that its prompts name, and that have no default. */
           requiredArgs: z.array(z.string()),
+          /** A prompt has `$ARGUMENTS`. Beside named args, give its text as the arg `arguments`. */
+          takesText: z.boolean(),
         }),
       ),
       issues: z.array(z.object({ path: z.string(), message: z.string() })),

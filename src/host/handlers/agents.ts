@@ -26,11 +26,16 @@ export const agentHandlers = handle({
   'agents.followup': {
     check: ({ objective }) => checkTextSize(objective),
     run: ({ requestId, actorPath, objective, binding }, { host, client, session }) =>
-      host.sessions.use(session.agents.get(actorPath).sessionId, (agent) =>
-        once(session, 'agent', requestId, ['followup', objective, actorPath], () =>
-          followUp(agent, objective, client.authorize(binding, 'agent_followup'), binding?.tools),
-        ),
-      ),
+      host.sessions.use(session.agents.get(actorPath).sessionId, async (agent) => {
+        // Under the caller's own id, so that it can tell whether a steer was dropped.
+        const inputId = (await agent.queue.find(requestId)) ? undefined : requestId;
+        return once(session, 'agent', requestId, ['followup', objective, actorPath], () =>
+          followUp(agent, objective, client.authorize(binding, 'agent_followup'), {
+            tools: binding?.tools,
+            inputId,
+          }),
+        );
+      }),
   },
 
   'agents.send': ({ requestId, actorPath, text }, { session }) =>

@@ -16,7 +16,7 @@ export interface Pane {
   draft: Draft;
   openSession(sessionId: string): void;
   /** Opens a panel by its title, or with none closes the open one. */
-  openPanel(title?: string): void;
+  openPanel(title?: string, actorPath?: string): void;
   focusEditor(): void;
   /** Shows a message above the editor, until it is dismissed or the next action begins. */
   tell(text: string): void;

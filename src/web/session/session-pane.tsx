@@ -2,6 +2,7 @@ import { useSelector } from '@xstate/react';
 import { type DragEvent, type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import { outOfReach } from '../../client/away.ts';
 import type { ProductClient } from '../../client/index.ts';
+import { isAgentAtWork } from '../../contract/agent.ts';
 import { continuableRun } from '../../contract/continuable.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { oneLine } from '../../contract/text.ts';
@@ -47,6 +48,7 @@ export function SessionPane(props: SessionPaneProps): ReactNode {
 function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPaneProps): ReactNode {
   const [message, tell] = useState('');
   const [openPanel, setOpenPanel] = useState<string>();
+  const [subject, setSubject] = useState<{ actorPath: string }>();
   const [commandCard, showCommandCard] = useState<ReactNode>();
   const [offered, offerRestore] = useState<RestoreRequest>();
   const [restored, showRestored] = useState<Restored>();
@@ -62,7 +64,8 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
       branch: new Branch(client, sessionId),
       draft: draftOf(client.connectionIdentity.deviceId, sessionId),
       openSession: (id) => opener.current(id),
-      openPanel(title) {
+      openPanel(title, actorPath) {
+        setSubject(actorPath ? { actorPath } : undefined);
         setOpenPanel(title);
         if (!title) pane.focusEditor();
       },
@@ -128,7 +131,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
   const { runId, state } = view.activity;
   const { projectId, agentOf } = view.session;
   const lastRun = view.runs.at(-1);
-  const atWork = view.agents.filter((agent) => agent.status !== 'idle');
+  const atWork = view.agents.filter(isAgentAtWork);
   const step = `${lastRun?.runId} ${lastRun?.iterations} ${state} ${runId ? '' : view.head}`;
   const panel = {
     projectId,
@@ -138,6 +141,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
     isBusy: runId !== undefined,
     step: `${step} ${restores}`,
     open: openPanel,
+    subject,
   };
   const isWorkflow = lastRun?.kind === 'workflow';
   const reply = items.findLast(({ type, streaming }) => type === 'assistant' && !streaming);
@@ -148,7 +152,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
         <div className="conversation">
           {agentOf && <AgentBar {...agentOf} />}
           {isWorkflow ? (
-            <WorkflowAbsence />
+            <WorkflowAbsence actorPath={agentOf?.actorPath} />
           ) : (
             <Transcript
               items={items}

@@ -8,9 +8,9 @@ export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): R
   const { state, since, text } = explain(view, localTime);
   const retryAt = view.runs.at(-1)?.retry?.at;
   // An idle Session's agents may be at work, or asking.
-  const look = state === 'idle' ? view.session.status : state;
+  const look = view.session.isPaused ? 'paused' : state === 'idle' ? view.session.status : state;
   const sign = isLive
-    ? { idle: '●', waiting: '◆', backingOff: '↻', awaitingReset: '◷' }[look as string]
+    ? { idle: '●', paused: '‖', waiting: '◆', backingOff: '↻', awaitingReset: '◷' }[look as string]
     : '⚠';
   return (
     <div className={`status status-${isLive ? look : 'lost'}`}>

@@ -43,7 +43,7 @@ export function ProjectGroup({
         >
           <Icon name="chevron" />
           <span className="shell-clip">{isNamedByDevice ? `on ${device.name}` : visible(displayName)}</span>
-          {folded && foremost && <StatusMark status={foremost.status} />}
+          {folded && foremost && <StatusMark {...foremost} />}
         </button>
         <a
           className="icon-button project-link"

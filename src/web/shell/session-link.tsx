@@ -25,14 +25,15 @@ export function SessionLink({ session, place }: { session: Session; place?: stri
         </span>
       )}
       {place && <small className="shell-clip">{visible(place)}</small>}
-      {session.status === 'idle' ? <Age at={session.updatedAt} /> : <StatusMark status={session.status} />}
+      {session.status === 'idle' ? <Age at={session.updatedAt} /> : <StatusMark {...session} />}
     </a>
   );
 }
 
 /** The two differ in shape and in words, and not only in colour. */
-export function StatusMark({ status }: { status: Session['status'] }): ReactNode {
+export function StatusMark({ status, isPaused }: Pick<Session, 'status' | 'isPaused'>): ReactNode {
   if (status === 'idle') return null;
+  if (isPaused) return <small className="muted">Paused</small>;
   if (status === 'waiting') return <span className="mark-waiting">Needs you</span>;
   return <span className="mark-working" role="img" aria-label="Working" title="Working" />;
 }

@@ -1,3 +1,4 @@
+import { mentionAt, mentionOf } from '../../../client/mentions.ts';
 import type { Choice } from '../../../client/prompts.ts';
 import { limits } from '../../../contract/limits.ts';
 import { type Draft, replace } from './draft.ts';
@@ -79,17 +80,13 @@ export class Completion {
     const paths = await this.sources.files(word.slice(1)).catch(() => []);
     this.isSearching = false;
     if (word !== this.word) return this.search();
-    this.choices = paths.map((path) => ({
-      value: `@${/[\s"]/.test(path) ? JSON.stringify(path) : path}`,
-      label: path,
-    }));
+    this.choices = paths.map((path) => ({ value: mentionOf(path), label: path }));
     this.at = 0;
     this.changed();
   }
 }
 
 function wordAt({ text, cursor }: Draft): string {
-  const before = text.slice(0, cursor);
-  const word = /^\/\S*$/.test(text) ? before : (/(?<=^|\s)@\S*$/.exec(before)?.[0] ?? '');
+  const word = /^\/\S*$/.test(text) ? text.slice(0, cursor) : mentionAt(text, cursor);
   return word.length > limits.nameLength ? '' : word;
 }

@@ -5,11 +5,15 @@ import { argName, type WorkflowDefinition } from '../../../contract/workflow.ts'
 
 type Args = NonNullable<WorkflowDefinition['args']>;
 
-/** `$ARGUMENTS` is as in a command: all that was given. */
+/** `$ARGUMENTS` is as in a command: the text that was given, or else all the args. */
 const placeholder = new RegExp(String.raw`\{\{ ?args\.(${argName}) ?\}\}|\$ARGUMENTS\b`, 'gu');
 
 function placeholdersIn({ steps }: WorkflowDefinition): (string | undefined)[] {
   return steps.flatMap(({ prompt }) => [...prompt.matchAll(placeholder)].map(([, name]) => name));
+}
+
+export function takesText(definition: WorkflowDefinition): boolean {
+  return placeholdersIn(definition).includes(undefined);
 }
 
 /** The args that its prompts name, and that have no value. */
@@ -22,6 +26,8 @@ export function missingArgs(definition: WorkflowDefinition, values: Args = defin
 /** The definition with its prompts filled in. What no prompt names is added to each, so that none is lost. */
 export function withArgs(definition: WorkflowDefinition, given: string | Args = ''): WorkflowDefinition {
   const named = typeof given === 'string' ? {} : given;
+  // Beside named args, the text goes by the name `arguments`.
+  const text = typeof given === 'string' ? given : Object.keys(given).length === 0 ? '' : given.arguments;
   const args = { ...definition.args, ...named };
   const missing = missingArgs(definition, args);
   if (missing.length > 0) {
@@ -29,16 +35,16 @@ export function withArgs(definition: WorkflowDefinition, given: string | Args = 
     throw new TroupeError('invalid_params', message, { missing });
   }
   const used = placeholdersIn(definition);
-  const unused = used.includes(undefined)
-    ? []
-    : Object.entries(typeof given === 'string' ? (given ? { arguments: given } : {}) : given)
-        .filter(([name]) => !used.includes(name))
-        .map(([name, value]) => `\n\n${name}: ${asText(value)}`);
+  const isUsed = (name: string): boolean =>
+    used.includes(name) || (used.includes(undefined) && (text === undefined || name === 'arguments'));
+  const unused = Object.entries(text ? { ...named, arguments: text } : named)
+    .filter(([name]) => !isUsed(name))
+    .map(([name, value]) => `\n\n${name}: ${asText(value)}`);
 
   let length = 0;
-  const counted = (text: string): string => {
-    length += text.length;
-    if (length <= limits.workflowLength) return text;
+  const counted = (part: string): string => {
+    length += part.length;
+    if (length <= limits.workflowLength) return part;
     throw pastLimit(
       'too_large',
       'workflowLength',
@@ -49,8 +55,9 @@ export function withArgs(definition: WorkflowDefinition, given: string | Args = 
   const steps = definition.steps.map((step) => ({
     ...step,
     prompt:
-      step.prompt.replace(placeholder, (_, name?: string) => counted(asText(name ? args[name] : given))) +
-      counted(unused.join('')),
+      step.prompt.replace(placeholder, (_, name?: string) =>
+        counted(asText(name ? args[name] : (text ?? given))),
+      ) + counted(unused.join('')),
   }));
   return { ...definition, args, steps };
 }

@@ -5,7 +5,7 @@ import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
 import { head } from '../../../contract/text.ts';
 import type { WorkflowDefinition } from '../../../contract/workflow.ts';
-import { missingArgs } from './args.ts';
+import { missingArgs, takesText } from './args.ts';
 import { readWorkflow, type WorkflowFile, workflowFiles, workflowsDir } from './files.ts';
 
 async function check(
@@ -33,7 +33,14 @@ export async function listWorkflows(workDir: string): Promise<Result<'catalog.wo
         default: head(asText(value), limits.previewLength),
       }));
       const args = [...requiredArgs.map((name) => ({ name })), ...defaults];
-      listing.workflows.push({ ...file, description, stepIds, args, requiredArgs });
+      listing.workflows.push({
+        ...file,
+        description,
+        stepIds,
+        args,
+        requiredArgs,
+        takesText: takesText(found.definition),
+      });
     }
   }
   if (files.length > limits.workflowFiles) {

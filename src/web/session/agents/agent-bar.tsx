@@ -20,12 +20,12 @@ export function AgentBar({ sessionId, actorPath }: NonNullable<Session['agentOf'
 }
 
 /** In place of a workflow's transcript, which is empty. */
-export function WorkflowAbsence(): ReactNode {
+export function WorkflowAbsence({ actorPath }: { actorPath?: string }): ReactNode {
   const { openPanel } = usePane();
   return (
     <div className="transcript-frame welcome">
       <p>A workflow has no conversation. Each of its steps has one.</p>
-      <button type="button" onClick={() => openPanel('Workflows')}>
+      <button type="button" onClick={() => openPanel('Workflows', actorPath)}>
         Show its steps
       </button>
     </div>

@@ -7,6 +7,7 @@ import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 import type { PanelProps } from '../panels/props.ts';
 import { visible } from '../text/visible.ts';
+import { FollowUp } from './follow-up.tsx';
 import { RequestForm } from './request-form.tsx';
 import { State } from './state.tsx';
 import { stateOf, useAgents } from './use-agents.ts';
@@ -36,7 +37,7 @@ export default function Agents({ rootId, projectId }: PanelProps): ReactNode {
 
 function AgentRow({ agent, rootId }: { agent: Agent; rootId: string }): ReactNode {
   const { client, sessionId, openSession } = usePane();
-  const { actorPath, taskName, registrationId, workflow, turn } = agent;
+  const { actorPath, registrationId, workflow, turn } = agent;
   const [isFollowing, setFollowing] = useState(false);
   return (
     <li aria-label={actorPath} style={{ marginLeft: (depthOf(actorPath) - 1) * 18 }}>
@@ -66,18 +67,9 @@ function AgentRow({ agent, rootId }: { agent: Agent; rootId: string }): ReactNod
         )}
       </span>
       {agent.notice && <p className="hint">{visible(agent.notice)}</p>}
-      {isFollowing && (
-        <RequestForm
-          title={`Follow up on ${taskName}`}
-          verb="Send"
-          request={({ objective = '' }, requestId) =>
-            client.agents.followup(rootId, { requestId, actorPath, objective })
-          }
-          onClose={() => setFollowing(false)}
-        >
-          <Objective />
-          <p className="hint">It starts another turn, or steers the one that is running.</p>
-        </RequestForm>
+      {agent.turn?.misfit && <p className="verbatim work-fault">{visible(agent.turn.misfit)}</p>}
+      {!workflow && (
+        <FollowUp agent={agent} rootId={rootId} isOpen={isFollowing} onClose={() => setFollowing(false)} />
       )}
     </li>
   );
@@ -114,7 +106,10 @@ function SpawnForm({
         Name
         <input name="name" required spellCheck={false} placeholder="audit" />
       </label>
-      <Objective />
+      <label className="field">
+        Objective
+        <textarea name="objective" required rows={4} />
+      </label>
       <label className="field">
         Done by
         <select name="by" onChange={({ target }) => choose(target.value)}>
@@ -136,14 +131,5 @@ function SpawnForm({
         {/^[^@]/.test(chosen) && ' An outside agent runs outside the sandbox, with your rights.'}
       </p>
     </RequestForm>
-  );
-}
-
-function Objective(): ReactNode {
-  return (
-    <label className="field">
-      Objective
-      <textarea name="objective" required rows={4} />
-    </label>
   );
 }

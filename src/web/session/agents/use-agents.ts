@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useMemo, useState } from 'react';
 import type { ProductClient } from '../../../client/index.ts';
-import { inTreeOrder } from '../../../contract/agent.ts';
+import { inTreeOrder, outcomeOf } from '../../../contract/agent.ts';
 import { messageOf } from '../../../contract/errors.ts';
 import type { Agent } from '../../../contract/index.ts';
 import { limits } from '../../../contract/limits.ts';
@@ -31,6 +31,6 @@ export function useAgents(client: ProductClient, rootId: string): Agent[] | unde
 
 /** In one word: what it is doing, or else how its last turn ended. */
 export function stateOf({ status, turn, workflow }: Agent): string {
-  const phase = workflow?.state ?? turn?.phase ?? 'idle';
+  const phase = workflow?.state ?? outcomeOf(turn);
   return phase === 'running' && status === 'waiting' ? status : phase;
 }

@@ -1,8 +1,10 @@
-import { memo, type ReactNode, useCallback, useState } from 'react';
+import { memo, type ReactNode, useCallback, useMemo, useState } from 'react';
+import { newId } from '../../../client/new-id.ts';
 import type { Agent, Workflow, WorkflowSummary } from '../../../contract/index.ts';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
+import type { PanelProps } from '../panels/props.ts';
 import { Fold } from '../text/fold.tsx';
 import { visible } from '../text/visible.ts';
 import { RequestForm } from './request-form.tsx';
@@ -10,7 +12,17 @@ import { State } from './state.tsx';
 import { stateOf } from './use-agents.ts';
 import { WorkflowStepRow } from './workflow-step.tsx';
 
-export const WorkflowCard = memo(({ agent, isNewest }: { agent: Agent; isNewest: boolean }): ReactNode => {
+type Props = Pick<PanelProps, 'subject'> & { agent: Agent; isNewest: boolean };
+
+export const WorkflowCard = memo(({ agent, isNewest, subject }: Props): ReactNode => {
+  const isWanted = subject?.actorPath === agent.actorPath;
+  const startsOpen = (subject ? isWanted : isNewest) || agent.status !== 'idle';
+  // Each request to show one overrules what was folded by hand.
+  const key = useMemo(newId, [subject]);
+  const reveal = useCallback(
+    (card: HTMLElement | null) => void (isWanted && card?.scrollIntoView({ block: 'nearest' })),
+    [isWanted, key],
+  );
   const summary = agent.workflow as WorkflowSummary;
   const done = summary.steps.filter(({ state }) => state === 'completed').length;
   const name = agent.actorPath.split('/').at(-1);
@@ -24,8 +36,8 @@ export const WorkflowCard = memo(({ agent, isNewest }: { agent: Agent; isNewest:
     </>
   );
   return (
-    <section aria-label={`Workflow ${name}`}>
-      <Fold className="workflow" summary={head} startsOpen={isNewest || agent.status !== 'idle'}>
+    <section aria-label={`Workflow ${name}`} ref={reveal}>
+      <Fold key={key} className="workflow" summary={head} startsOpen={startsOpen}>
         <Details summary={summary} />
       </Fold>
     </section>

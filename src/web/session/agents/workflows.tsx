@@ -11,7 +11,7 @@ import './agents.css';
 
 type File = Result<'catalog.workflows'>['workflows'][number];
 
-export default function Workflows({ projectId, rootId }: PanelProps): ReactNode {
+export default function Workflows({ projectId, rootId, subject }: PanelProps): ReactNode {
   const { client } = usePane();
   const started = (useAgents(client, rootId) ?? []).filter(({ workflow }) => workflow).reverse();
   const [refreshes, setRefreshes] = useState(0);
@@ -22,7 +22,7 @@ export default function Workflows({ projectId, rootId }: PanelProps): ReactNode 
   return (
     <div className="workflows">
       {started.map((agent, index) => (
-        <WorkflowCard key={agent.actorPath} agent={agent} isNewest={index === 0} />
+        <WorkflowCard key={agent.actorPath} agent={agent} isNewest={index === 0} subject={subject} />
       ))}
       <div className="panel-line">
         <h3>In this Project</h3>
@@ -70,7 +70,10 @@ function StartForm({ file, rootId, onClose }: { file: File; rootId: string; onCl
   const { client } = usePane();
   function request({ [freeText]: text = '', ...named }: Record<string, string>, requestId: string) {
     const given = Object.entries(named).filter(([, value]) => value !== '');
-    const args = file.args.length > 0 ? Object.fromEntries(given) : text;
+    const args =
+      file.args.length > 0
+        ? { ...(file.takesText && { arguments: text }), ...Object.fromEntries(given) }
+        : text;
     return client.workflows.start({ sessionId: rootId, requestId, name: file.name, args });
   }
   return (
@@ -82,7 +85,7 @@ function StartForm({ file, rootId, onClose }: { file: File; rootId: string; onCl
           <input name={name} required={fallback === undefined} placeholder={fallback} />
         </label>
       ))}
-      {file.args.length === 0 && (
+      {(file.takesText || file.args.length === 0) && (
         <label className="field">
           Arguments (optional)
           <textarea name={freeText} rows={3} />

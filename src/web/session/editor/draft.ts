@@ -1,6 +1,8 @@
 import { createStore, delMany, get, setMany } from 'idb-keyval';
 import { z } from 'zod';
+import type { ProductClient } from '../../../client/index.ts';
 import { newId } from '../../../client/new-id.ts';
+import { hasCode } from '../../../contract/errors.ts';
 import type { Image } from '../../../contract/index.ts';
 
 const content = z.object({ text: z.string(), imageIds: z.array(z.string()), until: z.string().optional() });
@@ -18,12 +20,25 @@ const empty: DraftSnapshot = { text: '', imageIds: [], sent: [] };
 const imageStore = createStore('troupe-drafts', 'images');
 const drafts = new Map<string, Draft>();
 
+const prefixOf = (deviceId: string): string => `troupe.draft.${deviceId}.`;
+
 /** One for each Session, by whichever way its Device is reached. It outlives its pane, as a submit may. */
 export function draftOf(deviceId: string, sessionId: string): Draft {
-  const key = `troupe.draft.${deviceId}.${sessionId}`;
+  const key = prefixOf(deviceId) + sessionId;
   const draft = drafts.get(key) ?? new Draft(key);
   drafts.set(key, draft);
   return draft;
+}
+
+/** Takes the drafts of a Device's deleted Sessions out of the browser's storage, whoever deleted them and when. */
+export async function forgetOrphanDrafts(client: ProductClient): Promise<void> {
+  const { deviceId } = client.connectionIdentity;
+  const prefix = prefixOf(deviceId);
+  for (const key of Object.keys(localStorage).filter((it) => it.startsWith(prefix))) {
+    const sessionId = key.slice(prefix.length);
+    const fault = await client.sessions.read(sessionId).then(() => undefined, Object);
+    if (hasCode(fault, 'not_found')) await draftOf(deviceId, sessionId).forget();
+  }
 }
 
 /** What a person wrote and the Host does not have. Text goes to localStorage, whose writes a reload can't cut. */
@@ -81,6 +96,13 @@ export class Draft {
 
   async dropImages(ids: string[]): Promise<void> {
     if (ids.length > 0) await delMany(ids, imageStore);
+  }
+
+  /** An editor that is still on the screen keeps its text, to be copied. */
+  forget(): Promise<void> {
+    const { imageIds, sent } = this.#snapshot;
+    localStorage.removeItem(this.key);
+    return this.dropImages([...imageIds, ...sent.flatMap((it) => it.imageIds)]);
   }
 
   #load(): DraftSnapshot {

@@ -16,7 +16,7 @@ import { surely, usePane } from '../pane.ts';
 import { visible } from '../text/visible.ts';
 import { Picture } from '../transcript/attachments.tsx';
 import { useCompletion } from './completion.tsx';
-import { attach } from './images.ts';
+import { attach, pasted } from './images.ts';
 import { sendDraft } from './sending.ts';
 import { SettingsBar } from './settings-bar.tsx';
 
@@ -62,11 +62,9 @@ export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Pro
   }
 
   function onPaste(event: ClipboardEvent): void {
-    const files = [...event.clipboardData.files];
+    const { files, hasText } = pasted(event.clipboardData);
     if (files.length === 0) return;
-    // Office programs copy text together with a picture of it.
-    if (event.clipboardData.types.includes('text/rtf')) return;
-    event.preventDefault();
+    if (!hasText) event.preventDefault();
     void attempt(() => attach(draft, files));
   }
 
@@ -98,9 +96,11 @@ export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Pro
       <textarea
         ref={ref}
         aria-label="Message"
-        {...completion.aria}
+        {...completion.field}
         placeholder={
-          runId ? 'Queue a message, or steer with Ctrl+Enter' : 'Message, / for commands, or ! for the shell'
+          runId
+            ? 'Queue a message, or steer with Ctrl+Enter'
+            : 'Message, / for commands, @ for files, or ! for the shell'
         }
         rows={2}
         value={text}

@@ -30,7 +30,7 @@ export function send(pane: Pane, message: OutgoingMessage): Promise<void> {
 }
 
 /** Finds out what became of the messages that were on their way when the page was last closed. */
-export async function settleEarlier(pane: Pane): Promise<void> {
+export async function settleEarlier(pane: Pick<Pane, 'client' | 'sessionId' | 'draft'>): Promise<void> {
   const { draft } = pane;
   const earlier = draft.getSnapshot().sent.filter(({ inputId }) => !draft.watched.has(inputId));
   await Promise.all(earlier.map((message) => watch(pane, message, () => checkDelivery(pane, message))));
@@ -38,7 +38,7 @@ export async function settleEarlier(pane: Pane): Promise<void> {
 
 /** Ends with the message either safe with the Host or back in the editor. */
 async function watch(
-  { draft }: Pane,
+  { draft }: Pick<Pane, 'draft'>,
   { inputId, text, imageIds, until }: OutgoingMessage,
   delivery: () => Promise<Undelivered | undefined>,
 ): Promise<void> {

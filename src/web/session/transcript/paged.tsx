@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Item, Params, TextPage } from '../../../contract/index.ts';
 import { type Pane, usePane } from '../pane.ts';
 import { shortNumber } from '../text/visible.ts';
@@ -15,8 +15,9 @@ export function Paged({ item, part, children }: Props): ReactNode {
   const { client, sessionId, attempt } = usePane();
   const [pages, setPages] = useState<TextPage>();
   const [isReading, setReading] = useState(false);
+  const streamed = useStreamed(item);
   const total = part ? pages?.totalLength : item.totalLength;
-  const text = pages?.text ?? part?.start ?? item.text;
+  const text = pages?.text ?? part?.start ?? streamed.text;
   const isCut = total === undefined ? part?.isCut : text.length < total;
 
   async function readMore(): Promise<void> {
@@ -39,7 +40,7 @@ export function Paged({ item, part, children }: Props): ReactNode {
   return (
     <>
       {children(text)}
-      {isCut && (
+      {isCut && !streamed.isFollowing && (
         <button type="button" className="more" disabled={isReading} onClick={() => attempt(readMore)}>
           {total
             ? `Show more (${shortNumber(total - text.length)} characters left)`
@@ -48,6 +49,29 @@ export function Paged({ item, part, children }: Props): ReactNode {
       )}
     </>
   );
+}
+
+/** A view holds only a text's start. Of one that was seen streaming, the rest is read as it comes, and stays. */
+function useStreamed(item: Item): { text: string; isFollowing: boolean } {
+  const { client, sessionId } = usePane();
+  const [read, setRead] = useState<{ text: string; failedAt?: Item }>({ text: '' });
+  const [wasStreaming] = useState(item.streaming === true);
+  const isReading = useRef(false);
+  const text = read.text.startsWith(item.text) ? read.text : item.text;
+  // After a failure, the next change tries again.
+  const isFollowing = wasStreaming && read.failedAt !== item;
+  useEffect(() => {
+    if (!isFollowing || isReading.current || text.length >= item.totalLength) return;
+    isReading.current = true;
+    void client.sessions
+      .readItem(sessionId, item.id, { offset: text.length })
+      .catch(() => undefined)
+      .then((page) => {
+        isReading.current = false;
+        setRead(page?.text ? { text: text + page.text } : { text, failedAt: item });
+      });
+  }, [client, sessionId, item, text, read, isFollowing]);
+  return { text, isFollowing };
 }
 
 export async function wholeText({ client, sessionId }: Pane, item: Item): Promise<string> {

@@ -39,7 +39,11 @@ export function Said({ item }: { item: Item }): ReactNode {
       )}
       {(about === 'memory' || about === 'lesson') && <ReviewLink about={about} />}
       {about === 'workflow' && (
-        <button type="button" className="link notice-link" onClick={() => openPanel('Workflows')}>
+        <button
+          type="button"
+          className="link notice-link"
+          onClick={() => openPanel('Workflows', item.actorPath)}
+        >
           Show its steps
         </button>
       )}

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { endsAmong } from '../../../contract/continuable.ts';
 import { messageOf } from '../../../contract/errors.ts';
-import { hasEnded } from '../../../contract/run.ts';
 import { usePane } from '../pane.ts';
 import type { BranchSnapshot } from './branch.ts';
 import { Row } from './row.tsx';
@@ -81,7 +81,7 @@ export function Transcript({ items, runs, hasOlder, focusItemId, continuableRunI
           {items.length === 0 && <Welcome />}
           {shown.map((item) => {
             const run = runs.get(item.runId ?? '');
-            const end = run && hasEnded(run) && lastOfRun.get(item.runId) === item ? run : undefined;
+            const end = run && lastOfRun.get(item.runId) === item && endsAmong(items, run) ? run : undefined;
             return (
               <Row
                 key={item.id}

@@ -4,6 +4,7 @@ import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
 import type { Project } from '../../../contract/session.ts';
 import { thrown } from '../../../machines/effects.ts';
+import { forgetOrphanDrafts } from '../../session/editor/draft.ts';
 import { eitherWay, type Way, type Ways } from './ways.ts';
 
 /** Which version of a Device's lists is current, its Projects, and its Sessions that work or wait. */
@@ -125,6 +126,8 @@ function watch(client: ProductClient, sendBack: (event: DeviceEvent) => void): (
         .then(async (lists) => ({ ...lists, projects: await readProjects({ client }) }))
         .catch(() => undefined);
       if (listing) sendBack({ type: 'lists.changed', listing });
+      // A browser may refuse its storage, and the next change tries again.
+      if (listing) forgetOrphanDrafts(client).catch(() => {});
       after = listing?.version;
       await new Promise((resolve) =>
         setTimeout(resolve, listing ? limits.listRefreshMs : limits.backoffMaxMs),
