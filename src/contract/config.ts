@@ -33,6 +33,11 @@ const keybindings = z
     keymapOf(given, (action, message) => context.addIssue({ code: 'custom', path: [action], message }));
   });
 
+/** It becomes part of the page's content policy. */
+const origin = z
+  .string()
+  .regex(/^https?:\/\/[a-z\d.-]+(:\d+)?$/, 'Write an address with no path, such as "http://127.0.0.1:4100"');
+
 const shared = settingsOverrides.omit({ until: true }).shape;
 
 /** `config.json`. Parsing fills in the defaults. */
@@ -89,6 +94,8 @@ export const config = z.strictObject({
     .prefault({}),
   listen: z.string().min(1).default('127.0.0.1:0'),
   allowedOrigins: strings,
+  /** Other Hosts that this Host's page may connect to. */
+  directDevices: z.array(origin).default([]),
   execPolicy: execRules.prefault({}),
   trustedProjectRoots: strings,
   mcpServers: jsonObject.default({}),

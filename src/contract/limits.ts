@@ -158,6 +158,8 @@ export const limits = {
   keychainRetryMs: 300_000,
   /** A provider's list of models is small and quick. Past either, only the configured models are listed. */
   modelListMs: 10_000,
+  /** Ollama and LM Studio are asked for each listed model's window. Past it, the others' windows show as unknown. */
+  modelsAskedAbout: 24,
   modelListBytes: 16 * MiB,
   /** A request waits while its server is asked about the model. Past it, it goes on with what was known. */
   serverAnswerMs: 5000,
@@ -697,6 +699,8 @@ export const limits = {
   // # Relay
   /** A pairing link may be seen by others later. Past it: `unauthorized`. */
   pairingMs: 600_000,
+  /** A Host stays on its relay to turn away a client that was revoked while away. Past it, that client may see it as offline. */
+  revokedNoticeMs: 7 * 86_400_000,
   /** A relay stores a Host's whole list as one record. Past these: `overloaded`. */
   pairedClients: 100,
   openInvitations: 10,

@@ -263,12 +263,12 @@ export class HostEnvironment implements Environment {
     });
   }
 
-  providers(): Provider[] {
-    return listProviders(this.lastGood, this.#custom);
+  providers(config = this.lastGood): Provider[] {
+    return listProviders(config, this.#custom);
   }
 
-  provider(name: string): Provider {
-    return resolveProvider(name, this.#own(), this.#custom);
+  provider(name: string, config = this.#own()): Provider {
+    return resolveProvider(name, config, this.#custom);
   }
 
   modelInFile(name: string, settings: Settings, from: { isTrusted: boolean; env?: Env }): ModelInFile {

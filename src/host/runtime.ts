@@ -217,6 +217,7 @@ export class HostRuntime implements HostParts {
       token: fresh,
       allowedOrigins,
       onInternalError: (err) => this.services.log.error({ err }, 'An HTTP route threw'),
+      hostUrls: () => environment.lastGoodConfig().directDevices,
       relayUrls: () => [this.#devices?.relayUrl ?? []].flat(),
       accept,
     });

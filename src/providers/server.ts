@@ -1,7 +1,7 @@
 import type { PriceOptions } from '@pydantic/genai-prices';
 import { limits } from '../contract/limits.ts';
 import type { ModelCall, ModelOutcome, ModelRequest } from '../contract/model.ts';
-import { defaultContextWindow } from './built-in.ts';
+import { aliases, defaultContextWindow } from './built-in.ts';
 import type { Address, Endpoint } from './endpoint.ts';
 import { type Habits, habitsOf } from './habits.ts';
 import { isLoopback } from './http.ts';
@@ -70,15 +70,21 @@ export class Server {
   }
 
   windowOf(model: string): number {
+    return this.knownWindowOf(model) ?? this.address.usualWindow ?? defaultContextWindow;
+  }
+
+  /** Nothing where it would be a guess. `offered` is the figure in the server's list of models. */
+  knownWindowOf(model: string, offered?: number): number | undefined {
     const { facts, habits } = this.#of(model);
-    const { contextWindow: configured, usualWindow = defaultContextWindow } = this.address;
+    const { contextWindow: configured, usualWindow, name } = this.address;
     if (configured) return Math.min(configured, facts.largestWindow ?? configured);
     const listed = this.#listingOf(model)?.contextWindow;
     const { reservedTokens = 0 } = habits;
     return (
       facts.contextWindow ??
+      offered ??
       (listed && (listed > reservedTokens * 2 ? listed - reservedTokens : listed)) ??
-      usualWindow
+      (model === aliases[name]?.model ? usualWindow : undefined)
     );
   }
 

@@ -26,6 +26,7 @@ export interface Serving {
   accept: Accept;
   /** Where else the page may connect. */
   relayUrls?(): string[];
+  hostUrls?(): string[];
   /** Gets a throw that the caller is told nothing of. */
   onInternalError?(error: unknown): void;
 }
@@ -35,10 +36,10 @@ const preflightSeconds = 600;
 /** What the Host answers over plain HTTP, once a request's `Host` and `Origin` have passed. */
 export function httpApp(
   rules: AdmissionRules,
-  { accept, relayUrls = () => [], onInternalError }: Serving,
+  { accept, relayUrls = () => [], hostUrls, onInternalError }: Serving,
 ): HttpApp {
   const connections = new Connections(accept);
-  const app = new Hono<Http>().use(...pageHeaders(relayUrls));
+  const app = new Hono<Http>().use(...pageHeaders(relayUrls, hostUrls));
   // An origin that is not allowed never gets this far. A preflight brings no token.
   app.use(
     cors({ origin: (origin) => origin, allowMethods: ['GET', 'POST', 'DELETE'], maxAge: preflightSeconds }),

@@ -11,15 +11,25 @@ const [self, none] = ["'self'", "'none'"];
 
 export const pageFiles = [compress(), serveStatic({ root: pageDir })] as const;
 
-/** `relayUrls` are the only places, but for its own origin, that the page may connect to. */
-export function pageHeaders(relayUrls: () => string[]): MiddlewareHandler[] {
+/** `relayUrls` and `hostUrls` are the only places, but for its own origin, that the page may connect to. */
+export function pageHeaders(
+  relayUrls: () => string[],
+  hostUrls: () => string[] = () => [],
+): MiddlewareHandler[] {
   const strict = secureHeaders({
     contentSecurityPolicy: {
       defaultSrc: [none],
       // libsodium is WebAssembly.
       scriptSrc: [self, "'wasm-unsafe-eval'"],
       styleSrc: [self],
-      connectSrc: [() => [self, ...relayUrls().map((url) => url.replace(/^http/, 'ws'))].join(' ')],
+      connectSrc: [
+        () =>
+          [
+            self,
+            ...hostUrls(),
+            ...[...relayUrls(), ...hostUrls()].map((url) => url.replace(/^http/, 'ws')),
+          ].join(' '),
+      ],
       imgSrc: [self, 'data:', 'blob:'],
       baseUri: [none],
       formAction: [none],

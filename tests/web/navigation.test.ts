@@ -2,7 +2,6 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { textOf } from '../support/mock-model.ts';
-import { listingProvider } from '../support/model-list.ts';
 import { narrow, sidebar, titled, useWeb } from './browser.ts';
 
 const startWeb = useWeb();
@@ -152,7 +151,10 @@ test('with no provider the page sets one up, and its Runs have the PATH of the H
   const page = await web.open();
   await press(page, 'Set up a provider');
   await page.getByRole('dialog').getByRole('combobox').selectOption('mock');
-  await press(page, 'Save');
+  await press(page, 'Try and save');
+  // The mock has no list of models.
+  await press(page, 'Save anyway');
+  await press(page, 'Make default');
   await page.getByText('No provider is chosen yet').waitFor({ state: 'detached' });
 
   web.model.script(
@@ -163,19 +165,6 @@ test('with no provider the page sets one up, and its Runs have the PATH of the H
   await page.keyboard.press('Enter');
   await page.getByText('That is it.', { exact: true }).waitFor();
   expect(textOf(web.model.requests.at(-1).messages.at(-1))).toContain(web.cli.env.PATH);
-});
-
-test('the set-up offers the models that a provider with no default lists', async () => {
-  const providers = { mine: await listingProvider('first', 'second') };
-  const web = await startWeb({ config: { provider: undefined, providers } });
-  const page = await web.open();
-  await press(page, 'Set up a provider');
-  const dialog = page.getByRole('dialog');
-  await dialog.getByRole('combobox', { name: 'Provider' }).selectOption('mine');
-  await dialog.getByRole('combobox', { name: 'Model' }).selectOption('second');
-  await press(page, 'Save');
-  await page.getByText('No provider is chosen yet').waitFor({ state: 'detached' });
-  expect((await web.client.config.read()).value).toMatchObject({ provider: 'mine', model: 'second' });
 });
 
 test('on a phone the sidebar is a drawer, and a chosen theme lasts', async () => {

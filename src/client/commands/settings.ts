@@ -5,7 +5,7 @@ import {
   permissionModes,
   type SettingsPatch,
 } from '../../contract/settings.ts';
-import { counted } from '../../contract/text.ts';
+import { describeModel, type KnownModel } from '../models.ts';
 import { describeKey } from '../wording.ts';
 import { type Face, projectOf, showTable } from './face.ts';
 
@@ -34,30 +34,37 @@ async function pickModel(face: Face): Promise<SettingsPatch> {
   const [providers, { models, error }] = await Promise.all([
     catalog.providers(),
     // This list is also the way out of a provider that no longer works.
-    catalog.models({ provider }).catch((fault: unknown) => ({ models: [], error: messageOf(fault) })),
+    catalog
+      .models({ provider })
+      .catch((fault: unknown) => ({ models: [] as KnownModel[], error: messageOf(fault) })),
   ]);
+  const others = await Promise.all(
+    providers
+      .filter((it) => it.model && it.keySource !== 'missing' && it.name !== provider)
+      .map(async (known) => {
+        const list = await catalog.models({ provider: known.name, ask: false }).catch(() => undefined);
+        return { known, facts: list?.models.find(({ id }) => id === known.model) };
+      }),
+  );
   face.showProgress('');
   if (error) face.say(`The provider's own list is missing. ${error}`);
-  const others = providers.filter(
-    (known) =>
-      known.model && known.keySource !== 'missing' && !(known.name === provider && known.model === model),
-  );
+  const inUse = `in use · ${describeModel(models.find(({ id }) => id === model) ?? {})}`;
   return face.choose<SettingsPatch>({
-    title: "Choose a model, or type another's name",
+    title: "Choose a model, or type another's name. Prices are for a million tokens",
     choices: [
-      ...(model ? [{ value: { model }, label: `${model} (${provider})`, hint: 'in use' }] : []),
+      ...(model ? [{ value: { model }, label: `${model} (${provider})`, hint: inUse }] : []),
       ...models
         .filter(({ id }) => id !== model)
-        .map(({ id, contextWindow }) => ({
+        .map(({ id, ...facts }) => ({
           // A name with a slash could be read as another provider's.
           value: id.includes('/') ? { provider, model: id } : { model: id },
           label: `${id} (${provider})`,
-          hint: contextWindow ? counted(contextWindow, 'token') : undefined,
+          hint: describeModel(facts),
         })),
-      ...others.map((known) => ({
+      ...others.map(({ known, facts = {} }) => ({
         value: { provider: known.name, model: known.model },
         label: `${known.model} (${known.name})`,
-        hint: describeKey(known),
+        hint: `${describeModel(facts)} · ${describeKey(known)}`,
       })),
     ],
     typed: (text) => ({ value: { model: text }, label: `${text} (${provider})`, hint: 'as typed' }),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { count, id, jsonObject } from '../common.ts';
 import { hookNames } from '../hooks.ts';
-import { protocols } from '../provider.ts';
+import { protocols, providerConfig } from '../provider.ts';
 import { runError } from '../run.ts';
 import { usage } from '../statistics.ts';
 import { read, write } from './declare.ts';
@@ -17,6 +17,34 @@ export type Kept = z.infer<typeof kept>;
 /** `warning` says what is left in the keychain, or valid at a server. */
 export const forgotten = z.object({ removed: z.boolean(), warning: z.string().optional() });
 export type Forgotten = z.infer<typeof forgotten>;
+
+const modelList = z.object({
+  provider: id,
+  models: z.array(
+    z.object({
+      id,
+      listed: z.boolean(),
+      /** Absent where it is unknown, as `price` is. */
+      contextWindow: count.optional(),
+      /** Dollars for a million tokens. */
+      price: z.object({ input: z.number(), output: z.number() }).optional(),
+      /** It is paid by the month. */
+      subscription: z.boolean().optional(),
+    }),
+  ),
+  /** Why the provider's own list is missing. */
+  error: z.string().optional(),
+  errorKind: runError.shape.kind.optional(),
+});
+export type ModelList = z.infer<typeof modelList>;
+
+const key = z.string().trim().min(1);
+/** What is left out stays as it is. */
+const setUp = {
+  provider: id,
+  ...providerConfig.pick({ protocol: true, baseUrl: true, region: true }).shape,
+  key: key.optional(),
+};
 
 export const configMethods = {
   'config.read': read({
@@ -88,18 +116,32 @@ export const configMethods = {
         keptIn: keptIn.optional(),
         /** The config chooses it. */
         chosen: z.boolean(),
+        /** The config or a Session names it, or it has a saved key. Only such a one is asked for its models. */
+        inUse: z.boolean(),
+        /** `own` is one that is not built in. */
+        group: z.enum(['hosted', 'local', 'agent', 'own']),
       }),
     ),
   }),
   'catalog.models': read({
     doc: "A provider's models, by default the chosen one's: those that the config names, and those that it lists.",
-    params: { provider: id.optional() },
-    result: z.object({
-      provider: id,
-      models: z.array(z.object({ id, listed: z.boolean(), contextWindow: count.optional() })),
-      /** Why the provider's own list is missing. */
-      error: z.string().optional(),
-    }),
+    params: {
+      provider: id.optional(),
+      /** With `false`, only those that the config names. */
+      ask: z.boolean().optional(),
+    },
+    result: modelList,
+  }),
+  'catalog.try': write({
+    doc: 'Asks a provider for its models with this address and key, and saves nothing. A new address is sent no saved key.',
+    params: setUp,
+    result: modelList,
+  }),
+  'catalog.save': write({
+    doc: "Saves a provider's address and key. A new address forgets the key that was saved for the old one.",
+    ownLock: "The provider's name, so that a key is saved with the address that it came with.",
+    params: setUp,
+    result: kept.partial(),
   }),
   'catalog.probe': write({
     doc: 'Sends a model one small request, which may cost money. A repeated `requestId` gives the first result.',
@@ -116,7 +158,7 @@ export const configMethods = {
   }),
   'auth.login': write({
     doc: "Keeps a provider's key in the OS keychain, or else in a file that only its owner can read.",
-    params: { provider: id, key: z.string().trim().min(1) },
+    params: { provider: id, key },
     result: kept,
   }),
   'auth.logout': write({

@@ -28,6 +28,8 @@ export const deviceMethods = {
         })
         .optional(),
       clients: z.array(pairedClient),
+      /** The `expiresAt` of each link that can still be used, if there is any. */
+      openLinks: z.array(count).optional(),
     }),
   }),
   'devices.revoke': write({

@@ -6,11 +6,14 @@ import type { Result, ValidParams } from '../../contract/methods/table.ts';
 import type { ModelFailure, ModelRequest } from '../../contract/model.ts';
 import { redact } from '../../contract/text.ts';
 import { unlessAborted } from '../../contract/waits.ts';
+import { aliases } from '../../providers/built-in.ts';
 import { noKey, type Provider, senderOf } from '../../providers/catalog.ts';
 import type { Choice } from '../../providers/model-name.ts';
-import { type Login, listModels } from '../../providers/models.ts';
+import type { Login } from '../../providers/models.ts';
 import type { HostCore } from '../core.ts';
 import type { HostParts } from '../host-parts.ts';
+import { hideSecrets } from './hide.ts';
+import { modelsOf } from './model-list.ts';
 
 type Probe = Result<'catalog.probe'>;
 type Caller = { owner: string; env: Env | undefined };
@@ -22,29 +25,47 @@ export async function models(
   env: Env | undefined,
 ): Promise<Result<'catalog.models'>> {
   const { provider, model } = chosen(host, params);
-  const { name, server } = provider;
-  const named = [...new Set([model, provider.model])].flatMap((id) => (id ? { id, listed: false } : []));
-  if (!server) return { provider: name, models: named };
+  const named = [model, provider.model];
+  if (!provider.server || params.ask === false) return modelsOf(provider, named);
   try {
     if (!isInUse(host, provider)) {
       throw new Error(
-        `"${name}" was not asked, as nothing chooses it. Choose it, log in to it, or name it under "providers".`,
+        `"${provider.name}" was not asked, as nothing chooses it. Choose it, log in to it, or name it under "providers".`,
       );
     }
-    const list = await listModels(
-      server.address,
-      await loginOf(host, provider, env),
-      AbortSignal.timeout(limits.modelListMs),
-    );
-    if ('failure' in list) throw new Error(list.failure.message);
-    const all = [
-      ...named,
-      ...list.models.map(({ id, contextWindow }) => ({ id, contextWindow, listed: true })),
-    ];
-    return { provider: name, models: [...new Map(all.map((it) => [it.id, it])).values()] };
+    return await modelsOf(provider, named, await loginOf(host, provider, env));
   } catch (error) {
-    return { provider: name, models: named, error: messageOf(error) };
+    return { ...(await modelsOf(provider, named)), error: messageOf(error) };
   }
+}
+
+export function providers(host: HostCore, env: Env | undefined): Result<'catalog.providers'> {
+  const { environment } = host;
+  const chosen = environment.split(environment.config()).provider;
+  return environment.providers().map((provider) => {
+    const { name, protocol, model, contextWindow, apiKeyEnv } = provider;
+    const { baseUrl } = hideSecrets({ baseUrl: provider.baseUrl }, []);
+    const { source: keySource, keptIn } = environment.keys.find(provider, env);
+    return {
+      name,
+      protocol,
+      baseUrl,
+      model,
+      contextWindow,
+      apiKeyEnv,
+      keySource,
+      keptIn,
+      chosen: name === chosen,
+      inUse: isInUse(host, provider),
+      group: groupOf(provider),
+    };
+  });
+}
+
+function groupOf({ name, protocol }: Provider): Result<'catalog.providers'>[number]['group'] {
+  if (protocol === 'acp') return 'agent';
+  if (!Object.hasOwn(aliases, name)) return 'own';
+  return aliases[name]?.isHosted ? 'hosted' : 'local';
 }
 
 /** It may cost money, so it is noted before it is sent, and one `requestId` is never sent twice. */

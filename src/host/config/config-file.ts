@@ -71,8 +71,8 @@ export class ConfigFile {
     ];
   }
 
-  /** Merges a patch into the file. `null` removes a key. */
-  patch(patch: Json): Promise<{ path: string; value: Json }> {
+  /** Merges a patch into the file. `null` removes a key. `check` may refuse the config that would come of it. */
+  patch(patch: Json, check?: (next: Config) => void): Promise<{ path: string; value: Json }> {
     return this.writes.add(async () => {
       const { editConfig } = await import('./edit.ts');
       const { bom, text } = readText(this.path);
@@ -81,6 +81,7 @@ export class ConfigFile {
       const edited = editConfig(text, patch);
       validate(parse(edited), ({ cause }) => configError(`The config was not changed. ${cause}`));
       const value = parseConfig(this.path, edited);
+      check?.(this.resolve(edited));
       await writeText(this.path, bom + edited);
       return { path: this.path, value };
     });

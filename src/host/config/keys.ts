@@ -17,6 +17,13 @@ export interface FoundKey {
 
 type Named = ProviderConfig & { name: string };
 
+/** An HTTP library would refuse any other as a header, and quote it in its error. */
+export function checkKey(key: string): void {
+  if (!/^[!-~]+$/.test(key)) {
+    throw new TroupeError('invalid_params', 'A key is one word of ASCII. Check what was pasted.');
+  }
+}
+
 /** Where providers' keys come from, and what `troupe auth login` and `troupe mcp login` have saved. */
 export class Keys {
   /** Each is JSON. */
@@ -94,10 +101,7 @@ export class Keys {
   }
 
   async login(provider: string, key: string, clientEnv?: Env): Promise<Kept> {
-    // An HTTP library would refuse such a header, and quote it in its error.
-    if (!/^[!-~]+$/.test(key)) {
-      throw new TroupeError('invalid_params', 'A key is one word of ASCII. Check what was pasted.');
-    }
+    checkKey(key);
     return this.#saved.set(provider, key, clientEnv);
   }
 

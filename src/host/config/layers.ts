@@ -10,6 +10,7 @@ const hostOnly = [
   'providers',
   'listen',
   'allowedOrigins',
+  'directDevices',
   'trustedProjectRoots',
   'keybindings',
 ] satisfies (keyof Config)[];

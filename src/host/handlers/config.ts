@@ -26,7 +26,10 @@ export const configHandlers = handle({
         `The config was not changed: ${hidden} would be written over a secret. Leave that key out.`,
       );
     }
-    const { path, value } = await environment.file.patch(patch);
+    const { checkPatch } = await import('../config/set-up.ts');
+    const { path, value } = await environment.file.patch(patch, (next) =>
+      checkPatch(environment, patch, next),
+    );
     await reload(call.host);
     return { path, value: shown(value, call), restartNeeded: environment.restartNeeded() };
   },
@@ -48,24 +51,20 @@ export const configHandlers = handle({
       env: client.greeting?.env,
     }),
 
-  'catalog.providers'(_, { host: { environment }, client }) {
-    const chosen = environment.split(environment.config()).provider;
-    return environment.providers().map((provider) => {
-      const { name, protocol, model, contextWindow, apiKeyEnv } = provider;
-      const { baseUrl } = hideSecrets({ baseUrl: provider.baseUrl }, []);
-      const { source: keySource, keptIn } = environment.keys.find(provider, client.greeting?.env);
-      return {
-        name,
-        protocol,
-        baseUrl,
-        model,
-        contextWindow,
-        apiKeyEnv,
-        keySource,
-        keptIn,
-        chosen: name === chosen,
-      };
-    });
+  'catalog.providers': async (_, { host, client }) =>
+    (await import('../config/catalog.ts')).providers(host, client.greeting?.env),
+
+  'catalog.try': async (params, { host, client }) =>
+    (await import('../config/set-up.ts')).tryProvider(host.environment, params, client.greeting?.env),
+
+  async 'catalog.save'(params, { host, client }) {
+    const { saveProvider } = await import('../config/set-up.ts');
+    // Or two at once could leave one's key with the other's address.
+    const kept = await host.locks.hold(`provider ${params.provider}`, () =>
+      saveProvider(host.environment, params, client.greeting?.env),
+    );
+    await reload(host);
+    return kept;
   },
 
   'auth.login': ({ provider, key }, { host: { environment }, client }) =>

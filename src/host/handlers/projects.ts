@@ -14,7 +14,7 @@ export const projectHandlers = handle({
   async 'projects.listDirectories'({ path: given }, { host }) {
     const path = await realDirectory(given ?? host.environment.hostEnv.HOME ?? homedir());
     const children = await readdir(path, { withFileTypes: true }).catch((error) => {
-      throw new TroupeError('permission_denied', `${path} can't be read: ${messageOf(error)}`);
+      throw new TroupeError('permission_denied', `${path} can't be read: ${causeOf(error)}`);
     });
     const entries = [];
     for (const child of children.sort((a, b) => a.name.localeCompare(b.name))) {
@@ -114,6 +114,18 @@ export function withProjects<Result>(
   return locks.hold('', task).finally(() => sessions.listChanges.note());
 }
 
+function causeOf(error: unknown): string {
+  const causes: Record<string, string> = {
+    ENOENT: 'nothing has that name.',
+    ENOTDIR: 'a part of that path is a file.',
+    EACCES: 'you have no permission to open it.',
+    EPERM: 'you have no permission to open it.',
+    ELOOP: 'its links lead in a circle.',
+    ENAMETOOLONG: 'that name is too long.',
+  };
+  return causes[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
+}
+
 async function realDirectory(path: string): Promise<string> {
   if (!isAbsolute(path)) {
     throw new TroupeError(
@@ -125,7 +137,7 @@ async function realDirectory(path: string): Promise<string> {
     const real = await realpath(path);
     if ((await stat(real)).isDirectory()) return real;
   } catch (error) {
-    throw new TroupeError('invalid_params', `${path} is no directory: ${messageOf(error)}`);
+    throw new TroupeError('invalid_params', `${path} is no directory: ${causeOf(error)}`);
   }
   throw new TroupeError('invalid_params', `${path} is no directory.`);
 }

@@ -1,13 +1,15 @@
 import { type ReactNode, useState } from 'react';
+import { overruling } from '../../client/models.ts';
 import { configChange, nested, pathOf } from '../../client/typed-config.ts';
 import { valueAt } from '../../contract/config.ts';
 import { asText } from '../../contract/json.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { visible } from '../session/text/visible.ts';
+import { providersChanged } from '../shell/setup/use-providers.ts';
 import { Act, Ask } from './actions.tsx';
 import { Field } from './field.tsx';
 import { Models } from './models.tsx';
-import { type Page, usePage, usePageRead } from './page.ts';
+import { type Page, usePage, usePageRead, usePolling } from './page.ts';
 import { Group, Line } from './parts.tsx';
 
 /** `own` is what the user's own file says of it. */
@@ -29,6 +31,8 @@ async function readConfig({
 
 export function Config(): ReactNode {
   const { value, error } = usePageRead(readConfig);
+  usePolling();
+  const [warning, setWarning] = useState<string>();
   const [filter, setFilter] = useState('');
   const entries = (value?.entries ?? [])
     .filter(({ key }) => key.toLowerCase().includes(filter.trim().toLowerCase()))
@@ -42,7 +46,7 @@ export function Config(): ReactNode {
         actions={
           <>
             <ReloadConfig />
-            <Edit />
+            <Edit warn={setWarning} />
           </>
         }
         error={error}
@@ -50,6 +54,7 @@ export function Config(): ReactNode {
         {value?.restartNeeded.map((key) => (
           <Line key={key} kind="warning" text={`The new ${key} waits for troupe daemon restart.`} />
         ))}
+        <Line kind="warning" text={warning} />
         <input
           type="search"
           aria-label="Filter the keys"
@@ -91,13 +96,17 @@ function Value({ entry }: { entry: Entry }): ReactNode {
   );
 }
 
-function Edit({ entry }: { entry?: Entry }): ReactNode {
-  const { client } = usePage();
+/** `warn` is told where what was saved does not count. An entry's own dialog says that beforehand. */
+function Edit({ entry, warn }: { entry?: Entry; warn?(text?: string): void }): ReactNode {
+  const { client, projectId } = usePage();
   const isBeaten = entry && entry.source !== 'user' && entry.source !== 'default';
   // Otherwise saving would copy a Project's value to every Project.
   const start = isBeaten ? entry.own : entry?.value;
-  const save = (key: string, text: string): Promise<unknown> =>
-    text ? configChange(key, text)(client) : client.config.patch(nested(pathOf(key), null));
+  async function save(key: string, text: string): Promise<void> {
+    await (text ? configChange(key, text)(client) : client.config.patch(nested(pathOf(key), null)));
+    providersChanged();
+    warn?.(await overruling(client, text ? [key] : [], projectId));
+  }
   return (
     <Ask
       label={entry ? 'Edit' : 'Set a value'}

@@ -1,84 +1,136 @@
 import { type ReactNode, useCallback, useState } from 'react';
+import { describeModel, type KnownModel, makeDefault } from '../../client/models.ts';
 import { newId } from '../../client/new-id.ts';
+import type { KnownProvider } from '../../client/wording.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { Fold } from '../session/text/fold.tsx';
-import { shortNumber, visible } from '../session/text/visible.ts';
+import { visible } from '../session/text/visible.ts';
 import { Problem } from '../shell/problems.tsx';
+import { SetUpDialog } from '../shell/provider-setup.tsx';
+import type { Step } from '../shell/setup/step.ts';
+import { providersChanged } from '../shell/setup/use-providers.ts';
+import { describeListFault, isSetUp, withoutTerminalAdvice } from '../shell/setup/wording.ts';
 import { useRead } from '../ui/use-read.ts';
 import { Act, Ask } from './actions.tsx';
 import { type Page, usePage, usePageRead } from './page.ts';
 import { Group, Line } from './parts.tsx';
 
 const readProviders = ({ client }: Page) => client.catalog.providers();
-const readChoice = async ({ client }: Page) => (await client.config.readEffective()).value;
+const readChoice = async ({ client, projectId }: Page) =>
+  (await client.config.readEffective({ projectId })).value;
 
 export function Models(): ReactNode {
-  const { value: providers = [] } = usePageRead(readProviders);
+  const { client, projectId, refresh } = usePage();
+  const { value: all = [] } = usePageRead(readProviders);
+  const { value: choice } = usePageRead(readChoice);
   const [picked, pick] = useState<string>();
-  const provider = picked ?? (providers.find(({ chosen }) => chosen) ?? providers[0])?.name;
+  const [step, open] = useState<Step>();
+  const inForce = all.find(({ name, chosen }) => (choice?.provider ? name === choice.provider : chosen));
+  const model = (choice?.model as string | undefined) ?? inForce?.model;
+  const providers = all.filter((it) => isSetUp(it) || it === inForce);
+  const provider = providers.find(({ name }) => name === picked) ?? inForce ?? providers[0];
   return (
     <Group
       title="Models"
-      about="Those that your config names, and those that the provider lists when you open this."
+      about={
+        inForce
+          ? visible(`In this Project the default is ${model ?? 'the only model'} of ${inForce.name}.`)
+          : 'In this Project no provider is chosen.'
+      }
+      actions={
+        <>
+          <button type="button" onClick={() => open('list')}>
+            Providers and keys…
+          </button>
+          <button type="button" onClick={() => open({ models: undefined })}>
+            Choose the default…
+          </button>
+        </>
+      }
     >
       {provider && (
         <div className="project-card">
           <Fold className="project-fold" summary="List the models">
             <label className="project-provider">
               Provider
-              <select value={provider} onChange={(event) => pick(event.target.value)}>
+              <select value={provider.name} onChange={(event) => pick(event.target.value)}>
                 {providers.map(({ name }) => (
                   <option key={name}>{name}</option>
                 ))}
               </select>
             </label>
             <List
-              key={provider}
+              key={`${provider.name} ${provider.baseUrl} ${provider.protocol} ${provider.keySource} ${!step}`}
               provider={provider}
-              usual={providers.find(({ name }) => name === provider)?.model}
+              chosen={provider === inForce ? model : undefined}
             />
           </Fold>
         </div>
+      )}
+      {step && (
+        <SetUpDialog
+          client={client}
+          projectId={projectId}
+          start={step}
+          onClose={() => {
+            open(undefined);
+            refresh();
+          }}
+        />
       )}
     </Group>
   );
 }
 
-/** Not read at each refresh, since the Host asks the provider. `usual` is the provider's own default. */
-function List({ provider, usual }: { provider: string; usual?: string }): ReactNode {
+/** Not read at each refresh, since the Host asks the provider. */
+function List({
+  provider: { name, inUse },
+  chosen,
+}: {
+  provider: KnownProvider;
+  chosen?: string;
+}): ReactNode {
   const { client } = usePage();
-  const { value: choice } = usePageRead(readChoice);
+  const [asked, askAgain] = useState({});
   const { value, error } = useRead(
-    useCallback(() => client.catalog.models({ provider }), [client, provider]),
+    useCallback(
+      () => asked && client.catalog.models({ provider: name, ask: inUse }),
+      [client, name, inUse, asked],
+    ),
   );
   if (!value) return error ? <Problem error={error} /> : <p className="muted">Asking…</p>;
-  const chosen = choice?.provider === provider ? (choice.model ?? usual) : undefined;
   return (
     <>
-      <Line kind="warning" text={value.error} />
+      <Line kind="warning" text={value.error && describeListFault(value)} />
       <ul className="shell-list project-tools">
         {value.models.map((model) => (
-          <Model key={model.id} provider={provider} isChosen={model.id === chosen} {...model} />
+          <Model key={model.id} provider={name} isChosen={model.id === chosen} {...model} />
         ))}
       </ul>
+      <button type="button" onClick={() => askAgain({})}>
+        Ask again
+      </button>
     </>
   );
 }
 
-type ModelProps = Result<'catalog.models'>['models'][number] & { provider: string; isChosen: boolean };
+type ModelProps = KnownModel & { provider: string; isChosen: boolean };
 
-function Model({ provider, id: model, contextWindow, isChosen }: ModelProps): ReactNode {
-  const { client } = usePage();
+function Model({ provider, id: model, isChosen, ...facts }: ModelProps): ReactNode {
+  const { client, projectId } = usePage();
   const [probe, setProbe] = useState<Result<'catalog.probe'>>();
+  const [warning, setWarning] = useState<string>();
+  const choose = (): Promise<void> =>
+    makeDefault(client, { provider, model }, projectId).then(setWarning).finally(providersChanged);
   return (
     <li aria-label={visible(model)}>
       <div className="project-row">
         <div>
           <code>{visible(model)}</code>
-          {contextWindow && <span className="shell-tag">{shortNumber(contextWindow)} tokens</span>}
+          <small className="muted">{describeModel(facts)}</small>
           {isChosen && <span className="shell-tag">default</span>}
         </div>
-        {!isChosen && <Act label="Make default" intent={() => client.config.patch({ provider, model })} />}
+        {!isChosen && <Act label="Make default" intent={choose} />}
         <Ask
           label="Probe"
           title={`Probe ${visible(model)}?`}
@@ -89,7 +141,8 @@ function Model({ provider, id: model, contextWindow, isChosen }: ModelProps): Re
         </Ask>
       </div>
       <output>
-        <Line kind="fault" text={probe?.error?.message} />
+        {!isChosen && <Line kind="warning" text={warning} />}
+        <Line kind="fault" text={probe?.error && withoutTerminalAdvice(probe.error.message)} />
         {probe?.ok && <Line text={`It answered in ${probe.durationMs} ms.`} />}
       </output>
     </li>

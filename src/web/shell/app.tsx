@@ -7,7 +7,7 @@ import { lazy, type ReactNode, Suspense, useEffect, useLayoutEffect, useState } 
 import { IconButton } from '../ui/icon.tsx';
 import { Attention } from './attention.tsx';
 import { WithDevice } from './device-context.tsx';
-import { DevicesDialog } from './devices/devices-dialog.tsx';
+import { pendingKey } from './devices/addresses.ts';
 import { invitation } from './devices/invitation.ts';
 import { type Device, useDevices } from './devices/registry.ts';
 import { ClosedDevice, Invited, NothingPaired } from './devices/screens.tsx';
@@ -20,10 +20,11 @@ import { ProviderBanner } from './provider-setup.tsx';
 import { useRoute } from './route.ts';
 import { SearchDialog } from './search.tsx';
 import { SessionScreen } from './session-screen.tsx';
-import { SettingsDialog } from './settings.tsx';
 import { ShortcutsDialog, useShortcut } from './shortcuts.tsx';
 import { Sidebar, type SidebarDialog, sidebarButtonId } from './sidebar.tsx';
 
+const DevicesDialog = lazy(() => import('./devices/devices-dialog.tsx'));
+const SettingsDialog = lazy(() => import('./settings.tsx'));
 const ProjectScreen = lazy(() => import('../project/project-screen.tsx'));
 
 export function App(): ReactNode {
@@ -54,7 +55,9 @@ function Page(): ReactNode {
 /** The sidebar with every Device, beside the screen of the one that the route names. */
 function Frame({ device }: { device: Device }): ReactNode {
   const route = useRoute();
-  const [dialog, setDialog] = useState<SidebarDialog>();
+  const [dialog, setDialog] = useState<SidebarDialog | undefined>(
+    sessionStorage.getItem(pendingKey) ? 'devices' : undefined,
+  );
   const { isShown, isDrawer, toggle } = useSidebar();
   const close = (): void => setDialog(undefined);
   useShortcut('search', () => setDialog('search'));
@@ -107,8 +110,10 @@ function Frame({ device }: { device: Device }): ReactNode {
       </main>
       <Attention />
       {dialog === 'search' && <SearchDialog onClose={close} />}
-      {dialog === 'devices' && <DevicesDialog onClose={close} />}
-      {dialog === 'settings' && <SettingsDialog onClose={close} />}
+      <Suspense>
+        {dialog === 'devices' && <DevicesDialog onClose={close} />}
+        {dialog === 'settings' && <SettingsDialog device={device} onClose={close} />}
+      </Suspense>
       {dialog === 'help' && <ShortcutsDialog onClose={close} />}
     </div>
   );

@@ -1,4 +1,4 @@
-import { type ReactNode, useCallback, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useCallback, useRef, useState } from 'react';
 import { limits } from '../../contract/limits.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
@@ -47,10 +47,21 @@ export function DirectoryPicker({
     field.current?.focus();
   }
 
+  /** Enter on a part of a name completes it, as far as that is certain. */
+  function complete(event: KeyboardEvent): void {
+    const [first, second] = entries;
+    const isWhole = entries.some(({ name }) => parent + name === path);
+    if (event.key !== 'Enter' || !start || !first || isWhole) return;
+    event.preventDefault();
+    if (second) event.currentTarget.closest('search')?.querySelector<HTMLElement>('.choice')?.focus();
+    else enter(parent + first.name);
+  }
+
   return (
     <FormDialog
       title={`Choose a directory on ${device.name}`}
       verb={verb}
+      subject={path}
       onSubmit={() => (onPick ? onPick(path) : startSessionIn(device, path, inWorktree))}
       onClose={onClose}
     >
@@ -64,6 +75,7 @@ export function DirectoryPicker({
             spellCheck={false}
             required
             value={shown}
+            onKeyDown={complete}
             onChange={(event) => setTyped(event.target.value)}
           />
           <IconButton

@@ -1,113 +1,61 @@
-import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import type { Result } from '../../contract/methods/table.ts';
+// The ways into the set-up of providers and models. Its dialogs are loaded when one is opened.
+import { lazy, type ReactNode, Suspense, useCallback, useEffect, useState } from 'react';
+import { limits } from '../../contract/limits.ts';
+import { visible } from '../session/text/visible.ts';
 import { useRead } from '../ui/use-read.ts';
 import { useDevice } from './device-context.tsx';
-import { FormDialog } from './form-dialog.tsx';
 import { Problem } from './problems.tsx';
+import type { SetUpProps } from './setup/set-up.tsx';
+import { providersChanged, useProviders } from './setup/use-providers.ts';
 
-type Providers = Result<'catalog.providers'>;
+const Dialogs = lazy(() => import('./setup/set-up.tsx'));
+
+export function SetUpDialog(props: SetUpProps): ReactNode {
+  return (
+    <Suspense>
+      <Dialogs {...props} />
+    </Suspense>
+  );
+}
 
 /** Says so while the config's provider can't be used, and offers to mend that. */
 export function ProviderBanner(): ReactNode {
   const { client } = useDevice();
   const [isOpen, setOpen] = useState(false);
-  const [asked, askAgain] = useState({ client });
-  const { value: providers, error } = useRead(useCallback(() => asked.client.catalog.providers(), [asked]));
-  // It may have been mended in a terminal meanwhile.
-  useEffect(() => {
-    const onFocus = (): void => askAgain({ client });
-    addEventListener('focus', onFocus);
-    return () => removeEventListener('focus', onFocus);
-  }, [client]);
-
+  const { value: providers, error } = useProviders(client);
   const chosen = providers?.find((provider) => provider.chosen);
-  if (error || !providers) return <Problem error={error} />;
-  if (chosen && chosen.keySource !== 'missing') return null;
-  const close = (): void => {
-    setOpen(false);
-    askAgain({ client });
-  };
-  return (
-    <div className="shell-banner shell-hint">
-      <span>
-        <strong>{chosen ? `The Host has no key for ${chosen.name}.` : 'No provider is chosen yet.'}</strong>{' '}
-        The agent needs one to answer.
-      </span>
-      <button type="button" className="primary" onClick={() => setOpen(true)}>
-        Set up a provider
-      </button>
-      {isOpen && (
-        <ProviderDialog providers={providers.filter(({ protocol }) => protocol !== 'acp')} onClose={close} />
-      )}
-    </div>
-  );
-}
-
-function ProviderDialog({ providers, onClose }: { providers: Providers; onClose(): void }): ReactNode {
-  const { client } = useDevice();
-  const [name, setName] = useState((providers.find(({ chosen }) => chosen) ?? providers[0])?.name ?? '');
-  const provider = providers.find((each) => each.name === name);
-
-  // The choice is saved last, so that a refused key leaves none half made.
-  async function save(field: (name: string) => string): Promise<void> {
-    if (field('key')) await client.auth.login({ provider: name, key: field('key') });
-    const model = field('model') || (provider?.chosen ? undefined : null);
-    await client.config.patch({ provider: name, model });
-  }
-
-  return (
-    <FormDialog title="Set up a provider" verb="Save" onSubmit={save} onClose={onClose}>
-      <label>
-        Provider
-        <select value={name} onChange={(event) => setName(event.target.value)}>
-          {providers.map((each) => (
-            <option key={each.name}>{each.name}</option>
-          ))}
-        </select>
-      </label>
-      {provider?.keySource === 'missing' && (
-        <label key={name}>
-          API key
-          <input name="key" type="password" autoComplete="off" required />
-          <small className="muted">
-            Kept on the Host, in a file that only you can read, as <code>troupe auth login</code> does.
-          </small>
-        </label>
-      )}
-      {provider && <ModelField key={`model of ${name}`} provider={provider} />}
-    </FormDialog>
-  );
-}
-
-/** Offers the list of a provider that has no default model. Where there is no list, the name is typed. */
-function ModelField({ provider }: { provider: Providers[number] }): ReactNode {
-  const { client } = useDevice();
-  const { name, model, chosen, keySource } = provider;
-  // With no key yet, it would refuse to list them.
-  const canList = !model && keySource !== 'missing';
-  const { value: listed } = useRead(
+  const isNeeded = providers !== undefined && (!chosen || chosen.keySource === 'missing');
+  const { value: named } = useRead(
     useCallback(
-      async () => (canList ? client.catalog.models({ provider: name }) : undefined),
-      [client, name, canList],
+      async () => (providers && isNeeded ? (await client.config.readEffective()).value.provider : undefined),
+      [client, providers, isNeeded],
     ),
   );
-  if (listed?.models.length) {
-    return (
-      <label>
-        Model
-        <select name="model">
-          {listed.models.map(({ id }) => (
-            <option key={id}>{id}</option>
-          ))}
-        </select>
-      </label>
-    );
-  }
+  // Another client may mend it, unannounced.
+  useEffect(() => {
+    if (!isNeeded) return undefined;
+    const timer = setInterval(() => document.hidden || providersChanged(), limits.projectRefreshMs);
+    return () => clearInterval(timer);
+  }, [isNeeded]);
+
+  const none = named ? `The config chooses "${named}", which is no provider.` : 'No provider is chosen yet.';
   return (
-    <label>
-      Model
-      <input name="model" autoComplete="off" placeholder={model} required={!model && !chosen} />
-      {listed?.error && <small className="muted">Its list of models is missing. {listed.error}</small>}
-    </label>
+    <>
+      <Problem error={error} />
+      {isNeeded && !error && (
+        <div className="shell-banner shell-hint">
+          <span>
+            <strong>{visible(chosen ? `The Host has no key for ${chosen.name}.` : none)}</strong> The agent
+            needs one to answer.
+          </span>
+          <button type="button" className="primary" onClick={() => setOpen(true)}>
+            Set up a provider
+          </button>
+        </div>
+      )}
+      {isOpen && (
+        <SetUpDialog client={client} start={{ form: chosen?.name }} onClose={() => setOpen(false)} />
+      )}
+    </>
   );
 }

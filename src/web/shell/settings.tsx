@@ -1,10 +1,14 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Dialog } from '../ui/dialog.tsx';
+import type { Device } from './devices/registry.ts';
 import { usePreference } from './preferences.ts';
 import { useAttempt } from './problems.tsx';
+import { SetUpDialog } from './provider-setup.tsx';
 
-/** This browser's choices. A Session's own settings are in its pane. */
-export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
+/** This browser's choices, and the way to the Device's providers. A Session's own settings are in its pane. */
+export default function SettingsDialog({ device, onClose }: { device: Device; onClose(): void }): ReactNode {
+  const { client, name } = device;
+  const [isSettingUp, setSettingUp] = useState(false);
   const [theme, setTheme] = usePreference('theme');
   const [notify, setNotify] = usePreference('notify');
   const { attempt, problem } = useAttempt();
@@ -16,6 +20,7 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
     );
   }
 
+  if (isSettingUp && client) return <SetUpDialog client={client} start="list" onClose={onClose} />;
   return (
     <Dialog title="Preferences" onClose={onClose}>
       <div className="shell-form">
@@ -36,6 +41,11 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
           Notify me when a turn ends or asks, while I am in another window
         </label>
         {problem}
+        {client && (
+          <button type="button" onClick={() => setSettingUp(true)}>
+            Providers, keys and models of {name}…
+          </button>
+        )}
       </div>
     </Dialog>
   );

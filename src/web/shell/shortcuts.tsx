@@ -64,7 +64,7 @@ export function ShortcutsDialog({ onClose }: { onClose(): void }): ReactNode {
 }
 
 /** The element next to `from`, in a list that wraps around. */
-export function neighbour(all: HTMLElement[], from: Element | null, by: 1 | -1): HTMLElement | undefined {
-  const at = all.indexOf(from as HTMLElement);
+export function neighbour<Each>(all: Each[], from: unknown, by: 1 | -1): Each | undefined {
+  const at = all.indexOf(from as Each);
   return at < 0 ? all.at(by > 0 ? 0 : -1) : all.at((at + by) % all.length);
 }

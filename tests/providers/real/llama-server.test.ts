@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { awkwardTools } from '../../support/awkward-tools.ts';
 import { useBuild } from '../../support/built.ts';
+import { openHost } from '../../support/host.ts';
 import { png } from '../../support/requests.ts';
 import { useLlamaServer } from './servers.ts';
 import { knownCall, textOfTokens } from './tiny-model.ts';
@@ -98,4 +99,10 @@ describe('with only its address', () => {
       stdout: expect.stringMatching(/^[a-z]{3}\n$/),
     });
   });
+});
+
+test('tried under a name of its own, it lists its model with the window', async () => {
+  const { client } = await openHost();
+  const list = await client.catalog.try({ provider: 'mine', protocol: 'openai-chat', baseUrl: server.url });
+  expect(list.models).toEqual([{ id: 'tiny.gguf', listed: true, contextWindow: expect.any(Number) }]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { awkwardTools } from '../../support/awkward-tools.ts';
 import { useBuild } from '../../support/built.ts';
+import { openHost } from '../../support/host.ts';
 import { useOllama } from './servers.ts';
 import { knownCall, textOfTokens, trainedWindow } from './tiny-model.ts';
 import { answered, note, openOn, print, prompts, withAwkwardTools } from './world.ts';
@@ -92,4 +93,10 @@ test('`troupe -p` completes a turn', async () => {
     code: 0,
     stdout: expect.stringMatching(/^[a-z]{3}\n$/),
   });
+});
+
+test('tried under a name of its own, it lists its model with the window', async () => {
+  const { client } = await openHost();
+  const list = await client.catalog.try({ provider: 'mine', protocol: 'openai-chat', baseUrl: server.url });
+  expect(list.models).toEqual([{ id: 'tiny:latest', listed: true, contextWindow: expect.any(Number) }]);
 });

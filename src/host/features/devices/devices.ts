@@ -42,7 +42,9 @@ export class Devices {
       ...client,
       connected: Boolean(this.#uplink.link?.pipesOf(client.clientId).length),
     }));
-    return { relay: url ? { url, ...this.#uplink.status } : undefined, clients };
+    const links = this.#invitations.map((it) => it.expiresAt);
+    const openLinks = links.length > 0 ? links : undefined;
+    return { relay: url ? { url, ...this.#uplink.status } : undefined, clients, openLinks };
   }
 
   pair(given: ValidParams<'devices.pair'>): Promise<Result<'devices.pair'>> {
@@ -66,8 +68,11 @@ export class Devices {
       const before = this.#pairings;
       const clients = before?.clients.filter((it) => it.clientId !== clientId) ?? [];
       if (!before || clients.length === before.clients.length) throw notFound('paired client', clientId);
+      // One that is away can learn of it only from a relay that this Host is connected to.
+      const isAway = !this.#uplink.link?.pipesOf(clientId).length;
+      const stayUntil = isAway ? this.host.services.clock.now() + limits.revokedNoticeMs : before.stayUntil;
       // It may have made a link, or seen one.
-      await this.#save({ ...before, clients, invitations: [] });
+      await this.#save({ ...before, clients, invitations: [], stayUntil });
       for (const pipe of this.#uplink.link?.pipesOf(clientId) ?? []) pipe.close();
       await this.#announce();
     });
@@ -136,13 +141,14 @@ export class Devices {
     this.#settle();
   }
 
-  /** Keeps a connection for as long as anybody could come in by it. */
+  /** Keeps a connection for as long as anybody could come in by it, or has yet to hear that they can't. */
   #settle(): void {
     const { clock } = this.host.services;
-    const [first] = this.#invitations;
+    const ends = [...this.#invitations.map((it) => it.expiresAt), this.#pairings?.stayUntil ?? 0];
+    const [first] = ends.filter((at) => at > clock.now()).sort((a, b) => a - b);
     clock.clearTimeout(this.#expiry);
     const expire = (): void => void this.#changes.add(() => this.#announce());
-    if (first) this.#expiry = clock.setTimeout(expire, first.expiresAt - clock.now());
+    if (first) this.#expiry = clock.setTimeout(expire, first - clock.now());
     this.#uplink.turn(Boolean(first || this.#pairings?.clients.length));
   }
 

@@ -11,6 +11,8 @@ const pairings = z.object({
   clients: z.array(z.object({ clientId: key, name: z.string(), pairedAt: z.number() })),
   /** Digests only: a secret is in its link and nowhere else. */
   invitations: z.array(z.object({ ticket: key, check: key, expiresAt: z.number() })),
+  /** Until then it stays on the relay, for a client that was revoked while it was away. */
+  stayUntil: z.number().optional(),
 });
 
 /** `relay.json`. It holds a key, so it is a private file and no part of the store. */

@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { roughDuration } from '../../../contract/duration.ts';
 import type { RunPhase, RunSummary } from '../../../contract/index.ts';
 import { usePane } from '../pane.ts';
-import { visible } from '../text/visible.ts';
 import { ContinueButton, RetryButton } from './actions.tsx';
 import { hasMoves } from './moves.ts';
+import { RunFault } from './run-fault.tsx';
 
 const ends: Partial<Record<RunPhase, { sign: string; title: string; advice?: string }>> = {
   completed: { sign: '✓', title: 'Completed' },
@@ -36,7 +36,7 @@ export function RunEnd({ run, canContinue }: { run: RunSummary; canContinue: boo
         {/* A command's Run completes even where the command fails, which its card tells. */}
         <b>{run.kind === 'tool' && run.phase === 'completed' ? 'Ended' : end.title}</b>
         {run.phase === 'completed' && ` in ${roughDuration(Math.max(1000, run.since - run.startedAt))}`}
-        {run.error && <p className="verbatim">{visible(run.error.message)}</p>}
+        {run.error && <RunFault error={run.error} />}
         {end.advice && <p>{end.advice}</p>}
       </div>
       {canContinue && <ContinueButton runId={run.runId} />}

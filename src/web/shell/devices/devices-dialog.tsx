@@ -1,13 +1,16 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import type { Pairing, ProductClient } from '../../../client/index.ts';
+import type { ProductClient } from '../../../client/index.ts';
 import { clientIdOf } from '../../../client/pairing.ts';
 import { limits } from '../../../contract/limits.ts';
 import { visible } from '../../session/text/visible.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { FormDialog } from '../form-dialog.tsx';
+import { setPreference } from '../preferences.ts';
 import { Problem } from '../problems.tsx';
 import { AddDevice } from './add-device.tsx';
+import AddDirect, { changeAllowed } from './add-direct.tsx';
+import { dropAddress, pendingKey } from './addresses.ts';
 import { PairDialog } from './pair-dialog.tsx';
 import { forget } from './pairings.ts';
 import { type Device, useDevices } from './registry.ts';
@@ -17,21 +20,31 @@ import { DeviceLabel, statusOf } from './status.tsx';
 type Ask = (dialog?: ReactNode) => void;
 
 /** The Devices that this browser reaches, and the clients that reach each of them. */
-export function DevicesDialog({ onClose }: { onClose(): void }): ReactNode {
+export default function DevicesDialog({ onClose }: { onClose(): void }): ReactNode {
   const devices = useDevices();
   const [asking, ask] = useState<ReactNode>();
+  const [isResumed] = useState(sessionStorage.getItem(pendingKey) !== null);
   if (asking) return asking;
   return (
     <Dialog title="Devices" onClose={onClose}>
       <AddDevice onAdded={onClose} />
+      <details className="devices-fold" open={isResumed}>
+        <summary>Add a Device by its address and token</summary>
+        {devices.some(({ id }) => !id) ? (
+          <AddDirect onAdded={onClose} />
+        ) : (
+          <p>A relay's page reaches Devices only through that relay. Use a Host's own page for this.</p>
+        )}
+      </details>
       {devices.map((device) => (
         <section key={device.id} className="devices-card" aria-label={device.name}>
           <header className="devices-row">
             <h3 className="device-label">
               <DeviceLabel device={device} />
             </h3>
-            {device.pairing && <Forget device={device} pairing={device.pairing} ask={ask} />}
+            {(device.pairing || device.address) && <Forget device={device} ask={ask} />}
           </header>
+          {device.address && <p className="muted">{device.address}</p>}
           {device.isConnected && device.client && (
             <>
               <p className="muted">
@@ -47,20 +60,30 @@ export function DevicesDialog({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
-function Forget({ device, pairing, ask }: { device: Device; pairing: Pairing; ask: Ask }): ReactNode {
+function Forget({ device, ask }: { device: Device; ask: Ask }): ReactNode {
+  const { deviceId, pairing, address } = device;
+  async function forgetAll(): Promise<void> {
+    dropAddress(deviceId);
+    // While the page's own Host is away the address stays allowed, which opens nothing without a token.
+    if (address) await changeAllowed((all) => all.filter((it) => it !== address)).catch(console.warn);
+    if (pairing) await forget(pairing);
+    else setPreference(`name.${deviceId}`, '');
+  }
   const dialog = (
     <FormDialog
       title={`Forget ${device.name}?`}
       verb="Forget"
       isDangerous
-      onSubmit={() => forget(pairing)}
+      onSubmit={forgetAll}
       onClose={() => ask()}
     >
-      <p>This browser will need a new link to reach it by relay. Its Sessions and turns are not affected.</p>
-      {statusOf(device) === 'Offline' && (
-        <p>
-          It is offline, so it will still list this browser. <code>troupe devices revoke</code> takes it off.
-        </p>
+      <p>
+        This browser will need{' '}
+        {address ? 'its address and token to reach it' : 'a new link to reach it by relay'}. Its Sessions and
+        turns are not affected.
+      </p>
+      {pairing && statusOf(device) === 'Offline' && (
+        <p>It is offline, so it will still list this browser. Revoke it under Devices on its own page.</p>
       )}
     </FormDialog>
   );

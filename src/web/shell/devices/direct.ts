@@ -1,4 +1,10 @@
-import { type Transport, TroupeError, WsTransport } from '../../../client/index.ts';
+import {
+  type Channel,
+  type Receiver,
+  type Transport,
+  TroupeError,
+  WsTransport,
+} from '../../../client/index.ts';
 import { limits } from '../../../contract/limits.ts';
 import { takeToken } from '../route.ts';
 
@@ -17,18 +23,27 @@ export function directWay(onNewToken: () => void): Transport {
   addEventListener('storage', ({ key }) => key === tokenKey && onNewToken());
   return {
     async open(receiver) {
-      const token = await provenToken([offered, localStorage.getItem(tokenKey)]);
+      const token = await provenToken(location.origin, [offered, localStorage.getItem(tokenKey)]);
       localStorage.setItem(tokenKey, token);
-      return new WsTransport({ url: location.origin.replace('http', 'ws'), token }).open(receiver);
+      return dial(location.origin, token, receiver);
     },
   };
+}
+
+/** Connects to another Host, once that has shown that it has one of `tokens`. */
+export async function openProven(origin: string, tokens: string[], receiver: Receiver): Promise<Channel> {
+  return dial(origin, await provenToken(origin, tokens), receiver);
+}
+
+function dial(origin: string, token: string, receiver: Receiver): Promise<Channel> {
+  return new WsTransport({ url: origin.replace('http', 'ws'), token }).open(receiver);
 }
 
 /**
  * The one of `tokens` that the Host shows it has. So a program that took a dead Host's port is sent none,
  * and a wrong token is told from a lost Host, which a browser's WebSocket never does.
  */
-async function provenToken(tokens: (string | null | undefined)[]): Promise<string> {
+async function provenToken(origin: string, tokens: (string | null | undefined)[]): Promise<string> {
   if (!isSecureContext) {
     throw new TroupeError(
       'permission_denied',
@@ -37,10 +52,11 @@ async function provenToken(tokens: (string | null | undefined)[]): Promise<strin
   }
   const challenge = crypto.randomUUID();
   const signal = AbortSignal.timeout(limits.connectMs);
-  const answer = await fetch(`/healthz?challenge=${challenge}`, { signal })
+  const answer = await fetch(`${origin}/healthz?challenge=${challenge}`, { signal, redirect: 'error' })
     .then((reply) => reply.json())
     .catch(() => undefined);
-  if (!answer?.proof) throw new TroupeError('host_unavailable', `No Host answers at ${location.host}.`);
+  if (!answer?.proof)
+    throw new TroupeError('host_unavailable', `No Host answers at ${new URL(origin).host}.`);
   for (const token of tokens) if (token && (await hmac(token, challenge)) === answer.proof) return token;
   throw new TroupeError('unauthorized', "This browser has no token, or one that is not this Host's.");
 }

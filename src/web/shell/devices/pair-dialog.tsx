@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { ProductClient } from '../../../client/index.ts';
 import { limits } from '../../../contract/limits.ts';
+import { visible } from '../../session/text/visible.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { useAttempt } from '../problems.tsx';
 
@@ -14,6 +15,7 @@ interface PairDialogProps {
 
 interface Made {
   link: string;
+  expiresAt: number;
   /** Its QR code, where true is dark. */
   modules: boolean[][];
 }
@@ -22,23 +24,45 @@ interface Made {
 export function PairDialog({ name, client, relayUrl, onClose }: PairDialogProps): ReactNode {
   const [made, setMade] = useState<Made>();
   const { attempt, isPending, problem } = useAttempt();
+  const [end, setEnd] = useState<string>();
+  // A link is used, or ended by a revoke, unannounced.
   useEffect(() => {
-    if (!made) return undefined;
-    const timer = setTimeout(setMade, limits.pairingMs, undefined);
-    return () => clearTimeout(timer);
-  }, [made]);
+    if (!made || end) return undefined;
+    async function look({ expiresAt }: Made): Promise<void> {
+      const { openLinks = [], clients } = await client.devices.list();
+      if (openLinks.includes(expiresAt)) return;
+      const paired = clients.findLast(({ pairedAt }) => pairedAt >= expiresAt - limits.pairingMs);
+      setEnd(
+        paired ? `✓ ${visible(paired.name)} is paired.` : 'The link has expired, or a revoke has ended it.',
+      );
+    }
+    const timer = setInterval(() => look(made).catch(() => {}), limits.projectRefreshMs);
+    return () => clearInterval(timer);
+  }, [client, made, end]);
 
   async function make(form: FormData): Promise<void> {
     const field = (key: string): string | undefined => String(form.get(key)).trim() || undefined;
     const { encode } = await import('uqr');
-    const { link } = await client.devices.pair({ relayUrl: field('relay'), relayToken: field('token') });
-    setMade({ link, modules: encode(link, { border: 4 }).data });
+    const { link, expiresAt } = await client.devices.pair({
+      relayUrl: field('relay'),
+      relayToken: field('token'),
+    });
+    setMade({ link, expiresAt, modules: encode(link, { border: 4 }).data });
   }
 
   return (
     // A new dialog gives the link the focus.
-    <Dialog key={made?.link} title={`Pair a client with ${name}`} onClose={onClose}>
-      {made ? (
+    <Dialog key={end ?? made?.link} title={`Pair a client with ${name}`} onClose={onClose}>
+      {end ? (
+        <>
+          <p role="status">{end}</p>
+          <div className="dialog-actions">
+            <button type="button" className="primary" onClick={onClose}>
+              Done
+            </button>
+          </div>
+        </>
+      ) : made ? (
         <Link {...made} onClose={onClose} />
       ) : (
         <form

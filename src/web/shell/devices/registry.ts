@@ -5,6 +5,7 @@ import type { Pairing } from '../../../client/index.ts';
 import { clientIdOf } from '../../../client/pairing.ts';
 import { visible } from '../../session/text/visible.ts';
 import { preferenceOf, setPreference } from '../preferences.ts';
+import { addressedDeviceIds, addressOf, addressPrefix, wayTo } from './addresses.ts';
 import { type DeviceContext, deviceMachine } from './device-machine.ts';
 import { directWay } from './direct.ts';
 import { pairedDeviceIds, pairingOf, pairingPrefix } from './pairings.ts';
@@ -18,6 +19,8 @@ export interface Device extends Omit<DeviceContext, 'ways'> {
   deviceId: string;
   name: string;
   pairing?: Pairing;
+  /** Set on one that was added by its address. */
+  address?: string;
   isConnected: boolean;
 }
 
@@ -40,6 +43,8 @@ export async function startDevices(): Promise<void> {
       const deviceId = key.slice(pairingPrefix.length);
       retry(deviceId === deviceIdOf(ownId) && actors.has(ownId) ? ownId : deviceId);
     }
+    // Its ways are other ones now, so it starts anew.
+    if (key?.startsWith(addressPrefix)) stop(key.slice(addressPrefix.length));
     reconcile();
   });
   reconcile();
@@ -59,17 +64,23 @@ function subscribe(listener: () => void): () => void {
 }
 
 function reconcile(): void {
-  const others = pairedDeviceIds().filter((id) => !actors.has(ownId) || id !== deviceIdOf(ownId));
-  for (const [id, actor] of actors) {
-    if (id === ownId || others.includes(id)) continue;
-    actors.delete(id);
-    actor.stop();
+  const others = [...pairedDeviceIds(), ...addressedDeviceIds()].filter(
+    (id) => !actors.has(ownId) || id !== deviceIdOf(ownId),
+  );
+  for (const id of actors.keys()) if (id !== ownId && !others.includes(id)) stop(id);
+  for (const id of others) {
+    const address = addressOf(id);
+    if (!actors.has(id)) start(id, address ? wayTo(address) : undefined);
   }
-  for (const id of others) if (!actors.has(id)) start(id);
   // This fetches libsodium now. By the time the direct way breaks, there is nobody to serve it.
   const fallback = pairingOf(deviceIdOf(ownId));
   if (fallback) clientIdOf(fallback).catch(console.warn);
   publish();
+}
+
+function stop(id: string): void {
+  actors.get(id)?.stop();
+  actors.delete(id);
 }
 
 function start(id: string, direct?: Ways['direct']): void {
@@ -90,7 +101,15 @@ function publish(): void {
     const deviceId = deviceIdOf(id);
     const name = visible(preferenceOf(`name.${deviceId}`)) || (id ? 'A paired Device' : location.host);
     const isConnected = now.matches({ open: 'connected' });
-    return { ...now.context, id, deviceId, name, pairing: pairingOf(deviceId), isConnected };
+    return {
+      ...now.context,
+      id,
+      deviceId,
+      name,
+      pairing: pairingOf(deviceId),
+      address: addressOf(id),
+      isConnected,
+    };
   });
   // Two profiles on one machine have one name.
   devices = all.map((device) =>

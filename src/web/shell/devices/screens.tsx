@@ -1,6 +1,6 @@
 // What the page shows in place of a Device: why there is none, and what to do.
 import { useSelector } from '@xstate/react';
-import type { ReactNode } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { hasCode, messageOf } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import { visible } from '../../session/text/visible.ts';
@@ -9,6 +9,8 @@ import { AddDevice } from './add-device.tsx';
 import { invitation } from './invitation.ts';
 import { forget } from './pairings.ts';
 import { type Device, useDevices } from './registry.ts';
+
+const AddDirect = lazy(() => import('./add-direct.tsx'));
 
 const Cause = ({ error }: { error: unknown }): ReactNode => <p>{visible(messageOf(error))}</p>;
 
@@ -65,8 +67,18 @@ export function Invited(): ReactNode {
 
 /** Why a Device has no client. */
 export function ClosedDevice({ device }: { device: Device }): ReactNode {
-  const { id, name, error, pairing } = device;
+  const { id, name, error, pairing, address } = device;
   if (!error) return <p className="shell-notice shell-late muted">Connecting…</p>;
+  if (address && hasCode(error, 'unauthorized')) {
+    return (
+      <Notice title={`${name} needs its token`}>
+        <p>It is at {address}.</p>
+        <Suspense>
+          <AddDirect known={address} />
+        </Suspense>
+      </Notice>
+    );
+  }
   if (hasCode(error, 'unauthorized')) {
     return id && pairing ? (
       <Notice title="This browser is no longer paired">
@@ -88,7 +100,10 @@ export function ClosedDevice({ device }: { device: Device }): ReactNode {
     return id ? (
       <Notice title={`${name} is offline`}>
         <Offline />
-        <p className="muted">This page carries on once it is back.</p>
+        <p className="muted">
+          This page carries on once it is back.
+          {pairing && ' If it is running, it may have revoked this browser: pair it again under Devices.'}
+        </p>
       </Notice>
     ) : (
       <Notice title="The Host can't be reached">

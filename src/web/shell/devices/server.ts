@@ -9,10 +9,13 @@ export async function isServedByRelay(): Promise<boolean> {
 }
 
 /** A browser never says that a policy is why a socket failed. So it is read as the page loads, when it is fixed. */
-export async function checkPolicyAllows(relayUrl: string): Promise<void> {
+export async function policyAllows(url: string): Promise<boolean> {
   const policy = (await reply)?.headers.get('content-security-policy');
-  if (!policy || relayUrl === location.origin) return;
-  if (policy.split(/[\s;]+/).includes(relayUrl.replace(/^http/, 'ws'))) return;
+  return !policy || url === location.origin || policy.split(/[\s;]+/).includes(url.replace(/^http/, 'ws'));
+}
+
+export async function checkPolicyAllows(relayUrl: string): Promise<void> {
+  if (await policyAllows(relayUrl)) return;
   throw new TroupeError(
     'permission_denied',
     `This page's security policy does not let it connect to ${relayUrl}. Open the link in a tab of its own. ` +

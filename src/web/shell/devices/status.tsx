@@ -4,10 +4,10 @@ import { hrefOf } from '../route.ts';
 import { StatusMark } from '../session-link.tsx';
 import { type Device, useDevices } from './registry.ts';
 
-export function statusOf({ id, isConnected, client, error, way }: Device): string {
+export function statusOf({ id, address, isConnected, client, error, way }: Device): string {
   if (isConnected) return way === 'relay' ? 'Connected by relay' : 'Connected directly';
   if (client || hasCode(error, 'host_unavailable')) return 'Offline';
-  if (hasCode(error, 'unauthorized')) return id ? 'Revoked' : 'Needs a link';
+  if (hasCode(error, 'unauthorized')) return address ? 'Needs its token' : id ? 'Revoked' : 'Needs a link';
   return error ? 'Refused' : 'Connecting…';
 }
 
