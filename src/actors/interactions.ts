@@ -51,6 +51,10 @@ export class Interactions {
     return this.#pending.size;
   }
 
+  get prompts(): Prompt[] {
+    return [...this.#pending.values()].map((actor) => actor.getSnapshot().context);
+  }
+
   open(prompt: Prompt, asker: InteractionSource): string {
     const timeoutMs = this.services.environment.lastGoodConfig().timeouts.interactionMs;
     const createdAt = this.supervisor.clock.now();

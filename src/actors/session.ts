@@ -40,6 +40,7 @@ export interface SessionRegistry {
   readonly services: Services;
   readonly listChanges: ListChanges;
   readonly handOver: HandOver;
+  readonly loaded: SessionActor[];
   /** Called as a Run ends, which may be before that end is stored. */
   onRunEnded(actor: RunActor, run: Run): void;
   find(id: string): SessionActor | undefined;

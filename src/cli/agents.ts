@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ProductClient } from '../client/node.ts';
 import { pairs } from '../client/typed-config.ts';
+import { checkAgent } from '../client/typed-names.ts';
 import { type CommonOptions, directoryHere, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
 import { note, writeJson, writeTable } from './output.ts';
@@ -27,6 +28,7 @@ export async function list(options: CommonOptions): Promise<void> {
 export function add(options: AddOptions, name: string, program: string, args: string[]): Promise<void> {
   const { description, replace } = options;
   const env = options.env && pairs(options.env, '=', '--env NAME=value');
+  checkAgent({ registrationId: name, command: program, args, env, description });
   return withClient(options, async (client) => {
     // It will be started in whichever Project needs it.
     const command = program.includes('/') ? resolve(await directoryHere(client, options), program) : program;

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { commandNamed } from '../client/commands/table.ts';
+import { lessonWarning } from '../client/lesson-warning.ts';
 import type { ProductClient } from '../client/node.ts';
 import type { Lesson } from '../contract/lesson.ts';
 import { type CommonOptions, projectHere, withClient } from './connect.ts';
@@ -24,11 +26,11 @@ export function list(options: CommonOptions & { here?: boolean }): Promise<void>
     const lessons = options.here && !projectId ? [] : await client.learning.list({ projectId });
     if (options.json) return void (await writeJson(lessons));
     if (lessons.length === 0) return note(`There are no lessons. Draft one with: ${hint('learning review')}`);
-    const rows = lessons.map(({ lessonId, state, draft, error }) => [
-      lessonId,
-      state,
-      draft?.name ?? '',
-      error ?? draft?.description ?? '',
+    const rows = lessons.map((it) => [
+      it.lessonId,
+      it.state,
+      it.draft?.name ?? '',
+      it.error ?? lessonWarning(it, commandNamed) ?? it.draft?.description ?? '',
     ]);
     await writeTable([['ID', 'STATE', 'NAME', 'ABOUT'], ...rows]);
   });
@@ -57,8 +59,10 @@ function decision(method: 'promote' | 'disable' | 'rollback' | 'reject') {
 async function printState({ json }: CommonOptions, lesson: Lesson): Promise<void> {
   const { state, error, path } = lesson;
   const detail = error ?? path;
-  if (json) await writeJson(lesson);
-  else note(safeLine(`The lesson is ${state}${detail ? `: ${detail}` : '.'}`));
+  if (json) return void (await writeJson(lesson));
+  note(safeLine(`The lesson is ${state}${detail ? `: ${detail}` : '.'}`));
+  const warning = lessonWarning(lesson, commandNamed);
+  if (warning) note(safeLine(warning));
 }
 
 async function printWhole(options: CommonOptions, lesson: Lesson): Promise<void> {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { ProductClient } from '../client/node.ts';
 import { pairs } from '../client/typed-config.ts';
+import { checkServerName } from '../client/typed-names.ts';
 import { describeKept, describeLogout, pasteAdvice } from '../client/wording.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
@@ -44,14 +45,19 @@ export function add(options: AddOptions, name: string, target: string, args: str
   if (type === 'stdio' ? header : env || args.length > 0) {
     throw new TroupeError('invalid_params', 'A command takes arguments and --env, and a URL takes --header.');
   }
+  checkServerName(name);
   const server =
     type === 'stdio'
       ? { command: target, args, env: env && pairs(env, '=', '--env NAME=value') }
       : { type, url: target, headers: header && pairs(header, ':', '--header "Name: value"') };
-  return withClient(options, async ({ mcp }) => {
+  return withClient(options, async (client) => {
+    const { mcp } = client;
     const isKnown = (await mcp.listServers()).some((it) => it.name === name);
     await mcp.upsertServer(name, server);
     note(`${isKnown ? 'Replaced' : 'Added'} ${safeLine(name)}. \`${hint('mcp list')}\` tries it.`);
+    const here = (await mcp.listServers(await scopeHere(client, options))).find((it) => it.name === name);
+    if (here?.source === 'project')
+      note(safeLine(`In this Project the server of that name in ${here.file} counts instead.`));
   });
 }
 

@@ -11,7 +11,7 @@ export function trust(options: CommonOptions & { revoke?: boolean }): Promise<vo
     for (const { path, diff } of filesOfDiff(agreed?.diff ?? ''))
       note([colors.bold(safeLine(path)), ...paintDiff(diff, colors), ''].join('\n'));
     const verdict = options.revoke
-      ? 'are ignored, unless trustedProjectRoots covers it'
+      ? 'are ignored'
       : 'count as they are now. After a change you are asked again';
     note(`The config, MCP servers and extensions of ${safeLine(workDir)} ${verdict}.`);
   });

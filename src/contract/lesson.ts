@@ -38,6 +38,8 @@ export const lessonSummary = lessonContext.extend({
   statePath: z.string(),
   /** Its SKILL.md on the Host's machine, while it has one. */
   path: z.string().optional(),
+  /** The skill of its name that counts in its place, in its Project. */
+  hiddenBy: z.string().optional(),
   updatedAt: time,
 });
 export type LessonSummary = z.infer<typeof lessonSummary>;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { agentToolNames, agentTools } from '../actors/agents/tools.ts';
 import type { Clock } from '../actors/clock.ts';
 import type { Locks } from '../actors/locks.ts';
+import { goOnIfAnswered } from '../actors/run/answered-elsewhere.ts';
 import { Sandboxes } from '../actors/sandbox/sandboxes.ts';
 import type { Services } from '../actors/services.ts';
 import type { SessionRegistry } from '../actors/session.ts';
@@ -100,7 +101,10 @@ export function createServices(
     offeredServers: {
       waiting: async (project) =>
         (await features.mcp.imported.offers(project)).filter(({ state }) => state === 'waiting'),
-      answer: (ids, isYes) => features.mcp.imported.answer(ids, isYes),
+      answer(ids, isYes) {
+        features.mcp.imported.answer(ids, isYes);
+        void Promise.allSettled(sessions.loaded.map(goOnIfAnswered));
+      },
     },
     expand: (...args) => features.prompts.expandAgain(...args),
     hooks: (project, name) => features.hooks.of(project, name),

@@ -53,6 +53,17 @@ async function open(...given: Parameters<typeof openTrust>) {
 }
 const names = (servers: { name: string }[]) => servers.map(({ name }) => name).sort();
 
+test('a Run that asks about servers goes on when they are answered elsewhere', async () => {
+  const w = await open({ '../.codex/config.toml': toml('codex') });
+  const { client, projectId } = w;
+  const { runId } = await w.submit('Go.');
+  await w.pending();
+  const ids = (await client.mcp.listOffers({ projectId })).map(({ id }) => id);
+  await client.mcp.answerOffers({ projectId, ids, accept: false });
+  expect(await client.runs.await(runId!)).toMatchObject({ phase: 'completed' });
+  expect(await client.interactions.list({})).toEqual([]);
+});
+
 test("the three agents' servers start only once agreed to, each with its own variables", async () => {
   const w = await open(
     {

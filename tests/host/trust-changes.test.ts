@@ -88,7 +88,7 @@ test('a yes leaves out what got a no, and `setTrust` takes all and says so', asy
   expect(unagreed).toMatchObject({ paths: ['.mcp.json'], diff: expect.stringContaining('+    "late"') });
   const stale = h.client.projects.setTrust(h.projectId, true, { fingerprint: 'of another version' });
   await expect(stale).rejects.toMatchObject({ code: 'conflict' });
-  expect((await h.trust()).agreed).toEqual(unagreed);
+  expect({ ...(await h.trust()).agreed, trusted: true }).toEqual(unagreed);
   expect(await h.servers()).toEqual(['late', 'mine']);
 });
 

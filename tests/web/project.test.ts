@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { join as commandLine } from 'shlex';
 import { expect, test, vi } from 'vitest';
+import { limits } from '../../src/contract/limits.ts';
 import { mockServer } from '../support/mcp.ts';
 import { startOAuthServer } from '../support/oauth-server.ts';
 import { mockAgent } from '../support/outside.ts';
@@ -30,7 +31,7 @@ async function openSection(section: string, options?: Parameters<typeof startWeb
     await button(dialog, verb).click();
   }
   const run = async (text: string) => web.client.runs.await((await web.submit(text)).runId ?? '');
-  return { ...web, page, dialog, submit, run };
+  return { ...web, page, dialog, submit, run, send: web.submit };
 }
 
 /** Nothing on the page became markup, or is wider than a phone. */
@@ -114,6 +115,105 @@ test('an MCP server is added, started, drawn live and removed', async () => {
   expect((await client.mcp.listServers()).map(({ name }) => name)).toEqual(['broken']);
 });
 
+test('MCP cards tell servers apart, and one that would not count is not added', async () => {
+  const mcpServers = {
+    script: { command: 'node', args: ['--no-warnings', '/srv/notes.js', 'hunter2'] },
+    package: { command: 'npx', args: ['-y', '@acme/files', '--key', 'hunter2'] },
+    image: { command: 'docker', args: ['run', '-i', '-e', 'KEY=hunter2', 'acme/git:1'] },
+    keyed: { command: 'npx', args: ['--key', 'hunter2', 'files'] },
+    spaced: { command: '/opt/My Tools/server' },
+    line: { command: '/opt/server --key hunter2/x' },
+    bare: { url: 'localhost:3000' },
+    ours: { command: 'mine' },
+  };
+  const { page, dialog, submit, cli, client, projectId } = await openSection('mcp', {
+    config: { mcpServers },
+  });
+  const lines = await Promise.all(
+    Object.keys(mcpServers).map((name) => card(page, name).locator('.project-code').innerText()),
+  );
+  expect(lines.map((it) => it.replace(/\n?from .*/, ''))).toEqual([
+    'node /srv/notes.js',
+    'npx @acme/files',
+    'docker acme/git:1',
+    'npx',
+    "'/opt/My Tools/server'",
+    '/opt/server',
+    '',
+    'mine',
+  ]);
+
+  cli.write(
+    '.mcp.json',
+    JSON.stringify({ mcpServers: { ours: { command: 'a' }, theirs: { command: 'b' } } }),
+  );
+  await client.projects.setTrust(projectId, true);
+  await shows(card(page, 'ours'), 'it replaces your own server');
+  await button(page, 'Add a server…').click();
+  await submit('Add', { name: 'theirs', command: 'c' });
+  await shows(dialog, 'This Project has its own "theirs"');
+  await dialog.getByLabel('Kind').selectOption('http');
+  await submit('Add', { name: ' ', url: 'localhost:3000' });
+  await shows(dialog, 'Give a name.');
+  await submit('Add', { name: 'web' });
+  await shows(dialog, 'was not written. Give a whole address');
+  expect(await client.mcp.listServers()).toHaveLength(lines.length);
+  expect((await cli.run(['mcp', 'add', 'theirs', 'c'])).stderr).toContain('.mcp.json counts instead');
+});
+
+test('trust on the page lets waiting Sessions go on, and is taken back under a trusted root too', async () => {
+  const web = await openSection('permissions');
+  const { page, dialog, submit, cli, client, projectId, model } = web;
+  const project = card(page, 'project');
+  const ownModel = async () => (await web.run('Again.')) && model.requests.at(-1).model;
+  cli.write('.troupe/config.json', '{ "model": "theirs" }');
+  const { runId = '' } = await web.send('Hello.');
+  await eventually(() => client.interactions.list({})).toMatchObject([{ options: { subject: 'trust' } }]);
+  await inState(project, 'undecided');
+  await button(page, 'Trust…').click();
+  await shows(dialog, '"model": "theirs"');
+  await submit('Trust');
+  expect(await client.runs.await(runId)).toMatchObject({ phase: 'completed' });
+  expect([model.requests[0].model, await client.interactions.list({})]).toEqual(['theirs', []]);
+
+  await client.config.patch({ trustedProjectRoots: [cli.root] });
+  await button(page, 'Stop trusting').click();
+  await inState(project, 'untrusted');
+  expect(await ownModel()).toBe('mock-1');
+  await client.projects.setTrust(projectId, true);
+  expect(await ownModel()).toBe('theirs');
+
+  cli.write('inner/a.txt', '');
+  const inner = await client.projects.register(join(cli.workDir, 'inner'));
+  await page.goto(`${web.origin()}/#project=${inner.projectId}&section=permissions`);
+  await inState(card(page, 'inner'), 'trusted');
+});
+
+test('a lesson takes no name that is in use, and says what its name hides or is hidden by', async () => {
+  const { page, model, cli, client, sessionId, run } = await openSection('lessons');
+  await run('Release 1.2.');
+  for (const name of ['review', 'undo', 'release']) {
+    model.script({ text: `---\nname: ${name}\ndescription: How.\n---\nSo.` });
+    const { lessonId, runId } = await client.learning.review({ sessionId, requestId: name });
+    await client.runs.await(runId);
+    await client.learning.get(lessonId);
+  }
+  await inState(card(page, 'review-2'), 'ready');
+  await shows(card(page, 'undo'), 'the built-in command is //undo');
+
+  const [lesson, skill] = [card(page, 'release'), '.claude/skills/release/SKILL.md'];
+  cli.write(skill, 'Ours.');
+  await button(lesson, 'Trust').click();
+  await shows(lesson, 'The name "release" is taken by the skill in');
+  rmSync(join(cli.workDir, skill));
+  await button(lesson, 'Trust').click();
+  await inState(lesson, 'active');
+  cli.write(skill, 'Ours.');
+  await page.reload();
+  await inState(lesson, 'hidden');
+  await shows(lesson, `${skill} has its name`);
+});
+
 test('an MCP server is logged in to, and out of', async () => {
   const mcpServers = { s: { url: (await startOAuthServer()).url } };
   const { page, dialog } = await openSection('mcp', { config: { mcpServers } });
@@ -188,9 +288,23 @@ test('a lesson is drafted, and offers only the steps that its machine takes, acr
 });
 
 test('an outside agent is registered, drawn while it runs, disabled and removed', async () => {
-  const { page, submit, client, sessionId, cli } = await openSection('agents');
+  const { page, dialog, submit, client, sessionId, cli } = await openSection('agents');
   await button(page, 'Add an agent…').click();
-  await submit('Add', { name: 'mock', command: lineOf(mockAgent('two words')), description: markup });
+  const command = lineOf(mockAgent('two words'));
+  for (const [fields, fault] of [
+    [{ name: 'My Echo', command }, 'A name is one word, such as "My-Echo".'],
+    [{ name: ' ' }, 'Give a name.'],
+    [{ name: 'mock', command: '""' }, 'Give a command.'],
+    [{ command, env: 'my key=1' }, '"my key" is no name for a variable. Use letters, digits and "_".'],
+    [
+      { env: '', description: 'x'.repeat(9999) },
+      `The description may have at most ${limits.previewLength} characters.`,
+    ],
+  ] as const) {
+    await submit('Add', fields);
+    await eventually(() => dialog.getByRole('alert').innerText()).toBe(fault);
+  }
+  await submit('Add', { description: markup });
   const registered = card(page.getByRole('region', { name: 'Outside agents' }), 'mock');
   await inState(registered, 'enabled');
   expect(await client.registrations.list()).toMatchObject([

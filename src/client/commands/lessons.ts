@@ -1,4 +1,5 @@
 import type { Lesson, LessonState, LessonSummary } from '../../contract/lesson.ts';
+import { lessonWarning } from '../lesson-warning.ts';
 import { type Face, leaveIt, offer, projectOf, showWhole } from './face.ts';
 
 type LessonDecision = 'trust' | 'promote' | 'disable' | 'rollback' | 'reject';
@@ -33,7 +34,7 @@ export async function learn(face: Face): Promise<void> {
     face.say(`Drafted ${nameOf(lesson)}. It is not used until you read and trust it, in /lessons.`);
 }
 
-export async function lessons(face: Face): Promise<void> {
+export async function lessons(face: Face, builtInNamed: (name: string) => unknown): Promise<void> {
   const all = await face.client.learning.list({ projectId: projectOf(face) });
   if (all.length === 0) return face.say('There are no lessons. /learn drafts a skill from this Session.');
   await offer(
@@ -41,7 +42,9 @@ export async function lessons(face: Face): Promise<void> {
     'Lessons',
     all.toReversed().map((lesson) => ({
       label: nameOf(lesson),
-      hint: [lesson.state, lesson.error ?? lesson.draft?.description].filter(Boolean).join(' · '),
+      hint: [lesson.state, lesson.error ?? lessonWarning(lesson, builtInNamed) ?? lesson.draft?.description]
+        .filter(Boolean)
+        .join(' · '),
       run: async () => judge(face, await face.client.learning.get(lesson.lessonId)),
     })),
   );

@@ -180,7 +180,7 @@ export const slashCommands: SlashCommand[] = [
     name: 'lessons',
     description: 'Read drafted skills, and trust or drop them',
     inShell: 'learning list',
-    run: lessons,
+    run: (face) => lessons(face, commandNamed),
   },
   {
     name: 'config',

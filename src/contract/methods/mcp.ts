@@ -29,13 +29,15 @@ const status = origin.extend({
 });
 export type McpStatus = z.infer<typeof status>;
 
-/** Arguments, paths of addresses and all values are left out, since any of them may be a secret. */
+/** Other arguments, paths of addresses and all values are left out, since any of them may be a secret. */
 const server = origin.extend({
   enabled: z.boolean(),
   /** Absent where the entry is broken. */
   type: z.enum(['stdio', 'http', 'sse']).optional(),
   /** The program, or the address's origin. */
   target: z.string().optional(),
+  /** The script, package or image among the program's arguments. */
+  runs: z.string().optional(),
   envNames: z.array(z.string()),
   headerNames: z.array(z.string()),
 });

@@ -33,10 +33,13 @@ export const projectMethods = {
     doc: "What of a Project's own config, MCP servers, extensions and `allowed-tools` does not count, since nobody has agreed to it.",
     args: ['projectId'],
     params: { projectId: id },
-    result: difference,
+    result: difference.extend({
+      /** Whether the Project is trusted, by an answer or by `trustedProjectRoots`. Absent until either says. */
+      trusted: z.boolean().optional(),
+    }),
   }),
   'projects.setTrust': write({
-    doc: "Says whether a Project's own config, MCP servers, extensions and `allowed-tools` count. A yes is for them as they are now, and a `conflict` if that is not the `fingerprint` that `readUnagreed` gave. A root in `trustedProjectRoots` is trusted anyway.",
+    doc: "Says whether a Project's own config, MCP servers, extensions and `allowed-tools` count. A yes is for them as they are now, and a `conflict` if that is not the `fingerprint` that `readUnagreed` gave. A no holds under `trustedProjectRoots` too. A Run that waits for this answer goes on.",
     lock: 'projects',
     args: ['projectId', 'trusted'],
     params: { projectId: id, trusted: z.boolean(), fingerprint: z.string().optional() },

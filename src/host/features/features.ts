@@ -33,7 +33,7 @@ export class Features {
     this.namedAgents = new NamedAgents(host, this.prompts);
     this.registrations = new Registrations(host);
     this.memory = new Memory(host);
-    this.learning = new Learning(host);
+    this.learning = new Learning(host, this.prompts);
     this.movingIn = new MovingIn(host, () => this.all);
     const trust: Feature = {
       close: async ({ isCrash }) => (isCrash ? host.environment.trust.crash() : undefined),

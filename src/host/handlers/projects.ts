@@ -52,10 +52,11 @@ export const projectHandlers = handle({
     return withProjects(host, async () => relocate(host, await storedProject(host, projectId), workDir));
   },
 
-  'projects.readUnagreed': async ({ projectId }, { host }) =>
-    host.environment.trust.unagreed(await storedProject(host, projectId), () =>
-      host.environment.knownSecrets(),
-    ),
+  async 'projects.readUnagreed'({ projectId }, { host }) {
+    const [{ trust }, project] = [host.environment, await storedProject(host, projectId)];
+    const difference = trust.unagreed(project, () => host.environment.knownSecrets());
+    return { ...difference, trusted: trust.isTrusted(project) };
+  },
 
   async 'projects.setTrust'({ projectId, trusted, fingerprint }, { host }) {
     const { store, clock } = host.services;

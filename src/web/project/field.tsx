@@ -23,9 +23,14 @@ export function Field({ label, hint, ...field }: FieldProps): ReactNode {
 
 /** A command line's words, quoted as in a shell. Nothing in it is expanded. */
 export function launchOf(line: string): { command: string; args: string[] } {
+  const [command, ...args] = wordsOf(line);
+  if (!command) throw new Error('Give a command.');
+  return { command, args };
+}
+
+function wordsOf(line: string): string[] {
   try {
-    const [command = '', ...args] = split(line);
-    return { command, args };
+    return split(line);
   } catch (cause) {
     throw new Error('The command has a quote that is never closed, or ends in a backslash.', { cause });
   }

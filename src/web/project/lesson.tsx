@@ -1,4 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
+import { commandNamed } from '../../client/commands/table.ts';
+import { lessonWarning } from '../../client/lesson-warning.ts';
 import type { Lesson, LessonSummary } from '../../contract/lesson.ts';
 import { lessonMachine } from '../../machines/lesson.ts';
 import { Fold } from '../session/text/fold.tsx';
@@ -17,14 +19,19 @@ export function LessonCard({
   lesson: LessonSummary;
   isForemost: boolean;
 }): ReactNode {
-  const { lessonId, draft, state, error } = lesson;
+  const { lessonId, draft, state, error, hiddenBy } = lesson;
   // It must not fold up under the hand that decides on it.
   const [startsOpen, setStartsOpen] = useState(state === 'drafting');
   if (isForemost && !startsOpen) setStartsOpen(true);
   return (
-    <Card title={draft?.name ?? 'A lesson'} state={state} tags={[state === 'ready' && 'waits for you']}>
+    <Card
+      title={draft?.name ?? 'A lesson'}
+      state={hiddenBy ? 'hidden' : state}
+      tags={[state === 'ready' && 'waits for you']}
+    >
       <Line text={draft?.description} />
       <Line kind="fault" text={error} />
+      <Line kind="warning" text={lessonWarning(lesson, commandNamed)} />
       <Fold className="project-fold" summary={draft ? 'Read and decide' : 'Details'} startsOpen={startsOpen}>
         <Details lessonId={lessonId} />
       </Fold>

@@ -1,21 +1,30 @@
 import { type ReactNode, useState } from 'react';
+import { checkServerName } from '../../client/typed-names.ts';
 import { Ask } from './actions.tsx';
 import { Field, launchOf, pairsOf } from './field.tsx';
 import { usePage } from './page.ts';
 
 export function AddServer(): ReactNode {
-  const { mcp } = usePage().client;
+  const { client, projectId } = usePage();
+  const { mcp } = client;
   const [type, setType] = useState('stdio');
 
   async function add(field: (name: string) => string): Promise<void> {
     const name = field('name');
+    checkServerName(name);
     const entry =
       type === 'stdio'
         ? { ...launchOf(field('command')), env: pairsOf(field('env'), '=') }
         : { type, url: field('url'), headers: pairsOf(field('headers'), ':') };
+    if ('url' in entry && !entry.url) throw new Error('Give an address.');
     // The page is never shown an entry's secrets, so it could not put them back.
     if ((await mcp.listServers()).some((server) => server.name === name))
       throw new Error(`Your config already has a server "${name}". Remove it, or choose another name.`);
+    const here = (await mcp.listServers({ projectId })).find((server) => server.name === name);
+    if (here?.source === 'project')
+      throw new Error(
+        `This Project has its own "${name}", in ${here.file}, which would count instead. Choose another name.`,
+      );
     await mcp.upsertServer(name, entry);
   }
 

@@ -1,4 +1,5 @@
 import { type ReactNode, useCallback } from 'react';
+import { join } from 'shlex';
 import type { McpServerInfo, McpStatus } from '../../contract/methods/mcp.ts';
 import { counted } from '../../contract/text.ts';
 import { Fold } from '../session/text/fold.tsx';
@@ -74,7 +75,7 @@ function Server({ status, info }: ServerProps): ReactNode {
     <Card title={name} state={state} tags={[source, info?.type]} actions={actions}>
       <Line kind="fault" text={error} />
       <Line kind="warning" text={warnings.join('\n')} />
-      <Line kind="code" text={[info?.target, file && `from ${file}`].filter(Boolean).join('\n')} />
+      <Line kind="code" text={[info && targetOf(info), file && `from ${file}`].filter(Boolean).join('\n')} />
       {toolCount > 0 && (
         <Fold className="project-fold" summary={counted(toolCount, 'tool')}>
           <Tools key={toolCount} name={name} />
@@ -83,6 +84,10 @@ function Server({ status, info }: ServerProps): ReactNode {
       <ChartFold machine="mcpServer" state={state} statePath={statePath} />
     </Card>
   );
+}
+
+function targetOf({ type, target, runs }: McpServerInfo): string | undefined {
+  return type === 'stdio' ? join([target, runs].flatMap((word) => word ?? [])) : target;
 }
 
 /** Not read at each refresh, since asking for them keeps their server running. */

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { join } from 'shlex';
+import { checkAgent } from '../../client/typed-names.ts';
 import type { Registration } from '../../contract/registration.ts';
 import { Act, Ask } from './actions.tsx';
 import { ChartFold } from './chart-fold.tsx';
@@ -77,16 +78,18 @@ function AddAgent(): ReactNode {
     const registrationId = field('name');
     if ((await registrations.list()).some((it) => it.registrationId === registrationId))
       throw new Error(`"${registrationId}" is already registered. Remove it, or choose another name.`);
-    await registrations.upsert({
+    const agent = {
       registrationId,
       description: field('description') || undefined,
       ...launchOf(field('command')),
       env: pairsOf(field('env'), '='),
-    });
+    };
+    checkAgent(agent);
+    await registrations.upsert(agent);
   }
   return (
     <Ask label="Add an agent" title="Add an outside agent" verb="Add" intent={add}>
-      <Field label="Name" name="name" required />
+      <Field label="Name" name="name" required hint="One word, by which the model calls it." />
       <Field
         label="Command"
         name="command"

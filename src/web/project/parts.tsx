@@ -65,7 +65,7 @@ export function Card({ title, state, tags = [], actions, children }: CardProps):
 
 const tones = {
   ok: ['ready', 'loaded', 'active', 'promoted', 'enabled', 'trusted'],
-  warn: ['backingOff', 'untrusted', 'needsLogin'],
+  warn: ['backingOff', 'untrusted', 'needsLogin', 'hidden'],
   danger: ['failed', 'invalid', 'broken'],
   muted: ['idle', 'disabled', 'rejected', 'undecided'],
 };

@@ -47,25 +47,26 @@ export function Permissions({ project }: { project: Project }): ReactNode {
   );
 }
 
-function Trust({ projectId, displayName, workDir, trusted }: Project): ReactNode {
+function Trust({ projectId, displayName, workDir }: Project): ReactNode {
   const { projects } = usePage().client;
-  const { value: unagreed } = usePageRead(readUnagreed);
-  const paths = unagreed?.paths ?? [];
-  const change = (
+  const { value: unagreed, error } = usePageRead(readUnagreed);
+  const { paths = [], trusted } = unagreed ?? {};
+  const change = unagreed && (
     <>
       {(!trusted || paths.length > 0) && (
         <Ask
           label={trusted ? 'Accept changes' : 'Trust'}
           title={trusted ? 'Accept this Project as it is now?' : 'Trust this Project?'}
           isDangerous
-          intent={() => projects.setTrust(projectId, true, { fingerprint: unagreed?.fingerprint })}
+          intent={() => projects.setTrust(projectId, true, { fingerprint: unagreed.fingerprint })}
         >
           <p>
             Its <code>.troupe/config.json</code> then counts over your own, and the programs in its{' '}
             <code>.mcp.json</code> and <code>.troupe/extensions</code> run as you, outside the sandbox. After
             a later change you are shown the difference, and asked again.
           </p>
-          <FileDiffs files={filesOfDiff(unagreed?.diff ?? '')} />
+          {paths.length === 0 && <p className="muted">It has none of these now.</p>}
+          <FileDiffs files={filesOfDiff(unagreed.diff)} />
         </Ask>
       )}
       {trusted && <Act label="Stop trusting" intent={() => projects.setTrust(projectId, false)} />}
@@ -77,14 +78,14 @@ function Trust({ projectId, displayName, workDir, trusted }: Project): ReactNode
       about={
         <>
           Whether the Project's own config, MCP servers and extension modules count. Under one of your{' '}
-          <code>trustedProjectRoots</code> they do, whatever your answer, but for what a sandboxed command has
-          changed.
+          <code>trustedProjectRoots</code> they do unasked, until you stop trusting it.
         </>
       }
+      error={error}
     >
       <Card
         title={displayName}
-        state={trusted === undefined ? 'undecided' : trusted ? 'trusted' : 'untrusted'}
+        state={unagreed && (trusted === undefined ? 'undecided' : trusted ? 'trusted' : 'untrusted')}
         actions={change}
       >
         <Line kind="code" text={workDir} />

@@ -3,6 +3,7 @@ import { limits } from '../../../contract/limits.ts';
 import { oneLine } from '../../../contract/text.ts';
 import { parseDocument } from '../prompts/front-matter.ts';
 import { textFingerprint } from '../proposed-text.ts';
+import { freeName } from './names.ts';
 
 const nothing = 'NOTHING';
 
@@ -26,9 +27,9 @@ If nothing in it is worth a skill, reply ${nothing}.`;
 
 /**
  * The skill in a model's reply. Its front matter is written anew, with a name and a description only,
- * so that a draft can approve no tool. Throws if there is none.
+ * so that a draft can approve no tool. Its name is none of `taken`. Throws if there is none.
  */
-export function draftOf(reply: string): Draft {
+export function draftOf(reply: string, taken: ReadonlyMap<string, unknown> = new Map()): Draft {
   if (reply.replace(/\W/g, '') === nothing) throw new Error('The model found nothing worth a skill.');
   if (reply.length > limits.lessonLength) {
     throw new Error(`The draft is longer than ${limits.lessonLength} characters (lessonLength).`);
@@ -39,7 +40,7 @@ export function draftOf(reply: string): Draft {
       .get('name')
       ?.toLowerCase()
       .match(/[a-z\d]+/g) ?? [];
-  const name = words.join('-').slice(0, 64).replace(/-$/, '');
+  const name = freeName(words.join('-').slice(0, 64).replace(/-$/, ''), taken);
   const description = oneLine(fields.get('description') ?? '', 1024);
   if (!name || !description || !body) {
     throw new Error("The model's reply is not a skill, with a name, a description and steps. Review again.");

@@ -9,6 +9,8 @@ import { windowOf } from '../../../providers/catalog.ts';
 import type { LessonRow } from '../../../store/rows.ts';
 import { type HandlerContext, handle, storedProject } from '../../handlers/handler.ts';
 import { once } from '../../handlers/once.ts';
+import type { HostParts } from '../../host-parts.ts';
+import { realOf } from '../trust/parts.ts';
 import { draftingTask } from './draft.ts';
 import type { Decision } from './lesson.ts';
 
@@ -56,13 +58,15 @@ export const learningHandlers = handle({
 
   async 'learning.list'({ projectId }, { host }) {
     if (projectId !== undefined) await storedProject(host, projectId);
-    return (await host.features.learning.list(projectId)).map((row) => {
-      const { transitions: _, draft, ...summary } = toLesson(row);
-      return { ...summary, draft: draft && { name: draft.name, description: draft.description } };
-    });
+    const lessons = await asTheyStand(host, await host.features.learning.list(projectId));
+    return lessons.map(({ transitions: _, draft, ...summary }) => ({
+      ...summary,
+      draft: draft && { name: draft.name, description: draft.description },
+    }));
   },
 
-  'learning.get': ({ lessonId }, { host }) => host.features.learning.get(lessonId).then(toLesson),
+  'learning.get': async ({ lessonId }, { host }) =>
+    asItStands(host, await host.features.learning.get(lessonId)),
 
   'learning.trust': ({ lessonId, fingerprint }, call) =>
     decide(call, lessonId, {
@@ -104,8 +108,27 @@ export const learningHandlers = handle({
   }),
 });
 
-function decide({ host }: HandlerContext, lessonId: string, decision: Decision): Promise<Lesson> {
-  return host.features.learning.decide(lessonId, decision).then(toLesson);
+async function decide({ host }: HandlerContext, lessonId: string, decision: Decision): Promise<Lesson> {
+  return asItStands(host, await host.features.learning.decide(lessonId, decision));
+}
+
+async function asItStands(host: HostParts, row: LessonRow): Promise<Lesson> {
+  const [lesson = toLesson(row)] = await asTheyStand(host, [row]);
+  return lesson;
+}
+
+/** A skill of a lesson's name may have been written since it was trusted. */
+async function asTheyStand(host: HostParts, rows: LessonRow[]): Promise<Lesson[]> {
+  const lessons = rows.map(toLesson);
+  const inUse = lessons.filter(({ statePath }) => /^(active|promoted)\.settled$/.test(statePath));
+  for (const id of new Set(inUse.map(({ projectId }) => projectId))) {
+    const { skills } = host.features.prompts.listSkills(await storedProject(host, id));
+    for (const lesson of inUse.filter(({ projectId }) => projectId === id)) {
+      const counts = skills.find(({ name }) => name.toLowerCase() === lesson.draft?.name)?.path;
+      if (counts && lesson.path && realOf(counts) !== realOf(lesson.path)) lesson.hiddenBy = counts;
+    }
+  }
+  return lessons;
 }
 
 function toLesson({ value, context, paths, transitions }: LessonRow): Lesson {

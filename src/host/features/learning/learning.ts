@@ -9,6 +9,7 @@ import type { LessonRow } from '../../../store/rows.ts';
 import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
 import { type Decision, LessonActor } from './lesson.ts';
+import type { Named } from './names.ts';
 
 /** Keeps the lessons. One is a live actor only while it is being drafted or decided on. */
 export class Learning implements Feature {
@@ -17,7 +18,10 @@ export class Learning implements Feature {
   /** One at a time, so that a limit holds and no two lessons take one name. */
   readonly #turns = new PQueue({ concurrency: 1 });
 
-  constructor(private readonly host: HostCore) {}
+  constructor(
+    private readonly host: HostCore,
+    private readonly prompts: Named,
+  ) {}
 
   /** Takes up those that a crash, a failed commit or a stuck file left unfinished. */
   async recover(): Promise<void> {
@@ -75,7 +79,7 @@ export class Learning implements Feature {
   }
 
   #revive(row: LessonRow): LessonActor {
-    const lesson: LessonActor = new LessonActor(row, this.host, {
+    const lesson: LessonActor = new LessonActor(row, this.host, this.prompts, {
       onChange: () => this.changes.note(),
       onClosed: () => this.#live.get(row.id) === lesson && this.#live.delete(row.id),
       onLost: () =>

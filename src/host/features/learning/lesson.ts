@@ -13,6 +13,7 @@ import type { HostCore } from '../../core.ts';
 import { learnedSkillsDir, ownSkillsDir } from '../profile-folders.ts';
 import { reviewable } from '../proposed-text.ts';
 import { draftOf } from './draft.ts';
+import { type Named, takenNames } from './names.ts';
 import { checkMove, type Move, move } from './skill-file.ts';
 
 type Snapshot = SnapshotFrom<typeof lessonMachine>;
@@ -49,6 +50,7 @@ export class LessonActor implements Supervisor {
   constructor(
     private readonly row: LessonRow,
     private readonly host: HostCore,
+    private readonly prompts: Named,
     private readonly registry: { onChange(): void; onClosed(): void; onLost(): void },
   ) {
     const { value, context, transitions } = row;
@@ -119,8 +121,19 @@ export class LessonActor implements Supervisor {
     if (now.matches(leadsTo)) return;
     if (!now.can(event)) throw new TroupeError('conflict', `The lesson is ${topState(now.value)}. ${rule}`);
     if (draft) await checkMove(this.#moveTo(transition(lessonMachine, now, event)[0]));
+    const widens = event.type === 'lesson.trusted' || event.type === 'lesson.promoted';
+    const holder = widens && draft && (await this.#takenNames()).get(draft.name);
+    if (holder) {
+      const message = `The name "${draft.name}" is taken by ${holder}. Draft the lesson again, and it gets a free name.`;
+      throw new TroupeError('conflict', message);
+    }
     this.host.requireOpen();
     this.send(event);
+  }
+
+  async #takenNames(): Promise<Map<string, string>> {
+    const project = await this.host.services.store.read.get('projects', this.row.projectId);
+    return project ? takenNames(this.prompts, project) : new Map();
   }
 
   #closeIfIdle(): void {
@@ -166,8 +179,10 @@ export class LessonActor implements Supervisor {
     await this.#stored;
     try {
       const { phase, result, error } = await sessions.awaitRun(this.row.context.runId, signal);
-      if (phase === 'completed')
-        return { type: 'draft.written', draft: draftOf(reviewable(result?.text ?? '', secrets)) };
+      if (phase === 'completed') {
+        const reply = reviewable(result?.text ?? '', secrets);
+        return { type: 'draft.written', draft: draftOf(reply, await this.#takenNames()) };
+      }
       return {
         type: 'draft.failed',
         error: `Its turn ended as ${phase}. ${error?.message ?? 'Review again.'}`,

@@ -146,13 +146,13 @@ export function resolveEntry(entry: Entry, variables: Env | undefined, syntax?: 
 function checkAddress({ target, headers }: Entry): void {
   const url = URL.parse(target);
   if (!url || !/^https?:$/.test(url.protocol)) {
-    throw new Error('url: Give a whole address, starting with http:// or https://.');
+    throw new Error('Give a whole address, starting with http:// or https://.');
   }
-  if (url.username || url.password) throw new Error('url: Put credentials in "headers", not in the address.');
+  if (url.username || url.password) throw new Error('Put credentials in the headers, not in the address.');
   for (const [name, value] of Object.entries(headers)) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~]/.test(value.trim())) {
       throw new Error(
-        `headers: ${JSON.stringify(name)} has a line break, or a character that no header can carry.`,
+        `The header ${JSON.stringify(name)} has a line break, or a character that no header can carry.`,
       );
     }
   }

@@ -1,13 +1,13 @@
 import PQueue from 'p-queue';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { isRecord } from '../../../contract/json.ts';
-import type { McpServerInfo } from '../../../contract/methods/mcp.ts';
+import type { McpStatus } from '../../../contract/methods/mcp.ts';
 import { unlessAborted } from '../../../contract/waits.ts';
+import { reload } from '../../config/reload.ts';
 import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';
 import { type HandlerContext, handle, projectFor, storedSession } from '../../handlers/handler.ts';
 import type { HostParts } from '../../host-parts.ts';
-import type { Declared } from './declared.ts';
 import type { Spec } from './entry.ts';
 import type { Scope } from './launch.ts';
 import type { Login } from './login.ts';
@@ -19,15 +19,16 @@ interface Which {
   name?: string;
 }
 
-const entries = () => import('./entry.ts');
 /** A write depends on the entry that it replaces. */
 const writes = new PQueue({ concurrency: 1 });
 
 export const mcpHandlers = handle({
-  'mcp.status': async (which, call) => (await serversOf(which, call)).map(({ status }) => status),
+  'mcp.status': async (which, call) => (await serversOf(which, call)).map((it) => statusOf(it, call.host)),
 
-  'mcp.listServers': async (which, { host }) =>
-    Promise.all((await host.features.mcp.declaredNow(await scopeOf(which, host))).map(describe)),
+  async 'mcp.listServers'(which, { host }) {
+    const { describe } = await import('./describe.ts');
+    return (await host.features.mcp.declaredNow(await scopeOf(which, host))).map(describe);
+  },
 
   'mcp.listOffers': async (which, { host }) =>
     host.features.mcp.imported.offers((await scopeOf(which, host)).project),
@@ -38,7 +39,7 @@ export const mcpHandlers = handle({
     if (!ids.every((id) => offers.some((it) => it.id === id)))
       throw new TroupeError('conflict', 'An entry has changed since it was shown. Look at it again.');
     mcp.imported.answer(ids, accept);
-    await mcp.reload();
+    await reload(host);
     return {};
   },
 
@@ -55,7 +56,7 @@ export const mcpHandlers = handle({
     const servers = await serversOf(which, call);
     for (const server of servers) server.restart();
     await Promise.all(servers.map((it) => it.settled(call.signal)));
-    return servers.map(({ status }) => status);
+    return servers.map((it) => statusOf(it, call.host));
   },
 
   async 'mcp.login'(which, call) {
@@ -74,9 +75,11 @@ export const mcpHandlers = handle({
   'mcp.logout': ({ name }, { host, client }) => host.features.mcp.logout(name, client.greeting?.env),
 
   async 'mcp.upsertServer'({ name, server }, { host }) {
-    const { readEntry } = await entries();
+    const { readEntry, resolveEntry } = await import('./entry.ts');
     try {
-      readEntry(server);
+      const entry = readEntry(server);
+      // With a variable in it, an address can be judged only as the server starts.
+      if (!entry.target.includes('${')) resolveEntry(entry, undefined);
     } catch (error) {
       throw new TroupeError('invalid_params', `The server "${name}" was not written. ${messageOf(error)}`);
     }
@@ -132,18 +135,12 @@ function noServer({ name }: Which): TroupeError {
   return new TroupeError('not_found', `There is no MCP server "${name}". See \`troupe mcp list\`.`);
 }
 
-async function describe({ name, source, file, entry }: Declared): Promise<McpServerInfo> {
-  const { isEnabled, readEntry } = await entries();
-  const known = { name, source, file, enabled: isEnabled(entry) };
-  try {
-    const { type, target, env, headers } = readEntry(entry);
-    // A broken entry may have its whole command line in `command`.
-    const shown = type === 'stdio' ? target.split(' ')[0] : URL.parse(target)?.origin;
-    return { ...known, type, target: shown, envNames: Object.keys(env), headerNames: Object.keys(headers) };
-  } catch {
-    // `mcp.status` says what is wrong with it.
-    return { ...known, envNames: [], headerNames: [] };
-  }
+/** Says so where a Project's entry hides the user's own, which would else be nowhere to be seen. */
+function statusOf({ status }: Server, { environment, paths }: HostCore): McpStatus {
+  const own = environment.file.lastGood().mcpServers;
+  if (status.source !== 'project' || !Object.hasOwn(own, status.name)) return status;
+  const warning = `In this Project it replaces your own server of this name, in ${paths.configFile}.`;
+  return { ...status, warnings: [...status.warnings, warning] };
 }
 
 async function write(

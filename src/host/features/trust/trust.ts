@@ -35,7 +35,7 @@ interface TrustOptions {
   areRootsFinal: boolean;
 }
 
-type Difference = Result<'projects.readUnagreed'>;
+type Difference = Omit<Result<'projects.readUnagreed'>, 'trusted'>;
 type Secrets = () => readonly string[];
 
 /**
@@ -64,9 +64,11 @@ export class Trust {
     return this.setting.areRootsFinal;
   }
 
-  /** Of the folder. `undefined` where the person has yet to be asked. */
+  /** Of the folder. A person's no beats their trusted root. `undefined` where they have yet to be asked. */
   isTrusted(project: Project): boolean | undefined {
-    return this.#isCovered(projectDirOf(project)) || this.#answerOn(project);
+    if (this.areRootsFinal) return this.#isCovered(projectDirOf(project));
+    const answer = this.#answers.get(project.projectId) ?? project.trusted;
+    return answer ?? (this.#isCovered(projectDirOf(project)) || undefined);
   }
 
   /** The version of a part that counts. */
@@ -152,13 +154,13 @@ export class Trust {
     throw new TroupeError('store_failed', `What was agreed to can't be written in ${this.#home}.`);
   }
 
-  /** An answer about the folder. After a no, nothing that was agreed to is kept. */
+  /** An answer about the folder. After a no, nothing that was agreed to counts. */
   note(project: Project, trusted: boolean): void {
     this.#answers.set(project.projectId, trusted);
     if (!trusted) this.drop(project);
   }
 
-  /** Under a trusted root the agreed version stays, since its rules go on counting. */
+  /** Under a trusted root the agreed version stays, since its rules count again if the folder is added anew. */
   drop(project: Project): void {
     const agreement = this.#of(projectDirOf(project));
     if (this.#isCovered(projectDirOf(project))) return;
@@ -222,8 +224,7 @@ export class Trust {
 
   #allInForce(project: Project, group: Group): Parts {
     const folder = projectDirOf(project);
-    const isCovered = this.#isCovered(folder);
-    return isCovered || this.#answerOn(project) ? this.#of(folder).inForce(group, isCovered) : {};
+    return this.isTrusted(project) ? this.#of(folder).inForce(group, this.#isCovered(folder)) : {};
   }
 
   #unagreed(project: Project, secrets: Secrets): { parts: Parts; difference: Difference } {
@@ -240,10 +241,6 @@ export class Trust {
         fingerprint: this.seal(digestsOf(parts)),
       },
     };
-  }
-
-  #answerOn(project: Project): boolean | undefined {
-    return this.areRootsFinal ? false : (this.#answers.get(project.projectId) ?? project.trusted);
   }
 
   #isCovered(folder: string): boolean {
