@@ -30,19 +30,8 @@ export function useWeb() {
   afterAll(async () => (await browser)?.close());
 
   return async function startWeb({ config, ...contextOptions }: WebOptions = {}) {
-    const model = await startMockModel();
-    onTestFinished(() => model.close());
-    const providers = { mock: { protocol: 'openai-chat', baseUrl: model.url, model: 'mock-1' } };
-    const cli = createCli(built, { provider: 'mock', providers, ...config });
-    const startHost = async () =>
-      expect(await cli.run(['daemon', 'start'])).toMatchObject({ code: 0, stderr: '' });
     browser ??= launch();
-    await startHost();
-
-    const client = await connectClient({ homeDir: cli.homeDir, profile: 'default', env: cli.env });
-    onTestFinished(() => client.disconnect());
-    const { projectId } = await client.projects.register(cli.workDir);
-    const { id: sessionId } = await client.sessions.create({ projectId });
+    const { cli, model, client, projectId, sessionId, origin, startHost } = await startWebHost(built, config);
 
     const context = await (await browser).newContext({ viewport: wide, ...contextOptions });
     context.setDefaultTimeout(15_000);
@@ -58,7 +47,6 @@ export function useWeb() {
       expect(faults).toEqual([]);
     });
 
-    const origin = (): string => cli.host().endpoint.replace('ws:', 'http:');
     return {
       cli,
       model,
@@ -81,6 +69,24 @@ export function useWeb() {
       },
     };
   };
+}
+
+/** All of that but the browser. */
+export async function startWebHost(built: { cli: string }, config?: object) {
+  const model = await startMockModel();
+  onTestFinished(() => model.close());
+  const providers = { mock: { protocol: 'openai-chat', baseUrl: model.url, model: 'mock-1' } };
+  const cli = createCli(built, { provider: 'mock', providers, ...config });
+  const startHost = async () =>
+    expect(await cli.run(['daemon', 'start'])).toMatchObject({ code: 0, stderr: '' });
+  await startHost();
+
+  const client = await connectClient({ homeDir: cli.homeDir, profile: 'default', env: cli.env });
+  onTestFinished(() => client.disconnect());
+  const { projectId } = await client.projects.register(cli.workDir);
+  const { id: sessionId } = await client.sessions.create({ projectId });
+  const origin = (): string => cli.host().endpoint.replace('ws:', 'http:');
+  return { cli, model, client, projectId, sessionId, origin, startHost };
 }
 
 function launch() {
