@@ -7,6 +7,7 @@ import { continuableRun } from '../../contract/continuable.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { oneLine } from '../../contract/text.ts';
 import { isSecondClick } from '../ui/second-click.ts';
+import { isTouch } from '../ui/touch.ts';
 import { AgentBar, WorkflowAbsence } from './agents/agent-bar.tsx';
 import { draftOf } from './editor/draft.ts';
 import { Editor } from './editor/editor.tsx';
@@ -70,8 +71,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
         if (!title) pane.focusEditor();
       },
       // On a phone that would raise the keyboard over the conversation.
-      focusEditor: () =>
-        matchMedia('(pointer: coarse)').matches || editor.current?.focus({ preventScroll: true }),
+      focusEditor: () => isTouch() || editor.current?.focus({ preventScroll: true }),
       tell,
       showCommandCard,
       offerRestore,

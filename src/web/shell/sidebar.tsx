@@ -58,7 +58,7 @@ export function Sidebar({ isShown, onDialog, onDismiss }: SidebarProps): ReactNo
         <button type="button" className="sidebar-search" onClick={() => onDialog('search')}>
           <Icon name="search" />
           Search
-          <kbd>{keysOf('search')}</kbd>
+          <kbd className="for-keys">{keysOf('search')}</kbd>
         </button>
         {devices.length > 1 && (
           <div className="sidebar-grouping">
@@ -90,7 +90,12 @@ export function Sidebar({ isShown, onDialog, onDismiss }: SidebarProps): ReactNo
             Archived
           </button>
           <IconButton icon="devices" label="Devices" onClick={() => onDialog('devices')} />
-          <IconButton icon="keyboard" label="Keyboard shortcuts" onClick={() => onDialog('help')} />
+          <IconButton
+            icon="keyboard"
+            className="for-keys"
+            label="Keyboard shortcuts"
+            onClick={() => onDialog('help')}
+          />
           <IconButton icon="sliders" label="Preferences" onClick={() => onDialog('settings')} />
         </footer>
       </nav>

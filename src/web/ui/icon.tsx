@@ -31,9 +31,15 @@ export function Icon({ name }: { name: IconName }): ReactNode {
 
 type IconButtonProps = { icon: IconName; label: string } & ComponentProps<'button'>;
 
-export function IconButton({ icon, label, ...button }: IconButtonProps): ReactNode {
+export function IconButton({ icon, label, className = '', ...button }: IconButtonProps): ReactNode {
   return (
-    <button type="button" className="quiet icon-button" aria-label={label} title={label} {...button}>
+    <button
+      type="button"
+      className={`quiet icon-button ${className}`}
+      aria-label={label}
+      title={label}
+      {...button}
+    >
       <Icon name={icon} />
     </button>
   );

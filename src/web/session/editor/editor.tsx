@@ -11,6 +11,7 @@ import { newId } from '../../../client/new-id.ts';
 import { shellCommandOf } from '../../../client/sending.ts';
 import { imageTypes } from '../../../contract/common.ts';
 import type { Settings } from '../../../contract/index.ts';
+import { isTouch } from '../../ui/touch.ts';
 import { ActionButton } from '../action-button.tsx';
 import { surely, usePane } from '../pane.ts';
 import { visible } from '../text/visible.ts';
@@ -56,7 +57,7 @@ export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Pro
       return;
     const isSteer = event.ctrlKey || event.metaKey;
     // A phone's keyboard has no other way to a new line.
-    if (!isSteer && matchMedia('(pointer: coarse)').matches) return;
+    if (!isSteer && isTouch()) return;
     event.preventDefault();
     send(isSteer ? steerable : undefined);
   }
@@ -99,7 +100,7 @@ export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Pro
         {...completion.field}
         placeholder={
           runId
-            ? 'Queue a message, or steer with Ctrl+Enter'
+            ? `Queue a message${isTouch() ? '' : ', or steer with Ctrl+Enter'}`
             : 'Message, / for commands, @ for files, or ! for the shell'
         }
         rows={2}
@@ -125,7 +126,7 @@ export const Editor = memo(({ projectId, runId, isStopping, settings, ref }: Pro
         <button
           type="button"
           className="quiet"
-          aria-label="Attach images"
+          aria-label="Attach an image"
           title="Attach images"
           onClick={() => picker.current?.click()}
         >

@@ -2,6 +2,7 @@ import { memo, type ReactNode, use, useEffect, useState } from 'react';
 import { limits } from '../../../contract/limits.ts';
 import { tellLate } from '../../shell/notices.tsx';
 import { PaneContext } from '../pane.ts';
+import { ScrollingPre } from './scrolling-pre.tsx';
 
 interface Highlighted {
   text: string;
@@ -34,12 +35,12 @@ export const Code = memo(({ text, language }: { text: string; language?: string 
         {language}
         <CopyButton label="Copy code" read={() => text} />
       </figcaption>
-      <pre>
+      <ScrollingPre>
         <code>
           {start?.nodes}
           {text.slice(start?.text.length)}
         </code>
-      </pre>
+      </ScrollingPre>
     </figure>
   );
 });

@@ -1,6 +1,7 @@
 import { createElement, memo, type ReactNode } from 'react';
 import { filesOfCall, withoutHeader } from '../../../contract/diffs.ts';
 import { inPieces } from './pieces.tsx';
+import { ScrollingPre } from './scrolling-pre.tsx';
 import { visible } from './visible.ts';
 
 interface Line {
@@ -26,13 +27,13 @@ function linesOf(diff: string): Line[] {
 
 export const Diff = memo(
   ({ text }: { text: string }): ReactNode => (
-    <pre className="diff">
+    <ScrollingPre className="diff">
       <code>
         {linesOf(visible(text)).map(({ kind, text, number }, key) =>
           createElement('span', { key, className: kind, 'data-line': number }, inPieces(`${text}\n`)),
         )}
       </code>
-    </pre>
+    </ScrollingPre>
   ),
 );
 

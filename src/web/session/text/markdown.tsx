@@ -96,7 +96,8 @@ function table({ header, rows }: Tokens.Table): ReactNode {
     </tr>
   );
   return (
-    <div className="table">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+    <div className="table" tabIndex={0}>
       <table>
         <thead>{row(header)}</thead>
         <tbody>{inOrder(rows.map(row))}</tbody>

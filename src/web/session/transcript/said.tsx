@@ -7,6 +7,7 @@ import { usePane } from '../pane.ts';
 import { Fold } from '../text/fold.tsx';
 import { Markdown } from '../text/markdown.tsx';
 import { inPieces } from '../text/pieces.tsx';
+import { ScrollingPre } from '../text/scrolling-pre.tsx';
 import { visible } from '../text/visible.ts';
 import { Paged } from './paged.tsx';
 
@@ -76,7 +77,7 @@ function Expansion({ item }: { item: Item }): ReactNode {
   if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
   return (
     <Paged item={item} part={{ name: 'input', start: value.text, isCut: value.nextOffset !== undefined }}>
-      {(text) => <pre className="verbatim">{inPieces(visible(text))}</pre>}
+      {(text) => <ScrollingPre className="verbatim">{inPieces(visible(text))}</ScrollingPre>}
     </Paged>
   );
 }

@@ -10,6 +10,7 @@ import { Diff, DiffCount } from '../text/diff.tsx';
 import { Fold } from '../text/fold.tsx';
 import { Markdown } from '../text/markdown.tsx';
 import { inPieces } from '../text/pieces.tsx';
+import { ScrollingPre } from '../text/scrolling-pre.tsx';
 import { visible } from '../text/visible.ts';
 import { Paged } from './paged.tsx';
 
@@ -64,12 +65,12 @@ export function ToolCard({ item, tool, isByHand }: { item: Item; tool: Tool; isB
       )}
       {progress && (
         <div className="live-output">
-          <pre>{visible(progress)}</pre>
+          <ScrollingPre>{visible(progress)}</ScrollingPre>
         </div>
       )}
       {item.text && !(tool.diff && state === 'completed') && (
         <Paged item={item} part={output}>
-          {(text) => <pre className="output">{inPieces(visible(text))}</pre>}
+          {(text) => <ScrollingPre className="output">{inPieces(visible(text))}</ScrollingPre>}
         </Paged>
       )}
     </Fold>
@@ -108,7 +109,7 @@ function ToolInput({ item, tool }: { item: Item; tool: Tool }): ReactNode {
   if (tool.input === undefined) {
     return (
       <Paged item={item} part={{ name: 'input', start: '', isCut: true }}>
-        {(text) => text && <pre className="input">{inPieces(visible(text))}</pre>}
+        {(text) => text && <ScrollingPre className="input">{inPieces(visible(text))}</ScrollingPre>}
       </Paged>
     );
   }
@@ -116,7 +117,7 @@ function ToolInput({ item, tool }: { item: Item; tool: Tool }): ReactNode {
   if (tool.outside && JSON.stringify(tool.input) === '{}') return null;
   const { plan } = Object(tool.input);
   if (tool.name === 'exit_plan_mode' && typeof plan === 'string') return <Markdown text={plan} />;
-  return <pre className="input">{inputText(tool.name, tool.input)}</pre>;
+  return <ScrollingPre className="input">{inputText(tool.name, tool.input)}</ScrollingPre>;
 }
 
 /** A call's whole input: a command as it would be typed, and anything else as JSON. */
