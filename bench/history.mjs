@@ -97,7 +97,8 @@ function startMs(mock, count) {
     await withStore(world, async (run) => {
       await run(
         `WITH RECURSIVE copies (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < ?2)
-         INSERT INTO sessions SELECT 'copy-' || n, project_id, archived, busy, updated_at,
+         INSERT INTO sessions (id, project_id, archived, busy, updated_at, data)
+         SELECT 'copy-' || n, project_id, archived, busy, updated_at,
            json_set(data, '$.session.id', 'copy-' || n) FROM copies, sessions WHERE id = ?1`,
         [id, count],
       );

@@ -5,6 +5,7 @@ import type { Inbox, InboxEntry } from '../contract/inbox.ts';
 import type { Interaction } from '../contract/interaction.ts';
 import { limits } from '../contract/limits.ts';
 import type { RunPhase } from '../contract/run.ts';
+import { patiently } from './away.ts';
 import type { ProductClient } from './product-client.ts';
 import { permissionPrompt } from './prompts.ts';
 import { report, safely } from './safely.ts';
@@ -20,7 +21,7 @@ export function followInbox(
   const { signal } = closing;
 
   async function read(): Promise<Inbox> {
-    const inbox = await sessions.inbox({ signal });
+    const inbox = await patiently(() => sessions.inbox({ signal }));
     if (!signal.aborted) safely(() => onInbox(inbox));
     return inbox;
   }
@@ -33,7 +34,7 @@ export function followInbox(
     const timer = isAtWork ? setTimeout(end, limits.inboxRefreshMs) : undefined;
     signal.addEventListener('abort', end);
     try {
-      await sessions.awaitChange({ after, signal: over.signal });
+      await patiently(() => sessions.awaitChange({ after, signal: over.signal }));
     } catch (error) {
       if (!over.signal.aborted) throw error;
     } finally {
@@ -76,6 +77,7 @@ const endings: Partial<Record<RunPhase, string>> = {
 
 /** How it stands, in a word or two. */
 export function standingOf({ session, ended }: InboxEntry): string {
+  if (session.isPaused) return 'Paused';
   if (session.status !== 'idle') return session.status === 'waiting' ? 'Needs you' : 'Working';
   return (ended && endings[ended.phase]) ?? 'Outcome unknown';
 }

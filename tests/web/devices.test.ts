@@ -43,7 +43,7 @@ test('two Hosts stand side by side, and one that is down hides nothing of the ot
   const dialog = page.getByRole('dialog');
   await dialog
     .getByRole('link', { name: tagOf(here) })
-    .nth(1)
+    .first()
     .waitFor();
   await dialog
     .getByRole('link', { name: tagOf(there) })

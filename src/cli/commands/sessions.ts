@@ -11,6 +11,14 @@ export function declareSessions(sessions: Command): void {
     .option('--archived', 'the archived ones instead')
     .option(...limit)
     .option(...json);
+  declare(
+    sessions,
+    'inbox',
+    'those that wait, have ended unseen or work',
+    () => import('../sessions/inbox.ts'),
+  )
+    .option('--mark-seen', 'then take the ended ones off the list')
+    .option(...json);
   declare(sessions, 'show', 'print a whole conversation', load)
     .argument('<id>')
     .option('--timeline', 'what its actors did instead: their tree, spans and transitions')

@@ -1,6 +1,7 @@
 import { describeReceipt } from '../../client/receipt.ts';
 import { dateAndTime } from '../../client/wording.ts';
 import { limits } from '../../contract/limits.ts';
+import { withDistinctNames } from '../../contract/project-names.ts';
 import type { Receipt } from '../../contract/receipt.ts';
 import type { Run } from '../../contract/run.ts';
 import type { Session } from '../../contract/session.ts';
@@ -38,14 +39,14 @@ export function list(options: ListOptions & { archived?: boolean }): Promise<voi
       return note(`There are no Sessions to list. Start one with: ${hint('-p "prompt"')}`);
 
     const names = new Map(
-      (await client.projects.list()).map((project) => [project.projectId, project.displayName]),
+      withDistinctNames(await client.projects.list()).map((it) => [it.projectId, it.displayName]),
     );
-    const rows = sessions.map(({ id, updatedAt, status, projectId, title, worktree }) => [
+    const rows = sessions.map(({ id, updatedAt, status, projectId, title, worktree, forkedFrom }) => [
       id,
       dateAndTime(updatedAt),
       status,
       (names.get(projectId) ?? '') + (worktree ? ` (${worktree.branch})` : ''),
-      title,
+      title + (forkedFrom ? ' (a fork)' : ''),
     ]);
     await writeTable([['ID', 'UPDATED', 'STATUS', 'PROJECT', 'TITLE'], ...rows]);
     if (cursor) note('There are more. Raise --limit to see them.');

@@ -10,6 +10,7 @@ import { colors, type Drawing, marked } from './draw/text.ts';
 import { Completion, type Suggestion } from './editor/completion.ts';
 import { Editor } from './editor/editor.ts';
 import { earlierInputs } from './editor/history.ts';
+import { InboxMark } from './inbox-mark.ts';
 import { Outgoing } from './outgoing.ts';
 import type { Pager } from './pager.ts';
 import { Picker, type PickerMenu } from './picker.ts';
@@ -35,6 +36,7 @@ export class App {
   pager?: Pager;
   readonly editor = new Editor();
   readonly outgoing = new Outgoing(this);
+  readonly inboxMark = new InboxMark();
   readonly completion: Completion;
   readonly left: Promise<Way>;
   leave!: (way: Way) => void;

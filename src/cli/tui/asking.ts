@@ -38,6 +38,8 @@ export class Asking {
   constructor(
     readonly interaction: Interaction,
     private readonly changed: () => void,
+    /** In place of its own picker, where the person went to it from the inbox. */
+    private readonly pickElsewhere?: <Value>(offer: PickerMenu<Value>) => Promise<Value[]>,
   ) {}
 
   /** Resolves with whether this answer was the one that counted. It is sent now or never, and else `putBack` gets its text. */
@@ -136,6 +138,7 @@ export class Asking {
   }
 
   private pick<Value>(offer: PickerMenu<Value>): Promise<Value[]> {
+    if (this.pickElsewhere) return this.pickElsewhere(offer);
     const picker = new Picker(offer);
     this.picker = picker as Picker;
     this.changed();

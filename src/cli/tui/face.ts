@@ -46,6 +46,7 @@ export function terminalFace(app: App): TerminalFace {
       await app.open(sessionId, { isNew });
       if (draft) app.editor.restore(draft);
     },
+    openInbox: async () => (await import('./inbox.ts')).openInbox(app),
     openAgent: (agent) => app.visitAgent(agent),
     leave: (way) => app.leave(way),
     // The App's own client finds a Host as soon as one runs, but never starts it.

@@ -8,6 +8,8 @@ import type { Key } from './keys.ts';
 export interface PickerMenu<Value> extends Menu<Value> {
   /** Several may be marked, with Space. */
   multiple?: boolean;
+  /** Lines under the list, about the choice that Enter would take. */
+  details?(value: Value, width: number): string[];
   /**
    * It came unasked, perhaps in the middle of a sentence. So it starts on no choice, takes no key
    * until the typing pauses, and leaves all typing to the editor.

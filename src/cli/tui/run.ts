@@ -39,6 +39,8 @@ export async function run(
   await app.open(sessionId, { isNew: options.session === undefined && !options.continue });
   const ticking = setInterval(screen.invalidate, tickMs);
   onConfigEdit(() => app.attempt(() => setKeymap(readKeymap())));
+  const ended = new AbortController();
+  void app.inboxMark.follow(client, ended.signal);
   keyboard.take();
   screen.start();
   if (prompt.trim()) {
@@ -47,6 +49,7 @@ export async function run(
   }
   const way = await app.left.finally(() => {
     clearInterval(ticking);
+    ended.abort();
     screen.close();
     keyboard.release();
     // Whoever won't wait for the Exit's report can press Ctrl-C.

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { homedir } from 'node:os';
 import type { FeedStatus, Observation, ProductClient } from '../../client/node.ts';
+import { keepShown } from '../../client/shown.ts';
 import type { ContextPressure, Cost } from '../../contract/statistics.ts';
 import type { View } from '../../contract/view.ts';
 import { safeLine } from '../output.ts';
@@ -23,6 +24,7 @@ export class Shown {
   readonly scrollback: Scrollback;
   private readonly views = new EventEmitter();
   private observation?: Observation;
+  private hide?: () => void;
   private workDir = '';
   /** After a rewind, the scrollback still has the turns that it took back. */
   private hasMoved = false;
@@ -57,6 +59,7 @@ export class Shown {
         this.scrollback.clear();
       },
     });
+    this.hide = keepShown(client, id);
     await this.reading;
   }
 
@@ -73,6 +76,7 @@ export class Shown {
 
   close(): void {
     this.observation?.close();
+    this.hide?.();
   }
 
   private onView(view: View): void {

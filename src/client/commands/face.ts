@@ -40,6 +40,8 @@ interface CommonFace extends SessionHandle {
 interface Navigation {
   /** `isNew` marks a Session that is not worth keeping if it stays unused. `draft` goes into its editor. */
   openSession(sessionId: string, options?: { isNew?: boolean; draft?: string }): Promise<void>;
+  /** Shows the Sessions that wait, have ended unseen or work. */
+  openInbox(): Promise<void>;
   openAgent(agent: { actorPath: string; sessionId: string }): Promise<void>;
 }
 

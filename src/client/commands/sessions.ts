@@ -1,5 +1,6 @@
 import { whyNotContinue } from '../../contract/continuable.ts';
 import { limits } from '../../contract/limits.ts';
+import { withDistinctNames } from '../../contract/project-names.ts';
 import type { Session } from '../../contract/session.ts';
 import { counted, oneLine } from '../../contract/text.ts';
 import { describeMerge } from '../../contract/worktree.ts';
@@ -22,13 +23,15 @@ export async function switchSession(face: ScreenFace): Promise<void> {
     client.sessions.list({ limit: limits.pageRecords }),
     client.projects.list(),
   ]);
-  const folders = new Map(projects.map(({ projectId, workDir }) => [projectId, workDir.split('/').at(-1)]));
+  const folders = new Map(
+    withDistinctNames(projects).map(({ projectId, displayName }) => [projectId, displayName]),
+  );
   const isAway = (session: Session): number => Number(session.projectId !== projectOf(face));
   const choices = sessions
     .toSorted((a, b) => isAway(a) - isAway(b))
     .map((session) => ({
       value: session.id,
-      label: `${marks[session.status]}${isAway(session) ? `${folders.get(session.projectId)}: ` : ''}${session.title || 'Untitled'}${session.worktree ? ` (${session.worktree.branch})` : ''}`,
+      label: `${marks[session.status]}${isAway(session) ? `${folders.get(session.projectId)}: ` : ''}${session.title || 'Untitled'}${session.forkedFrom ? ' (a fork)' : ''}${session.worktree ? ` (${session.worktree.branch})` : ''}`,
       hint: session.id === sessionId ? 'this one' : dateAndTime(session.updatedAt),
     }));
   await face.openSession(await face.choose({ title: 'Switch to a Session', choices }));

@@ -104,6 +104,13 @@ export const slashCommands: SlashCommand[] = [
   { name: 'fork', description: 'Go on in a copy of this Session', only: 'screens', run: fork },
   { name: 'stats', description: 'Show usage, cost and where the tokens went', run: showStatistics },
   {
+    name: 'inbox',
+    description: 'See which Sessions wait, have ended or work, and answer them',
+    only: 'screens',
+    inShell: 'sessions inbox',
+    run: (face) => face.openInbox(),
+  },
+  {
     name: 'sessions',
     description: 'Switch to another Session',
     only: 'screens',

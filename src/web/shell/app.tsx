@@ -13,6 +13,7 @@ import { type Device, useDevices } from './devices/registry.ts';
 import { ClosedDevice, Invited, NothingPaired } from './devices/screens.tsx';
 import { DeviceTabs } from './devices/status.tsx';
 import { Home } from './home.tsx';
+import { InboxMark } from './inbox-mark.tsx';
 import { ConnectionBanner, LateFailure, PlainHttpBanner } from './notices.tsx';
 import { useIsNarrow, usePreference } from './preferences.ts';
 import { Boundary } from './problems.tsx';
@@ -65,13 +66,16 @@ function Frame({ device }: { device: Device }): ReactNode {
   useShortcut('sidebar', toggle);
 
   const menu = (
-    <IconButton
-      id={sidebarButtonId}
-      icon="sidebar"
-      label="Sidebar"
-      aria-expanded={isShown}
-      onClick={toggle}
-    />
+    <>
+      <IconButton
+        id={sidebarButtonId}
+        icon="sidebar"
+        label="Sidebar"
+        aria-expanded={isShown}
+        onClick={toggle}
+      />
+      <InboxMark />
+    </>
   );
   const banners = (
     <>
@@ -126,8 +130,14 @@ function useSidebar(): { isShown: boolean; isDrawer: boolean; toggle(): void } {
   const [isOpen, setOpen] = useState(false);
   useEffect(() => {
     const close = (): void => setOpen(false);
+    // A link to where the page already is changes no address.
+    const onClick = ({ target }: Event): unknown => (target as Element).closest('a[href^="#"]') && close();
     addEventListener('hashchange', close);
-    return () => removeEventListener('hashchange', close);
+    addEventListener('click', onClick);
+    return () => {
+      removeEventListener('hashchange', close);
+      removeEventListener('click', onClick);
+    };
   }, []);
   if (isNarrow) return { isShown: isOpen, isDrawer: isOpen, toggle: () => setOpen(!isOpen) };
   return { isShown: !hidden, isDrawer: false, toggle: () => setHidden(hidden ? '' : 'yes') };

@@ -1,19 +1,22 @@
-import { type ReactNode, useCallback, useState } from 'react';
+import { lazy, type ReactNode, Suspense, useCallback, useState } from 'react';
 import type { Project, Session } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
-import { useDevice, WithDevice } from './device-context.tsx';
+import { useDevice } from './device-context.tsx';
 import { useDevices } from './devices/registry.ts';
 import { DeviceTabs } from './devices/status.tsx';
 import { DirectoryPicker } from './directory-picker.tsx';
+import { useInboxCounts } from './inbox-mark.tsx';
 import { readSessions, startSessionIn } from './lists.ts';
-import { Problem, useAttempt } from './problems.tsx';
+import { Boundary, Problem, useAttempt } from './problems.tsx';
 import { useRoute } from './route.ts';
 import { SessionLink } from './session-link.tsx';
 import type { ScreenProps } from './session-screen.tsx';
 import { useShortcut } from './shortcuts.tsx';
+
+const Inbox = lazy(() => import('./inbox.tsx'));
 
 const [recentCount, placeCount] = [8, 3];
 
@@ -35,20 +38,9 @@ export function Home({ menu, banners }: ScreenProps): ReactNode {
     (project) => project?.workDir,
   );
   const places = [...new Set([dir, ...known])].filter((place) => place !== undefined).slice(0, placeCount);
-  const groups = {
-    'Waiting for you': devices.flatMap((each) =>
-      (each.listing?.busy ?? [])
-        .filter(({ status }) => status === 'waiting')
-        .map((session) => (
-          <WithDevice key={`${each.id} ${session.id}`} device={each}>
-            <Row session={session} isElsewhere={each.id !== device.id} />
-          </WithDevice>
-        )),
-    ),
-    Recent: sessions
-      .filter(({ status }) => status !== 'waiting')
-      .map((session) => <Row key={session.id} session={session} />),
-  };
+  const { waiting, unseen, working } = useInboxCounts();
+  const hasInbox = waiting + unseen + working > 0 || devices.some(({ isConnected }) => !isConnected);
+  const recent = sessions.filter(({ id, status }) => status === 'idle' && !device.unseenIds?.includes(id));
 
   return (
     <>
@@ -58,6 +50,9 @@ export function Home({ menu, banners }: ScreenProps): ReactNode {
       </header>
       {banners}
       <div className="home" hidden={!value && !error}>
+        <Boundary>
+          <Suspense>{hasInbox && <Inbox />}</Suspense>
+        </Boundary>
         <h1>Start a Session</h1>
         <p className="muted">Choose the directory to work in. The work goes on when you close this page.</p>
         <div className="home-places">
@@ -89,27 +84,23 @@ export function Home({ menu, banners }: ScreenProps): ReactNode {
         </label>
         {problem}
         <Problem error={error} />
-        {Object.entries(groups).map(([heading, members]) => (
-          <section key={heading} aria-label={heading} hidden={members.length === 0}>
-            <h2>{heading}</h2>
-            <ul className="shell-list">{members}</ul>
-          </section>
-        ))}
+        <section aria-label="Recent" hidden={recent.length === 0}>
+          <h2>Recent</h2>
+          <ul className="shell-list">
+            {recent.map((session) => (
+              <li key={session.id}>
+                <SessionLink
+                  session={session}
+                  among={recent}
+                  place={projectOf(session, projects)?.displayName}
+                />
+              </li>
+            ))}
+          </ul>
+        </section>
       </div>
       {isPicking && <DirectoryPicker inWorktree={inWorktree} onClose={() => setPicking(false)} />}
     </>
-  );
-}
-
-function Row({ session, isElsewhere }: { session: Session; isElsewhere?: boolean }): ReactNode {
-  const { name, projects } = useDevice();
-  return (
-    <li>
-      <SessionLink
-        session={session}
-        place={isElsewhere ? `on ${name}` : projectOf(session, projects)?.displayName}
-      />
-    </li>
   );
 }
 

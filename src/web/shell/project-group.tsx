@@ -1,11 +1,12 @@
-import { type ReactNode, useCallback, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Project } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon, IconButton } from '../ui/icon.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useDevice } from './device-context.tsx';
 import { readSessions, startSession } from './lists.ts';
-import { usePreference } from './preferences.ts';
+import { useOpenSession } from './open-session.ts';
+import { setPreference, usePreference } from './preferences.ts';
 import { Problem, useAttempt } from './problems.tsx';
 import { hrefOf, useRoute } from './route.ts';
 import { SessionLink, StatusMark } from './session-link.tsx';
@@ -28,6 +29,11 @@ export function ProjectGroup({
   const route = useRoute();
   const [folded, setFolded] = usePreference(`folded.${projectId}`);
   const { attempt, problem } = useAttempt();
+  const open = useOpenSession();
+  const openId = open?.projectId === projectId && open.id;
+  useEffect(() => {
+    if (openId) setPreference(`folded.${projectId}`, '');
+  }, [openId, projectId]);
   const busy = device.busy.filter((session) => session.projectId === projectId);
   const foremost = busy.find(({ status }) => status === 'waiting') ?? busy[0];
   const fullName = isNamedByDevice ? `${displayName} on ${device.name}` : displayName;
@@ -73,6 +79,7 @@ export function ProjectGroup({
 
 function SessionList({ project: { projectId }, archived }: ProjectProps): ReactNode {
   const device = useDevice();
+  const open = useOpenSession();
   const [count, setCount] = useState(firstCount);
   const { attempt, problem } = useAttempt();
   const { value, error } = useRead(
@@ -82,20 +89,22 @@ function SessionList({ project: { projectId }, archived }: ProjectProps): ReactN
     ),
   );
   if (!value) return <Problem error={error} />;
-  // One that has waited for long must not sink out of sight.
-  const sunk = device.busy.filter(
-    (session) =>
-      value.hasMore &&
-      session.projectId === projectId &&
-      session.archived === archived &&
-      !value.sessions.some(({ id }) => id === session.id),
+  // One that has waited for long must not sink out of sight, and neither must the one that is open.
+  const busy = device.busy.filter((session) => value.hasMore && session.archived === archived);
+  const all = [
+    ...value.sessions,
+    ...busy,
+    ...(open && !open.agentOf && open.archived === archived ? [open] : []),
+  ];
+  const sessions = all.filter(
+    (it, at) => it.projectId === projectId && all.findIndex(({ id }) => id === it.id) === at,
   );
   return (
     <>
       <ul className="shell-list">
-        {[...value.sessions, ...sunk].map((session) => (
+        {sessions.map((session) => (
           <li key={session.id}>
-            <SessionLink session={session} />
+            <SessionLink session={session} among={sessions} />
           </li>
         ))}
       </ul>
@@ -104,7 +113,7 @@ function SessionList({ project: { projectId }, archived }: ProjectProps): ReactN
           Show older
         </button>
       )}
-      {value.sessions.length === 0 && (
+      {sessions.length === 0 && (
         <p className="sidebar-empty">
           {archived ? 'None archived' : 'No Sessions'}
           {!archived && (

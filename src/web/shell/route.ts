@@ -36,7 +36,15 @@ export function hrefOf(route: Route): string {
 }
 
 export function go(route: Route): void {
+  const before = location.hash;
   location.hash = hrefOf(route);
+  // Whatever closes at a move must close at this one too.
+  if (location.hash === before) dispatchEvent(new Event('hashchange'));
+}
+
+/** The start screen, which has the inbox. */
+export function openStart(): void {
+  go({ device: routeOf(location.hash).device });
 }
 
 /** Opens a Session, and leaves the inspector as it is. */

@@ -1,6 +1,7 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import type { Result } from '../../contract/methods/table.ts';
 import { visible } from '../session/text/visible.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { useRead } from '../ui/use-read.ts';
@@ -9,54 +10,58 @@ import { currentDevices, type Device } from './devices/registry.ts';
 import { titleOf } from './lists.ts';
 import { Problem, useAttempt } from './problems.tsx';
 import { go, hrefOf, type Route } from './route.ts';
-import { Age } from './session-link.tsx';
+import { Age, Begun } from './session-link.tsx';
 
-const hitCount = 50;
+const [hitCount, recentCount] = [50, 6];
 const typingPauseMs = 120;
 
-interface DeviceSearchHit {
-  device: Device;
-  sessionId: string;
-  title: string;
-  at: number;
-  itemId?: string;
-  snippet?: string;
-}
+type Found = Result<'sessions.find'>['found'][number] & { device: Device };
 
 interface Results {
   query: string;
-  all: DeviceSearchHit[];
+  all: Found[];
+  hasMore: boolean;
   /** Why a Device's Sessions are not among them. */
   gaps: string[];
 }
 
-/** On every Device: the recent Sessions whose titles match, then the places in any Session's history. */
+const timeOf = ({ session, hit }: Found): number => hit?.at ?? session.updatedAt;
+
+/** On every Device: the Sessions whose titles match, then those whose history does. With no query, the latest. */
 async function find(query: string): Promise<Results> {
-  const gaps: string[] = [];
-  const each = currentDevices().map((device) =>
-    findOn(device, query).catch((error) => {
-      gaps.push(`${device.name} was not searched. ${messageOf(error)}`);
-      return [];
-    }),
-  );
-  const found = (await Promise.all(each)).flat().sort((a, b) => b.at - a.at);
-  const named = found.filter(({ itemId }) => !itemId).slice(0, 6);
-  return { query, gaps, all: [...named, ...found.filter(({ itemId }) => itemId).slice(0, hitCount)] };
+  const results: Results = { query, all: [], hasMore: false, gaps: [] };
+  const each = currentDevices().map(async (device) => {
+    try {
+      const { found, hasMore } = await findOn(device, query);
+      results.all.push(...found.map((it) => ({ ...it, device })));
+      results.hasMore ||= hasMore;
+    } catch (error) {
+      results.gaps.push(`${device.name} was not searched. ${messageOf(error)}`);
+    }
+  });
+  await Promise.all(each);
+  results.all.sort((a, b) => Number(!b.hit) - Number(!a.hit) || timeOf(b) - timeOf(a));
+  return results;
 }
 
-async function findOn(device: Device, query: string): Promise<DeviceSearchHit[]> {
-  if (!device.client || !device.isConnected) throw new Error('It is not connected.');
-  const { sessions } = device.client;
+async function findOn({ client, isConnected }: Device, query: string): Promise<Result<'sessions.find'>> {
+  if (!client || !isConnected) throw new Error('It is not connected.');
   // One that has gone silent must not hold up the others for long.
   const signal = AbortSignal.timeout(limits.connectMs);
-  const [recent, { hits }] = await Promise.all([
-    sessions.list({ limit: limits.pageRecords, signal }),
-    query ? sessions.search({ query, limit: hitCount, signal }) : { hits: [] },
-  ]);
-  const named = recent.sessions
-    .filter(({ title }) => title.toLowerCase().includes(query.toLowerCase()))
-    .map(({ id, title, updatedAt }) => ({ sessionId: id, title, at: updatedAt }));
-  return [...named, ...hits].map((found) => ({ ...found, device }));
+  if (query) return client.sessions.find({ query, limit: hitCount, signal });
+  const { sessions } = await client.sessions.list({ limit: recentCount, signal });
+  return { found: sessions.map((session) => ({ session })), hasMore: false };
+}
+
+function placeOf({ device, session }: Found): string {
+  const project = device.listing?.projects.find(({ projectId }) => projectId === session.projectId);
+  const parts = [
+    project?.displayName,
+    currentDevices().length > 1 && device.name,
+    session.forkedFrom && 'fork',
+    session.archived && 'archived',
+  ];
+  return visible(parts.filter(Boolean).join(' · '));
 }
 
 export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
@@ -69,10 +74,10 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
   const { value, error } = useRead(useCallback(() => find(query), [query]));
   const isCurrent = value?.query === typed.trim();
   const { attempt, problem } = useAttempt();
-  const routeTo = ({ device, sessionId, itemId }: DeviceSearchHit): Route => ({
+  const routeTo = ({ device, session, hit }: Found): Route => ({
     device: device.id,
-    session: sessionId,
-    item: itemId,
+    session: session.id,
+    item: hit?.itemId,
   });
 
   // Quick fingers press Enter before the results for what they typed are in.
@@ -102,17 +107,21 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
         <div className="search-hits" aria-busy={!isCurrent}>
           {value?.all.map((found) => (
             <a
-              key={`${found.device.id} ${found.sessionId} ${found.itemId}`}
+              key={`${found.device.id} ${found.session.id}`}
               className="choice"
               href={hrefOf(routeTo(found))}
               onClick={onClose}
             >
-              <strong className="shell-clip">{titleOf(found)}</strong>
+              <strong className="shell-clip">{titleOf(found.session)}</strong>
               <span className="search-place">
-                {currentDevices().length > 1 && `${found.device.name} · `}
-                <Age at={found.at} />
+                {placeOf(found)} ·{' '}
+                {value.all.some((it) => it !== found && it.session.title === found.session.title) ? (
+                  <Begun at={found.session.createdAt} />
+                ) : (
+                  <Age at={timeOf(found)} />
+                )}
               </span>
-              {found.snippet && <Snippet text={visible(found.snippet)} query={value.query} />}
+              {found.hit && <Snippet text={visible(found.hit.snippet)} query={value.query} />}
             </a>
           ))}
           {value?.query && value.all.length === 0 && (
@@ -120,9 +129,7 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
               Nothing matches “{value.query}”.
             </p>
           )}
-          {value && value.all.filter(({ itemId }) => itemId).length === hitCount && (
-            <p className="muted">These are the newest {hitCount}. Add words to find older ones.</p>
-          )}
+          {value?.hasMore && <p className="muted">More Sessions match. Add words to find older ones.</p>}
           {value?.gaps.map((gap) => (
             <p key={gap} className="muted">
               {visible(gap)}
@@ -135,13 +142,7 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
 }
 
 function Snippet({ text, query }: { text: string; query: string }): ReactNode {
-  const at = text.toLowerCase().indexOf(query.toLowerCase());
-  if (at < 0) return <small>{text}</small>;
-  return (
-    <small>
-      {text.slice(0, at)}
-      <mark>{text.slice(at, at + query.length)}</mark>
-      {text.slice(at + query.length)}
-    </small>
-  );
+  const words = query.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&').replace(/\s+/g, '|');
+  const parts = text.split(new RegExp(`(${words})`, 'i'));
+  return <small>{parts.map((part, at) => (at % 2 ? <mark key={at}>{part}</mark> : part))}</small>;
 }

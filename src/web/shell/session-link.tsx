@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Session } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
@@ -8,24 +8,45 @@ import { hrefOf, useRoute } from './route.ts';
 
 const minuteMs = 60_000;
 
-export function SessionLink({ session, place }: { session: Session; place?: string }): ReactNode {
+interface SessionLinkProps {
+  session: Session;
+  /** Its list. Where another there would look the same, each says when it was begun. */
+  among: Session[];
+  place?: string;
+}
+
+export function SessionLink({ session, among, place }: SessionLinkProps): ReactNode {
   const route = useRoute();
-  const { id: device } = useDevice();
+  const { id: device, unseenIds } = useDevice();
+  const isOpen = route.session === session.id;
+  const link = useRef<HTMLAnchorElement>(null);
+  useEffect(() => {
+    if (isOpen) link.current?.scrollIntoView({ block: 'nearest' });
+  }, [isOpen]);
+  const lookOf = (it: Session): string => `${it.projectId} ${!it.forkedFrom} ${it.title}`;
+  const hasTwin = among.some((it) => it.id !== session.id && lookOf(it) === lookOf(session));
   return (
     <a
+      ref={link}
       className="session-link"
       href={hrefOf({ device, session: session.id, inspector: route.inspector })}
       title={session.title}
-      aria-current={route.session === session.id ? 'page' : undefined}
+      aria-current={isOpen ? 'page' : undefined}
     >
       <span className="shell-clip">{titleOf(session)}</span>
+      {session.forkedFrom && <small>fork</small>}
       {session.worktree && (
         <span className="muted session-branch" title={session.worktree.branch}>
           <Icon name="branch" />
         </span>
       )}
       {place && <small className="shell-clip">{visible(place)}</small>}
-      {session.status === 'idle' ? <Age at={session.updatedAt} /> : <StatusMark {...session} />}
+      {!isOpen && unseenIds?.includes(session.id) && (
+        <span className="mark-unseen" role="img" aria-label="Ended unseen" title="Ended unseen" />
+      )}
+      <StatusMark {...session} />
+      {session.status === 'idle' &&
+        (hasTwin ? <Begun at={session.createdAt} /> : <Age at={session.updatedAt} />)}
     </a>
   );
 }
@@ -36,6 +57,16 @@ export function StatusMark({ status, isPaused }: Pick<Session, 'status' | 'isPau
   if (isPaused) return <small className="muted">Paused</small>;
   if (status === 'waiting') return <span className="mark-waiting">Needs you</span>;
   return <span className="mark-working" role="img" aria-label="Working" title="Working" />;
+}
+
+/** To the second if that was today. */
+export function Begun({ at }: { at: number }): ReactNode {
+  const date = new Date(at);
+  const text =
+    date.toDateString() === new Date().toDateString()
+      ? date.toLocaleTimeString()
+      : date.toLocaleString([], { dateStyle: 'short', timeStyle: 'short' });
+  return <time title={`Begun ${date.toLocaleString()}`}>{text}</time>;
 }
 
 export function Age({ at }: { at: number }): ReactNode {

@@ -2,17 +2,20 @@ import { lazy, memo, type ReactNode, Suspense, useCallback, useState } from 'rea
 import { TroupeError } from '../../client/index.ts';
 import { SessionPane } from '../session/session-pane.tsx';
 import { visible } from '../session/text/visible.ts';
-import { Icon, IconButton } from '../ui/icon.tsx';
+import { Icon } from '../ui/icon.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
+import { readProjects } from './devices/device-machine.ts';
 import { useDevices } from './devices/registry.ts';
 import { FolderGoneBanner } from './folder-gone.tsx';
 import { startSession, titleOf } from './lists.ts';
 import { Notice } from './notices.tsx';
+import { useShowing } from './open-session.ts';
 import { Boundary, useAttempt } from './problems.tsx';
 import { go, hrefOf, openSession, useRoute } from './route.ts';
 import { DeleteDialog, RenameDialog } from './session-dialogs.tsx';
+import { SessionMenu } from './session-menu.tsx';
 import { keysOf, useShortcut } from './shortcuts.tsx';
 import { DeleteWithWorktreeDialog, MergeDialog } from './worktree-dialogs.tsx';
 
@@ -35,8 +38,10 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
   const { attempt, problem } = useAttempt();
   const { value, error } = useRead(
     useCallback(async () => {
-      const { sessions, projects } = device.client;
-      const [session, all] = await Promise.all([sessions.read(sessionId), projects.list()]);
+      const [session, all] = await Promise.all([
+        device.client.sessions.read(sessionId),
+        readProjects(device),
+      ]);
       return { session, project: all.find(({ projectId }) => projectId === session.projectId) };
     }, [device, sessionId]),
   );
@@ -49,6 +54,7 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
   const toggleInspector = (): void => go({ ...route, inspector: route.inspector ? undefined : '1' });
   useShortcut('inspector', toggleInspector);
   useShortcut('create', () => session && attempt(() => startSession(device, session.projectId)));
+  useShowing(client, sessionId, session);
   useTitle(session && titleOf(session));
 
   return (
@@ -71,6 +77,15 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
                 {visible(worktree.branch)}
               </span>
             )}
+            {session.forkedFrom && (
+              <a
+                className="shell-tag"
+                href={hrefOf({ device: deviceId, session: session.forkedFrom.sessionId })}
+                title="Open the Session that it was forked from"
+              >
+                Fork
+              </a>
+            )}
             {session.archived && <span className="shell-tag">Archived</span>}
             <div className="shell-tools">
               {worktree && (
@@ -80,17 +95,18 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
                 </button>
               )}
               {!session.agentOf && (
-                <>
-                  <IconButton icon="pencil" label="Rename" onClick={() => setDialog('rename')} />
-                  <IconButton
-                    icon="archive"
-                    label={session.archived ? 'Unarchive' : 'Archive'}
-                    onClick={() =>
-                      attempt(() => client.sessions[session.archived ? 'unarchive' : 'archive'](sessionId))
-                    }
-                  />
-                  <IconButton icon="trash" label="Delete" onClick={() => setDialog('delete')} />
-                </>
+                <SessionMenu
+                  actions={[
+                    {
+                      icon: 'archive',
+                      label: session.archived ? 'Unarchive' : 'Archive',
+                      act: () =>
+                        attempt(() => client.sessions[session.archived ? 'unarchive' : 'archive'](sessionId)),
+                    },
+                    { icon: 'pencil', label: 'Rename', act: () => setDialog('rename') },
+                    { icon: 'trash', label: 'Delete', act: () => setDialog('delete') },
+                  ]}
+                />
               )}
               <button
                 type="button"

@@ -1,6 +1,7 @@
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { Icon, IconButton } from '../ui/icon.tsx';
 import { useDevices } from './devices/registry.ts';
+import { useOpenSession } from './open-session.ts';
 import { usePreference } from './preferences.ts';
 import { hrefOf } from './route.ts';
 import { keysOf, neighbour, useShortcut } from './shortcuts.tsx';
@@ -30,6 +31,15 @@ export function Sidebar({ isShown, onDialog, onDismiss }: SidebarProps): ReactNo
     nav.current?.querySelector('a')?.focus();
     return () => document.getElementById(sidebarButtonId)?.focus();
   }, [isDrawer]);
+
+  // It was not laid out while it was hidden.
+  useEffect(() => {
+    if (isShown) nav.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' });
+  }, [isShown]);
+  // It turns to the list that has the Session which is opened, but stays put when that is archived.
+  const open = useOpenSession();
+  const turnToOpen = useEffectEvent(() => open && setArchived(open.archived));
+  useEffect(() => void (open?.id && turnToOpen()), [open?.id]);
 
   function step(by: 1 | -1): void {
     const links = [...(nav.current?.querySelectorAll<HTMLElement>('.session-link') ?? [])];

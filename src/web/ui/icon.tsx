@@ -3,6 +3,8 @@ import type { ComponentProps, ReactNode } from 'react';
 const paths = {
   sidebar: 'M2 3h12v10H2zM6 3v10',
   search: 'M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM10.5 10.5 14 14',
+  inbox: 'M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 2h3l1-2H14',
+  more: 'M3 8h1M7.5 8h1M12 8h1',
   plus: 'M8 3v10M3 8h10',
   branch: 'M4.5 2v12M11.5 5.5c0 3.5-7 2-7 5.5M11.5 2.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3z',
   chevron: 'm6 4 4 4-4 4',

@@ -74,6 +74,7 @@ export function pickerPart(picker: Picker, width: number, height: number, isTypi
       title,
       typing,
       list,
+      (choices[at] && offer.details?.(choices[at].value, width)) ?? [],
       hint(
         `${width < 58 ? '' : 'Type to filter · '}↑↓ choose · ${offer.multiple ? 'Space marks · Enter takes them' : 'Enter takes it'} · Esc closes`,
       ),

@@ -41,6 +41,7 @@ function controlsOf(app: App, width: number, height: number): Part {
   const activity = [...activityLines(app.onScreen, width), ...progress];
   const foot = [
     hint ? yellow(clip(`  ${hint}`, width)) : visit ? visitFooter(visit, width) : footer(shown, width),
+    ...(app.isConnected ? app.inboxMark.lines(shown.id, width) : []),
   ];
   const modal = menu ?? (prompt?.offer.isUnasked ? undefined : prompt);
   if (modal) return stack([''], activity, rule, pickerPart(modal, width, listHeight), rule, foot);

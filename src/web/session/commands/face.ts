@@ -10,6 +10,7 @@ import { workflowLine, workflows } from '../../../client/commands/workflows.ts';
 import type { ProductClient } from '../../../client/index.ts';
 import { type OutgoingMessage, undelivered } from '../../../client/sending.ts';
 import type { View } from '../../../contract/index.ts';
+import { openStart } from '../../shell/route.ts';
 import { draftOf } from '../editor/draft.ts';
 import type { Pane } from '../pane.ts';
 import { offerRedo, offerRewind, offerUndo } from '../transcript/moves.ts';
@@ -102,6 +103,7 @@ function webFace(pane: Pane, output: CommandOutput, requestId: string, putBack: 
       if (draft) draftOf(client.connectionIdentity.deviceId, id).putBack(draft, []);
       pane.openSession(id);
     },
+    openInbox: async () => openStart(),
     openAgent: async (agent) => pane.openSession(agent.sessionId),
     overrides: {
       diff: (file) => (file ? showDiff(face, file) : pane.openPanel('Changes')),

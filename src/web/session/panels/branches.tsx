@@ -22,13 +22,12 @@ export function Branches({ isBusy, step }: PanelProps): ReactNode {
         Returning keeps the present branch here. Files stay as they are, unless you return with its files.
       </p>
       <ul className="branches">
-        {left.map(({ leafId, text, length, at }) => (
+        {left.map(({ leafId, text, asked, at }) => (
           <li key={leafId}>
             <div>
+              {asked && asked !== text && <p className="clipped">You: {visible(asked)}</p>}
               <p className="clipped">{visible(text)}</p>
-              <p className="hint">
-                Entry {length}, {new Date(at).toLocaleString()}
-              </p>
+              <p className="hint">{new Date(at).toLocaleString()}</p>
             </div>
             <ActionButton
               disabled={isBusy}

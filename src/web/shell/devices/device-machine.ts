@@ -2,6 +2,7 @@ import { assign, fromCallback, fromPromise, setup } from 'xstate';
 import { connectClient, type ProductClient, type Transport, TroupeError } from '../../../client/index.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
+import { withDistinctNames } from '../../../contract/project-names.ts';
 import type { Project } from '../../../contract/session.ts';
 import { thrown } from '../../../machines/effects.ts';
 import { forgetOrphanDrafts } from '../../session/editor/draft.ts';
@@ -143,5 +144,7 @@ function watch(client: ProductClient, sendBack: (event: DeviceEvent) => void): (
 
 /** By name, so that a Project stays where the hand expects it. */
 export async function readProjects({ client }: { client: ProductClient }): Promise<Project[]> {
-  return (await client.projects.list()).sort((a, b) => a.displayName.localeCompare(b.displayName));
+  return withDistinctNames(await client.projects.list()).sort((a, b) =>
+    a.displayName.localeCompare(b.displayName),
+  );
 }
