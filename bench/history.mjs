@@ -9,9 +9,12 @@ import { inWorld, median, medianMs, timeMs } from './world.mjs';
 export async function measure(mock, report) {
   await inWorld(mock, {}, (world) => longHistory(world, report));
 
-  const [few, many] = [await startMs(mock, 10), await startMs(mock, 10_000)];
-  report('Start and recovery with ten stored Sessions, median of 5', few, 'ms');
-  report('  with 10,000', many / few, '×', 1.2);
+  const [few, many] = [await withSessions(mock, 10), await withSessions(mock, 10_000)];
+  report('Start and recovery with ten stored Sessions, median of 5', few.startMs, 'ms');
+  report('  with 10,000', many.startMs / few.startMs, '×', 1.2);
+  report('Reading the inbox with ten stored Sessions', few.inboxMs, 'ms');
+  report('  with 10,000', many.inboxMs, 'ms');
+  report('Finding a Session by its title among 10,000', many.findMs, 'ms');
 }
 
 async function longHistory(world, report) {
@@ -91,7 +94,7 @@ async function longHistory(world, report) {
   await during('Deleting the 100,000 entries, with their index', () => sessions.delete(long));
 }
 
-function startMs(mock, count) {
+function withSessions(mock, count) {
   return inWorld(mock, {}, async (world) => {
     const { id } = await world.session(await world.start());
     await withStore(world, async (run) => {
@@ -113,7 +116,14 @@ function startMs(mock, count) {
       times.push(await timeMs(() => world.cli('daemon', 'start')));
       await world.cli('daemon', 'stop');
     }
-    return median(times);
+    const { sessions } = await world.start();
+    const find = () => sessions.find({ query: 'absent title' });
+    await find();
+    return {
+      startMs: median(times),
+      inboxMs: await medianMs(20, () => sessions.inbox()),
+      findMs: await medianMs(5, find),
+    };
   });
 }
 

@@ -17,6 +17,8 @@ test('an end is unseen unless a screen shows it, for every client and across a r
 
   // Observing is not showing: a program or a hidden tab does that too.
   const first = await host.say('Go');
+  // The mark is in the commit of the Run's end, and needs no later one.
+  await host.crash();
   await host.restart();
   expect(await unseen()).toEqual(['One']);
   expect((await sessions.awaitChange()).unseenIds).toEqual([sessionId]);

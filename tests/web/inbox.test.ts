@@ -49,7 +49,7 @@ test('the start screen has who waits, works or ended unseen on each Device, and 
   await waiting.getByText('Fix it').waitFor();
   await button(waiting, 'Allow once').waitFor();
   await button(waiting, 'Allow once').click();
-  const ended = part(page, 'Ended while you were away');
+  const ended = part(page, 'Ended unseen');
   await ended
     .getByRole('link', {
       name: /Write far away Done project · on .* cost unknown.*It is written. 1 file changed/,
@@ -59,7 +59,7 @@ test('the start screen has who waits, works or ended unseen on each Device, and 
   here.model.script({ hold: new Promise(() => {}) });
   await button(waiting, 'Approve').click();
   await part(page, 'Working').getByText('Workflow audit').waitFor();
-  await button(page, 'Mark these as seen').click();
+  await button(page, 'Mark as seen').click();
   await mark(page, 'Inbox').waitFor();
   await there.killHost();
   await page.getByText(/is not connected\. Its Sessions are/).waitFor();

@@ -23,6 +23,7 @@ export function InboxMark(): ReactNode {
       href={hrefOf({ device })}
       aria-label={label}
       title={label}
+      onClick={() => document.querySelector('.home')?.scrollTo(0, 0)}
     >
       <Icon name="inbox" />
       {count > 0 && (

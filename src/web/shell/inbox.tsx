@@ -17,7 +17,7 @@ import { useAttempt } from './problems.tsx';
 import { hrefOf } from './route.ts';
 import { Age } from './session-link.tsx';
 
-const headings = { waiting: 'Waiting for you', idle: 'Ended while you were away', working: 'Working' };
+const headings = { waiting: 'Waiting for you', idle: 'Ended unseen', working: 'Working' };
 
 interface Row {
   device: Device;
@@ -72,7 +72,7 @@ export default function Inbox(): ReactNode {
               <h2>{heading}</h2>
               {status === 'idle' && (
                 <button type="button" className="quiet" onClick={() => attempt(markAll)}>
-                  Mark these as seen
+                  Mark as seen
                 </button>
               )}
             </header>
