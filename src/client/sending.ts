@@ -4,6 +4,7 @@
 import type { Image } from '../contract/common.ts';
 import { hasCode, messageOf, TroupeError } from '../contract/errors.ts';
 import type { InputReceipt } from '../contract/input.ts';
+import type { Rights } from '../contract/terms.ts';
 import { patiently } from './away.ts';
 import { newId } from './new-id.ts';
 import type { SessionHandle } from './undo/restores.ts';
@@ -49,9 +50,10 @@ export function submitInput(
   { client, sessionId }: SessionHandle,
   { inputId, text, steers, until }: OutgoingMessage,
   attachments?: Image[],
+  rights?: Rights,
 ): Promise<InputReceipt> {
   const delivery = steers ? { delivery: 'steer' as const, targetRunId: steers } : {};
-  return client.inputs.submit({ sessionId, inputId, text, attachments, until, ...delivery });
+  return client.inputs.submit({ sessionId, inputId, text, attachments, until, ...delivery, ...rights });
 }
 
 export async function startShellCommand(

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
@@ -26,6 +27,7 @@ export interface ProfilePaths {
   keys: string;
   pairings: string;
   checkpoints: string;
+  drafts: string;
 }
 
 export function profilePaths(options: ProfileOptions = {}): ProfilePaths {
@@ -54,7 +56,13 @@ export function profilePaths(options: ProfileOptions = {}): ProfilePaths {
     keys: join(profileDir, 'keys.json'),
     pairings: join(profileDir, 'relay.json'),
     checkpoints: join(profileDir, 'checkpoints'),
+    drafts: join(profileDir, 'drafts'),
   };
+}
+
+/** The folder of what terminals have typed in a Session and not sent. An id may look like a path. */
+export function draftsOf(paths: ProfilePaths, sessionId: string): string {
+  return join(paths.drafts, createHash('sha256').update(sessionId).digest('hex'));
 }
 
 const descriptor = z.object({

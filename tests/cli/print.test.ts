@@ -191,7 +191,7 @@ describe('exit codes', () => {
       [['-p', 'go'], '4 MiB', { stdin: 'x'.repeat(limits.inputTextBytes + 1) }],
       [['sesions', 'list'], 'Did you mean "sessions"?'],
       [['fix it'], 'troupe -p'],
-      [['fix it', '--allow', 'Bash'], '--allow goes with -p'],
+      [['fix it', '--json'], '--json goes with -p'],
       [['-p', 'go', '--max-turns', '1.5'], '--max-turns'],
       [['-p', 'go', '--image', 'none.png'], "--image none.png can't be read"],
       [['-p', 'go'], 'Did you mean TROUPE_PERMISSION_MODE?', { env: { TROUPE_PERMISION_MODE: 'plan' } }],

@@ -8,7 +8,7 @@ import { addDir, allow, collect, maxCost, maxTurns, profile, wait } from './decl
 const shared = ['profile', 'ssh', 'sshTroupe'];
 
 /** These belong to one job, which the terminal UI is not. */
-const jobOnly = ['json', 'allow', 'addDir', 'image', 'outputSchema'];
+const jobOnly = ['json', 'outputSchema'];
 
 /** What `troupe` does with no command. */
 export function declareRoot(program: Command): void {

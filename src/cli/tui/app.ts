@@ -6,6 +6,7 @@ import { Interrupted } from '../exit.ts';
 import { withHints } from '../hosting/hint.ts';
 import { targetOf } from '../hosting/host-choice.ts';
 import { Asking } from './asking.ts';
+import { Drafts } from './drafts.ts';
 import { colors, type Drawing, marked } from './draw/text.ts';
 import { Completion, type Suggestion } from './editor/completion.ts';
 import { Editor } from './editor/editor.ts';
@@ -38,6 +39,7 @@ export class App {
   readonly outgoing = new Outgoing(this);
   readonly inboxMark = new InboxMark();
   readonly completion: Completion;
+  readonly drafts: Drafts;
   readonly left: Promise<Way>;
   leave!: (way: Way) => void;
   /** Sessions that were made only to have one on the screen. */
@@ -55,6 +57,7 @@ export class App {
     const commands = (prefix: string): Suggestion[] => completeCommand(prefix, this.callables);
     const refresh = (): Promise<void> => this.readCallables();
     this.completion = new Completion(this.editor, { commands, refresh, files }, invalidate);
+    this.drafts = new Drafts(this);
     this.left = new Promise((resolve) => {
       this.leave = resolve;
     });
@@ -90,7 +93,7 @@ export class App {
     this.endVisit();
     this.shown = next;
     if (isNew) this.made.add(sessionId);
-    if (old) await this.dropIfBlank(old);
+    if (old) await this.drafts.enter(next).then(() => this.dropIfBlank(old));
     old?.close();
     this.changed();
     this.attempt(async () => this.editor.addOlder(await earlierInputs(this.client, next.view.session)));
@@ -121,11 +124,16 @@ export class App {
     this.callablesOf = projectId;
   }
 
-  /** Deletes a Session that we made and nobody used, which `--continue` would otherwise find. */
-  async dropIfBlank({ id, status, view }: Shown): Promise<boolean> {
+  /** Whether we made the Session, and nobody has used it. */
+  isUnused({ id, view }: Shown): boolean {
     const work = view.runs.length + view.queue.length + view.agents.length;
-    const isBlank = !view.session.title && view.head === null && work === 0;
-    if (!this.made.has(id) || status !== 'live' || !isBlank) return false;
+    return this.made.has(id) && !view.session.title && view.head === null && work === 0;
+  }
+
+  /** Deletes such a Session, which `--continue` would otherwise find, unless it holds a draft. */
+  async dropIfBlank(shown: Shown): Promise<boolean> {
+    const { id, status } = shown;
+    if (!this.isUnused(shown) || status !== 'live' || (await this.drafts.has(id))) return false;
     return this.client.sessions.delete(id).then(
       () => true,
       () => false,
@@ -136,8 +144,11 @@ export class App {
     return (await this.pickSome(offer))[0] as Value;
   }
 
-  async pickSome<Value>(offer: PickerMenu<Value>): Promise<Value[]> {
-    const picker = new Picker(offer);
+  pickSome<Value>(offer: PickerMenu<Value>): Promise<Value[]> {
+    return this.choose(new Picker(offer));
+  }
+
+  async choose<Value>(picker: Picker<Value>): Promise<Value[]> {
     this.menu?.cancel();
     this.menu = picker as Picker;
     this.invalidate();
@@ -171,7 +182,7 @@ export class App {
     (async () => work())().then(this.invalidate, (error) => this.complain(error));
   }
 
-  private complain(error: unknown): void {
+  complain(error: unknown): void {
     const { red } = colors;
     if (!(error instanceof Interrupted))
       this.print((width) => marked(red('!'), withHints(messageOf(error)), width, red));

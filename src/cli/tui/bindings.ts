@@ -4,6 +4,8 @@ import { commandMeant, commandNamed, runCommand } from '../../client/commands/ta
 import type { PermissionMode } from '../../contract/settings.ts';
 import { safeLine } from '../output.ts';
 import type { App } from './app.ts';
+import { attachDropped, attachMentioned, pasteImage, whyNoImages } from './editor/attaching.ts';
+import { searchHistory } from './editor/search.ts';
 import { terminalFace } from './face.ts';
 import { actionOf, isFor, keyFor } from './keymap.ts';
 import type { Key } from './keys.ts';
@@ -11,21 +13,38 @@ import { Pager } from './pager.ts';
 
 const againToQuit = (): string => `Press ${keyFor('clear')} again to quit, or ${keyFor('detach')} to detach.`;
 
-/** Gives a key to the first that wants it: a menu, the completions, a prompt, the App, the editor. */
-export function onKey(app: App, key: Key): void {
+/**
+ * Gives a key to the first that wants it: a menu, the completions, a prompt, the App, the editor.
+ * It gives a promise where the key has an image to read.
+ */
+export function onKey(app: App, key: Key): Promise<unknown> | undefined {
   if (app.pager) {
     if (!app.pager.press(key)) app.pager = undefined;
-    return;
+    return undefined;
   }
   if (!isFor('clear', key)) app.hint = '';
   if (app.editor.draft.text === '') app.outgoing.forgetCheck();
-  const isTaken =
-    app.menu?.press(key) ||
-    complete(app, key) ||
-    app.asking?.picker?.press(key, app.editor.draft.text !== '') ||
-    act(app, key);
-  if (!isTaken) app.editor.press(key);
-  app.completion.update();
+  if (app.menu?.press(key)) return undefined;
+  const { draft } = app.editor;
+  if (complete(app, key)) return app.editor.draft === draft ? undefined : attachMentioned(app);
+  if (app.asking?.picker?.press(key, draft.text !== '')) return undefined;
+  if (isFor('pasteImage', key)) return pasteImage(app);
+  const dropping = key.name === 'paste' && attachDropped(app, key.text ?? '');
+  if (dropping) return dropping;
+
+  const goOn = (): void => {
+    if (!act(app, key)) app.editor.press(key);
+  };
+  const sends = isFor('send', key) || isFor('steer', key);
+  const endsWord = sends || key.text === ' ' || isFor('newLine', key);
+  const attaching = endsWord && /\S/.test(draft.text[draft.cursor - 1] ?? '') && attachMentioned(app);
+  if (!attaching) return void goOn();
+  // An image is seen in the draft before it is sent.
+  return attaching.then((isAttached) => {
+    if (isAttached && sends)
+      app.hint = `Press ${keyFor(isFor('send', key) ? 'send' : 'steer')} again to send it.`;
+    else goOn();
+  });
 }
 
 function complete(app: App, key: Key): boolean {
@@ -52,15 +71,22 @@ function act(app: App, key: Key): boolean {
       return true;
     case 'steer':
       if (visit) submit(app);
-      else if (editor.text.trim()) app.attempt(() => outgoing.steer(editor.take()));
+      else if (editor.text.trim()) {
+        const seen = editor.draft.text;
+        editor.take();
+        app.attempt(() => outgoing.steer(seen));
+      }
       return true;
     case 'previous':
-      return isEmpty && !visit && outgoing.withdraw();
+      return isEmpty && !visit && !editor.isJustCleared && outgoing.withdraw();
+    case 'searchHistory':
+      app.attempt(() => searchHistory(app));
+      return true;
     case 'stop':
       return app.endVisit() || outgoing.stop();
     case 'clear':
       if (!isEmpty) {
-        editor.take();
+        editor.clear();
         app.hint = `${keyFor('previous')} brings that back.`;
       } else if (app.hint === againToQuit()) app.leave('quit');
       else if (!app.endVisit() && !outgoing.stop()) app.hint = againToQuit();
@@ -86,6 +112,11 @@ export function submit(app: App): void {
   // Judged by what the person sees, so a folded paste that starts with `!` or `/` is only text.
   const seen = app.editor.draft.text;
   if (!seen.trim()) return;
+  const refusal = app.editor.marks.imagesIn(seen).length > 0 && whyNoImages(app);
+  if (refusal) {
+    app.complain(new Error(`Not sent. ${refusal}`));
+    return;
+  }
   const text = app.editor.take();
   const line = slashLineOf(seen) && slashLineOf(text);
   const isShell = /^!\s*\S/.test(seen);
@@ -98,11 +129,11 @@ export function submit(app: App): void {
       return followUp(terminalFace(app), app.visit.actorPath, text, true);
     // Commands act on the Session, so it is what they show.
     app.endVisit();
-    if (!command) return isShell ? app.outgoing.runShellCommand(text) : app.outgoing.submit(text);
+    if (!command) return isShell ? app.outgoing.runShellCommand(seen) : app.outgoing.submit(seen);
     // A read would wait unseen, and open its picker whenever the Host came back.
     if (!command.offline && !app.isConnected)
       throw new Error(`/${line.name} needs the Host. /reconnect starts it again.`);
-    return runCommand(command, terminalFace(app), line.args);
+    return app.drafts.during(async () => runCommand(command, terminalFace(app), line.args));
   });
 }
 

@@ -27,6 +27,7 @@ export function terminalFace(app: App): TerminalFace {
     client,
     sessionId: shown.id,
     requestId: newId(),
+    rights: app.outgoing.rights,
     view: () => shown.view,
     until: (holds) => shown.until(holds),
     say: (text) => app.say(withHints(text)),

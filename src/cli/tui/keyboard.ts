@@ -7,9 +7,24 @@ const modesOff = '\x1b[>4m\x1b[<u\x1b[?2004l\x1b[?25h';
 /** The terminal's keyboard, in raw mode between `take` and `release`. */
 export class Keyboard {
   private readonly onData: (chunk: string) => void;
+  /** The keys that wait for an earlier one's work. */
+  private waiting?: Key[];
 
-  constructor(onKey: (key: Key) => void) {
-    this.onData = decodeKeys(onKey);
+  /** Where `onKey` gives a promise, later keys wait for it, so that Enter can't overtake an image. */
+  constructor(private readonly onKey: (key: Key) => Promise<void> | undefined) {
+    this.onData = decodeKeys((key) => this.press(key));
+  }
+
+  private press(key: Key): void {
+    if (this.waiting) return void this.waiting.push(key);
+    const work = this.onKey(key);
+    if (!work) return;
+    const waiting: Key[] = [];
+    this.waiting = waiting;
+    void work.finally(() => {
+      this.waiting = undefined;
+      for (const next of waiting) this.press(next);
+    });
   }
 
   take(): void {

@@ -14,7 +14,13 @@ import { keyFor } from './keymap.ts';
 export async function leave(app: App, way: Way): Promise<void> {
   const { shown, editor } = app;
   const tell = (text: string): void => note(safe(text));
-  if (editor.text.trim()) tell(`Your unsent draft:\n${editor.text}\n`);
+  const isKept = (await app.drafts.close()) && shown.status !== 'closed';
+  if (editor.unsent.trim())
+    tell(
+      isKept
+        ? 'Your unsent draft is kept with the Session.'
+        : `Your unsent draft:\n${editor.marks.expand(editor.unsent)}\n`,
+    );
 
   // A Session is also `closed` when a reconnection is refused.
   const isCutOff = !app.client.connection.getSnapshot().matches('connected');

@@ -15,6 +15,8 @@ export interface PickerMenu<Value> extends Menu<Value> {
    * until the typing pauses, and leaves all typing to the editor.
    */
   isUnasked?: boolean;
+  /** Its choices come later, so having none does not mean that it asks for text. */
+  isGrowing?: boolean;
 }
 
 const pauseMs = 400;

@@ -25,7 +25,7 @@ export class Shown {
   private readonly views = new EventEmitter();
   private observation?: Observation;
   private hide?: () => void;
-  private workDir = '';
+  workDir = '';
   /** After a rewind, the scrollback still has the turns that it took back. */
   private hasMoved = false;
   /** Views are read in order, since reading one may take a call. */
@@ -37,7 +37,7 @@ export class Shown {
     private readonly listener: Listener,
     replacesAnother: boolean,
     /** The Host's machine, where that is not this one. */
-    private readonly machine?: string,
+    readonly machine?: string,
   ) {
     this.scrollback = new Scrollback(listener.changed, replacesAnother);
   }

@@ -1,5 +1,7 @@
 // What a slash command may ask of the terminal UI, the web UI or an editor. Each of them implements `Face`.
+
 import type { FileIssue } from '../../contract/prompt.ts';
+import type { Rights } from '../../contract/terms.ts';
 import type { View } from '../../contract/view.ts';
 import type { Choice } from '../prompts.ts';
 import type { SessionHandle } from '../undo/restores.ts';
@@ -18,6 +20,8 @@ export interface Menu<Value> {
 interface CommonFace extends SessionHandle {
   /** For the command's write. A face that runs the same line again after a failure may give the same id. */
   requestId: string;
+  /** What the turns that this face starts may do unasked. */
+  rights?: Rights;
   /** The Session as the face shows it now. */
   view(): View;
   /** Resolves once the face shows a view that `holds`. */

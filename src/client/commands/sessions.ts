@@ -100,7 +100,7 @@ export async function continueRun(face: Face): Promise<void> {
   const { client, sessionId } = face;
   const runId = face.view().runs.at(-1)?.runId;
   if (!runId) throw new Error(whyNotContinue(face.view(), runId));
-  await client.runs.continue({ sessionId, runId, requestId: face.requestId });
+  await client.runs.continue({ sessionId, runId, requestId: face.requestId, ...face.rights });
 }
 
 export async function resume(face: Face): Promise<void> {

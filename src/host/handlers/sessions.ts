@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import { z } from 'zod';
 import { newSessionRow } from '../../actors/session-row.ts';
 import { toItem } from '../../contract/entry.ts';
@@ -10,6 +11,7 @@ import type { SettingsOverrides, SettingsPatch } from '../../contract/settings.t
 import { busySessions, unseenSessionIds } from '../../store/inbox.ts';
 import { listSessions } from '../../store/queries.ts';
 import { eraseHidden } from '../../store/whole-sessions.ts';
+import { draftsOf } from '../../transport/profile.ts';
 import type { HostCore } from '../core.ts';
 import { worktrees } from '../features/worktrees/handlers.ts';
 import { handle, type LockedSessionContext, storedProject, storedSession } from './handler.ts';
@@ -71,6 +73,7 @@ export const sessionHandlers = handle({
       await (await worktrees()).deleteWithWorktree(host, sessionId, worktree.root, discardWorktree);
       await host.features.mcp.dropRemovedWorktree(worktree);
     } else await host.sessions.delete(sessionId);
+    await rm(draftsOf(host.paths, sessionId), { recursive: true, force: true, maxRetries: 3 });
     await host.features.mcp.setOwn(sessionId, {}, client);
     return {};
   },

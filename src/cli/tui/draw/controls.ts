@@ -63,7 +63,8 @@ export function pickerPart(picker: Picker, width: number, height: number, isTypi
   const title = offer.title ? [clip(bold(safeLine(offer.title)), width)] : [];
   const hint = (text: string): string[] => [dim(clip(`  ${text}`, width))];
   const typing = field(layOut(picker.filter, width - 2), 3);
-  if (offer.choices.length === 0) return stack(title, typing, hint('Enter sends · Esc goes back'));
+  if (offer.choices.length === 0 && !offer.isGrowing)
+    return stack(title, typing, hint('Enter sends · Esc goes back'));
 
   const choices = picker.choices.map((choice) =>
     offer.multiple ? { ...choice, label: `${marked.has(choice) ? '☑' : '☐'} ${choice.label}` } : choice,

@@ -2,6 +2,7 @@ import type { App } from '../app.ts';
 import type { Frame, Size } from '../screen.ts';
 import { visitFooter, workflowLines } from './agents.ts';
 import { choiceLines, field, type Part, pickerPart, stack } from './controls.ts';
+import { draftNotes } from './draft.ts';
 import { activityLines, footer } from './status.ts';
 import { clip, colors, rowsOf } from './text.ts';
 
@@ -51,6 +52,7 @@ function controlsOf(app: App, width: number, height: number): Part {
     activity,
     rule,
     field(editor.layout(width - 2), Math.max(1, Math.floor(height / (prompt ? 8 : 3)))),
+    draftNotes(editor, width),
     rule,
     completion.choices.length > 0 ? choiceLines(completion.choices, completion.at, width, listHeight) : foot,
   );

@@ -1,4 +1,5 @@
 import stringWidth from 'string-width';
+import { limits } from '../../../contract/limits.ts';
 import { plain } from '../draw/text.ts';
 import { type Draft, graphemes } from './draft.ts';
 
@@ -48,6 +49,22 @@ export function layOut({ text, cursor }: Draft, width: number): Layout {
     x,
     y,
     offsetIn: (row) => rows[row]?.findLast((_, at, cells) => widthOf(cells.slice(0, at)) <= x)?.at,
+  };
+}
+
+/** The same for the lines around the cursor, which are all that can be in sight. */
+export function layOutNearCursor({ text, cursor }: Draft, width: number): Layout {
+  const near = limits.laidOutLength;
+  // Within one very long line it starts at fixed places, so that the rows seldom shift.
+  const earliest = Math.max(0, (Math.floor(cursor / near) - 2) * near);
+  const from = Math.max(earliest, cursor > near ? text.lastIndexOf('\n', cursor - near) + 1 : 0);
+  const layout = layOut({ text: text.slice(from, cursor + near), cursor: cursor - from }, width);
+  return {
+    ...layout,
+    offsetIn(row) {
+      const offset = layout.offsetIn(row);
+      return offset === undefined ? undefined : from + offset;
+    },
   };
 }
 
