@@ -46,6 +46,7 @@ test('the outside editor: arguments, a paste, output meanwhile, a failure, none,
     { text: 'Said', hold: reply, tools: [{ name: 'bash', input: { command: 'echo > ran' } }] },
     { text: 'Said meanwhile' },
     { text: 'Got it' },
+    { text: 'Yours' },
   );
   const script = `echo "$2" > ${cli.root}/where; stat -c %a "$2" "$(dirname "$2")" | xargs echo modes
     sed -i 's/row 7$/row seven/' "$2"; printf 'added\\r\\n' >> "$2"; echo "editing $1"; read code; exit $code`;
@@ -77,10 +78,12 @@ test('the outside editor: arguments, a paste, output meanwhile, a failure, none,
   terminal.type('mine\x07');
   await terminal.shows(/editing -w\n+$/);
   terminal.send('3');
-  await terminal.shows(/ended with code 3.*› mine\n─/s);
-  terminal.press('Up');
-  await terminal.shows(/› mine\n {2}added\n─/);
-  terminal.press('Down', 'C-g');
+  await terminal.shows(/ended with code 3.*› mine\n {2}added\n─/s);
+  terminal.press('Up', 'Up');
+  await terminal.shows(/› mine\n─/);
+  terminal.press('Enter', 'C-c');
+  await patiently(() => expect(textOf(last(model))).toBe('mine'));
+  terminal.type('mine\x07');
   await terminal.shows(/editing -w\n+$/);
   terminal.close();
   await patiently(() => expect(savedFiles(cli).join()).toContain('/left '));
@@ -191,7 +194,7 @@ test('rebound keys, the search over earlier Sessions, and rights by flag', async
     model.script({ text: 'ok' });
     const { id: sessionId } = await client.sessions.create({ projectId });
     const { runId } = await client.inputs.submit({ sessionId, inputId: 'one', text });
-    await client.runs.await(sessionId, runId);
+    await client.runs.await(runId);
   }
   model.script({ tools: [{ name: 'write', input: { path: '../made', content: 'x' } }] }, { text: 'Written' });
   const terminal = await openTerminal(built, cli, ['--allow', `Edit(/${cli.root}/made)`], { rows: 70 });

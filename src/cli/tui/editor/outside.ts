@@ -31,11 +31,9 @@ export async function editOutside(editor: Editor, leaving: Promise<unknown>): Pr
 
     const name = chosen ? `Your editor (${chosen})` : 'An editor';
     if (code === notFound) throw new Error(`${name} was not found. Name one in VISUAL or EDITOR.`);
-    if (code) {
-      if (edited !== given) editor.remember(edited);
-      const rest = edited === given ? '' : ` What it had saved is in the history (${keyFor('previous')}).`;
-      throw new Error(`${name} ended with code ${code}, so the draft is as it was.${rest}`);
-    }
+    const failure = `${name} ended with ${code === null ? 'a signal' : `code ${code}`}`;
+    if (code !== 0 && (edited === given || !edited.trim()))
+      throw new Error(`${failure}, so the draft is as it was.`);
     if (edited === given)
       return isInstant && chosen && !/\b(n?vim?|nano)$/.test(chosen)
         ? `${name} came back at once. If it opens a window, give it its flag to wait, as in "code -w".`
@@ -45,11 +43,16 @@ export async function editOutside(editor: Editor, leaving: Promise<unknown>): Pr
     const text = marks
       .in(before)
       .reduce((all, { mark, part }) => ('paste' in part ? all.replace(part.paste, () => mark) : all), edited);
-    if (!text.trim()) editor.remember(before);
+    if (code !== 0 || !text.trim()) editor.remember(before);
     // A message may have come back meanwhile, above the draft.
     const now = editor.draft.text;
     editor.set(text);
     editor.putAbove(now.endsWith(before) ? now.slice(0, now.length - before.length).trimEnd() : now);
+    // An editor also fails when its terminal is closed, so what it had saved is kept.
+    if (code !== 0)
+      throw new Error(
+        `${failure}. This is what it had saved, and ${keyFor('previous')} has the draft from before.`,
+      );
     return undefined;
   } finally {
     await rm(folder, { recursive: true, force: true });
