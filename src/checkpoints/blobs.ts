@@ -132,6 +132,10 @@ export class Blobs {
     return sizeOf(this.#objects);
   }
 
+  withoutUpkeep(task: () => Promise<void>): Promise<void> {
+    return this.#upkeep.add(task);
+  }
+
   /** Resolves when no packing is under way. */
   idle(): Promise<void> {
     return this.#upkeep.onIdle();

@@ -269,6 +269,12 @@ export class Checkpoints implements CheckpointHost {
     this.#trees.unload(({ key }) => !keys.has(key));
   }
 
+  /** No Project's blobs are deleted or moved while `task` runs. In one order, so that two callers can't block each other. */
+  withoutUpkeep(task: () => Promise<void>, projectIds = namesOrNone(this.folder).sort()): Promise<void> {
+    const [first, ...rest] = projectIds;
+    return first ? this.projectOf(first).withoutUpkeep(() => this.withoutUpkeep(task, rest)) : task();
+  }
+
   /** Deletes what is too old, or too much. */
   async tidy(): Promise<void> {
     for (const projectId of namesOrNone(this.folder)) {

@@ -73,6 +73,11 @@ export class ProjectStore {
     return this.#users.add(task);
   }
 
+  /** No blob is deleted or moved while `task` runs, and new ones can still be put. */
+  withoutUpkeep(task: () => Promise<void>): Promise<void> {
+    return this.#sweeps.add(() => this.blobs.withoutUpkeep(task));
+  }
+
   /** Lets the changes that are too old go, and with `always` also deletes what only deleted rows named. */
   async tidy({ always }: { always: boolean }): Promise<void> {
     const oldest = this.host.now() - limits.checkpointAgeMs;

@@ -66,6 +66,9 @@ export function createProgram(): Command {
     () => import('./trust.ts'),
   ).option('--revoke', 'ignore them again');
   declare(program, 'doctor', 'check the set-up', () => import('./doctor.ts')).option(...json);
+  declare(program, 'backup', 'copy the profile, while work goes on', () => import('./backup.ts'))
+    .argument('[folder]', 'a new one; by default, beside the profile')
+    .option(...json);
   declareRoot(program);
   declareSsh(program);
   return program;

@@ -447,6 +447,14 @@ export const limits = {
   /** Forking, deleting and indexing go in steps of about this size, so that no Session waits long behind one. */
   stepRows: 250,
   stepBytes: 256 * KiB,
+  /** After a delete, the file is shortened in steps of this size, for the same reason. */
+  shrinkStepBytes: 2 * MiB,
+  /** The write-ahead log is cut back to this, after a large commit has grown it. */
+  logBytes: 8 * MiB,
+  /** The copy that a migration makes first is deleted this long after its last change, at the Host's next start. */
+  olderFormatMs: 30 * dayMs,
+  /** A folder whose size takes longer to find is listed without it. */
+  measureMs: 10_000,
   /** The search index follows a commit after this, so that many turns share its work. A search waits for the rest. */
   indexDelayMs: 1000,
 

@@ -51,3 +51,9 @@ export function redact(text: string, secrets: readonly string[]): string {
 export function counted(count: number, thing: string, things = `${thing}s`): string {
   return `${count.toLocaleString('en')} ${count === 1 ? thing : things}`;
 }
+
+/** "3.4 MiB". */
+export function byteSize(bytes: number): string {
+  const power = Math.min(3, Math.max(1, Math.floor(Math.log2(bytes) / 10)));
+  return `${(bytes / 1024 ** power).toFixed(1)} ${'KMG'[power - 1]}iB`;
+}

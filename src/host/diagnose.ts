@@ -10,11 +10,12 @@ import type { Result } from '../contract/methods/table.ts';
 import type { FileIssue } from '../contract/prompt.ts';
 import type { Launch } from '../contract/provider.ts';
 import type { Project } from '../contract/session.ts';
-import { head } from '../contract/text.ts';
+import { byteSize, head } from '../contract/text.ts';
 import { noKey } from '../providers/catalog.ts';
 import type { Login } from '../providers/models.ts';
 import { statOf } from '../system/stat.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
+import { readDiskUse } from './disk/use.ts';
 import { listWorkflows } from './features/workflows/list.ts';
 import type { HostParts } from './host-parts.ts';
 
@@ -98,6 +99,13 @@ export async function diagnose(
       throw new Error(
         `${paths.database} is damaged (${row?.quick_check}). Restore it from a backup, or move it away.`,
       );
+    },
+    async disk() {
+      const { parts, freeBytes } = await readDiskUse(host);
+      const sizes = parts.map(
+        ({ name, bytes }) => `${name} ${bytes === undefined ? 'not measured' : byteSize(bytes)}`,
+      );
+      return `${byteSize(freeBytes)} free; ${sizes.join(', ')}. \`troupe sessions prune\` has more.`;
     },
     async shell() {
       const { shell } = environment.lastGoodConfig();

@@ -1,4 +1,5 @@
 import { TroupeError } from '../contract/errors.ts';
+import { keepFormat } from './copies.ts';
 import type { SqliteConnection } from './sqlite.ts';
 
 const applicationId = 0x54525045; // "TRPE"
@@ -133,7 +134,7 @@ const migrations: string[] = [
   `,
 ];
 
-/** Brings a database to today's format. One that is not ours, or is newer, is refused before any write. */
+/** Brings a database to today's format. One that is not ours, or is newer, is refused before any write, and an older one is copied first. */
 export async function migrate(connection: SqliteConnection, path: string): Promise<void> {
   const [{ version = 0, application = 0, objects = 0 } = {}] = await connection.all<{
     version?: number;
@@ -156,6 +157,9 @@ export async function migrate(connection: SqliteConnection, path: string): Promi
       { path },
     );
   }
+  if (!isBlank && version < migrations.length) await keepFormat(path, version);
+  // Only before its first write does this cost nothing.
+  if (isBlank) await connection.script('PRAGMA auto_vacuum = INCREMENTAL');
   await connection.script('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
   for (const [index, sql] of migrations.entries()) {
     if (index < version) continue;

@@ -1,11 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { type Entry, isUnfinished } from '../contract/entry.ts';
 import { limits } from '../contract/limits.ts';
+import { shrink } from './room.ts';
 import { fold, searchedText } from './search-text.ts';
 import { SqliteConnection } from './sqlite.ts';
 
 /** An index of any other format is made anew. */
-const format = 1;
+const format = 2;
 
 // A fork's entries keep their ids, so one text serves them all. Its number is that of the first of them.
 const schema = `BEGIN;
@@ -49,7 +50,7 @@ export class SearchIndex {
     const connection = await SqliteConnection.open(path, 'write');
     try {
       await connection.script(
-        'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY',
+        'PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY',
       );
       const [stored] = await connection.all<{ user_version: number }>('PRAGMA user_version');
       if (stored?.user_version === 0) await connection.script(schema);
@@ -117,9 +118,8 @@ export class SearchIndex {
       ${remove};
       INSERT INTO trigrams (trigrams) VALUES ('optimize');
       INSERT INTO trigrams (trigrams, rank) VALUES ('secure-delete', 1)`;
-    await connection.script(
-      `BEGIN; ${share?.isLarge ? rewrite : remove}; COMMIT; DROP TABLE gone; PRAGMA main.wal_checkpoint(TRUNCATE)`,
-    );
+    await connection.script(`BEGIN; ${share?.isLarge ? rewrite : remove}; COMMIT; DROP TABLE gone`);
+    await shrink(connection);
   }
 
   async #endOfStep(newest: number): Promise<number> {

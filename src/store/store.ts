@@ -1,10 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
 import { Batch, batchViewSql } from './batch.ts';
+import { dropStaleFormats } from './copies.ts';
 import { storeFailure } from './failure.ts';
 import { migrate } from './migrations.ts';
 import { Reader } from './reader.ts';
+import { makeShrinkable, shrink } from './room.ts';
 import { Search } from './search.ts';
 import { SqliteConnection, type Statement } from './sqlite.ts';
 
@@ -16,7 +19,7 @@ export class Store {
   /** Sees what is committed, and nothing else. */
   readonly read: Reader;
   readonly search: Search;
-  readonly #path: string;
+  readonly path: string;
   readonly #writer: SqliteConnection;
   readonly #hook: CommitHook;
   readonly #commits = new PQueue({ concurrency: 1 });
@@ -24,7 +27,7 @@ export class Store {
   #closed = false;
 
   private constructor(path: string, writer: SqliteConnection, read: Reader, hook: CommitHook) {
-    this.#path = path;
+    this.path = path;
     this.#writer = writer;
     this.read = read;
     this.search = new Search(path);
@@ -37,10 +40,12 @@ export class Store {
       writer = await SqliteConnection.open(path, 'write');
       // macOS syncs to the drive's cache only, unless it is told otherwise.
       await writer.script(
-        'PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON',
+        `PRAGMA foreign_keys = ON; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = ${limits.logBytes}`,
       );
       await migrate(writer, path);
-      await writer.script(batchViewSql);
+      await Promise.all([makeShrinkable(writer), dropStaleFormats(path)]);
+      // Only now, since writing the file anew would take as much memory as it is long.
+      await writer.script(`PRAGMA temp_store = MEMORY; ${batchViewSql}`);
       return new Store(path, writer, await Reader.open(path), hook);
     } catch (error) {
       if (writer) await closeUntouched(writer, path);
@@ -62,10 +67,10 @@ export class Store {
     await this.#commits.add(() => {});
   }
 
-  /** The write-ahead log keeps copies of what was deleted, until this. */
-  async emptyLog(): Promise<void> {
-    await this.#writer.script('PRAGMA wal_checkpoint(TRUNCATE)').catch((error) => {
-      throw storeFailure(error, this.#path);
+  /** Gives the room of deleted rows back. Until then, the write-ahead log keeps copies of them. */
+  async shrink(): Promise<void> {
+    await shrink(this.#writer).catch((error) => {
+      throw storeFailure(error, this.path);
     });
   }
 
@@ -88,7 +93,7 @@ export class Store {
       const statements = batch.statements();
       await this.#hook(() => this.#write(statements), this.#writer);
     } catch (cause) {
-      return this.#fail(batch, storeFailure(cause, this.#path));
+      return this.#fail(batch, storeFailure(cause, this.path));
     }
     batch.settle();
     this.search.follow();

@@ -1,7 +1,9 @@
 // A Session can be too large to copy or delete in one commit, behind which every other would wait. So it is
 // hidden meanwhile: its row has a NULL for `archived`, which no list shows, and reads as no Session.
+
 import { limits } from '../contract/limits.ts';
 import type { Batch } from './batch.ts';
+import { eraseFromOlderFormats } from './copies.ts';
 import type { Reader } from './reader.ts';
 import type { SessionRow, SessionTables } from './rows.ts';
 import type { Value } from './sqlite.ts';
@@ -31,13 +33,14 @@ export async function eraseHidden(store: Store, id: string): Promise<void> {
   const hidden = await store.read.select('SELECT 1 FROM sessions WHERE id = ? AND archived IS NULL', id);
   if (hidden.length === 0) return;
   await store.search.forget(id);
+  await eraseFromOlderFormats(store.path, id);
   for (const table of Object.keys(sessionTables) as Table[]) {
     const remove = (keys: string): Batch =>
       store.batch.execute(`DELETE FROM ${table} WHERE ${hasKeys(table)}`, id, keys);
     while ((await inSteps(store, table, `LIMIT ${limits.stepRows}`, [id], remove)) === limits.stepRows);
   }
   await store.batch.delete('sessions', id).done;
-  await store.emptyLog();
+  await store.shrink();
 }
 
 /** Stores `row` as a new Session that has the source's active branch down to its head, and what that refers to. */

@@ -146,6 +146,26 @@ test('a Markdown export keeps each message as text, whatever it holds', async ()
   ]);
 });
 
+test('prune shows what takes room, and deletes only what was chosen and agreed to', async () => {
+  const { cli, connect } = await createWorld();
+  await cli.run(['daemon', 'start']);
+  const client = await connect();
+  const { projectId } = await client.projects.register(cli.workDir);
+  const [kept, old] = [
+    await client.sessions.create({ projectId }),
+    await client.sessions.create({ projectId }),
+  ];
+  await client.sessions.archive(old.id);
+  const prune = (...flags: string[]) => cli.run(['sessions', 'prune', ...flags]);
+
+  expect((await prune()).stdout).toMatch(new RegExp(`iB +conversations .*iB free.*${kept.id}`, 's'));
+  expect((await prune('--archived')).code).toBe(2);
+  expect(JSON.parse((await prune('--older-than', '1', '-y', '--json')).stdout).deleted).toEqual([]);
+  expect((await prune('--archived', '--yes')).stderr).toContain('Deleted 1 Session');
+  expect((await client.host.readDiskUse()).sessions.map(({ id }) => id)).toEqual([kept.id]);
+  expect((await cli.run(['backup', 'copy'])).stdout).toBe(`${cli.workDir}/copy\n`);
+});
+
 test('Sessions are listed, found and deleted', async () => {
   const { cli } = await createWorld();
   const [{ sessionId: here }] = jsonLines(await cli.run(['-p', 'a "needle" OR* \x1b[2J', '--json']));

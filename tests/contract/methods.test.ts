@@ -44,7 +44,7 @@ test("every method's real result, and every event, is exactly what its schema sa
   await ask('config.patch', { patch: { effort: 'low' } });
   await askAll('auth.login auth.logout', { provider: 'scripted', key: 'a-key' });
   await askAll(
-    'host.status host.diagnose config.read catalog.providers projects.list projects.listDirectories',
+    'host.status host.diagnose host.readDiskUse host.backup config.read catalog.providers projects.list projects.listDirectories',
   );
   await ask('projects.register', { workDir });
   await ask('projects.readUnagreed', { projectId });

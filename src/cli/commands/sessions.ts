@@ -71,6 +71,18 @@ export function declareSessions(sessions: Command): void {
   declare(sessions, 'delete', 'delete Sessions for good', load)
     .argument('<id...>')
     .option('--discard-worktree', 'also where their worktrees hold unmerged work');
+  declare(
+    sessions,
+    'prune',
+    'show what takes room, or delete old Sessions',
+    () => import('../sessions/prune.ts'),
+  )
+    .option('--older-than <days>', 'delete those that were last active this long ago')
+    .option('--archived', 'delete only archived ones')
+    .option(...here)
+    .option('--dry-run', 'only list them')
+    .option('-y, --yes', 'do not ask')
+    .option(...json);
 }
 
 function declareUndo(sessions: Command): void {

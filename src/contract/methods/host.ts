@@ -47,7 +47,7 @@ export const hostMethods = {
     result: nothing,
   }),
   'host.diagnose': read({
-    doc: 'Checks the config, the key, the store, the shell, search, the sandbox, any relay and what extends the agent, also in that Project. It calls no provider.',
+    doc: 'Checks the config, the key, the store, the disk, the shell, search, the sandbox, any relay and what extends the agent, also in that Project. It calls no provider.',
     params: { projectId: id.optional() },
     result: z.array(
       z.object({ name: z.string(), state: z.enum(['ok', 'warning', 'error']), detail: z.string() }),

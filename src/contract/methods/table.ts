@@ -4,6 +4,7 @@ import { changeMethods } from './changes.ts';
 import { configMethods } from './config.ts';
 import type { Method } from './declare.ts';
 import { deviceMethods } from './devices.ts';
+import { diskMethods } from './disk.ts';
 import { historyMethods } from './history.ts';
 import { hostMethods } from './host.ts';
 import { inboxMethods } from './inbox.ts';
@@ -23,6 +24,7 @@ import { workflowMethods } from './workflows.ts';
 /** Every method, declared once. The client's stubs, the Host's validation and the reference come from it. */
 export const methods = {
   ...hostMethods,
+  ...diskMethods,
   ...configMethods,
   ...projectMethods,
   ...sessionMethods,

@@ -18,6 +18,7 @@ import type { HostParts } from '../host-parts.ts';
 import { agentHandlers } from './agents.ts';
 import { changeHandlers } from './changes.ts';
 import { configHandlers } from './config.ts';
+import { diskHandlers } from './disk.ts';
 import { findingHandlers } from './finding.ts';
 import type { CheckedHandler, Handler, HandlerContext, Handlers, LockedSessionContext } from './handler.ts';
 import { historyHandlers } from './history.ts';
@@ -34,6 +35,7 @@ import { watchingHandlers } from './watching.ts';
 /** A method of the table with no handler here is a compile error. */
 const handlers: Handlers<MethodName> = {
   ...hostHandlers,
+  ...diskHandlers,
   ...configHandlers,
   ...projectHandlers,
   ...sessionHandlers,

@@ -1,0 +1,51 @@
+// The room that the database takes, and how it is given back.
+import { limits } from '../contract/limits.ts';
+import type { Reader } from './reader.ts';
+import type { SqliteConnection } from './sqlite.ts';
+import { sessionTables } from './tables.ts';
+
+const incremental = 2;
+
+/** A file that was made without the map of its pages, which shrinking needs, is written anew once. */
+export async function makeShrinkable(connection: SqliteConnection): Promise<void> {
+  const [mode] = await connection.all<{ auto_vacuum: number }>('PRAGMA auto_vacuum');
+  if (mode?.auto_vacuum === incremental) return;
+  // It works as it is, so where there is no room for this, the next start tries again.
+  await connection.script('PRAGMA auto_vacuum = INCREMENTAL; VACUUM').catch(() => {});
+  await connection.script('PRAGMA wal_checkpoint(TRUNCATE)').catch(() => {});
+}
+
+/** Cuts the free pages off in short steps, between which commits go on. The log has copies of them, so it goes too. */
+export async function shrink(connection: SqliteConnection): Promise<void> {
+  const [{ pages = 0, size = 1 } = {}] = await connection.all<{ pages?: number; size?: number }>(
+    'SELECT freelist_count AS pages, page_size AS size FROM pragma_freelist_count, pragma_page_size',
+  );
+  const step = Math.ceil(limits.shrinkStepBytes / size);
+  for (let left = pages; left > 0; left -= step)
+    await connection.script(`PRAGMA main.incremental_vacuum(${step})`);
+  await connection.script('PRAGMA main.wal_checkpoint(TRUNCATE)');
+}
+
+/** The bytes in each listed Session's rows, with those of its agents. The largest is first. */
+export function sessionSizes(read: Reader): Promise<SessionSize[]> {
+  const rows = Object.keys(sessionTables)
+    .map((table) => `SELECT session_id, sum(octet_length(data)) AS bytes FROM ${table} GROUP BY 1`)
+    .join(' UNION ALL ');
+  return read.select(
+    `SELECT root.id, root.project_id AS projectId, root.data ->> '$.session.title' AS title,
+       root.updated_at AS updatedAt, root.archived, sum(bytes) AS bytes
+     FROM (SELECT id AS session_id, 0 AS bytes FROM sessions UNION ALL ${rows}) sizes
+       JOIN sessions own ON own.id = sizes.session_id
+       JOIN sessions root ON root.id = coalesce(own.data ->> '$.session.agentOf.sessionId', own.id)
+     WHERE root.archived IN (0, 1) GROUP BY root.id ORDER BY 6 DESC`,
+  );
+}
+
+interface SessionSize {
+  id: string;
+  projectId: string;
+  title: string;
+  updatedAt: number;
+  archived: number;
+  bytes: number;
+}
