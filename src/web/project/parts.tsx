@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { plainWords } from '../../client/plain-words.ts';
 import { visible } from '../session/text/visible.ts';
 import { Problem } from '../shell/problems.tsx';
 
@@ -76,7 +77,9 @@ export function toneOf(state: string): string {
 
 /** A line from a file, a model or a server, if there is one. */
 export function Line({ kind, text }: { kind?: 'code' | 'fault' | 'warning'; text?: string }): ReactNode {
-  return text ? <p className={kind && `project-${kind}`}>{visible(text)}</p> : null;
+  if (!text) return null;
+  const shown = kind === 'fault' || kind === 'warning' ? text.split('\n').map((line) => plainWords(line, 'web')).join('\n') : text;
+  return <p className={kind && `project-${kind}`}>{visible(shown)}</p>;
 }
 
 /** Every character, and never as Markdown, which could hide some of what a person is about to accept. */
