@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { mockServer } from '../support/mcp.ts';
 import { axeFaults, touchFaults } from './audit.ts';
 import { sidebar, useWeb, wide } from './browser.ts';
-import { asks, button, eventually, save } from './session-world.ts';
+import { asks, button, editor, eventually, give, save } from './session-world.ts';
 
 const startWeb = useWeb();
 const phone = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
@@ -20,7 +20,7 @@ async function furnish(options: Parameters<typeof startWeb>[0]) {
   const web = await startWeb({ ...options, config: { mcpServers: { mock: mockServer(), broken: {} } } });
   const { cli, model, client, projectId, sessionId } = web;
   execFileSync('git', ['init', '--quiet'], { cwd: cli.workDir, env: cli.env });
-  save(cli.workDir, 'a.js', 'const a = 0;\n');
+  save(cli.workDir, 'a.js', `const a = 0;\n${'// More.\n'.repeat(40)}`);
   save(cli.workDir, '.troupe/skills/ship/SKILL.md', 'Ship it.');
   save(
     cli.workDir,
@@ -82,10 +82,20 @@ test.each([
     }
 
     await page.locator('.hljs-keyword').waitFor();
-    for (const fold of await page.locator('.session-pane .fold-summary').all()) await fold.click();
+    const folded = page.locator('.transcript .fold-summary[aria-expanded=false]');
+    while (await folded.count()) await folded.first().click();
     await check('a Session', page.locator('.receipt'));
     for (const name of ['Rename', 'Delete', 'Model:']) await checkDialog(page.getByRole('button', { name }));
     await checkDialog(page.getByRole('button', { name: 'Rewind' }));
+    await editor(page).fill('/');
+    await check('completions', page.getByRole('listbox').getByRole('option'));
+    await editor(page).fill('/stats ');
+    await button(page, 'Send').click();
+    await give(page, 'paste');
+    await button(page, 'Remove image').waitFor();
+    await check("a command's output", page.locator('.command-card'));
+    await page.locator('.command-card').getByRole('button').first().click();
+    await button(page, 'Remove image').click();
 
     for (const opener of await page.locator('.panel-buttons > button').all()) {
       const [title = ''] = (await opener.innerText()).split(/\s/);
@@ -137,7 +147,7 @@ test.each([
       Memory: ['Forget…'],
       Lessons: ['Draft a lesson…'],
       'Outside agents': ['Add an agent…'],
-      Config: ['Edit…'],
+      Config: ['Edit…', 'Providers and keys…', 'Choose the default…'],
       Permissions: ['Trust…'],
     };
     const tabs = page.getByRole('navigation', { name: 'Project' }).getByRole('link');
@@ -145,6 +155,11 @@ test.each([
     for (const [tab, names] of Object.entries(openers)) {
       await tabs.getByText(tab).click();
       for (const name of names) await checkDialog(button(page, name));
+      if (tab === 'Config')
+        await checkDialog(button(page, 'Providers and keys…'), async () => {
+          await button(dialog, 'Add a provider').click();
+          await dialog.getByRole('heading', { name: 'Set up a provider' }).waitFor();
+        });
       await check(tab, page.locator('.project-card'));
     }
 
