@@ -37,6 +37,7 @@ test('a turn shows its thoughts, tools, diff, plan and whole reply, and a load r
   );
   const resource = { type: 'resource', resource: { uri: 'file:///a%20b.txt', text: 'inside' } };
   expect(await editor.prompt('go', resource)).toEqual({ stopReason: 'end_turn' });
+  expect(JSON.parse((await cli.run(['sessions', 'inbox', '--json'])).stdout).entries).toEqual([]);
   expect(textOf(model.requests[0].messages.at(-1))).toContain('"/a b.txt">\ninside');
   expect(textOf(model.requests[3].messages.at(-1))).toContain('red');
   expect([editor.text('agent_message'), editor.text('agent_thought'), editor.text('user_message')]).toEqual([

@@ -104,6 +104,9 @@ describe.each(versions)('the profile that %s wrote', (version) => {
   test('goes on from its history, and knows the ids that it has seen', async () => {
     const kept = await open();
     const { client, model } = kept;
+    // What ended before there was an inbox counts as seen.
+    if (version === '0.1.0')
+      expect((await client.sessions.awaitChange()).unseenIds).not.toContain('conversation');
     const again = { sessionId: 'conversation', inputId: 'Retry', text: 'Retry' };
     expect(await client.inputs.submit(again)).toMatchObject({ state: 'submitted' });
     await expect(client.inputs.submit({ ...again, text: 'Other' })).rejects.toMatchObject(
