@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { patiently } from '../../src/client/away.ts';
 import { limits } from '../../src/contract/limits.ts';
 import { createWorld, gate, never, until } from './world.ts';
 
@@ -93,6 +94,21 @@ test('a write waits only so long for the connection, and is then never sent', as
   line.mend();
   expect((await read).title).not.toBe('late');
   expect(line.count('sessions.update')).toBe(0);
+});
+
+test("with `whileAway: 'refuse'`, only waits and patient reads outlast an outage", async () => {
+  const w = await createWorld();
+  const line = w.line();
+  const client = await w.connect({ transport: line, whileAway: 'refuse' });
+  line.cut();
+  await reaches(client, 'reconnecting');
+  const read = () => client.sessions.read(w.sessionId);
+  const waiting = Promise.all([patiently(read), client.sessions.awaitChange({})]);
+  for (const call of [read, () => client.sessions.delete(w.sessionId)])
+    await expect(call()).rejects.toMatchObject({ code: 'host_unavailable' });
+  line.mend();
+  expect((await waiting)[0].id).toBe(w.sessionId);
+  expect(line.count('sessions.delete')).toBe(0);
 });
 
 test('a read that ends every connection is given up', async () => {

@@ -8,6 +8,9 @@ import { clip, colors, rowsOf } from './text.ts';
 
 const { dim, yellow } = colors;
 
+/** Besides a prompt's choices: a gap, their count, their keys, and the editor with its rules and footer. */
+const promptFrameRows = 7;
+
 /** The next frame. It takes what is finished from the App, so each frame must be drawn. */
 export function frameOf(app: App, { columns, rows }: Size, isLast = false): Frame {
   const { onScreen: shown, asking } = app;
@@ -39,7 +42,10 @@ function controlsOf(app: App, width: number, height: number): Part {
   const listHeight = Math.max(2, Math.min(10, height - 14));
   const rule = [dim('─'.repeat(width))];
   const progress = shown.status === 'live' ? workflowLines(shown.view, width) : [];
-  const activity = [...activityLines(app.onScreen, width), ...progress];
+  const all = [...activityLines(app.onScreen, width), ...progress];
+  // Todos and the queue must not push what is asked, or its choices, off a small window.
+  const asked = prompt && !menu ? (app.asking?.subject(width).length ?? 0) + listHeight + promptFrameRows : 0;
+  const activity = asked && shown.status === 'live' ? all.slice(0, Math.max(1, height - asked)) : all;
   const foot = [
     hint ? yellow(clip(`  ${hint}`, width)) : visit ? visitFooter(visit, width) : footer(shown, width),
     ...(app.isConnected ? app.inboxMark.lines(shown.id, width) : []),
