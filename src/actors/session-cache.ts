@@ -144,6 +144,7 @@ export class SessionCache {
     return (
       !run &&
       !session.isRestoring &&
+      !session.isKept &&
       feed.subscribers.size === 0 &&
       !services.sandboxes.find(id)?.isInUse &&
       !this.locks.isHeld(id) &&

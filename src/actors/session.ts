@@ -3,6 +3,7 @@ import type { Actor, SnapshotFrom } from 'xstate';
 import { isAgentAtWork, rootPath } from '../contract/agent.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction } from '../contract/interaction.ts';
+import type { JobSummary } from '../contract/job.ts';
 import { extended } from '../contract/json.ts';
 import type { Link } from '../contract/link.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
@@ -21,6 +22,7 @@ import type { Clock } from './clock.ts';
 import { Driver } from './driver.ts';
 import { type CloseReason, Feed } from './feed.ts';
 import { Interactions } from './interactions.ts';
+import { jobsIn, runningOf } from './jobs.ts';
 import { Journal } from './journal.ts';
 import type { ListChanges } from './list-changes.ts';
 import { Merges } from './merges.ts';
@@ -95,6 +97,7 @@ export class SessionActor implements SessionParts {
   readonly #actor: Actor<typeof sessionMachine>;
   /** Tasks on offer, by the id of the Run that would do them. */
   readonly #tasks = new Map<string, { task: Task; authority: Authority }>();
+  readonly #keptFor = new Set<AbortController>();
   #run: RunActor | undefined;
 
   constructor(
@@ -122,7 +125,18 @@ export class SessionActor implements SessionParts {
     );
     const source = this.root.journal.row;
     this.feed = new Feed(
-      viewOf(stored, services.environment.settingsOf(source.settings), services.sandboxes.find(id)?.links),
+      viewOf(
+        stored,
+        services.environment.settingsOf(source.settings),
+        services.sandboxes.find(id)?.links,
+        runningOf(
+          jobsIn(
+            services.processes,
+            id,
+            stored.agents.map(({ agent }) => agent),
+          ),
+        ),
+      ),
       this.journal,
       this.clock,
     );
@@ -164,6 +178,21 @@ export class SessionActor implements SessionParts {
   /** The active Run. */
   get run(): RunActor | undefined {
     return this.#run;
+  }
+
+  get isKept(): boolean {
+    return this.#keptFor.size > 0;
+  }
+
+  /** Keeps it loaded for work that is no Run and holds no lock. The signal aborts if it is closed all the same. */
+  async keptFor<Value>(work: (closed: AbortSignal) => Promise<Value>): Promise<Value> {
+    const closing = new AbortController();
+    this.#keptFor.add(closing);
+    try {
+      return await work(closing.signal);
+    } finally {
+      await this.journal.stored().finally(() => this.#keptFor.delete(closing));
+    }
   }
 
   /** Throws a `conflict` unless the machine would take the event now. */
@@ -234,6 +263,7 @@ export class SessionActor implements SessionParts {
   close(error: TroupeError, reason: CloseReason = 'reloading'): void {
     this.journal.close(error);
     this.#run?.close();
+    for (const work of this.#keptFor) work.abort(error);
     if (this.root === this) this.receipts.release();
     this.interactions.close();
     this.restores.close(error);
@@ -326,6 +356,7 @@ function viewOf(
   { row, items, queue, runs, interactions, agents }: StoredSession,
   settings: Settings,
   links: Link[] = [],
+  jobs: JobSummary[] = [],
 ): Feed['view'] {
   return createView({
     session: row.session,
@@ -337,5 +368,6 @@ function viewOf(
     runs: runs.map(({ run: { result: _, ...summary } }) => summary),
     agents: agents.map(({ agent }) => agent),
     ...(links.length > 0 && { links }),
+    ...(jobs.length > 0 && { jobs }),
   });
 }

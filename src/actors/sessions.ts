@@ -2,6 +2,7 @@ import type { TroupeError } from '../contract/errors.ts';
 import type { Run } from '../contract/run.ts';
 import type { SessionRow } from '../store/rows.ts';
 import { tellWorkflows } from './agents/turns.ts';
+import { jobsIn, runningOf } from './jobs.ts';
 import { ListChanges } from './list-changes.ts';
 import type { Locks } from './locks.ts';
 import type { HandOver } from './run/hand-over.ts';
@@ -33,6 +34,7 @@ export class Sessions implements SessionRegistry {
     this.services = createServices(this);
     this.cache = new SessionCache(this, locks, () => this.#forgetReturned());
     this.recovery = new SessionRecovery(this, this.cache, locks);
+    this.services.processes.onJobs = (sessionId) => this.#announceJobs(sessionId);
   }
 
   get loaded(): SessionActor[] {
@@ -122,6 +124,15 @@ export class Sessions implements SessionRegistry {
     for (const session of this.loaded) {
       session.close(error);
       this.#drop(session, error);
+    }
+  }
+
+  /** A job may outlive the load of its Session, or of its agent, so whoever shows it is looked up now. */
+  #announceJobs(sessionId: string): void {
+    for (const { id, root, agents, feed } of this.loaded) {
+      const own = root.id === id ? agents.all : [];
+      if (id === sessionId || own.some((agent) => agent.sessionId === sessionId))
+        feed.announce({ type: 'jobs_changed', jobs: runningOf(jobsIn(this.services.processes, id, own)) });
     }
   }
 

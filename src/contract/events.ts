@@ -4,6 +4,7 @@ import { count, id, time } from './common.ts';
 import { inputSummary } from './input.ts';
 import { interaction } from './interaction.ts';
 import { item } from './item.ts';
+import { job } from './job.ts';
 import { link } from './link.ts';
 import { runSummary } from './run.ts';
 import { session } from './session.ts';
@@ -42,6 +43,7 @@ const transientEvent = z.discriminatedUnion('type', [
   /** The end of a tool's output so far. */
   event('tool_progress', { text: z.string() }),
   event('links_changed', { links: z.array(link) }),
+  event('jobs_changed', { jobs: z.array(job) }),
 ]);
 export type TransientEvent = z.infer<typeof transientEvent>;
 

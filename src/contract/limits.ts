@@ -205,6 +205,8 @@ export const limits = {
   finishedJobs: 64,
   /** A job's unread output is held in memory, as is a server's stderr. Past these the middle is dropped. */
   jobOutputBytes: 4 * MiB,
+  /** The end of a job's output that a person is shown. What came before is left out. */
+  jobTailLength: 4000,
   serviceOutputBytes: 512 * KiB,
   /** Nothing says when a program waits for input. A prompt counts once it has rested, and past the wait the call returns without one. */
   promptQuietMs: 300,
@@ -461,6 +463,8 @@ export const limits = {
   // # Screens
   /** What the terminal UI's Ctrl-O shows. Past this many lines, the older are left out. */
   redrawLines: 2000,
+  /** For the system's clipboard to take a text. Past it the terminal is asked instead. */
+  copyMs: 3000,
   /** Its editor lays out the draft at each key. Past either, a paste is shown as one mark, and sent whole. */
   shownPasteLength: 4000,
   shownPasteLines: 40,

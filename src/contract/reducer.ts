@@ -31,6 +31,10 @@ export function reduceView(view: View, event: SessionEvent): View {
       const { links: _, ...rest } = view;
       return event.links.length > 0 ? { ...rest, links: event.links } : rest;
     }
+    case 'jobs_changed': {
+      const { jobs: _, ...rest } = view;
+      return event.jobs.length > 0 ? { ...rest, jobs: event.jobs } : rest;
+    }
     case 'entry_added': {
       const draft = view.items.find((item) => item.id === event.id);
       const added = event.streamed && draft ? { ...event.item, text: draft.text } : event.item;

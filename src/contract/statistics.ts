@@ -17,12 +17,14 @@ export type Usage = z.infer<typeof usage>;
 export const cost = z.object({ usd: z.number(), unpricedRequests: count });
 export type Cost = z.infer<typeof cost>;
 
-const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier', 'search']);
+const requestPurpose = z.enum(['primary', 'fallback', 'compaction', 'classifier', 'search', 'side_question']);
 export type RequestPurpose = z.infer<typeof requestPurpose>;
 
 const requestTarget = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('run'), runId: id }),
   z.object({ kind: z.literal('agent_turn'), runId: id, turnId: id, actorPath: z.string() }),
+  /** `runId` is the Run that was active and paid for it, or else an id that no Run has. */
+  z.object({ kind: z.literal('side_question'), runId: id }),
   /** A turn of an outside agent, which may hold any number of requests. */
   z.object({ kind: z.literal('operation'), operationId: id, runId: id, actorPath: z.string().optional() }),
 ]);

@@ -4,6 +4,7 @@ import { id, time } from './common.ts';
 import { inputSummary } from './input.ts';
 import { interaction } from './interaction.ts';
 import { item } from './item.ts';
+import { job } from './job.ts';
 import { link } from './link.ts';
 import { runSummary } from './run.ts';
 import { session } from './session.ts';
@@ -46,6 +47,8 @@ export const view = z.object({
   agents: z.array(agent),
   /** The ports of its sandboxed jobs, where it has any. */
   links: z.array(link).optional(),
+  /** Its running background jobs, with its agents', where it has any. */
+  jobs: z.array(job).optional(),
   activity,
 });
 export type View = z.infer<typeof view>;

@@ -99,7 +99,10 @@ async function readUnfinished(read: Reader, sessionId: string, row: RunRow): Pro
     if (entry?.type === 'tool') calls.push({ row: call, entry });
   }
   const drafts = await read.after(sessionId, 'drafts', 0);
-  const sent = requests.filter(({ record }) => record.state === 'sent' && record.target.runId === runId);
+  const sent = requests.filter(
+    ({ record }) =>
+      record.state === 'sent' && record.target.runId === runId && record.purpose !== 'side_question',
+  );
   return { row, requests: sent, calls, drafts };
 }
 

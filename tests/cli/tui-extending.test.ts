@@ -39,6 +39,8 @@ test('skills and commands are completed, listed and sent; /config and /mcp', asy
   cli.write('.troupe/skills/broken/SKILL.md', '');
   const { command, ...terminal } = await open(cli);
   terminal.type('/ex');
+  await terminal.shows('/explain <topic>');
+  terminal.press('Down');
   await terminal.shows(/❯ \/explain <topic> +In simple words/);
   expect(terminal.screen()).not.toContain('/extra');
   await command('', /─\n› \/explain\n/);

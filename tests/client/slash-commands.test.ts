@@ -37,7 +37,7 @@ test('-p refuses every built-in command, and names what to run instead', async (
   for (const { name } of slashCommands) await expect(refuse(`//${name}`)).rejects.toThrow('nothing was sent');
   await expect(refuse('//continue', 's1')).rejects.toThrow(/troupe sessions continue s1$/);
   await expect(refuse('//diff')).rejects.toThrow(/troupe sessions changes$/);
-  await refuse('/nosuch');
+  await refuse('/no/such');
 });
 
 test('an editor asks by form, cancels a menu, and refuses what it has no way to do', async () => {

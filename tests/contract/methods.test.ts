@@ -22,6 +22,7 @@ test("every method's real result, and every event, is exactly what its schema sa
       { text: 'A summary.' },
       { text: 'Looked.' },
       { text: 'Looked again.' },
+      { text: 'On the side.' },
     ],
   });
   const { sessionId, projectId, workDir } = host;
@@ -90,6 +91,7 @@ test("every method's real result, and every event, is exactly what its schema sa
   await askAll('agents.wait agents.output agents.tree agents.interrupt', { actorPath });
   await ask('agents.send', { requestId: 'b', actorPath, text: 'Hello' });
   await ask('runs.await', await ask('agents.followup', { requestId: 'c', actorPath, objective: 'Again' }));
+  await ask('sessions.ask', { question: 'Why?' });
 
   const { items } = await ask('sessions.readHistory');
   const { id, historyBoundary, attachments } = items[1];

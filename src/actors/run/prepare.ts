@@ -53,7 +53,43 @@ export async function prepare(run: RunParts, routeIndex: number): Promise<Prepar
   // An outside agent keeps its own context.
   if (frame.route.provider.launch) return prepared;
   await noteUnread(run.session, prepared.entries);
-  return maskOld(run, prepared, prepared.underPressure) ? fill(run, frame) : prepared;
+  const next = maskOld(run, prepared, prepared.underPressure) ? await fill(run, frame) : prepared;
+  const { route, request, resultBudget } = next;
+  lastPrepared.set(run.session, { route, request: { ...request, messages: [] }, resultBudget });
+  return next;
+}
+
+/** Each loaded Session's last request, less its messages. */
+const lastPrepared = new WeakMap<SessionParts, Pick<Prepared, 'route' | 'request' | 'resultBudget'>>();
+
+/** The history as it is now, under the prompt and tools of the last request, if that went to the same model. */
+export async function asLastSent(
+  session: SessionParts,
+  route: Route,
+  signal: AbortSignal,
+): Promise<ModelRequest | undefined> {
+  const last = lastPrepared.get(session);
+  if (last?.route.provider.name !== route.provider.name || last.route.model !== route.model) return undefined;
+  return {
+    ...last.request,
+    messages: (await historyFor(session, route, last.resultBudget, signal)).messages,
+  };
+}
+
+async function historyFor(
+  session: SessionParts,
+  route: Route,
+  resultBudget: number,
+  signal: AbortSignal,
+): Promise<{ entries: Entry[]; told: Entry[]; messages: ModelRequest['messages'] }> {
+  const { transcript } = session;
+  const { provider, model } = route;
+  const { maxImages } = provider.server?.habitsOf(model) ?? {};
+  const entries = withinBudget(await transcript.entries(), resultBudget);
+  const shown = await transcript.images.show(entries, { model, maxImages, signal });
+  const told = refusalsOf(session, route).entries(shown.entries);
+  const target = { provider: provider.name, model, replayReasoning: provider.replayReasoning };
+  return { entries, told, messages: toMessages(told, target, shown.images) };
 }
 
 /** Masks old output if that is worth it, and says whether it did. */
@@ -131,28 +167,19 @@ async function frameOf(run: RunParts, routeIndex: number): Promise<Frame> {
 }
 
 async function fill({ session, toolset }: RunParts, frame: Frame): Promise<Prepared> {
-  const { transcript, journal, settings } = session;
+  const { journal, settings } = session;
   const { route } = frame;
-  const { provider, model } = route;
-  const refusals = refusalsOf(session, route);
-  const { maxImages } = provider.server?.habitsOf(model) ?? {};
   const resultBudget = budgetFor(frame.room);
-  const entries = withinBudget(await transcript.entries(), resultBudget);
-  const shown = await transcript.images.show(entries, { model, maxImages, signal: toolset.signal });
+  const { entries, told, messages } = await historyFor(session, route, resultBudget, toolset.signal);
   // A new tool costs the cache, so this one comes only once it is needed, which mostly costs the cache anyway.
   const { history } = toolset;
   const lacksSome = maskDepth(entries) > 0 || entries[0]?.type === 'summary' || entries.some(isCutForGood);
   const hasHistory = lacksSome && frame.tools.length > 0 && toolset.find(history.descriptor.name) === history;
   const tools = hasHistory ? [...frame.tools, history] : frame.tools;
-  const told = refusals.entries(shown.entries);
   const request: ModelRequest = {
     ...frame.request,
-    messages: toMessages(
-      told,
-      { provider: provider.name, model, replayReasoning: provider.replayReasoning },
-      shown.images,
-    ),
-    tools: refusals.tools(tools.map((tool) => tool.descriptor)),
+    messages,
+    tools: refusalsOf(session, route).tools(tools.map((tool) => tool.descriptor)),
   };
   const breakdown = estimateTokens(request);
   const tokens = sum(breakdown) + journal.row.estimateShortfall;

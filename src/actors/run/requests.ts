@@ -82,7 +82,7 @@ export class Requests {
     if (apiKey && apiKey.trim().length >= limits.shortestKeyInReply) keys.push(apiKey.trim());
     attempt.onKeys?.(keys);
     return this.#record(attempt, {
-      target: this.#target,
+      target: this.#targetOf(attempt),
       keys,
       ownKey: apiKey,
       perform: (request) =>
@@ -170,7 +170,8 @@ export class Requests {
 
   /** A refusal that a change to the request may mend is worth another attempt at once. */
   #remedied(failure: ModelFailure, { route, request, signal }: Attempt): ModelFailure {
-    if (failure.kind !== 'invalid_request' || signal.aborted) return failure;
+    if (failure.kind !== 'invalid_request' || signal.aborted || request.purpose === 'side_question')
+      return failure;
     const remedy =
       failure.remedy ??
       (request.purpose === 'primary' && refusalsOf(this.session, route).noteRefusal(failure, request));
@@ -194,7 +195,7 @@ export class Requests {
     if (credential) {
       const [provider, purpose] = [route.provider.name, purposeOf(attempt)];
       return credential.resolve(
-        { sessionId: this.session.root.id, provider, purpose, target: this.#target },
+        { sessionId: this.session.root.id, provider, purpose, target: this.#targetOf(attempt) },
         signal,
       );
     }
@@ -225,6 +226,8 @@ export class Requests {
     const row = { seq: journal.nextSeq(), record, prefix };
     journal.count('requests', row, (totals) => {
       totals.cost = costOf(totals);
+      // No later Host closes its record, so it counts as unpriced until it is closed.
+      if (target.kind === 'side_question') totals.cost.unpricedRequests++;
       if (isOperation) totals.operations = (totals.operations ?? 0) + 1;
       else totals.physicalRequests++;
       if (!isOperation && (!previous || previous.target.kind === 'operation')) totals.requests++;
@@ -249,6 +252,7 @@ export class Requests {
     const isUnpriced = costUsd === undefined && (usage !== undefined || state !== 'failed');
     journal.count('requests', row, (totals) => {
       if (totals.cost) totals.cost.usd += costUsd ?? 0;
+      if (totals.cost && row.record.target.kind === 'side_question') totals.cost.unpricedRequests--;
       if (totals.cost && isUnpriced) totals.cost.unpricedRequests++;
       if (!usage) return;
       totals.requestsWithUsage++;
@@ -256,8 +260,9 @@ export class Requests {
     });
   }
 
-  get #target(): RequestTarget {
+  #targetOf({ request }: Attempt): RequestTarget {
     const { runId, session } = this;
+    if (request.purpose === 'side_question') return { kind: 'side_question', runId };
     if (session === session.root) return { kind: 'run', runId };
     return { kind: 'agent_turn', runId, turnId: runId, actorPath: session.actorPath };
   }

@@ -66,6 +66,7 @@ export function editorFace(client: ProductClient, mirror: EditorSession, signal:
       asker.notify(text ? `${title}\n${fenced(text)}` : title);
     },
     showProgress: (text) => void (text && asker.notify(text)),
+    cancellable: (_, work) => work(signal),
     choose,
     chooseSome: (menu) => pick(menu, true),
     askText,

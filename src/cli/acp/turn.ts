@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk';
 import { type Callable, readCallables, slashLineOf } from '../../client/callable.ts';
 import { findCommand, runCommand, type SlashCommand } from '../../client/commands/table.ts';
+import { refuseUnknown } from '../../client/commands/unknown.ts';
 import type { ProductClient } from '../../client/node.ts';
 import { type Image, imageTypes } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
@@ -60,8 +61,8 @@ export class Turn {
     const { client, inputId } = this;
     const { sessionId } = this.mirror;
     const line = slashLineOf(input.text);
-    const readOwn = async (): Promise<Callable[]> =>
-      readCallables(client, (await client.sessions.read(sessionId)).projectId);
+    const readProject = async (): Promise<string> => (await client.sessions.read(sessionId)).projectId;
+    const readOwn = async (): Promise<Callable[]> => readCallables(client, await readProject());
     const command = line && (await insist(() => findCommand(line, readOwn)));
     if (command) {
       if (input.attachments.length > 0) throw invalid(`/${command.name} takes no images.`);
@@ -70,6 +71,7 @@ export class Turn {
     }
     return insist(async () => {
       await prepare();
+      if (line) await refuseUnknown(client, await readProject(), line, 'editor');
       // `after_run` gives the Input a Run of its own, where the default would join another client's.
       return client.inputs.submit({ sessionId, inputId, ...input, delivery: 'after_run' });
     });

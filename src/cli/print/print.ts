@@ -127,7 +127,7 @@ async function readPrompt(prompt: PrintOptions['prompt'], words: string[]): Prom
 
 // `-p` has nobody to show a menu to. Sent as text, a built-in command is something the model would try to do itself.
 
-/** Throws if the text is a built-in slash command. `readSession` is called only if it has the name of one. */
+/** Throws if the text is a built-in slash command, or an unknown one. `readSession` is called only after a slash. */
 export async function refuseSlashCommand(
   client: ProductClient,
   text: string,
@@ -137,7 +137,10 @@ export async function refuseSlashCommand(
   if (!line) return;
   const { facesWith, findCommand } = await import('../../client/commands/table.ts');
   const command = await findCommand(line, async () => readCallables(client, (await readSession()).projectId));
-  if (!command) return;
+  if (!command) {
+    const { refuseUnknown } = await import('../../client/commands/unknown.ts');
+    return refuseUnknown(client, (await readSession()).projectId, line, 'shell');
+  }
   const { id } = await readSession();
   const words = id
     ? command.inShell?.replace(/\[ID\]|\bID\b/, () => shellWord(id))

@@ -35,6 +35,8 @@ export class App {
   menu?: Picker;
   /** Ctrl-O's view, which has the whole window and all the keys while it is open. */
   pager?: Pager;
+  /** What commands wait for. The key that stops a turn cancels the newest of these first. */
+  readonly waits: { text: string; cancel(): void }[] = [];
   readonly editor = new Editor();
   readonly outgoing = new Outgoing(this);
   readonly inboxMark = new InboxMark();
@@ -157,6 +159,26 @@ export class App {
     } finally {
       if (this.menu === picker) this.menu = undefined;
     }
+  }
+
+  async waitFor<Value>(text: string, work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+    const cancelled = new AbortController();
+    const wait = { text, cancel: () => cancelled.abort() };
+    this.waits.push(wait);
+    try {
+      return await work(cancelled.signal);
+    } catch (error) {
+      throw cancelled.signal.aborted ? new Interrupted() : error;
+    } finally {
+      this.waits.splice(this.waits.indexOf(wait), 1);
+    }
+  }
+
+  /** Whether there was one. */
+  cancelWait(): boolean {
+    const wait = this.waits.at(-1);
+    wait?.cancel();
+    return wait !== undefined;
   }
 
   /** Prints for this person alone. The Session does not store it. */

@@ -1,6 +1,8 @@
 import { slashLineOf } from '../../client/callable.ts';
 import { followUp } from '../../client/commands/agents.ts';
+import { keepOnFailure } from '../../client/commands/face.ts';
 import { commandMeant, commandNamed, runCommand } from '../../client/commands/table.ts';
+import { refuseUnknown } from '../../client/commands/unknown.ts';
 import type { PermissionMode } from '../../contract/settings.ts';
 import { safeLine } from '../output.ts';
 import type { App } from './app.ts';
@@ -70,7 +72,7 @@ function act(app: App, key: Key): boolean {
       if (!editor.continueLine()) submit(app);
       return true;
     case 'steer':
-      if (visit) submit(app);
+      if (visit || commandNamed(slashLineOf(editor.draft.text)?.name ?? '')) submit(app);
       else if (editor.text.trim()) {
         const seen = editor.draft.text;
         editor.take();
@@ -83,13 +85,13 @@ function act(app: App, key: Key): boolean {
       app.attempt(() => searchHistory(app));
       return true;
     case 'stop':
-      return app.endVisit() || outgoing.stop();
+      return app.cancelWait() || app.endVisit() || outgoing.stop();
     case 'clear':
       if (!isEmpty) {
         editor.clear();
         app.hint = `${keyFor('previous')} brings that back.`;
       } else if (app.hint === againToQuit()) app.leave('quit');
-      else if (!app.endVisit() && !outgoing.stop()) app.hint = againToQuit();
+      else if (!app.cancelWait() && !app.endVisit() && !outgoing.stop()) app.hint = againToQuit();
       return true;
     case 'detach':
       if (isEmpty) app.leave('detach');
@@ -125,8 +127,11 @@ export function submit(app: App): void {
     const named = line && commandNamed(line.name);
     if (named && !named.offline && app.callablesOf !== app.projectId) await app.readCallables();
     const command = line && commandMeant(line, app.callables);
-    if (app.visit && !command && !isShell)
-      return followUp(terminalFace(app), app.visit.actorPath, text, true);
+    if (app.visit && !command && !isShell) {
+      const [face, { actorPath }] = [terminalFace(app), app.visit];
+      if (line) await keepOnFailure(face, text, refuseUnknown(app.client, app.projectId, line, 'terminal'));
+      return followUp(face, actorPath, text, true);
+    }
     // Commands act on the Session, so it is what they show.
     app.endVisit();
     if (!command) return isShell ? app.outgoing.runShellCommand(seen) : app.outgoing.submit(seen);

@@ -69,10 +69,11 @@ export class Conversation {
   }
 
   /** The open items' lines. The first one's finished blocks are given only once, or again when all `isAnew`. */
-  draw(width: number, isAnew: boolean): { finished: string[]; live: string[] } {
+  draw(width: number, isAnew: boolean, isInterrupted: boolean): { finished: string[]; live: string[] } {
     const replyOf = (item?: Item): Reply | undefined => item && this.replies.get(item.id);
     const first = replyOf(this.open[0]);
     if (isAnew) first?.restart();
+    else if (isInterrupted) first?.interrupt();
     return {
       finished: first?.takeFinished(width) ?? [],
       live: this.open.flatMap(

@@ -11,6 +11,7 @@ import { directoryHere, withClient } from '../connect.ts';
 import { withHints } from '../hosting/hint.ts';
 import { safeLine } from '../output.ts';
 import type { App } from './app.ts';
+import { copyText } from './copying.ts';
 import { workflowReport } from './draw/agents.ts';
 import { changeDiffs, changeList, restoreLines } from './draw/changes.ts';
 import { markdownToCopy } from './draw/markdown.ts';
@@ -39,6 +40,8 @@ export function terminalFace(app: App): TerminalFace {
     showProgress(text) {
       app.hint = text;
     },
+    cancellable: (text, work) => app.waitFor(text, work),
+    copy: copyText,
     choose: (menu) => app.pick(menu),
     chooseSome: (menu) => app.pickSome({ ...menu, multiple: true }),
     askText: (title) => app.pick({ title, choices: [], typed: (text) => ({ value: text, label: text }) }),

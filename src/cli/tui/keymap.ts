@@ -44,7 +44,7 @@ const meanings: [KeyAction | `${'@' | '!'}${string}`, string][] = [
   ['@name', "Complete a file's path, or attach an image"],
   ['!command', 'Run a command. The model sees its output'],
   ['cycleMode', 'Switch between ask, accept-edits and plan'],
-  ['unfold', 'Unfold reasoning and output, or fold them'],
+  ['unfold', 'Page through it all, with reasoning and output unfolded'],
   ['clear', 'Clear the draft, or stop; twice, quit'],
   ['detach', 'Detach'],
 ];

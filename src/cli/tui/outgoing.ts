@@ -1,4 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { type Callable, slashLineOf } from '../../client/callable.ts';
+import { refuseUnknown } from '../../client/commands/unknown.ts';
 import type { SavedDraft, SentDraft } from '../../client/draft-files.ts';
 import type { ProductClient } from '../../client/node.ts';
 import {
@@ -24,6 +26,7 @@ interface Sender {
   readonly client: ProductClient;
   readonly shown: Shown;
   readonly editor: Editor;
+  readonly callables: Callable[];
   hint: string;
   attempt(work: () => unknown): void;
 }
@@ -135,6 +138,10 @@ export class Outgoing {
     this.forgetCheck();
     const writeIfLive = async (): Promise<InputReceipt | undefined> => {
       if (shown.status !== 'live') throw new Error('The Session is out of reach.');
+      const line = slashLineOf(text);
+      // A name that is known is not asked about, so that lines keep their order.
+      if (line && !this.app.callables.some(({ name }) => name === line.name))
+        await refuseUnknown(client, shown.view.session.projectId, line, 'terminal');
       return write(session, message, images.length > 0 ? images : undefined);
     };
     // A message that waited for the Host would be out of sight, and could not be taken back.

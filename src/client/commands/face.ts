@@ -31,6 +31,8 @@ interface CommonFace extends SessionHandle {
   show(report: CommandReport): void;
   /** Names a wait, until it is called with no text. */
   showProgress(text: string): void;
+  /** Names a wait that the person can cancel. It then rejects, as a menu that they backed out of does. */
+  cancellable<Value>(text: string, work: (signal: AbortSignal) => Promise<Value>): Promise<Value>;
   choose<Value>(menu: Menu<Value>): Promise<Value>;
   chooseSome<Value>(menu: Menu<Value>): Promise<Value[]>;
   askText(title: string): Promise<string>;
@@ -47,6 +49,8 @@ interface Navigation {
   /** Shows the Sessions that wait, have ended unseen or work. */
   openInbox(): Promise<void>;
   openAgent(agent: { actorPath: string; sessionId: string }): Promise<void>;
+  /** `offered` where it was handed to something that does not say whether it took it. */
+  copy(text: string): Promise<'copied' | 'offered'>;
 }
 
 export interface TerminalFace extends CommonFace, Navigation {

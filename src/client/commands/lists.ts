@@ -30,6 +30,14 @@ export async function showSkills(face: Face, isBuiltIn: (name: string) => boolea
   showIssues(face, [...ofSkills.issues, ...ofCommands.issues]);
 }
 
+export async function showCost(face: Face): Promise<void> {
+  const { cost, usage } = await face.client.statistics.read(face.sessionId);
+  const figure = (count: number): string => count.toLocaleString('en');
+  face.say(
+    `This Session's cost: ${describeCost(cost)}.\n${counted(usage.input, 'token')} in (${figure(usage.cacheRead)} from the cache), ${figure(usage.output)} out. /stats shows where they went.`,
+  );
+}
+
 export async function showStatistics(face: Face): Promise<void> {
   const { client, sessionId } = face;
   const [statistics, use] = await Promise.all([

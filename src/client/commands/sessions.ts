@@ -8,7 +8,7 @@ import type { Choice } from '../prompts.ts';
 import { type PastItem, requireIdle, rewindWithFiles } from '../undo/restores.ts';
 import { makeWhole } from '../whole-item.ts';
 import { dateAndTime } from '../wording.ts';
-import { type Face, projectOf, type ScreenFace } from './face.ts';
+import { type Face, leaveIt, offer, projectOf, type ScreenFace } from './face.ts';
 import { askAboutFiles, confirmRestore } from './undo.ts';
 
 const marks: Record<Session['status'], string> = {
@@ -43,6 +43,23 @@ export async function newSession(face: ScreenFace): Promise<void> {
   const settings = await client.sessions.getSettings(sessionId);
   const { id } = await client.sessions.create({ projectId: projectOf(face), settings });
   await face.openSession(id, { isNew: true });
+}
+
+/** As /new. What stays behind unseen is named first, since "clear" does not suggest that anything does. */
+export async function clear(face: ScreenFace): Promise<void> {
+  const { session, jobs } = face.view();
+  const behind = [
+    session.status !== 'idle' && 'its turn goes on',
+    jobs && 'its jobs go on',
+    session.worktree && "it keeps its worktree, and the new one works in the Project's own folder",
+  ].filter(Boolean);
+  const start = async (): Promise<void> => {
+    await newSession(face);
+    face.say('A fresh context, with the same settings. /sessions leads back.');
+  };
+  if (behind.length === 0) return start();
+  face.say(`This Session is kept: ${behind.join('; ')}.`);
+  await offer(face, 'Start afresh beside it?', [{ label: 'Start a new Session', run: start }, leaveIt]);
 }
 
 export async function chooseRewind(face: Face): Promise<{ input: PastItem; head: string | null }> {

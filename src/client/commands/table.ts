@@ -3,12 +3,15 @@ import { TroupeError } from '../../contract/errors.ts';
 import { oneLine } from '../../contract/text.ts';
 import { type Callable, readCallables, type SlashLine, usageOf } from '../callable.ts';
 import { agents, spawn } from './agents.ts';
+import { copy } from './copy.ts';
 import { type Face, projectOf, type ScreenFace, showTable, type TerminalFace } from './face.ts';
+import { jobs } from './jobs.ts';
 import { learn, lessons } from './lessons.ts';
-import { showSkills, showStatistics } from './lists.ts';
+import { showCost, showSkills, showStatistics } from './lists.ts';
 import { mcp } from './mcp.ts';
 import { memory, remember } from './memory.ts';
 import {
+  clear,
   compact,
   continueRun,
   fork,
@@ -20,6 +23,7 @@ import {
   switchSession,
 } from './sessions.ts';
 import { config, setEffort, setMode, setModel, setUntil } from './settings.ts';
+import { askAside } from './side-question.ts';
 import { branches, redo, showDiff, undo } from './undo.ts';
 import { workflows } from './workflows.ts';
 
@@ -102,6 +106,21 @@ export const slashCommands: SlashCommand[] = [
   },
   { name: 'branches', description: 'Return to a branch that a rewind left', run: branches },
   { name: 'fork', description: 'Go on in a copy of this Session', only: 'screens', run: fork },
+  {
+    name: 'btw',
+    argumentHint: '[question]',
+    description: 'Ask on the side, leaving the turn and the context alone',
+    run: askAside,
+  },
+  {
+    name: 'copy',
+    argumentHint: '[block|all]',
+    description: 'Copy the last reply, or one of its code blocks',
+    only: 'screens',
+    run: copy,
+  },
+  { name: 'jobs', description: "See the background jobs' output, or stop one", run: jobs },
+  { name: 'cost', description: 'Show what this Session has cost', run: showCost },
   { name: 'stats', description: 'Show usage, cost and where the tokens went', run: showStatistics },
   {
     name: 'inbox',
@@ -116,6 +135,12 @@ export const slashCommands: SlashCommand[] = [
     only: 'screens',
     inShell: 'sessions list',
     run: switchSession,
+  },
+  {
+    name: 'clear',
+    description: 'Start with a fresh context. This Session is kept',
+    only: 'screens',
+    run: clear,
   },
   { name: 'new', description: 'Start a new Session', only: 'screens', run: newSession },
   {
@@ -221,6 +246,13 @@ export const slashCommands: SlashCommand[] = [
   {
     name: 'quit',
     description: 'End the work begun here, and leave',
+    only: 'terminal',
+    offline: true,
+    run: (face) => face.leave('quit'),
+  },
+  {
+    name: 'exit',
+    description: 'The same as /quit',
     only: 'terminal',
     offline: true,
     run: (face) => face.leave('quit'),

@@ -143,4 +143,13 @@ export const historyMethods = {
     }),
     executes: 'compaction' as const,
   },
+  'sessions.ask': {
+    ...write({
+      doc: "Answers a side question from a Session's context, busy or not, and runs no tool. Only its cost is kept, which counts toward an active Run's `maxCostUsd`. Ending the wait cancels it.",
+      args: ['sessionId', 'question'],
+      params: { sessionId: id, question: z.string().trim().min(1), ...bound },
+      result: z.object({ text: z.string() }),
+    }),
+    executes: 'input' as const,
+  },
 };

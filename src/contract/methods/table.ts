@@ -9,6 +9,7 @@ import { historyMethods } from './history.ts';
 import { hostMethods } from './host.ts';
 import { inboxMethods } from './inbox.ts';
 import { inspectionMethods } from './inspection.ts';
+import { jobMethods } from './jobs.ts';
 import { learningMethods } from './learning.ts';
 import { leaseMethods } from './leases.ts';
 import { lifecycleMethods } from './lifecycle.ts';
@@ -30,6 +31,7 @@ export const methods = {
   ...sessionMethods,
   ...inboxMethods,
   ...workMethods,
+  ...jobMethods,
   ...agentMethods,
   ...promptMethods,
   ...mcpMethods,

@@ -27,6 +27,7 @@ import { inboxHandlers } from './inbox.ts';
 import { inputHandlers } from './inputs.ts';
 import { inspectionHandlers } from './inspection.ts';
 import { interactionHandlers } from './interactions.ts';
+import { jobHandlers } from './jobs.ts';
 import { projectHandlers, withProjects } from './projects.ts';
 import { runHandlers } from './runs.ts';
 import { sessionHandlers } from './sessions.ts';
@@ -44,6 +45,7 @@ const handlers: Handlers<MethodName> = {
   ...watchingHandlers,
   ...inputHandlers,
   ...runHandlers,
+  ...jobHandlers,
   ...interactionHandlers,
   ...agentHandlers,
   ...promptHandlers,

@@ -2,11 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { entryOf, lastKept, moveHead, requireHead, staleHistory } from '../../actors/head.ts';
 import type { SessionActor } from '../../actors/session.ts';
+import { askAside } from '../../actors/side-question.ts';
 import { emptyReport } from '../../contract/changes.ts';
 import { count } from '../../contract/common.ts';
 import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
+import { textOf } from '../../contract/model.ts';
 import type { Run, RunError } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
 import { activePlaces, branchTips, type EntryPosition } from '../../store/history.ts';
@@ -19,6 +21,7 @@ import type { Target } from '../history/files.ts';
 import { fork } from '../history/fork.ts';
 import { files } from './changes.ts';
 import { handle, storedProject, storedSession } from './handler.ts';
+import { checkTextSize } from './input-content.ts';
 import { defaultPageSize, fitting, fromCursor, toCursor } from './paging.ts';
 import { readText } from './text-pages.ts';
 
@@ -132,6 +135,24 @@ export const historyHandlers = handle({
     }
     const tokens = (await storedSession(host, sessionId)).context?.tokens ?? 0;
     return { compacted: false, tokensBefore: tokens, tokensAfter: tokens };
+  },
+
+  async 'sessions.ask'({ sessionId, question, binding }, { host, client, signal }) {
+    checkTextSize(question);
+    const session = await host.sessions.open(sessionId);
+    const authority = client.authorize(binding, 'input');
+    const outcome = await host.exits.clientTasks.run(client.id, (left) =>
+      session.keptFor((closed) =>
+        askAside(session, authority, question, AbortSignal.any([signal, left, closed])),
+      ),
+    );
+    if ('failure' in outcome) {
+      const { kind, message } = outcome.failure;
+      throw new TroupeError(codes[kind] ?? 'internal', message, { kind });
+    }
+    const text = textOf(outcome.parts);
+    if (!text.trim()) throw new TroupeError('internal', 'The model gave no answer.');
+    return { text };
   },
 });
 

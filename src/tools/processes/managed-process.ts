@@ -55,6 +55,7 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
   private readonly exited: Promise<unknown>;
   private readonly closed: Promise<unknown>;
   private readonly actor: Actor<typeof managedProcessMachine> = createActor(ManagedProcess.machine);
+  private tail = '';
   private drawn: Promise<void> | undefined;
   private timeout: Countdown | undefined;
 
@@ -94,6 +95,8 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
     stream.setEncoding('utf8').on('data', (text: string) => {
       const hear = (kept: string): void => {
         this.output.append(kept);
+        // More than is shown, so that a secret at the cut is whole when it is struck.
+        if (record.background) this.tail = (this.tail + kept).slice(-4 * limits.jobTailLength);
         this.emit('output', text);
         setImmediate(() => stream.resume());
       };
@@ -111,6 +114,11 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
   /** Set once the first try at ending it is over. */
   get outcome(): Outcome | undefined {
     return this.actor.getSnapshot().context.outcome;
+  }
+
+  /** What a job has printed last, or what its terminal shows, whether or not the model has read it. */
+  get latest(): string {
+    return this.screen?.text ?? this.tail;
   }
 
   /** A service's own two ends. */

@@ -47,6 +47,9 @@ export interface Job {
   process: ManagedProcess;
   sandbox: Sandbox;
   folder?: string;
+  startedAt: number;
+  /** For the secrets that its output may hold. */
+  env: Env;
   /** What has been typed of a line that has not been entered. The gate judges it with the rest. */
   openLine: string;
   /** Whether the model knows that it has ended. */
@@ -55,6 +58,8 @@ export interface Job {
 
 /** Every command that a Host has started and not yet seen gone. */
 export class Processes {
+  /** Is told when a job of that Session has begun, and when one is gone. */
+  onJobs: (sessionId: string) => void = () => {};
   private readonly live = new Map<string, ManagedProcess>();
   /** Finished jobs come in the order of their ends. */
   private readonly jobs = new Map<string, Job>();
@@ -95,7 +100,18 @@ export class Processes {
       throw error;
     }
 
-    if (record.background) this.jobs.set(id, { process, sandbox, folder, openLine: '', isEndTold: false });
+    if (record.background) {
+      this.jobs.set(id, {
+        process,
+        sandbox,
+        folder,
+        env,
+        startedAt: Date.now(),
+        openLine: '',
+        isEndTold: false,
+      });
+      this.onJobs(record.sessionId);
+    }
     if (this.live.has(id)) process.once('gone', () => this.retire(record));
     else this.retire(record);
     if (signal.aborted) await process.end();
@@ -178,6 +194,7 @@ export class Processes {
     this.jobs.set(record.id, job);
     const finished = [...this.jobs.keys()].filter((id) => !this.live.has(id));
     for (const id of finished.slice(0, -limits.finishedJobs)) this.jobs.delete(id);
+    this.onJobs(record.sessionId);
   }
 }
 

@@ -68,6 +68,14 @@ export class Screen {
     return this.emulator.modes.applicationCursorKeysMode;
   }
 
+  /** All that it shows now, with wrapped lines joined. */
+  get text(): string {
+    return this.#rows()
+      .map(({ text, isWrapped }, y) => (y === 0 || isWrapped ? text : `\n${text}`))
+      .join('')
+      .trimEnd();
+  }
+
   /** Some programs wait until they are told where the cursor is. Only such numbers go back, never text. */
   onAnswer(send: (answer: string) => void): void {
     this.emulator.onData((answer) => /^.\[[?>]?[\d;]*[Rcn]$/.test(answer) && send(answer));
@@ -82,7 +90,7 @@ export class Screen {
   /** The screen from its first line that has changed. It goes on from what `draw` gave. */
   takeChanges(): string {
     const buffer = this.emulator.buffer.active;
-    const now = Array.from({ length: rows }, (_, y) => rowOf(buffer.getLine(buffer.baseY + y)));
+    const now = this.#rows();
     while (now.at(-1)?.text.trim() === '' && now.length > buffer.cursorY) now.pop();
     let first = this.#isGiving ? 0 : now.findIndex(({ text }, y) => text !== this.#given[y]?.text);
     if (first > 0 && buffer.type === 'alternate') first = 0;
@@ -92,6 +100,11 @@ export class Screen {
     this.#given = now;
     this.#isGiving = false;
     return text;
+  }
+
+  #rows(): Row[] {
+    const buffer = this.emulator.buffer.active;
+    return Array.from({ length: rows }, (_, y) => rowOf(buffer.getLine(buffer.baseY + y)));
   }
 
   /** A wrapped line is joined again, or a secret in it would not be found. */

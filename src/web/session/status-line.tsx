@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { localTime, roughDuration } from '../../contract/duration.ts';
 import { explain } from '../../contract/explain.ts';
 import type { View } from '../../contract/index.ts';
+import { counted } from '../../contract/text.ts';
 import { visible } from './text/visible.ts';
 
 export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): ReactNode {
@@ -21,6 +22,11 @@ export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): R
         {isLive ? visible(text) : 'Not connected. The work may have gone on.'}
       </span>
       {isLive && state !== 'idle' && <Clock since={since} until={retryAt} />}
+      {isLive && view.jobs && (
+        <span className="hint" title={visible(view.jobs.map(({ command }) => command).join('\n'))}>
+          {counted(view.jobs.length, 'job')} running (/jobs)
+        </span>
+      )}
     </div>
   );
 }

@@ -3,7 +3,7 @@ import type { Frame, Size } from '../screen.ts';
 import { visitFooter, workflowLines } from './agents.ts';
 import { choiceLines, field, type Part, pickerPart, stack } from './controls.ts';
 import { draftNotes } from './draft.ts';
-import { activityLines, footer } from './status.ts';
+import { activityLines, footer, waitLine } from './status.ts';
 import { clip, colors, rowsOf } from './text.ts';
 
 const { dim, yellow } = colors;
@@ -22,7 +22,7 @@ export function frameOf(app: App, { columns, rows }: Size, isLast = false): Fram
   }
   const controls = controlsOf(app, width, height);
   const { clear, isAnew, lines: printed } = shown.scrollback.take(width, height);
-  const open = shown.conversation?.draw(width, isAnew) ?? { finished: [], live: [] };
+  const open = shown.conversation?.draw(width, isAnew, printed.length > 0) ?? { finished: [], live: [] };
   const finished = [...printed, ...open.finished];
 
   // A prompt stands in place of the calls that wait for it.
@@ -42,7 +42,8 @@ function controlsOf(app: App, width: number, height: number): Part {
   const listHeight = Math.max(2, Math.min(10, height - 14));
   const rule = [dim('─'.repeat(width))];
   const progress = shown.status === 'live' ? workflowLines(shown.view, width) : [];
-  const all = [...activityLines(app.onScreen, width), ...progress];
+  const waits = app.waits.map(({ text }) => waitLine(text, width));
+  const all = [...activityLines(app.onScreen, width), ...progress, ...waits];
   // Todos and the queue must not push what is asked, or its choices, off a small window.
   const asked = prompt && !menu ? (app.asking?.subject(width).length ?? 0) + listHeight + promptFrameRows : 0;
   const activity = asked && shown.status === 'live' ? all.slice(0, Math.max(1, height - asked)) : all;

@@ -33,6 +33,11 @@ export class Reply {
     this.add(text);
   }
 
+  /** Something else was printed in its middle, so what follows gets the reply's mark again. */
+  interrupt(): void {
+    [this.joint, this.drawn] = ['start', undefined];
+  }
+
   /** The lines that have become final since the last call. */
   takeFinished(width: number): string[] {
     if (!this.hasNewLine) return [];

@@ -43,6 +43,7 @@ export function activityLines({ view, status, failure }: Shown, width: number): 
     stateLine(view, width),
     ...continueLine(view, width),
     ...untilLine(view, width),
+    ...jobLine(view, width),
     ...linkLines(view, width),
     ...todoLine(view, width),
     ...queueLines(view, width),
@@ -81,6 +82,16 @@ function continueLine(view: View, width: number): string[] {
 
 function untilLine({ settings: { until } }: View, width: number): string[] {
   return until ? [clip(`  ${cyan('/until')} ${dim(safeLine(until))}`, width)] : [];
+}
+
+function jobLine({ jobs }: View, width: number): string[] {
+  if (!jobs) return [];
+  const commands = safeLine(jobs.map(({ command }) => command).join(', '));
+  return [clip(`  ${cyan('/jobs')} ${dim(`${jobs.length} running: ${commands}`)}`, width)];
+}
+
+export function waitLine(text: string, width: number): string {
+  return clip(`${cyan('»')} ${safeLine(text)} ${dim(`${keyFor('stop')} cancels this first`)}`, width);
 }
 
 /** As many to a line as fit whole, so that the terminal can open each. */

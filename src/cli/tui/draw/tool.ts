@@ -68,8 +68,7 @@ function standing({ status, isError, check }: Tool): [mark: string, verdict: str
 
 function detail(item: ToolItem, width: number, unfolded: boolean): string[] {
   const { tool, text, totalLength } = item;
-  const output = (part: string): string[] =>
-    breakLines(plain(part.trimEnd()), width).map((line) => dim(line));
+  const output = (part: string): string[] => wrap(plain(part.trimEnd()), width).map((line) => dim(line));
   if (tool.status === 'executing')
     return tool.progress ? output(tail(tool.progress, width * 8)).slice(-6) : [];
 

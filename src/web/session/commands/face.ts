@@ -6,6 +6,7 @@ import { plainReport } from '../../../client/commands/reports.ts';
 import { chooseRewind } from '../../../client/commands/sessions.ts';
 import { builtInsOf, findCommand, runCommand, type SlashCommand } from '../../../client/commands/table.ts';
 import { fileIn, showDiff } from '../../../client/commands/undo.ts';
+import { refuseUnknown } from '../../../client/commands/unknown.ts';
 import { workflowLine, workflows } from '../../../client/commands/workflows.ts';
 import type { ProductClient } from '../../../client/index.ts';
 import { type OutgoingMessage, undelivered } from '../../../client/sending.ts';
@@ -38,10 +39,15 @@ export async function readCompletions(
   );
 }
 
-export function commandIn({ client, branch }: Pane, line: SlashLine): Promise<SlashCommand | undefined> {
-  return findCommand(line, () =>
-    readCallables(client, (branch.getSnapshot().view as View).session.projectId),
-  );
+/** The built-in command that a line means, if any. It throws where nothing has that name. */
+export async function commandIn(
+  { client, branch }: Pane,
+  line: SlashLine,
+): Promise<SlashCommand | undefined> {
+  const { projectId } = (branch.getSnapshot().view as View).session;
+  const command = await findCommand(line, () => readCallables(client, projectId));
+  if (!command) await refuseUnknown(client, projectId, line, 'web');
+  return command;
 }
 
 /** If it fails, the line goes back to the editor, and keeps its id for another try. */
@@ -94,6 +100,15 @@ function webFace(pane: Pane, output: CommandOutput, requestId: string, putBack: 
     say: (title) => output.add({ title, text: '' }),
     show: (report) => output.add(plainReport(report)),
     showProgress: (text) => output.setProgress(text),
+    cancellable: (text, work) => output.waitFor(text, work),
+    async copy(text) {
+      try {
+        await navigator.clipboard.writeText(text);
+        return 'copied';
+      } catch {
+        throw new Error('Nothing was copied: the browser does not let this page use the clipboard.');
+      }
+    },
     choose: (menu) => output.chooseOne(menu),
     chooseSome: (menu) => output.choose(menu, true),
     askText: (title) =>

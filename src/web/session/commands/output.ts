@@ -35,6 +35,7 @@ export function outputOf(pane: Pane): CommandOutput {
 export class CommandOutput {
   #snapshot: OutputSnapshot = { entries: [], progress: '' };
   #lastId = 0;
+  #cleared = new AbortController();
   readonly #listeners = new Set<() => void>();
 
   readonly getSnapshot = (): OutputSnapshot => this.#snapshot;
@@ -52,7 +53,20 @@ export class CommandOutput {
     this.#change({ progress });
   }
 
+  /** Closing the card cancels it, and so does the next command. */
+  async waitFor<Value>(text: string, work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+    const { signal } = this.#cleared;
+    this.setProgress(`${text} Close this to cancel.`);
+    try {
+      return await work(signal);
+    } catch (error) {
+      throw signal.aborted ? new MenuClosed() : error;
+    }
+  }
+
   clear(): void {
+    this.#cleared.abort();
+    this.#cleared = new AbortController();
     this.#snapshot.menu?.close();
     this.#change({ entries: [], progress: '' });
   }

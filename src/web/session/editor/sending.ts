@@ -59,10 +59,12 @@ async function write(pane: Pane, message: OutgoingMessage): Promise<InputReceipt
   const { inputId, text, imageIds, steers, until } = message;
   const command = shellCommandOf(message);
   if (command) return startShellCommand(pane, inputId, command);
-  const line = imageIds.length === 0 ? slashLineOf(text) : undefined;
+  const line = slashLineOf(text);
   if (line && (await startBuiltIn(pane, message, line))) return undefined;
   // With images, with a check or as a steer it is a plain Input, whose `/name` the Host expands all the same.
-  if (line && !line.isBuiltIn && !steers && !until) return executeOwn(pane, inputId, line);
+  const isPlain = imageIds.length > 0 || steers || until;
+  const executed = line && !line.isBuiltIn && !isPlain && (await executeOwn(pane, inputId, line));
+  if (executed) return executed;
   return submitInput(pane, message, await Promise.all(imageIds.map((id) => pane.draft.readImage(id))));
 }
 
@@ -70,19 +72,21 @@ async function write(pane: Pane, message: OutgoingMessage): Promise<InputReceipt
 async function startBuiltIn(pane: Pane, message: OutgoingMessage, line: SlashLine): Promise<boolean> {
   const { commandIn, runInPane } = await import('../commands/face.ts');
   const command = await commandIn(pane, line);
+  if (command && message.imageIds.length > 0) throw new Error(`/${command.name} takes no images.`);
   if (command) void pane.attempt(() => runInPane(pane, command, line.args, message));
   return command !== undefined;
 }
 
+/** Nothing where the line only looks like a call, as `/* note` does. */
 async function executeOwn(
   { client, sessionId }: Pane,
   inputId: string,
   { name, args }: SlashLine,
-): Promise<InputReceipt> {
+): Promise<InputReceipt | undefined> {
   try {
     return await client.commands.execute({ sessionId, inputId, name, args });
   } catch (error) {
     if (!hasCode(error, 'not_found') || Object(error).details?.name !== name) throw error;
-    throw new Error(`There is no /${name}. To send it as text, put a space before it.`);
+    return undefined;
   }
 }
