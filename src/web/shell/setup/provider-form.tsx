@@ -96,10 +96,14 @@ function Fields({
     };
   }
 
-  async function save(setUp = typed()): Promise<void> {
+  async function save(setUp = typed(), listed: string[] = []): Promise<void> {
     await client.catalog.save(setUp).finally(providersChanged);
     const { value } = await client.config.readEffective();
-    onSaved(setUp.provider, Boolean(known?.model || (known?.inUse && (!known.chosen || value.model))));
+    const model = (known?.chosen && (value.model as string | undefined)) || known?.model;
+    // Another server may well lack the old one's model.
+    const isLost = isMoved && listed.length > 0 && !listed.includes(model ?? '');
+    const isNeeded = !model && (known?.chosen || !known?.inUse);
+    if (form.current) onSaved(setUp.provider, !isLost && !isNeeded);
   }
 
   async function tryAndSave(): Promise<void> {
@@ -110,7 +114,7 @@ function Fields({
     if (!form.current) return;
     // The clouds have no list to try.
     if (list.error && !list.error.includes('no list of models to ask for')) setFault(describeListFault(list));
-    else await save(setUp);
+    else await save(setUp, list.models.flatMap((it) => (it.listed ? it.id : [])));
   }
 
   return (
