@@ -15,7 +15,7 @@ import { limits } from '../contract/limits.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
 import { oneLine } from '../contract/text.ts';
 import { dotted } from '../machines/chart.ts';
-import type { Clock } from './clock.ts';
+import { type Clock, withoutPauses } from './clock.ts';
 import type { Journal } from './journal.ts';
 
 /** Where an actor's transitions are logged, and who hears if it throws. */
@@ -94,7 +94,7 @@ export class Driver<Owner> {
     },
   ): Actor<Machine> {
     const { supervisor, actorId, label, parentId, origin, onChange } = options;
-    const clock = options.clock ?? supervisor.clock;
+    const clock = options.clock ?? withoutPauses(supervisor.clock);
     const due: (() => void)[] = [];
     let event = 'xstate.init';
     // The log needs each event's type. Wrapping `transition` gets it without XState's `inspect`, which would

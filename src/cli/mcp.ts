@@ -4,6 +4,7 @@ import type { ProductClient } from '../client/node.ts';
 import { pairs } from '../client/typed-config.ts';
 import { checkServerName } from '../client/typed-names.ts';
 import { describeKept, describeLogout, pasteAdvice } from '../client/wording.ts';
+import { timeoutSignal } from '../contract/countdown.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { McpStatus } from '../contract/methods/mcp.ts';
@@ -22,7 +23,7 @@ export function list(options: CommonOptions): Promise<void> {
   return withClient(options, async (client) => {
     const scope = await scopeHere(client, options);
     // One that takes longer is shown as starting.
-    const signal = AbortSignal.timeout(limits.mcpListMs);
+    const signal = timeoutSignal(limits.mcpListMs);
     await client.mcp.listTools({ ...scope, signal }).catch((error: unknown) => {
       if (!signal.aborted) throw error;
     });

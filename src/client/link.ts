@@ -1,4 +1,5 @@
 import type { Env } from '../contract/common.ts';
+import { Countdown } from '../contract/countdown.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
@@ -53,7 +54,7 @@ export class OpenTransport {
         this.#release();
       },
     });
-    const timer = setTimeout(() => this.peer.close(), limits.connectMs);
+    const time = new Countdown(limits.connectMs, () => this.peer.close());
     try {
       const hello = { protocolVersion, clientInfo, env, requires } as Params<'host.hello'>;
       const identity = (await this.peer.call('host.hello', hello)) as ConnectionIdentity;
@@ -67,7 +68,7 @@ export class OpenTransport {
       if (!this.lost.aborted) throw error;
       throw new TroupeError('host_unavailable', 'The Host did not finish the handshake. Try again.');
     } finally {
-      clearTimeout(timer);
+      time.stop();
     }
   }
 }

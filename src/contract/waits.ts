@@ -1,3 +1,5 @@
+import { Countdown } from './countdown.ts';
+
 /** From half of `ms` to all of it, so that those who lost one server don't all come back at once. */
 export function jittered(ms: number): number {
   return ms * (0.5 + Math.random() / 2);
@@ -19,12 +21,12 @@ export function unlessAborted<Value>(value: Value | Promise<Value>, signal?: Abo
 export function within(ms: number, event: Promise<unknown>, signal?: AbortSignal): Promise<boolean> {
   return new Promise((resolve) => {
     const settle = (came: boolean): void => {
-      clearTimeout(timer);
+      time.stop();
       signal?.removeEventListener('abort', giveUp);
       resolve(came);
     };
     const giveUp = (): void => settle(false);
-    const timer = setTimeout(giveUp, signal?.aborted ? 0 : ms);
+    const time = new Countdown(signal?.aborted ? 0 : ms, giveUp);
     signal?.addEventListener('abort', giveUp);
     event.then(() => settle(true), giveUp);
   });

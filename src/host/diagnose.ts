@@ -14,6 +14,7 @@ import { byteSize, head } from '../contract/text.ts';
 import { noKey } from '../providers/catalog.ts';
 import type { Login } from '../providers/models.ts';
 import { statOf } from '../system/stat.ts';
+import { killAfter } from '../tools/processes/kill-after.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
 import { readDiskUse } from './disk/use.ts';
 import { listWorkflows } from './features/workflows/list.ts';
@@ -35,7 +36,9 @@ export async function diagnose(
   const { services, environment, features, paths } = host;
   const run = async (program: string, ...args: string[]): Promise<string> => {
     const env = { PATH: clientEnv?.PATH ?? environment.hostEnv.PATH };
-    return (await promisify(execFile)(program, args, { env, timeout: 5000 })).stdout.split('\n')[0] ?? '';
+    const running = promisify(execFile)(program, args, { env });
+    killAfter(5000, running.child);
+    return (await running).stdout.split('\n')[0] ?? '';
   };
   /** It is looked for as a turn would, and not started. */
   const locate = ({ command, env }: Launch): Promise<string> => {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Bound } from '../actors/authority.ts';
+import { withoutPauses } from '../actors/clock.ts';
 import type { Services } from '../actors/services.ts';
 import type { Binding, CredentialRequest } from '../contract/authorization.ts';
 import { TroupeError } from '../contract/errors.ts';
@@ -113,7 +114,7 @@ export class Leases {
   }
 
   async #resolve(leaseId: string, request: CredentialRequest, signal: AbortSignal): Promise<string> {
-    const { clock } = this.services;
+    const clock = withoutPauses(this.services.clock);
     const { provider } = request;
     this.#find(leaseId, 'providers');
     signal.throwIfAborted();

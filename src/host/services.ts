@@ -7,6 +7,7 @@ import { Sandboxes } from '../actors/sandbox/sandboxes.ts';
 import type { Services } from '../actors/services.ts';
 import type { SessionRegistry } from '../actors/session.ts';
 import { Checkpoints } from '../checkpoints/checkpoints.ts';
+import { Countdown } from '../contract/countdown.ts';
 import type { Store } from '../store/store.ts';
 import { builtinTools } from '../tools/builtin.ts';
 import { KeptOutputs } from '../tools/kept-outputs.ts';
@@ -23,6 +24,11 @@ const realClock: Clock = {
   now: Date.now,
   setTimeout: (callback, delayMs) => setTimeout(callback, delayMs),
   clearTimeout: (timer) => clearTimeout(timer as NodeJS.Timeout | undefined),
+  awake: {
+    now: Date.now,
+    setTimeout: (callback, delayMs) => new Countdown(delayMs, callback),
+    clearTimeout: (timer) => (timer as Countdown | undefined)?.stop(),
+  },
 };
 
 /** What can be made before the Sessions and the features are. */

@@ -1,3 +1,4 @@
+import { Countdown } from '../contract/countdown.ts';
 import { isRecord } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelCall } from '../contract/model.ts';
@@ -28,9 +29,9 @@ export class Exchange {
   readonly #aborter = new AbortController();
   #response?: HttpResponse;
   /** Runs out when no bytes come. */
-  #silence?: NodeJS.Timeout;
+  #silence?: Countdown;
   /** Runs out when bytes come, but none of them is part of a reply. */
-  #stall?: NodeJS.Timeout;
+  #stall?: Countdown;
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -80,8 +81,8 @@ export class Exchange {
 
   /** Lets go of everything. A response that was read to its end leaves its socket for the next. */
   readonly close = (): void => {
-    clearTimeout(this.#silence);
-    clearTimeout(this.#stall);
+    this.#silence?.stop();
+    this.#stall?.stop();
     this.call.signal.removeEventListener('abort', this.close);
     if (!this.#response?.body.readableEnded) this.#aborter.abort();
   };
@@ -143,7 +144,7 @@ export class Exchange {
   #watchReply(): void {
     const { firstByteMs, idleMs } = this.call.timeouts;
     const longer = idleMs === 0 || (firstByteMs !== 0 && idleMs >= firstByteMs) ? 'idleMs' : 'firstByteMs';
-    clearTimeout(this.#silence);
+    this.#silence?.stop();
     this.#silence = this.#giveUpAfter(
       this.endpoint.habits.isSilentInCalls ? longer : 'idleMs',
       'fell silent',
@@ -151,14 +152,14 @@ export class Exchange {
     this.#stall = this.#giveUpAfter(longer, 'kept the connection alive, but sent none of a reply');
   }
 
-  #giveUpAfter(timeout: keyof ModelCall['timeouts'], failing: string): NodeJS.Timeout | undefined {
+  #giveUpAfter(timeout: keyof ModelCall['timeouts'], failing: string): Countdown | undefined {
     const ms = this.call.timeouts[timeout];
     const giveUp = (): void => {
       const advice = `If it needs longer, raise "timeouts.${timeout}" in config.json.`;
       this.fault ??= { kind: 'timeout', retryable: true, what: `${failing} for ${ms / 1000} s`, advice };
       this.#aborter.abort();
     };
-    return ms > 0 ? setTimeout(giveUp, ms) : undefined;
+    return ms > 0 ? new Countdown(ms, giveUp) : undefined;
   }
 }
 

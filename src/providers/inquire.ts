@@ -1,5 +1,7 @@
 // Asks a server what it has and how large its window is, so that nobody has to write that in the config.
+
 import { z } from 'zod';
+import { timeoutSignal } from '../contract/countdown.ts';
 import { messageOf } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelFailure } from '../contract/model.ts';
@@ -37,7 +39,7 @@ export async function inquire(
   login: Login,
   isNear: boolean,
 ): Promise<ServerFacts> {
-  const signal = AbortSignal.timeout(limits.serverAnswerMs);
+  const signal = timeoutSignal(limits.serverAnswerMs);
   const ask: Ask = async (path, shape, body) => {
     const answer = await askJson(address, new URL(rootOf(address) + path), login, signal, body);
     return 'json' in answer ? shape.safeParse(answer.json).data : undefined;

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { Countdown } from '../contract/countdown.ts';
 import { limits } from '../contract/limits.ts';
 import { isSigned, type Sodium } from '../transport/relay/keys.ts';
 import { type CloseReason, type Hello, hello, parsed } from '../transport/relay/protocol.ts';
@@ -18,9 +19,9 @@ export interface Admission {
 /** Has a newcomer prove its key, and routes it if it may be here. */
 export function admit(party: Party, admission: Admission): void {
   const challenge = randomBytes(32).toString('base64url');
-  const deadline = setTimeout(() => party.refuse(), limits.connectMs).unref();
+  const deadline = new Countdown(limits.connectMs, () => party.refuse()).unref();
   party.onText = async (text) => {
-    clearTimeout(deadline);
+    deadline.stop();
     party.onText = () => party.refuse('malformed');
     try {
       const refusal = await route(party, parsed(hello, text), challenge, admission);

@@ -12,6 +12,7 @@ import { nameInRules } from '../../contract/patch.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
 import { fitsWildcards } from '../../tools/policy/tool-rules.ts';
 import type { Authority } from '../authority.ts';
+import { withoutPauses } from '../clock.ts';
 import { offer, titleFrom } from '../offer.ts';
 import type { RunActor, Task } from '../run/run.ts';
 import type { SessionActor, SessionRegistry } from '../session.ts';
@@ -117,7 +118,7 @@ export async function waitFor(
   agents: Agent[],
   { signal, timeoutMs }: { signal: AbortSignal; timeoutMs?: number },
 ): Promise<{ outputs: AgentOutput[]; timedOut: boolean }> {
-  const { clock } = sessions.services;
+  const clock = withoutPauses(sessions.services.clock);
   const deadline = new AbortController();
   const timer = timeoutMs === undefined ? undefined : clock.setTimeout(() => deadline.abort(), timeoutMs);
   const either = AbortSignal.any([signal, deadline.signal]);

@@ -1,4 +1,5 @@
 import type * as acp from '@agentclientprotocol/sdk';
+import { Countdown } from '../../contract/countdown.ts';
 import type { Origin } from '../../contract/entry.ts';
 import { limits } from '../../contract/limits.ts';
 import type { RunError } from '../../contract/run.ts';
@@ -29,7 +30,7 @@ export class Report implements Listener {
   readonly calls: OutsideCall[] = [];
   readonly #latest = new Map<string, OutsideCall>();
   readonly #over = new AbortController();
-  readonly #silence: NodeJS.Timeout | undefined;
+  readonly #silence: Countdown | undefined;
   #passage: Passage | undefined;
   #hasCalledSince = true;
 
@@ -47,7 +48,7 @@ export class Report implements Listener {
       message: `said nothing for ${firstByteMs / 1000} s (timeouts.firstByteMs).`,
     };
     const onSilence = (): unknown => (interactions.size > 0 ? this.#silence?.refresh() : onFault(mute));
-    this.#silence = firstByteMs ? setTimeout(onSilence, firstByteMs) : undefined;
+    this.#silence = firstByteMs ? new Countdown(firstByteMs, onSilence) : undefined;
   }
 
   get isTidy(): boolean {
@@ -98,7 +99,7 @@ export class Report implements Listener {
   }
 
   async finish(): Promise<void> {
-    clearTimeout(this.#silence);
+    this.#silence?.stop();
     await Promise.all(this.calls.map((call) => call.finish()));
     this.#over.abort();
   }

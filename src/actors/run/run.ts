@@ -11,6 +11,7 @@ import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
 import type { Allowance } from '../../tools/tool.ts';
 import { type Authority, presenceOf } from '../authority.ts';
+import { withoutPauses } from '../clock.ts';
 import { keepStoredDrafts } from '../drafts.ts';
 import { type ActorStart, Driver, topState } from '../driver.ts';
 import { announce } from '../hooks.ts';
@@ -133,7 +134,8 @@ export class RunActor implements RunParts {
     this.workflow = 'createRunner' in from ? from.createRunner?.(this) : undefined;
     this.#actor = driver.create(this, RunActor.#machine, {
       supervisor: session,
-      clock: withWallTimers(session.clock),
+      // A long wait before a retry goes by the wall, and the short one for a Stop does not.
+      clock: withWallTimers(withoutPauses(session.clock)),
       actorId: runId,
       label: 'row' in from ? undefined : describe(from),
       origin: 'row' in from ? restored(from.row.run) : this.#begin(from),

@@ -1,4 +1,5 @@
 import { EventEmitter, once } from 'node:events';
+import { Countdown } from '../../contract/countdown.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { View } from '../../contract/view.ts';
@@ -9,7 +10,7 @@ export class Watch {
   private readonly unread: View[] = [];
   private readonly views = new EventEmitter<{ view: [View] }>();
   private loss = new AbortController();
-  private giveUp?: NodeJS.Timeout;
+  private giveUp?: Countdown;
   private latest?: View;
 
   /** Aborts, with the error to report, once no more views can be expected. A Host that returns renews it. */
@@ -28,13 +29,12 @@ export class Watch {
   };
 
   readonly onStatus = (status: 'live' | 'interrupted' | 'closed'): void => {
-    clearTimeout(this.giveUp);
+    this.giveUp?.stop();
     if (status === 'live' && this.lost.aborted) this.loss = new AbortController();
     if (status === 'closed') this.lose('The Session can no longer be watched');
     if (status === 'interrupted') {
-      this.giveUp = setTimeout(
-        () => this.lose('The Host was lost and has not come back'),
-        limits.hostReturnMs,
+      this.giveUp = new Countdown(limits.hostReturnMs, () =>
+        this.lose('The Host was lost and has not come back'),
       );
     }
   };

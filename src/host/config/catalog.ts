@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Env } from '../../contract/common.ts';
+import { timeoutSignal } from '../../contract/countdown.ts';
 import { configError, messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result, ValidParams } from '../../contract/methods/table.ts';
@@ -123,7 +124,7 @@ async function send(
     messages: [{ role: 'user', text: 'Reply with the one word OK.' }],
     tools: [],
   };
-  const signal = AbortSignal.timeout(limits.probeMs);
+  const signal = timeoutSignal(limits.probeMs);
   const startedAt = performance.now();
   const end = (failure?: Omit<ModelFailure, 'retryable'>): Probe => ({
     provider: provider.name,

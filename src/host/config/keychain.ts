@@ -6,6 +6,7 @@ import { normalize } from 'node:path';
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { limits } from '../../contract/limits.ts';
+import { killAfter } from '../../tools/processes/kill-after.ts';
 
 /** With a `value` the entry is written, and with `null` deleted. */
 interface Request {
@@ -79,7 +80,7 @@ export class Keychain {
   #run(requests: Request[], env: Env): Promise<z.infer<typeof reply>> {
     const library = createRequire(import.meta.url).resolve('@napi-rs/keyring');
     const { signal } = this.#closed;
-    const options = { env, cwd: '/', signal, timeout: limits.keychainMs, killSignal: 'SIGKILL' } as const;
+    const options = { env, cwd: '/', signal, killSignal: 'SIGKILL' } as const;
     return new Promise<string>((resolve, reject) => {
       const child = execFile(process.execPath, ['-e', program, library], options, (error, stdout) => {
         if (!error) return resolve(stdout);
@@ -88,7 +89,9 @@ export class Keychain {
           : `could not be asked (${error.signal ?? error.code})`;
         reject(new Error(`The keychain ${how}.`));
       });
-      child.stdin?.on('error', () => {}).end(JSON.stringify(requests));
+      killAfter(limits.keychainMs, child, 'SIGKILL')
+        .stdin?.on('error', () => {})
+        .end(JSON.stringify(requests));
     }).then((text) => reply.parse(JSON.parse(text)));
   }
 }

@@ -1,4 +1,5 @@
 // A provider's models, with what is known of their windows and prices.
+import { timeoutSignal } from '../../contract/countdown.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ModelList } from '../../contract/methods/config.ts';
 import type { Provider } from '../../providers/catalog.ts';
@@ -14,7 +15,7 @@ export async function modelsOf(
 ): Promise<ModelList> {
   const { name, server } = provider;
   const list =
-    server && login && (await listModels(server.address, login, AbortSignal.timeout(limits.modelListMs)));
+    server && login && (await listModels(server.address, login, timeoutSignal(limits.modelListMs)));
   const listed = new Map((list && 'models' in list ? list.models : []).map((it) => [it.id, it]));
   if (server && login) await askForWindows(server, [...listed.values()], login);
   const ids = new Set([...named.flatMap((id) => id ?? []), ...listed.keys()]);

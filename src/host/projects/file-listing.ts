@@ -1,8 +1,10 @@
 // A folder's files, as `@` searches them. A long list is kept for a while, since each key asks again.
+
 import { spawn } from 'node:child_process';
 import { rgPath } from '@vscode/ripgrep';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import { killAfter } from '../../tools/processes/kill-after.ts';
 import { visibleFiles } from '../../tools/search/ripgrep.ts';
 
 export interface Listing {
@@ -39,11 +41,10 @@ function forget(folder: string): void {
 /** Sorted by depth piece by piece, as ripgrep prints, so that the Host is never held up for the whole. */
 function list(cwd: string): Promise<Listing> {
   const args = [...visibleFiles(cwd), '--files', '--null'];
-  const child = spawn(rgPath, args, {
-    cwd,
-    timeout: limits.findFilesMs,
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
+  const child = killAfter(
+    limits.findFilesMs,
+    spawn(rgPath, args, { cwd, stdio: ['ignore', 'pipe', 'ignore'] }),
+  );
   const byDepth: string[][] = [];
   let [rest, count, bytes] = ['', 0, 0];
   child.stdout.setEncoding('utf8').on('data', (piece: string) => {

@@ -1,9 +1,11 @@
 // Git runs here outside any sandbox, so it is told to run no program that a file in the Project names.
+
 import { execFile } from 'node:child_process';
 import type { Env } from '../../contract/common.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { head } from '../../contract/text.ts';
+import { killAfter } from '../../tools/processes/kill-after.ts';
 
 interface Output {
   /** A path need not be UTF-8, and must go back to git as it came. */
@@ -70,8 +72,13 @@ function gitWith(cwd: string, base: Env, settings: typeof careful, bounds: GitBo
   }
   return (args, more = {}) =>
     new Promise((done, fail) => {
-      const options = { cwd, env: { ...env, ...more.env }, encoding: 'buffer', ...bounds } as const;
-      const { stdin } = execFile('git', args, options, (error, bytes, stderr) => {
+      const options = {
+        cwd,
+        env: { ...env, ...more.env },
+        encoding: 'buffer',
+        maxBuffer: bounds.maxBuffer,
+      } as const;
+      const child = execFile('git', args, options, (error, bytes, stderr) => {
         const cut = error?.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER';
         if (!error || cut || (more.mayFail && error.code === 1))
           return done({ bytes, text: bytes.toString(), cut });
@@ -85,7 +92,9 @@ function gitWith(cwd: string, base: Env, settings: typeof careful, bounds: GitBo
         );
       });
       // If git stops reading, its exit says why.
-      stdin?.on('error', () => {}).end(more.input);
+      killAfter(bounds.timeout, child)
+        .stdin?.on('error', () => {})
+        .end(more.input);
     });
 }
 

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { createVertex } from '@ai-sdk/google-vertex';
 import { createVertexAnthropic } from '@ai-sdk/google-vertex/anthropic';
 import { GoogleAuth } from 'google-auth-library';
+import { timeoutSignal } from '../../contract/countdown.ts';
 import { configError, messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { unlessAborted } from '../../contract/waits.ts';
@@ -48,7 +49,7 @@ async function signIn(exchange: Exchange, projectId: string | undefined): Promis
     const auth =
       kept?.text === text ? kept.auth : new GoogleAuth({ credentials: JSON.parse(text), projectId, scopes });
     logins.set(file, { text, auth });
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout(limits.modelListMs)]);
+    const deadline = AbortSignal.any([signal, timeoutSignal(limits.modelListMs)]);
     const headers: Record<string, string> = {};
     (await unlessAborted(auth.getRequestHeaders(), deadline)).forEach((value, name) => {
       headers[name] = value;

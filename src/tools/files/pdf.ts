@@ -21,9 +21,12 @@ interface Report {
 
 /** A thread of its own, since the reader's may never come back from unpacking a stream. */
 const watchdog = `
-const until = Date.now() + ${limits.pdfMs};
+let [last, spent] = [Date.now(), 0];
 setInterval(() => {
-  const isLate = Date.now() > until || process.cpuUsage().user / 1000 > ${limits.pdfCpuMs};
+  // A long gap is the machine's sleep.
+  spent += Math.min(Date.now() - last, 1000);
+  last = Date.now();
+  const isLate = spent > ${limits.pdfMs} || process.cpuUsage().user / 1000 > ${limits.pdfCpuMs};
   if (isLate || process.memoryUsage.rss() > ${limits.pdfMemoryBytes}) process.kill(process.pid, 'SIGKILL');
 }, 20);`;
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Countdown } from '../../contract/countdown.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ProcessRecord } from '../../contract/process.ts';
 import { hasVariable, type LiveProcess, liveProcesses, orderOf } from '../../system/process-identity.ts';
@@ -25,9 +26,14 @@ export class Family {
    * that has just seen the first process alive: later on, its number may lead a stranger's group.
    */
   async end(ownsGroup: boolean, signal?: AbortSignal): Promise<boolean> {
-    const killAt = performance.now() + limits.terminateGraceMs;
+    let stage = 'grace' as 'grace' | 'kill' | 'over';
+    let time = new Countdown(limits.terminateGraceMs, () => {
+      stage = 'kill';
+      time = new Countdown(limits.killConfirmMs, () => {
+        stage = 'over';
+      });
+    });
     let wasEmpty = false;
-    let giveUpAt = Number.POSITIVE_INFINITY;
     try {
       for (let pollMs = firstPollMs; ; pollMs = Math.min(pollMs * 2, slowestPollMs)) {
         const { members, strangers, inDoubt } = this.look(await liveProcesses(), ownsGroup);
@@ -35,16 +41,15 @@ export class Family {
         // A process in mid-exec shows no environment, so a stranger gets a second look.
         if (members.length === 0 && (wasEmpty || strangers === 0)) return !inDoubt;
         wasEmpty = members.length === 0;
-        const now = performance.now();
-        if (now > giveUpAt && !wasEmpty) break;
-        const graceIsOver = now >= killAt;
-        if (graceIsOver) giveUpAt = Math.min(giveUpAt, now + limits.killConfirmMs);
-        if (graceIsOver) for (const { pid } of members) send(pid, 'SIGKILL');
-        else this.warn(members);
+        if (stage === 'grace') this.warn(members);
+        else for (const { pid } of members) send(pid, 'SIGKILL');
+        if (stage === 'over' && !wasEmpty) break;
         await sleep(pollMs);
       }
     } catch {
       // Abandoned, or the process table could not be read: nothing is verified.
+    } finally {
+      time.stop();
     }
     return false;
   }

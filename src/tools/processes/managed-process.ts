@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { type Actor, createActor, fromPromise, type SnapshotFrom, waitFor } from 'xstate';
+import { Countdown } from '../../contract/countdown.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ProcessRecord } from '../../contract/process.ts';
 import { within } from '../../contract/waits.ts';
@@ -13,7 +14,6 @@ import {
   type ProcessFindings,
   type ProcessOutcome,
 } from '../../machines/managed-process.ts';
-import { Countdown } from './countdown.ts';
 import { Family } from './family.ts';
 import { Output } from './output.ts';
 import type { HeldProcess } from './spawn-held.ts';

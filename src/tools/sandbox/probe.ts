@@ -7,6 +7,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
 import type { SandboxBackend } from '../../machines/sandbox.ts';
+import { killAfter } from '../processes/kill-after.ts';
 
 /** A backend that was seen to work, and the start of the command line that it worked with. */
 export type Backend = SandboxBackend;
@@ -80,12 +81,9 @@ async function findProgram(name: string, env: Env): Promise<string | undefined> 
 
 export async function failureOf([program = '', ...args]: string[]): Promise<string | undefined> {
   try {
-    await promisify(execFile)(program, args, {
-      cwd: '/',
-      env: {},
-      timeout: limits.sandboxProbeMs,
-      killSignal: 'SIGKILL',
-    });
+    const probe = promisify(execFile)(program, args, { cwd: '/', env: {} });
+    killAfter(limits.sandboxProbeMs, probe.child, 'SIGKILL');
+    await probe;
     return undefined;
   } catch (error) {
     return oneLine((error as { stderr?: string }).stderr || messageOf(error), 300);

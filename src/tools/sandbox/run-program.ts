@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { killAfter } from '../processes/kill-after.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { type Area, accessAt, type Layout } from './layout.ts';
 import type { Backend } from './probe.ts';
@@ -23,12 +24,13 @@ export function runProgram(
       ? ['--die-with-parent', ...bubblewrap(withNode, {}, false).argv]
       : seatbelt(withNode, {}, 'none').argv;
   return new Promise((resolve) => {
-    execFile(
+    const child = execFile(
       file,
       [...options, ...wrapped, '--', process.execPath, '-e', `(${program})()`],
-      { cwd: '/', env: {}, timeout, killSignal: 'SIGKILL' },
+      { cwd: '/', env: {} },
       (error, _, stderr) => resolve(error ? stderr.trim() || 'it did not finish' : undefined),
-    )
+    );
+    killAfter(timeout, child, 'SIGKILL')
       .stdin?.on('error', () => {})
       .end(JSON.stringify(input));
   });

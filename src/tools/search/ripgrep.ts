@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Env } from '../../contract/common.ts';
+import { Countdown } from '../../contract/countdown.ts';
 import { head } from '../../contract/text.ts';
 
 interface Search {
@@ -67,11 +68,11 @@ export async function ripgrep(search: Search): Promise<SearchEnd> {
   });
 
   const onAbort = (): void => stop('enough');
-  const timer = setTimeout(stop, search.timeoutMs, 'timeout');
+  const time = new Countdown(search.timeoutMs, () => stop('timeout'));
   signal?.addEventListener('abort', onAbort);
   const code = await new Promise((resolve, reject) => child.on('close', resolve).on('error', reject)).finally(
     () => {
-      clearTimeout(timer);
+      time.stop();
       signal?.removeEventListener('abort', onAbort);
     },
   );

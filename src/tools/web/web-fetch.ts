@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { timeoutSignal } from '../../contract/countdown.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { head, splitsPair } from '../../contract/text.ts';
@@ -28,7 +29,7 @@ export const webFetch = defineTool({
   intent: ({ url }) => ({ kind: 'network', url: webAddress(url).href }),
   async run({ url, offset = 0 }, context) {
     const first = webAddress(url);
-    const deadline = AbortSignal.timeout(limits.fetchTimeoutMs);
+    const deadline = timeoutSignal(limits.fetchTimeoutMs);
     try {
       return await follow(first, offset, { ...context, signal: AbortSignal.any([context.signal, deadline]) });
     } catch (error) {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { timeoutSignal } from '../../contract/countdown.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { userProxyFor } from '../../contract/user-proxy.ts';
@@ -35,7 +36,7 @@ export const webSearch = defineTool({
     const search = searchOf(context);
     const wasAsked = context.judged?.kind === 'network';
     if (search.byProvider && !wasAsked) return { text: await search.byProvider(query, context.signal) };
-    const deadline = AbortSignal.timeout(limits.fetchTimeoutMs);
+    const deadline = timeoutSignal(limits.fetchTimeoutMs);
     try {
       const signal = AbortSignal.any([context.signal, deadline]);
       return { text: (await byService(query, search, { ...context, signal })) || 'Nothing was found.' };

@@ -1,3 +1,4 @@
+import { Countdown } from '../../contract/countdown.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Channel, Receiver, Transport } from '../channel.ts';
@@ -35,7 +36,7 @@ export class HttpTransport implements Transport {
 
     return new Promise((resolve, reject) => {
       let isOpen = false;
-      let silence = setTimeout(cut, limits.connectMs);
+      let silence = new Countdown(limits.connectMs, cut);
       const parser = createParser({
         onEvent({ event, data }) {
           if (isOpen) receiver.onFrame(data);
@@ -48,11 +49,11 @@ export class HttpTransport implements Transport {
       const hear = (text: string): void => {
         parser.feed(text);
         if (!isOpen) return;
-        clearTimeout(silence);
-        silence = setTimeout(cut, limits.heartbeatMs * limits.silentBeats);
+        silence.stop();
+        silence = new Countdown(limits.heartbeatMs * limits.silentBeats, cut);
       };
       const end = (error?: unknown): void => {
-        clearTimeout(silence);
+        silence.stop();
         cut();
         if (isOpen) receiver.onClose();
         else reject(error instanceof TroupeError ? error : unreachable(this.#url));

@@ -1,3 +1,4 @@
+import { Countdown } from '../../contract/countdown.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 
@@ -44,11 +45,11 @@ export class Pipe<Message = Uint8Array> {
 
   next(): Promise<Message> {
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.close(lost('got no answer')), limits.connectMs);
+      const time = new Countdown(limits.connectMs, () => this.close(lost('got no answer')));
       const settling =
         <Outcome>(settle: (outcome: Outcome) => void) =>
         (outcome: Outcome): void => {
-          clearTimeout(timer);
+          time.stop();
           this.#listener = undefined;
           settle(outcome);
         };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Countdown } from '../../../contract/countdown.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Accept } from '../../../transport/channel.ts';
 import { dialRelay, type RelayPipe } from '../../../transport/relay/dial.ts';
@@ -66,9 +67,9 @@ export class RelayLink {
   /** Resolves once the relay has stored them. */
   async bind(bindings: Bindings): Promise<void> {
     this.relay.send(JSON.stringify(bindings));
-    const deadline = setTimeout(() => this.relay.close(lost('got no answer')), limits.connectMs);
+    const deadline = new Countdown(limits.connectMs, () => this.relay.close(lost('got no answer')));
     const isStored = new Promise<void>((resolve) => this.#storing.push(resolve));
-    await Promise.race([isStored, this.ended]).finally(() => clearTimeout(deadline));
+    await Promise.race([isStored, this.ended]).finally(() => deadline.stop());
   }
 
   pipesOf(clientId: string): Pipe[] {

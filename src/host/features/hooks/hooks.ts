@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { ClientTasks } from '../../../actors/client-tasks.ts';
+import { withoutPauses } from '../../../actors/clock.ts';
 import type { Hook, Secrets } from '../../../actors/services.ts';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { type HookName, hookNames, type Hooks as OwnHooks } from '../../../contract/hooks.ts';
@@ -238,7 +239,7 @@ export class Hooks implements Feature {
     const { hookMs } = this.host.environment.lastGoodConfig().timeouts;
     const late = (): void =>
       call.abort(new Error(`It gave no answer in ${hookMs / 1000} s (timeouts.hookMs).`));
-    const { clock } = this.host.services;
+    const clock = withoutPauses(this.host.services.clock);
     const timer = hookMs ? clock.setTimeout(late, hookMs) : undefined;
     this.#calls.add(call);
     try {

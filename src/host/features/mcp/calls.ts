@@ -1,6 +1,8 @@
 // The requests that one connection has in flight, and which of them a server's question belongs to.
+
 import { EventEmitter, once } from 'node:events';
 import type { ElicitResult } from '@modelcontextprotocol/client';
+import { Countdown, timeoutSignal } from '../../../contract/countdown.ts';
 import { limits } from '../../../contract/limits.ts';
 
 /** Whom a request is for. */
@@ -21,18 +23,17 @@ export class Call {
   readonly signal: AbortSignal;
   readonly #late = new AbortController();
   readonly #over = new AbortController();
-  #timer: NodeJS.Timeout | undefined;
-  #deadline: number;
-  #pauses = 0;
-  #pausedAt = 0;
+  readonly #silence: Countdown;
+  readonly #whole: Countdown;
 
   constructor(
     readonly caller: Caller,
-    private readonly timeoutMs: number,
+    timeoutMs: number,
   ) {
     this.signal = AbortSignal.any([caller.signal, this.#late.signal]);
-    this.#deadline = Date.now() + Math.max(timeoutMs, limits.mcpCallMaxMs);
-    this.rewind();
+    const giveUp = (): void => this.#late.abort('It took too long.');
+    this.#silence = new Countdown(timeoutMs, giveUp);
+    this.#whole = new Countdown(Math.max(timeoutMs, limits.mcpCallMaxMs), giveUp);
   }
 
   get isLate(): boolean {
@@ -45,18 +46,14 @@ export class Call {
 
   /** The server has shown that it is at work. */
   rewind(): void {
-    clearTimeout(this.#timer);
-    if (this.#pauses > 0 || this.isOver) return;
-    const left = Math.min(this.timeoutMs, this.#deadline - Date.now());
-    this.#timer = setTimeout(() => this.#late.abort('It took too long.'), left);
+    this.#silence.refresh();
   }
 
   /** Until what it gives is called. */
   pause(): () => void {
-    if (this.#pauses++ === 0) this.#pausedAt = Date.now();
-    this.rewind();
+    const resumes = [this.#silence.pause(), this.#whole.pause()];
     return () => {
-      if (--this.#pauses === 0) this.#deadline += Date.now() - this.#pausedAt;
+      for (const resume of resumes) resume();
       this.rewind();
     };
   }
@@ -69,7 +66,8 @@ export class Call {
 
   end(): void {
     this.#over.abort('The call is over.');
-    this.rewind();
+    this.#silence.stop();
+    this.#whole.stop();
   }
 }
 
@@ -101,7 +99,7 @@ export class Calls {
     const open = (): Call[] => atFirst.filter((it) => !it.isOver);
     const isInDoubt = (): boolean => new Set(suspects().map(({ caller }) => caller.sessionId)).size > 1;
     const resumes = atFirst.map((it) => it.pause());
-    const patience = AbortSignal.timeout(limits.mcpAskerMs);
+    const patience = timeoutSignal(limits.mcpAskerMs);
     try {
       while (isInDoubt() && open().length > 1 && !patience.aborted)
         await once(this.#events, 'ended', { signal: patience }).catch(() => {});

@@ -24,6 +24,7 @@ import { type Call, type Caller, Calls } from './calls.ts';
 import type { Spec } from './entry.ts';
 import { causeOf, isAnswer, refusal, refusesRevision } from './errors.ts';
 import { httpTransport } from './http.ts';
+import { inTime } from './in-time.ts';
 import { type Fetch, TurnedAway } from './login.ts';
 import { describeResources, listInput, type ResourceAction, readInput, resourceTools } from './resources.ts';
 import { toResult } from './result.ts';
@@ -77,12 +78,13 @@ export class McpConnection {
   /** With `initialize` first, since some servers exit at anything else. One too new for that is asked its own way. */
   async open(): Promise<void> {
     // The machine's own limit comes first.
-    const options = { timeout: limits.mcpStartMs * 2 };
-    await this.#client.connect(this.#transport, options).catch((error: unknown) => {
+    const connect = (): Promise<void> =>
+      inTime(limits.mcpStartMs * 2, (options) => this.#client.connect(this.#transport, options));
+    await connect().catch((error: unknown) => {
       if (!refusesRevision(error)) throw error;
       this.#client.setVersionNegotiation({ mode: 'auto' });
       this.#transport = this.#newTransport();
-      return this.#client.connect(this.#transport, options);
+      return connect();
     });
     if (this.spec.type !== 'stdio') this.#client.onerror = () => void this.#probe();
   }
@@ -225,8 +227,9 @@ export class McpConnection {
     method: string,
     key: string,
     cursor: string | undefined,
-    options: RequestOptions = { timeout: limits.mcpStartMs },
+    options?: RequestOptions,
   ): Promise<{ items: unknown[]; next: string | undefined }> {
+    if (!options) return inTime(limits.mcpStartMs, (own) => this.#page(method, key, cursor, own));
     // The SDK's own schema would refuse a whole list for one odd item.
     const page = z
       .object({ [key]: z.array(z.unknown()) })
@@ -252,7 +255,7 @@ export class McpConnection {
     if (!this.#offers.resources) return false;
     if (this.#hasLinks || this.#resourceActions.size > 0) return true;
     const hasSome = (method: string, key: string): Promise<boolean> =>
-      this.#page(method, key, undefined, { timeout: limits.mcpResourcesMs }).then(
+      inTime(limits.mcpResourcesMs, (options) => this.#page(method, key, undefined, options)).then(
         ({ items, next }) => items.length > 0 || !!next,
         (error: unknown) => !isAnswer(error),
       );
@@ -285,13 +288,13 @@ export class McpConnection {
       resourcesListChanged: resources?.listChanged,
     };
     if (this.#subscription || !this.#isModern || !Object.values(changes).includes(true)) return;
-    this.#subscription = await this.#client
-      .listen(changes, { timeout: limits.mcpStartMs })
-      .catch((error: unknown) => {
-        // One that has no room for another listener still has its tools.
-        if (!isAnswer(error)) throw error;
-        return undefined;
-      });
+    this.#subscription = await inTime(limits.mcpStartMs, (options) =>
+      this.#client.listen(changes, options),
+    ).catch((error: unknown) => {
+      // One that has no room for another listener still has its tools.
+      if (!isAnswer(error)) throw error;
+      return undefined;
+    });
     void this.#subscription?.closed.then(() => {
       this.#subscription = undefined;
       this.events.onToolsChanged();
@@ -302,12 +305,12 @@ export class McpConnection {
   async #probe(): Promise<void> {
     if (this.#isProbing) return;
     this.#isProbing = true;
-    await this.#client[this.#isModern ? 'discover' : 'ping']({ timeout: limits.mcpStartMs }).catch(
-      (error: unknown) => {
-        if (!(error instanceof ProtocolError || error instanceof TurnedAway))
-          this.events.onLost(causeOf(error));
-      },
-    );
+    await inTime<unknown>(limits.mcpStartMs, (options) =>
+      this.#client[this.#isModern ? 'discover' : 'ping'](options),
+    ).catch((error: unknown) => {
+      if (!(error instanceof ProtocolError || error instanceof TurnedAway))
+        this.events.onLost(causeOf(error));
+    });
     this.#isProbing = false;
   }
 }

@@ -1,4 +1,5 @@
 // The steps of OAuth, from the official SDK, on a network that a server can't turn against the user.
+
 import { randomUUID } from 'node:crypto';
 import {
   type AuthorizationServerMetadata,
@@ -15,6 +16,7 @@ import {
   startAuthorization,
 } from '@modelcontextprotocol/client';
 import { z } from 'zod';
+import { timeoutSignal } from '../../../contract/countdown.ts';
 import { limits } from '../../../contract/limits.ts';
 import { isPrivate, resolveSite } from '../../../tools/addresses/private.ts';
 import { download } from '../../../tools/web/download.ts';
@@ -157,7 +159,7 @@ export function guardedFetch(isInside: boolean, known = new Map<string, Addresse
     const { status, bytes, contentType, location, challenge } = await download(
       url,
       { addresses },
-      AbortSignal.timeout(limits.mcpOAuthRequestMs),
+      timeoutSignal(limits.mcpOAuthRequestMs),
       {
         headers: { accept: 'application/json', ...Object.fromEntries(new Headers(headers)) },
         ...(method === 'POST' && { method, body: String(body) }),

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElicitResult } from '@modelcontextprotocol/client';
 import { type Actor, createActor, type EventObject, fromCallback, waitFor } from 'xstate';
 import { z } from 'zod';
+import { withoutPauses } from '../../../actors/clock.ts';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { McpStatus, McpTool } from '../../../contract/methods/mcp.ts';
@@ -66,7 +67,7 @@ export class Server {
   ) {
     const link = fromCallback<EventObject, unknown>(() => this.#serve(spec as Spec));
     const input = { enabled: isEnabled(declared.entry), error: typeof spec === 'string' ? spec : undefined };
-    const { clock } = host.services;
+    const clock = withoutPauses(host.services.clock);
     this.#actor = createActor(mcpServerMachine.provide({ actors: { link } }), { input, clock }).start();
   }
 

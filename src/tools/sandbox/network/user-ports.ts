@@ -1,5 +1,6 @@
 import { connect, type Server, type Socket } from 'node:net';
 import PQueue from 'p-queue';
+import { Countdown } from '../../../contract/countdown.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Bridge } from './bridge.ts';
 import { forwardedPorts } from './forwards.ts';
@@ -91,10 +92,10 @@ export class UserPorts {
 
 /** HTTP gets a 403, as from the proxy. npm and its like take a reset for a hiccup, and try again for over a minute. */
 function refuse(client: Socket, why: string): void {
-  const timer = setTimeout(() => client.resetAndDestroy(), firstWordsMs);
-  client.once('close', () => clearTimeout(timer));
+  const time = new Countdown(firstWordsMs, () => client.resetAndDestroy());
+  client.once('close', () => time.stop());
   client.once('data', (first: Buffer) => {
-    clearTimeout(timer);
+    time.stop();
     if (!/^[A-Z]+ \S+ HTTP\/1\./.test(first.toString('latin1'))) return void client.resetAndDestroy();
     const body = `${why}\n`;
     client.end(
