@@ -105,7 +105,7 @@ export class Outbox {
     };
     const abort = (): void => giveUp(call.signal?.reason);
     const expire = (): void => {
-      const message = `The Host is not reachable, so ${call.method} was not sent. \`troupe daemon start\` starts one.`;
+      const message = `The Host is not reachable, so that was not sent. \`troupe daemon start\` starts one.`;
       giveUp(new TroupeError('host_unavailable', message, { method: call.method }));
     };
     const timer = methods[call.method].kind === 'write' ? setTimeout(expire, limits.writeWaitMs) : undefined;
@@ -128,6 +128,6 @@ function unanswered({ method }: OutboxCall): TroupeError {
 }
 
 function cutOffTooOften({ method, tries }: OutboxCall): TroupeError {
-  const message = `The connection closed ${tries} times before ${method} was answered (readTries). Ask for less at once.`;
-  return new TroupeError('overloaded', message, { limit: 'readTries' });
+  const message = `The connection closed ${tries} times before that was answered (readTries). Ask for less at once.`;
+  return new TroupeError('overloaded', message, { limit: 'readTries', method });
 }

@@ -2,7 +2,7 @@
 import { messageOf, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 
-type FaceKind = 'terminal' | 'web' | 'editor';
+export type FaceKind = 'terminal' | 'web' | 'editor';
 
 const inSession = (advice: string): Partial<Record<FaceKind, string>> => ({
   terminal: advice,
@@ -12,7 +12,7 @@ const inSession = (advice: string): Partial<Record<FaceKind, string>> => ({
 /** What a face says in place of a sentence that names the command, where it has a way of its own. */
 const advice: [command: string, instead: Partial<Record<FaceKind, string>>][] = [
   ['trust', { web: "Trust is given on the Project's page." }],
-  ['auth login', { web: "Enter a key under Models, on the Project's page." }],
+  ['auth login', { web: "Enter a key under Config, on the Project's page." }],
   ['config set', { web: "Change it under Config, on the Project's page." }],
   ['agents ', { web: "The Project's page has the outside agents." }],
   ['mcp list', inSession('/mcp lists the servers.')],
@@ -33,7 +33,7 @@ const advice: [command: string, instead: Partial<Record<FaceKind, string>>][] = 
 export function plainWords(problem: unknown, face: FaceKind): string {
   return causeOf(problem)
     .replace(/ \(([a-z]+[A-Z]\w*)\)/g, (whole, name: string) => (Object.hasOwn(limits, name) ? '' : whole))
-    .split(/(?<=\.\s)(?=[A-Z`])/)
+    .split(/(?<=\.\s)(?=[A-Z`])|(?<=\n)/)
     .map((sentence) => {
       const [, instead] =
         advice.find(([command, said]) => said[face] && sentence.includes(`\`troupe ${command}`)) ?? [];
@@ -42,7 +42,8 @@ export function plainWords(problem: unknown, face: FaceKind): string {
     .join('');
 }
 
-function causeOf(problem: unknown): string {
+/** What went wrong, less the id that was not found and the method whose params were refused. */
+export function causeOf(problem: unknown): string {
   const { what, faults } = problem instanceof TroupeError ? problem.details : {};
   if (typeof what === 'string') return `That ${what} can't be found. It may have been removed.`;
   return typeof faults === 'string' ? faults : messageOf(problem);

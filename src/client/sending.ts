@@ -2,11 +2,12 @@
 // A message ends either stored by the Host or handed back, for the face to put in its editor again.
 
 import type { Image } from '../contract/common.ts';
-import { hasCode, messageOf, TroupeError } from '../contract/errors.ts';
+import { hasCode, TroupeError } from '../contract/errors.ts';
 import type { InputReceipt } from '../contract/input.ts';
 import type { Rights } from '../contract/terms.ts';
 import { patiently } from './away.ts';
 import { newId } from './new-id.ts';
+import { causeOf } from './plain-words.ts';
 import type { SessionHandle } from './undo/restores.ts';
 
 export interface MessageDraft {
@@ -95,7 +96,7 @@ export function checkDelivery(
 export function undelivered(message: OutgoingMessage, error: unknown): Undelivered {
   const cause = hasCode(error, 'outcome_unknown')
     ? 'The connection was lost, so this may not have arrived. Sending it again unchanged is safe.'
-    : messageOf(error);
+    : causeOf(error);
   return {
     reason: `${cause} Your message is back in the editor.`,
     returned: hasCode(error, 'conflict') ? undefined : message,

@@ -74,7 +74,7 @@ export function modelInFile(written: string, place: ModelPlace): ModelInFile {
   if (named === provider.name) return { model: isOwnPrefix && !rest.includes('/') ? name : rest };
   const isSetUp = named !== '' && !isOwnPrefix && place.isSetUp(named);
   if (isSetUp && place.isTrusted) return { provider: named, model: rest };
-  const why = isSetUp ? 'of another provider, which takes `troupe trust`' : lacked;
+  const why = isSetUp ? 'of another provider, which only a trusted Project may choose' : lacked;
 
   const maker = makerOf(rest);
   if (maker === 'claude') {

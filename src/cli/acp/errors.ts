@@ -1,6 +1,8 @@
 import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
-import { type ErrorCode, messageOf, TroupeError } from '../../contract/errors.ts';
+import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
 import type { Run, RunError } from '../../contract/run.ts';
+
+import { forScreen } from '../hosting/hint.ts';
 
 const codes = { invalidParams: -32602, internal: -32603, notFound: -32002 };
 
@@ -33,7 +35,9 @@ export function stopReasonOf({ phase, error, runId }: Run): StopReason {
     phase === 'unknown'
       ? 'How the turn ended is unknown. Check its work before going on.'
       : error && advice[error.kind];
-  const message = [error?.message, next, 'Send /continue to go on from there.'].filter(Boolean).join(' ');
+  const message = [error && forScreen(error.message, 'editor'), next, 'Send /continue to go on from there.']
+    .filter(Boolean)
+    .join(' ');
   throw new RequestError(codes.internal, message, { runId, phase, kind: error?.kind });
 }
 
@@ -48,7 +52,7 @@ export async function explained<Result>(work: Promise<Result>): Promise<Result> 
   } catch (error) {
     if (error instanceof RequestError) throw error;
     const code = error instanceof TroupeError ? error.code : undefined;
-    throw new RequestError((code && byErrorCode[code]) ?? codes.internal, messageOf(error), {
+    throw new RequestError((code && byErrorCode[code]) ?? codes.internal, forScreen(error, 'editor'), {
       code,
     });
   }

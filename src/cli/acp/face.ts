@@ -6,7 +6,7 @@ import type { ProductClient } from '../../client/node.ts';
 import type { Question } from '../../contract/interaction.ts';
 import type { View } from '../../contract/view.ts';
 import { Interrupted } from '../exit.ts';
-import { withHints } from '../hosting/hint.ts';
+import { forScreen } from '../hosting/hint.ts';
 import { askQuestions } from './ask.ts';
 import { invalid } from './errors.ts';
 import type { EditorSession } from './mirror.ts';
@@ -60,7 +60,7 @@ export function editorFace(client: ProductClient, mirror: EditorSession, signal:
     requestId: newId(),
     view: () => mirror.shown as View,
     until: (holds) => mirror.until(holds),
-    say: (text) => asker.notify(withHints(text)),
+    say: (text) => asker.notify(forScreen(text, 'editor')),
     show(report) {
       const { title, text } = plainReport(report);
       asker.notify(text ? `${title}\n${fenced(text)}` : title);

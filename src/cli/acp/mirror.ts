@@ -4,9 +4,9 @@ import { readCallables } from '../../client/callable.ts';
 import { builtInsOf } from '../../client/commands/table.ts';
 import type { ProductClient } from '../../client/node.ts';
 import { keepShown } from '../../client/shown.ts';
-import { messageOf } from '../../contract/errors.ts';
 import type { Interaction } from '../../contract/interaction.ts';
 import type { View } from '../../contract/view.ts';
+import { forScreen } from '../hosting/hint.ts';
 import { Watch } from '../print/watch.ts';
 import { insist, isPending } from '../waiting.ts';
 import { askEditor, type EditorPrompting } from './ask.ts';
@@ -116,7 +116,8 @@ export class EditorSession {
       if (response) await insist(() => client.interactions.respond(interaction.requestId, response));
       else await peer.dismiss(interaction.runId);
     } catch (error) {
-      if (!signal.aborted) this.notify(`That answer did not reach the Session: ${messageOf(error)}`);
+      if (!signal.aborted)
+        this.notify(`That answer did not reach the Session: ${forScreen(error, 'editor')}`);
     }
   }
 

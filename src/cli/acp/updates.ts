@@ -8,6 +8,7 @@ import { agentResets } from '../../contract/explain.ts';
 import type { Item } from '../../contract/item.ts';
 import { hasEnded, resetAtOf } from '../../contract/run.ts';
 import type { View } from '../../contract/view.ts';
+import { forScreen } from '../hosting/hint.ts';
 import { markdownLine } from '../output.ts';
 import { Transcript } from '../print/transcript.ts';
 import { storedRun } from '../sessions/history.ts';
@@ -103,7 +104,7 @@ export class Updates {
     }
     this.done.add(messageId);
     if (type === 'summary') yield noticeOf('The context was compacted.');
-    else if (type !== 'user') yield noticeOf(item.text);
+    else if (type !== 'user') yield noticeOf(forScreen(item.text, 'editor'));
     else if (item.from) yield noticeOf(`A message from ${item.from}: ${item.text}`);
     else if (!this.ownInputs.has(item.inputId ?? '')) yield* this.ofUser(item);
     yield* noticesOf(item.receipt);

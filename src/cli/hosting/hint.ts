@@ -1,4 +1,5 @@
 // A command that we suggest must reach the Host that the person chose.
+import { type FaceKind, plainWords } from '../../client/plain-words.ts';
 import { shellWord } from '../../transport/ssh/command.ts';
 import { type HostChoice, reachFar, targetOf } from './host-choice.ts';
 
@@ -25,6 +26,11 @@ export function hint(words: string): string {
 /** A message from the Host, which can't know how it was reached. `troupe proxy` is never a suggestion. */
 export function withHints(message: string): string {
   return message.replace(/`troupe (?!proxy)([a-z][^`\n]*)`/g, (_, words: string) => `\`${hint(words)}\``);
+}
+
+/** The same for a screen in the terminal or an editor, which shows no ids and has commands of its own. */
+export function forScreen(problem: unknown, face: FaceKind = 'terminal'): string {
+  return withHints(plainWords(problem, face));
 }
 
 function flag(name: string, value: string | undefined): string[] {

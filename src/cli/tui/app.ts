@@ -1,9 +1,8 @@
 import { type Callable, readCallables } from '../../client/callable.ts';
 import type { ProductClient } from '../../client/node.ts';
-import { messageOf } from '../../contract/errors.ts';
 import type { CommonOptions } from '../connect.ts';
 import { Interrupted } from '../exit.ts';
-import { withHints } from '../hosting/hint.ts';
+import { forScreen } from '../hosting/hint.ts';
 import { targetOf } from '../hosting/host-choice.ts';
 import { Asking } from './asking.ts';
 import { Drafts } from './drafts.ts';
@@ -207,7 +206,7 @@ export class App {
   complain(error: unknown): void {
     const { red } = colors;
     if (!(error instanceof Interrupted))
-      this.print((width) => marked(red('!'), withHints(messageOf(error)), width, red));
+      this.print((width) => marked(red('!'), forScreen(error), width, red));
     this.invalidate();
   }
 

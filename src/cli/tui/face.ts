@@ -8,7 +8,7 @@ import { builtInsOf, showHelp } from '../../client/commands/table.ts';
 import { newId } from '../../client/new-id.ts';
 import { relocationReport } from '../../client/wording.ts';
 import { directoryHere, withClient } from '../connect.ts';
-import { withHints } from '../hosting/hint.ts';
+import { forScreen } from '../hosting/hint.ts';
 import { safeLine } from '../output.ts';
 import type { App } from './app.ts';
 import { copyText } from './copying.ts';
@@ -31,7 +31,7 @@ export function terminalFace(app: App): TerminalFace {
     rights: app.outgoing.rights,
     view: () => shown.view,
     until: (holds) => shown.until(holds),
-    say: (text) => app.say(withHints(text)),
+    say: (text) => app.say(forScreen(text)),
     show(report) {
       // An agent may end while its own transcript is on the screen, and that already has its reply.
       const { scrollback } = report.type === 'agent_reply' ? shown : app.onScreen;
@@ -110,7 +110,7 @@ function reportLines(report: CommandReport, width: number, unfolded: boolean): s
       ];
     case 'agent_reply':
       return [
-        ...marked(cyan('»'), withHints(report.title), width, cyan),
+        ...marked(cyan('»'), forScreen(report.title), width, cyan),
         ...hang('  ', report.text ? markdownToCopy(report.text, width - 2) : []),
       ];
     case 'changes': {

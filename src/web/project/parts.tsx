@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { plainWords } from '../../client/plain-words.ts';
 import { visible } from '../session/text/visible.ts';
 import { Problem } from '../shell/problems.tsx';
+import { faultText } from '../ui/fault.tsx';
 
 interface GroupProps {
   title: string;
@@ -78,8 +78,8 @@ export function toneOf(state: string): string {
 /** A line from a file, a model or a server, if there is one. */
 export function Line({ kind, text }: { kind?: 'code' | 'fault' | 'warning'; text?: string }): ReactNode {
   if (!text) return null;
-  const shown = kind === 'fault' || kind === 'warning' ? text.split('\n').map((line) => plainWords(line, 'web')).join('\n') : text;
-  return <p className={kind && `project-${kind}`}>{visible(shown)}</p>;
+  const shown = kind === 'fault' || kind === 'warning' ? faultText(text) : visible(text);
+  return <p className={kind && `project-${kind}`}>{shown}</p>;
 }
 
 /** Every character, and never as Markdown, which could hide some of what a person is about to accept. */

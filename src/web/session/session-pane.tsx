@@ -32,6 +32,7 @@ import './transcript/transcript.css';
 import './editor/editor.css';
 import './panels/panels.css';
 import './undo/undo.css';
+import { faultText } from '../ui/fault.tsx';
 
 export interface SessionPaneProps {
   client: ProductClient;
@@ -82,7 +83,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
       async attempt(action) {
         if (isSecondClick()) return;
         tell('');
-        await action().catch((error) => tell(messageOf(error)));
+        await action().catch((error) => tell(faultText(error)));
       },
     }),
   );

@@ -4,13 +4,13 @@ import { costOf, followInbox, markAllSeen, standingOf } from '../../client/inbox
 import type { ProductClient } from '../../client/index.ts';
 import { describeReceipt, isWorrying } from '../../client/receipt.ts';
 import { describeCost } from '../../contract/cost.ts';
-import { messageOf } from '../../contract/errors.ts';
 import type { InboxEntry, Inbox as Reading } from '../../contract/inbox.ts';
 import { inboxOrder } from '../../contract/inbox-order.ts';
 import { limits } from '../../contract/limits.ts';
 import { counted } from '../../contract/text.ts';
 import { PromptCard } from '../session/prompts/prompt-card.tsx';
 import { visible } from '../session/text/visible.ts';
+import { faultText } from '../ui/fault.tsx';
 import { type Device, useDevices } from './devices/registry.ts';
 import { titleOf } from './lists.ts';
 import { useAttempt } from './problems.tsx';
@@ -58,8 +58,7 @@ export default function Inbox(): ReactNode {
         const known = inbox ? 'Its Sessions are listed as they last stood.' : 'Its Sessions are not listed.';
         return (
           <p key={id} className="muted" role="status">
-            {name} {isConnected ? `could not be read. ${visible(messageOf(error))}` : 'is not connected.'}{' '}
-            {known}
+            {name} {isConnected ? `could not be read. ${faultText(error)}` : 'is not connected.'} {known}
           </p>
         );
       })}

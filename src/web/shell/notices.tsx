@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import { messageOf } from '../../contract/errors.ts';
 import { visible } from '../session/text/visible.ts';
+import { faultText } from '../ui/fault.tsx';
 import { useDevice, useIsConnected } from './device-context.tsx';
 import { usePreference } from './preferences.ts';
 
@@ -33,7 +33,7 @@ let showLate: ((text: string) => void) | undefined;
 
 /** Shows how an action went whose dialog, card or screen is gone by now. */
 export function tellLate(error: unknown): void {
-  showLate?.(messageOf(error));
+  showLate?.(faultText(error));
 }
 
 export function LateFailure(): ReactNode {

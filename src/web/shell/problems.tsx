@@ -1,7 +1,6 @@
 import { Component, type ReactNode, useEffect, useState } from 'react';
 import { HostAway } from '../../client/away.ts';
-import { messageOf } from '../../contract/errors.ts';
-import { visible } from '../session/text/visible.ts';
+import { faultText } from '../ui/fault.tsx';
 import { isSecondClick } from '../ui/second-click.ts';
 import { useIsMounted } from '../ui/use-is-mounted.ts';
 import { Notice, tellLate } from './notices.tsx';
@@ -27,7 +26,7 @@ export function useAttempt(): Attempt {
       (error) =>
         isShown()
           ? setOutcome({ isPending: false, error })
-          : tellLate(`About your earlier action: ${messageOf(error)}`),
+          : tellLate(`About your earlier action: ${faultText(error)}`),
     );
   }
   return { attempt, isPending, problem: <Problem error={error} /> };
@@ -42,7 +41,7 @@ export function Problem({ error }: { error: unknown }): ReactNode {
   if (!error || error === stale) return null;
   return (
     <p className="shell-problem" role="alert">
-      {visible(messageOf(error))}
+      {faultText(error)}
     </p>
   );
 }

@@ -1,9 +1,9 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { visible } from '../session/text/visible.ts';
 import { Dialog } from '../ui/dialog.tsx';
+import { faultText } from '../ui/fault.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { walkChoices } from './choices.ts';
 import { currentDevices, type Device } from './devices/registry.ts';
@@ -36,7 +36,7 @@ async function find(query: string): Promise<Results> {
       results.all.push(...found.map((it) => ({ ...it, device })));
       results.hasMore ||= hasMore;
     } catch (error) {
-      results.gaps.push(`${device.name} was not searched. ${messageOf(error)}`);
+      results.gaps.push(`${device.name} was not searched. ${faultText(error)}`);
     }
   });
   await Promise.all(each);

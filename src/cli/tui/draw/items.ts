@@ -3,7 +3,7 @@ import { roughDuration } from '../../../contract/duration.ts';
 import type { Item } from '../../../contract/item.ts';
 import type { RunSummary } from '../../../contract/run.ts';
 import { counted, head, oneLine, tail } from '../../../contract/text.ts';
-import { withHints } from '../../hosting/hint.ts';
+import { forScreen } from '../../hosting/hint.ts';
 import { safeLine } from '../../output.ts';
 import { markdownToCopy } from './markdown.ts';
 import { clip, colors, fold, hang, marked } from './text.ts';
@@ -59,12 +59,12 @@ function bodyOf(item: Item, width: number, unfolded: boolean): string[] {
         ...(unfolded ? hang('  ', markdownToCopy(text, width - 2)) : []),
       ];
     case 'error':
-      return marked(red('!'), withHints(text), width, red);
+      return marked(red('!'), forScreen(text), width, red);
     default: {
       // What follows a notice's first paragraph is a model's work, such as a workflow's result.
       const [gist = '', ...rest] = text.split('\n\n');
       return [
-        ...marked(yellow('!'), withHints(gist), width, yellow),
+        ...marked(yellow('!'), forScreen(gist), width, yellow),
         ...hang('  ', markdownToCopy(rest.join('\n\n'), width - 2)),
       ];
     }
@@ -84,7 +84,7 @@ function receiptLines({ receipt }: Item | RunSummary, width: number): string[] {
 /** Each end has its own mark and words, so colour is never the only sign. */
 function phaseLines(run: RunSummary, isErrorShown: boolean, width: number): string[] {
   const took = roughDuration(Math.max(1000, run.since - run.startedAt));
-  const cause = run.error && !isErrorShown ? ` ${withHints(run.error.message)}` : '';
+  const cause = run.error && !isErrorShown ? ` ${forScreen(run.error.message)}` : '';
   switch (run.phase) {
     case 'completed':
       // A person's own command completes even where it fails, and has said so itself.

@@ -45,7 +45,7 @@ interface Source {
 const nothing: ModuleExports = { hooks: [], commands: [] };
 
 const fromCopy =
-  'Its folder has changed, and the version that was agreed to does not load from its copy. Undo the change, or agree to it with `troupe trust`.';
+  'Its folder has changed, and the version that was agreed to does not load from its copy. Undo the change, or agree to it. Run `troupe trust` for that.';
 
 function failed(path: string, scope: ListedModule['scope'], error: unknown): ListedModule {
   return { ...nothing, path, scope, error: messageOf(error) };

@@ -1,12 +1,12 @@
 import { memo, type ReactNode, useCallback, useMemo, useState } from 'react';
 import { newId } from '../../../client/new-id.ts';
 import type { Agent, Workflow, WorkflowSummary } from '../../../contract/index.ts';
+import { faultText, Unread } from '../../ui/fault.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
 import type { PanelProps } from '../panels/props.ts';
 import { Fold } from '../text/fold.tsx';
-import { visible } from '../text/visible.ts';
 import { RequestForm } from './request-form.tsx';
 import { State } from './state.tsx';
 import { stateOf } from './use-agents.ts';
@@ -47,7 +47,7 @@ export const WorkflowCard = memo(({ agent, isNewest, subject }: Props): ReactNod
 function Details({ summary }: { summary: WorkflowSummary }): ReactNode {
   const { client } = usePane();
   const { value, error } = useRead(useCallback(() => client.workflows.get(summary.runId), [client, summary]));
-  if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
+  if (!value) return <Unread error={error} />;
   return (
     <>
       <ol>
@@ -57,7 +57,7 @@ function Details({ summary }: { summary: WorkflowSummary }): ReactNode {
       </ol>
       {/* A step's own fault is with the step. */}
       {value.error && value.error.kind !== 'step' && (
-        <p className="verbatim work-fault">{visible(value.error.message)}</p>
+        <p className="verbatim work-fault">{faultText(value.error.message)}</p>
       )}
       {value.state !== 'completed' && value.state !== 'stopping' && <Controls workflow={value} />}
     </>

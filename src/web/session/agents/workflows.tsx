@@ -8,6 +8,7 @@ import { RequestForm } from './request-form.tsx';
 import { useAgents } from './use-agents.ts';
 import { WorkflowCard } from './workflow-card.tsx';
 import './agents.css';
+import { Unread } from '../../ui/fault.tsx';
 
 type File = Result<'catalog.workflows'>['workflows'][number];
 
@@ -30,7 +31,7 @@ export default function Workflows({ projectId, rootId, subject }: PanelProps): R
           Refresh
         </button>
       </div>
-      {error && <p role="alert">{error.message}</p>}
+      {error && <Unread error={error} />}
       <ul aria-label="Workflow files">
         {value?.workflows.map((file) => (
           <li key={file.path}>

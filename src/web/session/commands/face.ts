@@ -9,6 +9,7 @@ import { fileIn, showDiff } from '../../../client/commands/undo.ts';
 import { refuseUnknown } from '../../../client/commands/unknown.ts';
 import { workflowLine, workflows } from '../../../client/commands/workflows.ts';
 import type { ProductClient } from '../../../client/index.ts';
+import { plainWords } from '../../../client/plain-words.ts';
 import { type OutgoingMessage, undelivered } from '../../../client/sending.ts';
 import type { View } from '../../../contract/index.ts';
 import { openStart } from '../../shell/route.ts';
@@ -97,7 +98,7 @@ function webFace(pane: Pane, output: CommandOutput, requestId: string, putBack: 
         }
         check();
       }),
-    say: (title) => output.add({ title, text: '' }),
+    say: (text) => output.add({ title: plainWords(text, 'web'), text: '' }),
     show: (report) => output.add(plainReport(report)),
     showProgress: (text) => output.setProgress(text),
     cancellable: (text, work) => output.waitFor(text, work),

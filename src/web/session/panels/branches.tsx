@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback } from 'react';
 import { returnWithFiles } from '../../../client/undo/restores.ts';
+import { Unread } from '../../ui/fault.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
@@ -13,7 +14,7 @@ export function Branches({ isBusy, step }: PanelProps): ReactNode {
   const { value, error } = useRead(
     useCallback(() => client.sessions.readLineage(sessionId), [client, sessionId, step]),
   );
-  if (error || !value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
+  if (error || !value) return <Unread error={error} />;
   const left = value.branches.filter(({ active }) => !active);
   if (left.length === 0) return <p>No rewind has left a branch.</p>;
   return (

@@ -2,6 +2,7 @@ import { Fragment, type ReactNode, useCallback, useState } from 'react';
 import { tokenTables } from '../../../client/token-use.ts';
 import { describeCost, shortCost } from '../../../contract/cost.ts';
 import type { Statistics } from '../../../contract/index.ts';
+import { Unread } from '../../ui/fault.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
@@ -36,7 +37,7 @@ export function ContextPanel({ step, isBusy }: PanelProps): ReactNode {
   const { value, error } = useStatistics(step);
   const [instructions, setInstructions] = useState('');
   const [outcome, setOutcome] = useState('');
-  if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
+  if (!value) return <Unread error={error} />;
   const { usage, requestCount, issues } = value;
   const context = value.contexts[0];
 
@@ -111,7 +112,7 @@ function TokenUse({ step }: Pick<PanelProps, 'step'>): ReactNode {
   const { value, error } = useRead(
     useCallback(() => client.statistics.readTokens(sessionId), [client, sessionId, step]),
   );
-  if (!value) return error && <p role="alert">{error.message}</p>;
+  if (!value) return error && <Unread error={error} />;
   return tokenTables(value).map(({ title, rows }) => (
     <Fragment key={title}>
       <h3>{title}</h3>

@@ -1,5 +1,6 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Attachment, Image } from '../../../contract/index.ts';
+import { faultText } from '../../ui/fault.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { usePane } from '../pane.ts';
 
@@ -25,7 +26,7 @@ export function Picture({ id, read }: { id: string; read(): Promise<Image> }): R
   );
   return (
     <button type="button" className="picture" aria-pressed={isLarge} onClick={() => setLarge(!isLarge)}>
-      {value ? <img src={value} alt="Attachment" /> : (error?.message ?? 'Loading…')}
+      {value ? <img src={value} alt="Attachment" /> : error ? faultText(error) : 'Loading…'}
     </button>
   );
 }

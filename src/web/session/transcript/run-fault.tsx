@@ -2,8 +2,8 @@ import { type ReactNode, useState } from 'react';
 import type { RunSummary } from '../../../contract/index.ts';
 import { SetUpDialog } from '../../shell/provider-setup.tsx';
 import { withoutTerminalAdvice } from '../../shell/setup/wording.ts';
+import { faultText } from '../../ui/fault.tsx';
 import { usePane } from '../pane.ts';
-import { visible } from '../text/visible.ts';
 
 type RunError = NonNullable<RunSummary['error']>;
 
@@ -25,7 +25,7 @@ export function RunFault({ error: { kind, message } }: { error: RunError }): Rea
   const start = kind === 'config' && provider ? { models: provider } : { form: provider };
   return (
     <>
-      <p className="verbatim">{visible(mend ? said : message)}</p>
+      <p className="verbatim">{faultText(mend ? said : message)}</p>
       {mend && (
         <p>
           <button type="button" onClick={() => setOpen(true)}>

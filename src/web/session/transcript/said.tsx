@@ -1,6 +1,7 @@
 import { type ReactNode, useCallback } from 'react';
 import type { Item } from '../../../contract/index.ts';
 import { hrefOf, useRoute } from '../../shell/route.ts';
+import { faultText, Unread } from '../../ui/fault.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { AgentLink } from '../agents/agent-bar.tsx';
 import { usePane } from '../pane.ts';
@@ -15,6 +16,7 @@ import { Paged } from './paged.tsx';
 export function Said({ item }: { item: Item }): ReactNode {
   const { openPanel } = usePane();
   const { from, expanded, about } = item;
+  const isHosts = item.type === 'notice' || item.type === 'error';
   return (
     <>
       {from && (
@@ -29,7 +31,7 @@ export function Said({ item }: { item: Item }): ReactNode {
               <Markdown text={text} />
             </div>
           ) : (
-            text && <p className="verbatim said">{inPieces(visible(text))}</p>
+            text && <p className="verbatim said">{inPieces(isHosts ? faultText(text) : visible(text))}</p>
           )
         }
       </Paged>
@@ -74,7 +76,7 @@ function Expansion({ item }: { item: Item }): ReactNode {
       [client, sessionId, item.id],
     ),
   );
-  if (!value) return <p role={error && 'alert'}>{error?.message ?? 'Reading…'}</p>;
+  if (!value) return <Unread error={error} />;
   return (
     <Paged item={item} part={{ name: 'input', start: value.text, isCut: value.nextOffset !== undefined }}>
       {(text) => <ScrollingPre className="verbatim">{inPieces(visible(text))}</ScrollingPre>}

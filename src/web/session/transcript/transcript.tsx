@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { endsAmong } from '../../../contract/continuable.ts';
-import { messageOf } from '../../../contract/errors.ts';
+import { faultText } from '../../ui/fault.tsx';
 import { usePane } from '../pane.ts';
 import type { BranchSnapshot } from './branch.ts';
 import { Row } from './row.tsx';
@@ -23,7 +23,7 @@ export function Transcript({ items, runs, hasOlder, focusItemId, continuableRunI
   useEffect(() => {
     if (!box.current || !list.current) return;
     function onNearTop(): void {
-      if (branch.getSnapshot().hasOlder) branch.loadOlder().catch((error) => tell(messageOf(error)));
+      if (branch.getSnapshot().hasOlder) branch.loadOlder().catch((error) => tell(faultText(error)));
     }
     const made = new Scroller(box.current, list.current, { onFollowing, onNearTop });
     scroller.current = made;

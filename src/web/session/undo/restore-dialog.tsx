@@ -4,6 +4,7 @@ import { requireIdle } from '../../../client/undo/restores.ts';
 import { shownPath, unsurePaths } from '../../../client/undo/wording.ts';
 import { limits } from '../../../contract/limits.ts';
 import { Dialog } from '../../ui/dialog.tsx';
+import { faultText } from '../../ui/fault.tsx';
 import { useRead } from '../../ui/use-read.ts';
 import { ActionButton } from '../action-button.tsx';
 import { usePane } from '../pane.ts';
@@ -63,7 +64,7 @@ export function RestoreDialog({ request, onClose }: { request: RestoreRequest; o
           </>
         )}
         {hasFiles && (error || !preview) && (
-          <p role={error ? 'alert' : 'status'}>{visible(error?.message ?? 'Looking at the files…')}</p>
+          <p role={error ? 'alert' : 'status'}>{error ? faultText(error) : 'Looking at the files…'}</p>
         )}
         {preview && (
           <>

@@ -1,9 +1,9 @@
 // What the page shows in place of a Device: why there is none, and what to do.
 import { useSelector } from '@xstate/react';
 import { lazy, type ReactNode, Suspense } from 'react';
-import { hasCode, messageOf } from '../../../contract/errors.ts';
+import { hasCode } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
-import { visible } from '../../session/text/visible.ts';
+import { faultText } from '../../ui/fault.tsx';
 import { Notice } from '../notices.tsx';
 import { AddDevice } from './add-device.tsx';
 import { invitation } from './invitation.ts';
@@ -12,7 +12,7 @@ import { type Device, useDevices } from './registry.ts';
 
 const AddDirect = lazy(() => import('./add-direct.tsx'));
 
-const Cause = ({ error }: { error: unknown }): ReactNode => <p>{visible(messageOf(error))}</p>;
+const Cause = ({ error }: { error: unknown }): ReactNode => <p>{faultText(error)}</p>;
 
 export function NothingPaired(): ReactNode {
   return (
