@@ -1,7 +1,7 @@
 import type { Entry } from '../contract/entry.ts';
-import { messageOf } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { fitImage, imageCountIn, type ShownImage } from '../providers/images.ts';
+import { explained } from '../system/own-fault.ts';
 import type { Journal } from './journal.ts';
 import { requestOf } from './run/cut.ts';
 import type { Services } from './services.ts';
@@ -113,7 +113,7 @@ export class ContextImages {
       return fitted;
     } catch (error) {
       // This is not stored, since the cause may pass, as a lack of memory does.
-      return { fault: messageOf(error).replace(/\n.*/s, '') };
+      return { fault: explained(error).replace(/\n.*/s, '') };
     }
   }
 }

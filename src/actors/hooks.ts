@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { messageOf } from '../contract/errors.ts';
 import type { HookAnswers, HookDetails, HookName } from '../contract/hooks.ts';
 import { limits } from '../contract/limits.ts';
 import { oneLine, redact } from '../contract/text.ts';
 import { unlessAborted } from '../contract/waits.ts';
+import { explained } from '../system/own-fault.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { RunIdentity } from './authority.ts';
 import type { Hook, Services } from './services.ts';
@@ -92,7 +92,7 @@ export function announce<Name extends Exclude<HookName, Asked>>(
 ): void {
   const { services, journal, project } = session;
   const note = (source: string, error: unknown): void =>
-    services.log.error({ source, cause: shown({ session }, messageOf(error)) }, `A ${name} hook failed`);
+    services.log.error({ source, cause: shown({ session }, explained(error)) }, `A ${name} hook failed`);
   const send = async (): Promise<void> => {
     const { hooks } = await services.hooks(project, name);
     if (hooks.length === 0) return;
@@ -133,7 +133,7 @@ async function ask<Name extends Asked>(
     return data;
   } catch (error) {
     signal.throwIfAborted();
-    return { failure: `The ${name} hook of ${source} failed: ${messageOf(error)}` };
+    return { failure: `The ${name} hook of ${source} failed: ${explained(error)}` };
   }
 }
 

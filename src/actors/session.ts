@@ -16,6 +16,7 @@ import { sendIfActive } from '../machines/effects.ts';
 import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts';
 import type { StoredSession } from '../store/queries.ts';
 import type { SessionRow } from '../store/rows.ts';
+import { ownFaultOf } from '../system/own-fault.ts';
 import { AgentTree } from './agents/tree.ts';
 import { type Authority, restoredFrom } from './authority.ts';
 import type { Clock } from './clock.ts';
@@ -255,7 +256,10 @@ export class SessionActor implements SessionParts {
   onThrow(error: unknown): void {
     this.services.log.error({ err: error, sessionId: this.id }, 'An actor threw');
     this.#lose(
-      new TroupeError('internal', 'The Session failed unexpectedly. `troupe daemon logs` has the cause.'),
+      new TroupeError(
+        'internal',
+        ownFaultOf(error)?.message ?? 'The Session failed unexpectedly. `troupe daemon logs` has the cause.',
+      ),
     );
   }
 

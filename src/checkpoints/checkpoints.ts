@@ -6,6 +6,7 @@ import { clearDoubts, lastChangeSeq, recordings } from '../store/changes.ts';
 import type { Author, FileChangeRow, FileState } from '../store/checkpoint-rows.ts';
 import { hasSessions } from '../store/queries.ts';
 import type { Store } from '../store/store.ts';
+import { explained } from '../system/own-fault.ts';
 import { isInside } from '../tools/real-path.ts';
 import type { FileWrite } from '../tools/tool.ts';
 import { look, permissionsOf } from './disk.ts';
@@ -121,7 +122,7 @@ export class Checkpoints implements CheckpointHost {
       return { unkept: [...tree.known.unkept] };
     } catch (error) {
       if (error instanceof TroupeError && error.code === 'store_failed') throw error;
-      return { problem: messageOf(error).replace(/\.$/, '') };
+      return { problem: explained(error).replace(/\.$/, '') };
     }
   }
 

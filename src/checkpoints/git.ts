@@ -5,6 +5,7 @@ import { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Env } from '../contract/common.ts';
+import { notSpawned } from '../system/not-spawned.ts';
 import { exists } from '../system/stat.ts';
 
 type Input = string | AsyncIterable<Buffer | string>;
@@ -46,6 +47,7 @@ export class Git {
         ...env,
       },
     });
+    if (!child.pid) await notSpawned(child);
     this.#running.add(child);
     try {
       // If git stops reading, its exit says why.

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { messageOf } from '../contract/errors.ts';
+import { explained } from '../system/own-fault.ts';
 import { exitCodeOf, exitCodes, Interrupted } from './exit.ts';
 import { flush, note, noteError } from './output.ts';
 import { runCommand } from './program.ts';
@@ -12,7 +12,7 @@ try {
     // Commander has already printed its help, or its complaint.
     process.exitCode = error.exitCode && exitCodes.usage;
   } else {
-    if (!(error instanceof Interrupted)) noteError(messageOf(error));
+    if (!(error instanceof Interrupted)) noteError(explained(error));
     else if (error.message) note(error.message);
     process.exitCode = exitCodeOf(error);
   }

@@ -53,6 +53,8 @@ export const runError = z.object({
     'step',
     /** The Host was lost in mid-Run. */
     'host_lost',
+    /** The Host's disk failed it, it ran out of file descriptors, or its own files were replaced. */
+    'host_failed',
     /** Stopped work did not confirm its end. */
     'unconfirmed',
     'internal',

@@ -4,7 +4,6 @@ import { access, constants } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { Env } from '../contract/common.ts';
-import { messageOf } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Result } from '../contract/methods/table.ts';
 import type { FileIssue } from '../contract/prompt.ts';
@@ -13,6 +12,7 @@ import type { Project } from '../contract/session.ts';
 import { byteSize, head } from '../contract/text.ts';
 import { noKey } from '../providers/catalog.ts';
 import type { Login } from '../providers/models.ts';
+import { explained, isReplaced, replaced } from '../system/own-fault.ts';
 import { statOf } from '../system/stat.ts';
 import { killAfter } from '../tools/processes/kill-after.ts';
 import { probeSandbox } from '../tools/sandbox/probe.ts';
@@ -88,7 +88,7 @@ export async function diagnose(
         ...agents.map((it) =>
           locate(it).then(
             () => [],
-            (error) => `The outside agent "${it.registrationId}": ${messageOf(error)}`,
+            (error) => `The outside agent "${it.registrationId}": ${explained(error)}`,
           ),
         ),
       ]);
@@ -125,6 +125,7 @@ export async function diagnose(
       return { warning: `${probe.reason} Until then, commands ask.` };
     },
   };
+  if (isReplaced()) checks.build = () => Promise.reject(new Error(replaced.message));
   if (existsSync(host.paths.pairings)) checks.relay = () => checkRelay(host);
   const found = await Promise.all(Object.entries(checks).map(([name, check]) => findingOf(name, check)));
   const { inForce, notInForce } = await features.movingIn.report(project ?? noProject);
@@ -189,6 +190,6 @@ async function findingOf(name: string, check: Check): Promise<Finding> {
       ? { name, state: 'ok', detail: found }
       : { name, state: 'warning', detail: found.warning };
   } catch (error) {
-    return { name, state: 'error', detail: messageOf(error) };
+    return { name, state: 'error', detail: explained(error) };
   }
 }

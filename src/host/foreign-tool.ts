@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf, TroupeError } from '../contract/errors.ts';
 import type { ToolDescriptor } from '../contract/model.ts';
+import { ownFaultOf } from '../system/own-fault.ts';
 import { compileSchema } from '../tools/json-schema.ts';
 import type { Tool } from '../tools/tool.ts';
 
@@ -37,6 +38,7 @@ async function inputOf({ name, inputSchema }: ToolDescriptor): Promise<z.ZodType
       if (fault) context.addIssue(fault);
     });
   } catch (error) {
+    if (ownFaultOf(error)) throw error;
     throw refusal(name, `its inputSchema is no valid JSON Schema (${messageOf(error)})`);
   }
 }

@@ -6,6 +6,7 @@ import { isRecord, isTooDeep } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelCall, ModelFailure } from '../contract/model.ts';
 import { oneLine } from '../contract/text.ts';
+import { ownFaultOf } from '../system/own-fault.ts';
 import type { Address } from './endpoint.ts';
 import { safeDetail } from './error-detail.ts';
 import type { Habits } from './habits.ts';
@@ -14,7 +15,7 @@ import { retryAfterMs } from './retry-after.ts';
 
 /** A failure before it is put in words. */
 export interface Fault extends Omit<ModelFailure, 'message'> {
-  /** What the provider did, to follow its name. */
+  /** What the provider did, to follow its name. For a fault of the Host's own, the whole message. */
   what: string;
   /** Its own words, which may hold anything, the key too. */
   words?: string;
@@ -88,7 +89,20 @@ export function streamFault(error: unknown, habits: Habits): Fault {
   return { ...verdict, what: 'failed in mid-reply', words, said: text };
 }
 
+/** A failure of the Host's own, which no other attempt or provider would mend. */
+export function hostFailure(error: unknown): ModelFailure | undefined {
+  const own = ownFaultOf(error);
+  return own && { kind: 'host_failed', retryable: false, message: own.message };
+}
+
+export function hostFault(error: unknown): Fault | undefined {
+  const failure = hostFailure(error);
+  return failure && { kind: failure.kind, retryable: false, what: failure.message };
+}
+
 export function networkFault(error: unknown, origin: string): Fault {
+  const own = hostFault(error);
+  if (own) return own;
   const { code = '' } = error as NodeJS.ErrnoException;
   const isLasting = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_INVALID_URL|INVALID_ARG/.test(code);
   return {
@@ -106,6 +120,7 @@ export function toFailure(
   { apiKey = '', isKeyLeased, environments }: Pick<ModelCall, 'apiKey' | 'isKeyLeased' | 'environments'>,
   otherSecrets: string[] = [],
 ): ModelFailure {
+  if (verdict.kind === 'host_failed') return { ...verdict, message: what };
   // Striking out a placeholder such as "x" would only garble the words.
   const secrets = [apiKey, ...otherSecrets, ...headerSecrets(endpoint, environments)]
     .filter((key) => key.length >= 4)

@@ -6,6 +6,7 @@ import { messageOf } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { ModelFailure } from '../contract/model.ts';
 import type { Address, Endpoint } from './endpoint.ts';
+import { hostFailure } from './faults.ts';
 import type { Vendor } from './habits.ts';
 import { askJson, type ListedModel, type Login, listModels } from './models.ts';
 
@@ -52,9 +53,9 @@ export async function inquire(
     const facts = own.find(Boolean);
     if ('models' in list) return { ...fromList(list.models, model), ...facts };
     // Many servers have no list, and are none the worse for it where a model is chosen.
-    return facts ?? (list.failure.retryable || !model ? list : {});
+    return facts ?? (list.failure.retryable || list.failure.kind === 'host_failed' || !model ? list : {});
   } catch (error) {
-    return { failure: { kind: 'config', retryable: false, message: messageOf(error) } };
+    return { failure: hostFailure(error) ?? { kind: 'config', retryable: false, message: messageOf(error) } };
   }
 }
 

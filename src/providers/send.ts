@@ -5,7 +5,7 @@ import { blame } from './blame.ts';
 import type { Endpoint } from './endpoint.ts';
 import { leastTokens } from './estimate.ts';
 import { Exchange } from './exchange.ts';
-import { type Fault, streamFault, toFailure } from './faults.ts';
+import { type Fault, hostFault, streamFault, toFailure } from './faults.ts';
 import { headersFor } from './headers.ts';
 import type { Adapter } from './protocols/adapter.ts';
 import { Reply } from './reply.ts';
@@ -54,7 +54,9 @@ export async function send(endpoint: Endpoint, request: ModelRequest, given: Mod
       if (reply.error) break;
     }
   } catch (error) {
-    reply.error ??= exchange?.sent === undefined ? unsent(error) : streamFault(error, endpoint.habits);
+    reply.error ??=
+      hostFault(error) ??
+      (exchange?.sent === undefined ? unsent(error) : streamFault(error, endpoint.habits));
   } finally {
     exchange?.close();
   }

@@ -22,7 +22,10 @@ export class Reader {
 
   /** A second connection, for reads that may take long and must hold up no Session. */
   slow(): Promise<Reader> {
-    this.#slow ??= Reader.open(this.#path);
+    this.#slow ??= Reader.open(this.#path).catch((error) => {
+      this.#slow = undefined;
+      throw storeFailure(error, this.#path);
+    });
     return this.#slow;
   }
 

@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
+import { ownFaultOf, replaced } from '../system/own-fault.ts';
 import { type AdmissionRules, type Refusal, refusalOfSource, refusalOfToken } from './admission.ts';
 import { bind } from './bind.ts';
 import type { Accept, Channel } from './channel.ts';
@@ -26,13 +27,9 @@ export interface Listener {
 }
 
 const goingAway = 1001;
-const replaced: Refusal = {
-  status: 503,
-  error: new TroupeError(
-    'host_unavailable',
-    "This Host's files were replaced while it ran. `troupe daemon restart` starts the new build.",
-  ),
-};
+function unloadable(error: unknown): Refusal {
+  return { status: 503, error: new TroupeError('host_unavailable', (ownFaultOf(error) ?? replaced).message) };
+}
 
 export async function listen(options: ListenOptions): Promise<Listener> {
   const { address, token, allowedOrigins, accept } = options;
@@ -58,7 +55,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     http ??= import('./http-app.ts').then(({ httpApp }) => httpApp(rules, options));
     http.then(
       ({ serve }) => serve(request, response),
-      () => refuse(replaced),
+      (error) => refuse(unloadable(error)),
     );
   });
   server.on('upgrade', (request, socket, head) => {

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk';
 import { type Actor, type SnapshotFrom, waitFor } from 'xstate';
 import type { Env } from '../../contract/common.ts';
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { RunError } from '../../contract/run.ts';
 import { oneLine, redact, tail } from '../../contract/text.ts';
@@ -11,6 +10,7 @@ import { within } from '../../contract/waits.ts';
 import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type OutsideAgentMachineEvent, outsideAgentMachine } from '../../machines/outside-agent.ts';
 import { AcpLink, type Listener } from '../../providers/protocols/acp.ts';
+import { explained } from '../../system/own-fault.ts';
 import type { ManagedProcess } from '../../tools/processes/managed-process.ts';
 import type { Processes } from '../../tools/processes/processes.ts';
 import { Driver, type Supervisor } from '../driver.ts';
@@ -186,7 +186,7 @@ export class OutsideAgent {
   #orFault(work: Promise<OutsideAgentMachineEvent>): Promise<OutsideAgentMachineEvent> {
     return work.catch((error) => ({
       type: 'end.requested',
-      fault: this.#link?.faultOf(error) ?? { kind: 'config', message: `failed: ${messageOf(error)}` },
+      fault: this.#link?.faultOf(error) ?? { kind: 'config', message: `failed: ${explained(error)}` },
     }));
   }
 }

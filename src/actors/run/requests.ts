@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, TroupeError } from '../../contract/errors.ts';
+import { TroupeError } from '../../contract/errors.ts';
 import { extended } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ModelDelta, ModelFailure, ModelOutcome, ModelRequest } from '../../contract/model.ts';
@@ -10,6 +10,7 @@ import { unlessAborted } from '../../contract/waits.ts';
 import { noKey, senderOf, takesNoRequests } from '../../providers/catalog.ts';
 import { safeDetail } from '../../providers/error-detail.ts';
 import { costOf, type RequestPrefix, type SessionTables } from '../../store/rows.ts';
+import { explained, ownFaultOf } from '../../system/own-fault.ts';
 import { partWithoutKeys } from '../../tools/secrets/reply.ts';
 import type { Authority } from '../authority.ts';
 import type { SessionParts } from '../session-parts.ts';
@@ -140,11 +141,18 @@ export class Requests {
       if (signal.aborted) this.#close(row, { state: 'interrupted' });
       signal.throwIfAborted();
       // An embedder's provider may throw, and quote its key as it does.
-      outcome = { failure: { kind: 'provider', message: messageOf(error), retryable: false } };
+      outcome = {
+        failure: {
+          kind: ownFaultOf(error) ? 'host_failed' : 'provider',
+          message: explained(error),
+          retryable: false,
+        },
+      };
     }
 
     const { usage } = outcome;
-    const ofTokens = usage && (await pricingOf(route))?.(usage, row.record.startedAt);
+    // A reply is not lost for want of the price list.
+    const ofTokens = usage && (await pricingOf(route).catch(() => undefined))?.(usage, row.record.startedAt);
     const fee = (lane === 'search' && route.provider.server?.habitsOf(route.model).searchUsd) || 0;
     const costUsd = ofTokens === undefined ? undefined : ofTokens + fee;
     if ('parts' in outcome) {

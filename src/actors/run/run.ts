@@ -9,6 +9,7 @@ import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
 import type { CutReply, Repeat } from '../../machines/run-events.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
+import { ownFaultOf } from '../../system/own-fault.ts';
 import type { Allowance } from '../../tools/tool.ts';
 import { type Authority, presenceOf } from '../authority.ts';
 import { withoutPauses } from '../clock.ts';
@@ -306,9 +307,12 @@ export class RunActor implements RunParts {
     const message = messageOf(error);
     if (error instanceof TroupeError) {
       if (error.code === 'credential_unavailable') return { kind: error.code, message };
+      if (error.code === 'store_failed') return { kind: 'host_failed', message };
       return { kind: error.details.reason === 'config' ? 'config' : 'internal', message };
     }
     this.session.services.log.error({ err: error, runId: this.runId }, 'A step of a Run threw');
+    const own = ownFaultOf(error);
+    if (own) return { kind: 'host_failed', message: own.message };
     return { kind: 'internal', message: 'The turn failed unexpectedly. `troupe daemon logs` has the cause.' };
   }
 

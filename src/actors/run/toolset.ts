@@ -1,6 +1,6 @@
 import type { ToolUse } from '../../contract/entry.ts';
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import { explained } from '../../system/own-fault.ts';
 import type { Contribution } from '../../tools/contribution.ts';
 import { exitPlanMode } from '../../tools/conversation.ts';
 import { patchOutOfShell } from '../../tools/files/patch/in-shell.ts';
@@ -136,7 +136,7 @@ export class Toolset {
     };
     for (const given of await Promise.allSettled(services.contributors().map(async (ask) => ask(facts)))) {
       const contribution =
-        given.status === 'fulfilled' ? (given.value ?? {}) : { notice: messageOf(given.reason) };
+        given.status === 'fulfilled' ? (given.value ?? {}) : { notice: explained(given.reason) };
       this.#contributions.push(contribution);
       if (contribution.notice && !signal.aborted)
         transcript.append({ type: 'notice', text: contribution.notice, runId });

@@ -1,13 +1,14 @@
 // Runs one shell hook as a managed process, and reads what it answers.
+
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { Env } from '../../contract/common.ts';
-import { messageOf } from '../../contract/errors.ts';
 import { isRecord, isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import { headAndTail } from '../../contract/text.ts';
 import { within } from '../../contract/waits.ts';
+import { explained } from '../../system/own-fault.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
 import type { Outcome } from '../../tools/processes/managed-process.ts';
 import { Output } from '../../tools/processes/output.ts';
@@ -86,7 +87,7 @@ export async function answerOf(
     if (ended.stdout || ended.stderr) secrets.refresh();
     return read(hook, ended, missing, strike);
   } catch (error) {
-    return { failure: `${nameOf(hook)} failed: ${messageOf(error)}` };
+    return { failure: `${nameOf(hook)} failed: ${explained(error)}` };
   }
 }
 

@@ -1,7 +1,7 @@
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { tail } from '../../contract/text.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
+import { explained } from '../../system/own-fault.ts';
 import { unsearched } from '../../tools/policy/by-rules.ts';
 import type { KnownSecrets } from '../../tools/secrets/known.ts';
 import { requireNoneInCall } from '../../tools/secrets/placeholders.ts';
@@ -86,7 +86,7 @@ export async function execute(
     run.toolset.folderInstructions.noteCall(tool.descriptor.name, intent);
     if (intent.kind === 'plan') session.settings.leavePlanMode();
   } catch (error) {
-    result = { text: signal.aborted ? 'Stopped before it finished.' : messageOf(error), isError: true };
+    result = { text: signal.aborted ? 'Stopped before it finished.' : explained(error), isError: true };
   }
   progress.cancel();
   if (result.job) void result.job.then(commandEnded);

@@ -1,7 +1,6 @@
 import type { Actor, SnapshotFrom } from 'xstate';
 import type { Recording } from '../../checkpoints/recording.ts';
 import { labelOf, type ToolEntry } from '../../contract/entry.ts';
-import { messageOf } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ToolRecord } from '../../contract/statistics.ts';
@@ -10,6 +9,7 @@ import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type ToolCallMachineEvent, toolCallMachine } from '../../machines/tool-call.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
 import type { CallEffects, HookVerdict, SessionTables } from '../../store/rows.ts';
+import { explained } from '../../system/own-fault.ts';
 import type { Tool } from '../../tools/tool.ts';
 import { Driver, topState } from '../driver.ts';
 import type { RunParts } from '../run/run-parts.ts';
@@ -160,7 +160,7 @@ export class ToolCallActor {
       this.#effects = await effectsOf(this.run, verdict, this.#entry.tool.check === true);
       return { type: 'gate.allowed', next: (left) => this.#execute(cleared, left) };
     } catch (error) {
-      return { type: 'call.refused', reason: `Not run: ${messageOf(error)}` };
+      return { type: 'call.refused', reason: `Not run: ${explained(error)}` };
     }
   }
 
@@ -270,7 +270,7 @@ export class ToolCallActor {
       const { GuardedCommand } = await import('./keep.ts');
       return await GuardedCommand.begin(this.run, author, cleared, recording, () => this.#stop.abort());
     } catch (error) {
-      return void this.#stop.abort(`Not run: git's folders could not be read. ${messageOf(error)}`);
+      return void this.#stop.abort(`Not run: git's folders could not be read. ${explained(error)}`);
     }
   }
 
@@ -283,7 +283,7 @@ export class ToolCallActor {
       this.#entry = { ...this.#entry, tool: { ...this.#entry.tool, ...card } };
       ({ problems } = settled);
     } catch (error) {
-      problems = [`That could not be carried out, so check those files: ${messageOf(error)}`];
+      problems = [`That could not be carried out, so check those files: ${explained(error)}`];
     }
     return left.aborted ? undefined : void this.send({ type: 'changes.settled', problems });
   }

@@ -6,6 +6,7 @@ import { limits } from '../../contract/limits.ts';
 import { headAndTail } from '../../contract/text.ts';
 import type { StepDefinition, WorkflowDefinition } from '../../contract/workflow.ts';
 import { compileWorkflow } from '../../machines/workflow.ts';
+import { ownFaultOf } from '../../system/own-fault.ts';
 import { compileSchema, type SchemaCheck } from '../../tools/json-schema.ts';
 import { demandOf, outputDepth, readOutput, tooDeep } from '../output.ts';
 
@@ -26,6 +27,7 @@ export async function planOf(definition: WorkflowDefinition, agents?: AgentDefin
     try {
       if (outputSchema) plan.checks.set(id, await compileSchema(outputSchema, 'output'));
     } catch (error) {
+      if (ownFaultOf(error)) throw error;
       throw new TroupeError(
         'invalid_params',
         `The workflow "${definition.name}" was refused. The outputSchema of "${id}" is no valid JSON Schema (${messageOf(error)}).`,

@@ -1,5 +1,4 @@
 import type { Actor, AnyStateMachine } from 'xstate';
-import { messageOf } from '../../contract/errors.ts';
 import type { Interaction } from '../../contract/interaction.ts';
 import { hasEnded, type Run } from '../../contract/run.ts';
 import {
@@ -11,6 +10,7 @@ import {
 } from '../../contract/workflow.ts';
 import type { StepFacts, WorkflowContext, WorkflowMachineEvent } from '../../machines/workflow.ts';
 import type { WorkflowRow } from '../../store/rows.ts';
+import { explained } from '../../system/own-fault.ts';
 import { inherited } from '../agents/tools.ts';
 import { followUp, hasRoom, spawn } from '../agents/turns.ts';
 import { type Authority, withEnv } from '../authority.ts';
@@ -141,7 +141,7 @@ export class WorkflowActor implements WorkflowRunner {
           );
       this.#turns.set(id, { actorPath, runId, sessionId: session.agents.get(actorPath).sessionId });
     } catch (error) {
-      this.#actor.send({ type: `step.${id}.failed`, error: messageOf(error) });
+      this.#actor.send({ type: `step.${id}.failed`, error: explained(error) });
     }
   }
 

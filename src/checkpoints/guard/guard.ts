@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Doubt, FileChangeRow } from '../../store/checkpoint-rows.ts';
+import { explained } from '../../system/own-fault.ts';
 import { isListed, placesRunByOthers } from '../../tools/policy/run-by-others.ts';
 import { isInside } from '../../tools/real-path.ts';
 import { findRepository } from '../repository.ts';
@@ -132,7 +132,7 @@ export class Guard {
 
   /** For where a check itself has failed, which must not pass for one that found nothing. */
   failure(error: unknown): Note {
-    const text = `What this command left for git and other programs to run could not be checked: ${messageOf(error)}`;
+    const text = `What this command left for git and other programs to run could not be checked: ${explained(error)}`;
     return { text, toModel: text };
   }
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Env } from '../../contract/common.ts';
 import { timeoutSignal } from '../../contract/countdown.ts';
-import { configError, messageOf, TroupeError } from '../../contract/errors.ts';
+import { configError, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result, ValidParams } from '../../contract/methods/table.ts';
 import type { ModelFailure, ModelRequest } from '../../contract/model.ts';
@@ -11,6 +11,7 @@ import { aliases } from '../../providers/built-in.ts';
 import { noKey, type Provider, senderOf } from '../../providers/catalog.ts';
 import type { Choice } from '../../providers/model-name.ts';
 import type { Login } from '../../providers/models.ts';
+import { explained, ownFaultOf } from '../../system/own-fault.ts';
 import type { HostCore } from '../core.ts';
 import type { HostParts } from '../host-parts.ts';
 import { hideSecrets } from './hide.ts';
@@ -36,7 +37,7 @@ export async function models(
     }
     return await modelsOf(provider, named, await loginOf(host, provider, env));
   } catch (error) {
-    return { ...(await modelsOf(provider, named)), error: messageOf(error) };
+    return { ...(await modelsOf(provider, named)), error: explained(error) };
   }
 }
 
@@ -151,7 +152,8 @@ async function send(
     const outcome = await unlessAborted(sending, signal);
     return { ...end('failure' in outcome ? outcome.failure : undefined), usage: outcome.usage };
   } catch (error) {
-    if (!signal.aborted) return end({ kind: 'provider', message: messageOf(error) });
+    if (!signal.aborted)
+      return end({ kind: ownFaultOf(error) ? 'host_failed' : 'provider', message: explained(error) });
     return end({
       kind: 'timeout',
       message: `"${provider.name}" gave no reply in ${limits.probeMs / 1000} s (probeMs).`,

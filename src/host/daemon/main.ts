@@ -1,5 +1,7 @@
 // The process that `ensureClient` spawns. Its profile comes from TROUPE_HOME and TROUPE_PROFILE.
-import { messageOf, TroupeError } from '../../contract/errors.ts';
+
+import { TroupeError } from '../../contract/errors.ts';
+import { explained } from '../../system/own-fault.ts';
 import type { StartReport } from '../../transport/profile.ts';
 
 /** The launcher may be gone by now, which is no fault. */
@@ -16,7 +18,7 @@ try {
   const { code, message, details } =
     error instanceof TroupeError
       ? error
-      : new TroupeError('internal', `The Host can't start: ${messageOf(error)}`);
+      : new TroupeError('internal', `The Host can't start: ${explained(error)}`);
   console.error(message);
   await tellLauncher({ error: { code, message, details } });
   process.exit(1);

@@ -4,6 +4,7 @@ import { placeAndCause, plainIssue } from '../../contract/invalid.ts';
 import { type MethodName, methods } from '../../contract/methods/table.ts';
 import { head } from '../../contract/text.ts';
 import { explainUnknown, unknownKeys } from '../../contract/unknown-keys.ts';
+import { ownFaultOf } from '../../system/own-fault.ts';
 import { forgetStats } from '../../system/stat.ts';
 import type { Dispatch } from '../client.ts';
 import { deviceHandlers } from '../features/devices/handlers.ts';
@@ -75,8 +76,21 @@ export function dispatcherOf(host: HostParts): Dispatch {
     }
     const checked = checkParams(method as MethodName, params ?? {});
     forgetStats();
-    return runLocked(method as MethodName, checked, { host, client, signal });
+    try {
+      return await runLocked(method as MethodName, checked, { host, client, signal });
+    } catch (error) {
+      throw named(error);
+    }
   };
+}
+
+/** The caller of a method that throws is sent to the log, which these very faults may keep from being written. */
+function named(error: unknown): unknown {
+  const own = ownFaultOf(error);
+  if (!own) return error;
+  const { reason, message } = own;
+  const isOfDisk = reason === 'disk_full' || reason === 'read_only';
+  return new TroupeError(isOfDisk ? 'store_failed' : 'internal', message, { reason });
 }
 
 function checkParams(method: MethodName, params: unknown): object {

@@ -6,6 +6,7 @@ import { isTooDeep } from '../../contract/json.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Terms } from '../../contract/terms.ts';
 import { nearName } from '../../contract/unknown-keys.ts';
+import { ownFaultOf } from '../../system/own-fault.ts';
 import { compileSchema } from '../../tools/json-schema.ts';
 import { readToolRule } from '../../tools/policy/tool-rules.ts';
 import { whyNoFolder } from '../features/moving-in/settings.ts';
@@ -54,6 +55,7 @@ async function checkOutputSchema(schema: Record<string, unknown>): Promise<void>
     throw pastLimit('too_large', 'outputSchemaLength', message);
   }
   await compileSchema(schema, 'output').catch((error) => {
+    if (ownFaultOf(error)) throw error;
     throw invalid('outputSchema', `The output schema is no valid JSON Schema (${messageOf(error)}).`);
   });
 }

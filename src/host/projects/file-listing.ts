@@ -4,6 +4,8 @@ import { spawn } from 'node:child_process';
 import { rgPath } from '@vscode/ripgrep';
 import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import { notSpawned } from '../../system/not-spawned.ts';
+import { explained } from '../../system/own-fault.ts';
 import { killAfter } from '../../tools/processes/kill-after.ts';
 import { visibleFiles } from '../../tools/search/ripgrep.ts';
 
@@ -45,6 +47,11 @@ function list(cwd: string): Promise<Listing> {
     limits.findFilesMs,
     spawn(rgPath, args, { cwd, stdio: ['ignore', 'pipe', 'ignore'] }),
   );
+  if (!child.pid) {
+    return notSpawned(child).catch((error) => {
+      throw new TroupeError('not_found', `The files in ${cwd} can't be listed: ${explained(error)}`);
+    });
+  }
   const byDepth: string[][] = [];
   let [rest, count, bytes] = ['', 0, 0];
   child.stdout.setEncoding('utf8').on('data', (piece: string) => {
@@ -60,9 +67,7 @@ function list(cwd: string): Promise<Listing> {
     }
   });
   return new Promise((resolve, reject) => {
-    child.on('error', ({ message }) =>
-      reject(new TroupeError('not_found', `The files in ${cwd} can't be listed: ${message}`)),
-    );
+    child.on('error', reject);
     // An exit code only says that there were no files, or that some folders could not be read.
     child.on('close', (_, signal) => {
       const text = ['', ...byDepth.flatMap((paths) => paths.join('\0')), ''].join('\0');

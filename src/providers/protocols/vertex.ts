@@ -6,6 +6,7 @@ import { timeoutSignal } from '../../contract/countdown.ts';
 import { configError, messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { unlessAborted } from '../../contract/waits.ts';
+import { ownFaultOf } from '../../system/own-fault.ts';
 import { googleLogin } from '../cloud.ts';
 import type { Exchange } from '../exchange.ts';
 import { networkFault } from '../faults.ts';
@@ -57,6 +58,7 @@ async function signIn(exchange: Exchange, projectId: string | undefined): Promis
     exchange.secrets.push(String(headers.authorization).replace('Bearer ', ''));
     return headers;
   } catch (error) {
+    if (ownFaultOf(error)) throw error;
     const { name, config, response } = error as Error & { config?: { url?: unknown }; response?: unknown };
     if (name === 'TimeoutError' || (config && !response))
       exchange.fault = networkFault(error, "Google's sign-in");

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
+import { notSpawned } from '../../system/not-spawned.ts';
 import { described } from './unread.ts';
 
 export interface PdfText {
@@ -75,6 +76,7 @@ async function reportsOn(bytes: Buffer, signal: AbortSignal): Promise<Report[]> 
     signal,
     killSignal: 'SIGKILL',
   });
+  if (!child.pid) await notSpawned(child);
   const chunks: Buffer[] = [];
   let size = 0;
   child.stdout.on('data', (chunk: Buffer) => {

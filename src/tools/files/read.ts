@@ -3,8 +3,8 @@ import { type FileHandle, opendir } from 'node:fs/promises';
 import { TextDecoder } from 'node:util';
 import { z } from 'zod';
 import { imageTypes } from '../../contract/common.ts';
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
+import { explained } from '../../system/own-fault.ts';
 import { fileNames, limitFromEndLine } from '../aliases.ts';
 import { defineTool } from '../define.ts';
 import { missing } from '../near-paths.ts';
@@ -102,7 +102,7 @@ async function readPdf({ target, file, size }: Opened, page: Page, context: Tool
   }
   const bytes = await file.readFile();
   const { text, notes } = await pdfToText(bytes, context.signal).catch((error) => {
-    throw new Error(`${target} can't be read: ${messageOf(error)}`);
+    throw new Error(`${target} can't be read: ${explained(error)}`);
   });
   await noteRendered(target, bytes, context.files);
   page.add(text);

@@ -14,7 +14,10 @@ let loading: Promise<Parser> | undefined;
 
 /** Everything parsed with one of these shares one time limit. */
 export async function bashParser(): Promise<BashParser> {
-  loading ??= load();
+  loading ??= load().catch((error) => {
+    loading = undefined;
+    throw error;
+  });
   const parser = await loading;
   const deadline = performance.now() + limits.commandParseMs;
   const isLate = (): boolean => performance.now() > deadline;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import type { Env } from '../../contract/common.ts';
-import { messageOf } from '../../contract/errors.ts';
+import { explained } from '../../system/own-fault.ts';
 import { startTimeOf } from '../../system/process-identity.ts';
 import { codeOf } from '../../system/system-error.ts';
 import { realPipe } from './real-pipe.ts';
@@ -56,7 +56,7 @@ export async function spawnHeld(
     throw new Error('its process could not be identified');
   } catch (error) {
     pipe?.stream.destroy();
-    throw new Error(`The command did not start: ${causeOf(error, cwd)}.`);
+    throw new Error(`The command did not start: ${causeOf(error, cwd).replace(/\.$/, '')}.`);
   } finally {
     if (pipe) closeSync(pipe.writeFd);
   }
@@ -65,5 +65,5 @@ export async function spawnHeld(
 function causeOf(error: unknown, cwd: string): string {
   if (codeOf(error) === 'E2BIG')
     return 'it is too long for the OS. Put it in a file with write, and run that';
-  return existsSync(cwd) ? messageOf(error) : `the project folder ${cwd} no longer exists`;
+  return existsSync(cwd) ? explained(error) : `the project folder ${cwd} no longer exists`;
 }

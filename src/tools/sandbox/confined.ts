@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { Env } from '../../contract/common.ts';
-import { messageOf } from '../../contract/errors.ts';
 import type { SandboxObservation } from '../../contract/statistics.ts';
 import { oneLine } from '../../contract/text.ts';
 import { unlessAborted } from '../../contract/waits.ts';
+import { explained } from '../../system/own-fault.ts';
 import { requireFolder } from '../project-folder.ts';
 import { hiddenPaths } from '../secrets/hidden-paths.ts';
 import { storePlaces } from '../secrets/stores.ts';
@@ -41,7 +41,7 @@ export class Confined implements Sandbox {
     const share = await session.join(network === 'proxy' ? this.backend : undefined);
     try {
       const prepared = await this.#wrap(given, share.tempDir, share.network);
-      if (share.problem) this.#traffic?.note(`This command had no network: ${messageOf(share.problem)}`);
+      if (share.problem) this.#traffic?.note(`This command had no network: ${explained(share.problem)}`);
       return { ...prepared, dispose: () => prepared.dispose().finally(share.leave) };
     } catch (error) {
       share.leave();

@@ -7,6 +7,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { oneLine } from '../../contract/text.ts';
 import type { SandboxBackend } from '../../machines/sandbox.ts';
+import { ownFaultOf } from '../../system/own-fault.ts';
 import { killAfter } from '../processes/kill-after.ts';
 
 /** A backend that was seen to work, and the start of the command line that it worked with. */
@@ -24,7 +25,10 @@ export async function probeSandbox(hostEnv: Env): Promise<Probe> {
   const pending =
     probes.get(hostEnv.PATH) ?? (process.platform === 'darwin' ? trySeatbelt() : tryBubblewrap(hostEnv));
   probes.set(hostEnv.PATH, pending);
-  const probe = await pending;
+  const probe = await pending.catch((error) => {
+    probes.delete(hostEnv.PATH);
+    throw error;
+  });
   latest.set(hostEnv.PATH, probe);
   if ('reason' in probe) probes.delete(hostEnv.PATH);
   return probe;
@@ -86,6 +90,8 @@ export async function failureOf([program = '', ...args]: string[]): Promise<stri
     await probe;
     return undefined;
   } catch (error) {
+    // That says nothing of the sandbox, and must not pass for a machine that has none.
+    if (ownFaultOf(error)) throw error;
     return oneLine((error as { stderr?: string }).stderr || messageOf(error), 300);
   }
 }

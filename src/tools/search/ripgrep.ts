@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Env } from '../../contract/common.ts';
 import { Countdown } from '../../contract/countdown.ts';
 import { head } from '../../contract/text.ts';
+import { notSpawned } from '../../system/not-spawned.ts';
 
 interface Search {
   /** The real folder that it runs in. */
@@ -40,6 +41,7 @@ export async function ripgrep(search: Search): Promise<SearchEnd> {
   signal?.throwIfAborted();
   const args = [...visibleFiles(folder), ...search.args];
   const child = spawn(rgPath, args, { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  if (!child.pid) await notSpawned(child);
 
   let [pending, complaints, metBinary] = ['', '', false];
   let cut: SearchEnd['how'] | undefined;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { timeoutSignal } from '../../contract/countdown.ts';
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { head, splitsPair } from '../../contract/text.ts';
 import { userProxyFor } from '../../contract/user-proxy.ts';
 import { unlessAborted } from '../../contract/waits.ts';
+import { explained } from '../../system/own-fault.ts';
 import { privateOrigins, resolveSite } from '../addresses/private.ts';
 import { defineTool, resultRoom } from '../define.ts';
 import { isPdf, pdfToText } from '../files/pdf.ts';
@@ -35,7 +35,7 @@ export const webFetch = defineTool({
     } catch (error) {
       context.signal.throwIfAborted();
       // fetch says only "fetch failed", and keeps the reason in `cause`.
-      const cause = messageOf((error as Error).cause ?? error) || 'no connection could be made';
+      const cause = explained((error as Error).cause ?? error) || 'no connection could be made';
       const why = deadline.aborted ? `it took over ${limits.fetchTimeoutMs / 1000} seconds.` : cause;
       throw new Error(`Could not fetch ${first.href}: ${why}`);
     }

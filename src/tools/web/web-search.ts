@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { timeoutSignal } from '../../contract/countdown.ts';
-import { messageOf } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { userProxyFor } from '../../contract/user-proxy.ts';
 import { unlessAborted } from '../../contract/waits.ts';
+import { explained } from '../../system/own-fault.ts';
 import { privateOrigins, resolveSite } from '../addresses/private.ts';
 import { defineTool } from '../define.ts';
 import type { ToolContext, WebSearch, Workspace } from '../tool.ts';
@@ -43,7 +43,7 @@ export const webSearch = defineTool({
     } catch (error) {
       context.signal.throwIfAborted();
       // fetch says only "fetch failed", and keeps the reason in `cause`.
-      const cause = messageOf(Object(error).cause ?? error) || 'no connection could be made';
+      const cause = explained(Object(error).cause ?? error) || 'no connection could be made';
       const why = deadline.aborted ? `it took over ${limits.fetchTimeoutMs / 1000} seconds.` : cause;
       throw new Error(`The search at ${addressOf(search).origin} failed: ${why}`);
     }

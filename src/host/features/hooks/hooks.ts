@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import type { ClientTasks } from '../../../actors/client-tasks.ts';
 import { withoutPauses } from '../../../actors/clock.ts';
 import type { Hook, Secrets } from '../../../actors/services.ts';
-import { messageOf, TroupeError } from '../../../contract/errors.ts';
+import { TroupeError } from '../../../contract/errors.ts';
 import { type HookName, hookNames, type Hooks as OwnHooks } from '../../../contract/hooks.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
@@ -11,6 +11,7 @@ import type { Project } from '../../../contract/session.ts';
 import { oneLine, redact } from '../../../contract/text.ts';
 import { unlessAborted } from '../../../contract/waits.ts';
 import { projectDirOf } from '../../../contract/worktree.ts';
+import { explained } from '../../../system/own-fault.ts';
 import { forgetStats, mayExist } from '../../../system/stat.ts';
 import { shellEnvironment } from '../../../tools/environment.ts';
 import type { HostCore } from '../../core.ts';
@@ -48,7 +49,7 @@ const fromCopy =
   'Its folder has changed, and the version that was agreed to does not load from its copy. Undo the change, or agree to it. Run `troupe trust` for that.';
 
 function failed(path: string, scope: ListedModule['scope'], error: unknown): ListedModule {
-  return { ...nothing, path, scope, error: messageOf(error) };
+  return { ...nothing, path, scope, error: explained(error) };
 }
 
 /** The embedder's hooks, and the extension modules of the user and of trusted Projects. */
@@ -108,7 +109,7 @@ export class Hooks implements Feature {
           };
           const text = await module
             ?.call({ command: name, args, context }, owner)
-            .catch((it) => failed(messageOf(it)));
+            .catch((it) => failed(explained(it)));
           return typeof text === 'string' && text.trim()
             ? text
             : failed('It must return the text of a prompt.');

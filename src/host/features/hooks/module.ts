@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { messageOf } from '../../../contract/errors.ts';
 import { type HookName, hookNames } from '../../../contract/hooks.ts';
 import { limits } from '../../../contract/limits.ts';
 import { tail } from '../../../contract/text.ts';
+import { explained } from '../../../system/own-fault.ts';
 import { type ModuleOptions, ModuleProcess } from './module-process.ts';
 import type { ModuleRequest } from './serve.ts';
 
@@ -61,7 +61,7 @@ export class ExtensionModule {
       if (this.#isReplaced) running.retire();
       return answer;
     }).catch((error) => {
-      this.lastFault = messageOf(error);
+      this.lastFault = explained(error);
       throw error;
     });
   }
@@ -103,7 +103,7 @@ export class ExtensionModule {
     } catch (error) {
       this.#hasFailed = true;
       this.#process?.retire();
-      return { hooks: [], commands: [], error: messageOf(error) };
+      return { hooks: [], commands: [], error: explained(error) };
     }
   }
 }

@@ -1,4 +1,5 @@
 // What the errors of a conversation with a server say about it.
+
 import {
   ProtocolError,
   ProtocolErrorCode,
@@ -7,6 +8,7 @@ import {
   SdkHttpError,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../contract/errors.ts';
+import { ownFaultOf } from '../../../system/own-fault.ts';
 import { TurnedAway } from './login.ts';
 
 /** For a request that we give up while the server is not working on it. */
@@ -38,6 +40,8 @@ export function causeOf(error: unknown): string {
         : '';
     return `It answered HTTP ${error.status}.${advice} ${error.message}`;
   }
+  const own = ownFaultOf(error);
+  if (own) return own.message;
   // `fetch` says only that it failed.
   return messageOf(error) + (error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : '');
 }

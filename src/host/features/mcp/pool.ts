@@ -1,6 +1,6 @@
 import type { Env } from '../../../contract/common.ts';
-import { messageOf } from '../../../contract/errors.ts';
 import type { Forgotten } from '../../../contract/methods/config.ts';
+import { explained } from '../../../system/own-fault.ts';
 import type { HostCore } from '../../core.ts';
 import type { Declared } from './declared.ts';
 import { readEntry, resolveEntry, type Spec } from './entry.ts';
@@ -83,6 +83,6 @@ function specOf(
   try {
     return fault ?? resolveEntry(readEntry(entry), variables, syntax);
   } catch (error) {
-    return `${file ? `${file}: ` : ''}${source === 'imported' ? '' : 'mcpServers.'}${name}: ${messageOf(error)}`;
+    return `${file ? `${file}: ` : ''}${source === 'imported' ? '' : 'mcpServers.'}${name}: ${explained(error)}`;
   }
 }

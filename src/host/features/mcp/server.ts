@@ -3,7 +3,7 @@ import type { ElicitResult } from '@modelcontextprotocol/client';
 import { type Actor, createActor, type EventObject, fromCallback, waitFor } from 'xstate';
 import { z } from 'zod';
 import { withoutPauses } from '../../../actors/clock.ts';
-import { messageOf, TroupeError } from '../../../contract/errors.ts';
+import { TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { McpStatus, McpTool } from '../../../contract/methods/mcp.ts';
 import { oneLine, redact } from '../../../contract/text.ts';
@@ -11,6 +11,7 @@ import { within } from '../../../contract/waits.ts';
 import { dotted } from '../../../machines/chart.ts';
 import { sendIfActive } from '../../../machines/effects.ts';
 import { type McpServerEvent, mcpServerMachine } from '../../../machines/mcp-server.ts';
+import { explained } from '../../../system/own-fault.ts';
 import type { ManagedProcess } from '../../../tools/processes/managed-process.ts';
 import type { Tool, ToolContext, ToolResult } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
@@ -198,7 +199,7 @@ export class Server {
         cause ? onLost(cause) : send({ type: 'process.ended' }),
       );
     };
-    const opening = open(this.#ended).catch((error: unknown) => onLost(messageOf(error)));
+    const opening = open(this.#ended).catch((error: unknown) => onLost(explained(error)));
 
     return () => {
       left.abort();
@@ -231,7 +232,7 @@ export class Server {
     if (signal.aborted) return;
     [this.listed, this.#warnings] = [tools, warnings];
     this.#prompts = this.#listPrompts(link, spec, signal).catch((error: unknown) => {
-      const cause = oneLine(redact(messageOf(error), this.#secrets(spec)), limits.previewLength);
+      const cause = oneLine(redact(explained(error), this.#secrets(spec)), limits.previewLength);
       if (!signal.aborted) warnings.push(`Its prompts can't be listed. ${cause}`);
       return [];
     });

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { messageOf } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { McpTool } from '../../../contract/methods/mcp.ts';
 import { head, oneLine } from '../../../contract/text.ts';
+import { explained } from '../../../system/own-fault.ts';
 import { checkSchema } from '../../../tools/json-schema.ts';
 import type { Entry } from './entry.ts';
 import { aliasOf } from './names.ts';
@@ -47,7 +47,7 @@ export async function offeredTools(
       const readOnly = data.annotations?.readOnlyHint === true;
       tools.set(name, { name, server, toolName, description, inputSchema, readOnly });
     } catch (error) {
-      warn(`is left out: ${messageOf(error)}`);
+      warn(`is left out: ${explained(error)}`);
     }
   }
   return { tools: [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), warnings };

@@ -1,10 +1,11 @@
 import { planOf } from '../../../actors/workflow/plan.ts';
-import { messageOf, TroupeError } from '../../../contract/errors.ts';
+import { TroupeError } from '../../../contract/errors.ts';
 import { asText } from '../../../contract/json.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Result } from '../../../contract/methods/table.ts';
 import { head } from '../../../contract/text.ts';
 import type { WorkflowDefinition } from '../../../contract/workflow.ts';
+import { explained } from '../../../system/own-fault.ts';
 import { missingArgs, takesText } from './args.ts';
 import { readWorkflow, type WorkflowFile, workflowFiles, workflowsDir } from './files.ts';
 
@@ -15,7 +16,7 @@ async function check(
   try {
     return await planOf(await readWorkflow(file, all));
   } catch (error) {
-    return { message: head(messageOf(error), limits.previewLength) };
+    return { message: head(explained(error), limits.previewLength) };
   }
 }
 
