@@ -86,9 +86,18 @@ async function longHistory(world, report) {
   await during('Doing nothing', () => sleep(2000));
   await during('200 searches', () => medianMs(100, () => Promise.all([search('the'), search('qz')])));
   await during('Exporting 100,000 entries', () => world.cli('sessions', 'export', long));
+  const { itemId: entryId } = (await search('needle')).hits[0];
+  const [start, leafId] = [{ ...historyBoundary, entryId }, historyBoundary.entryId];
   await during('Forking them', () => sessions.forkSession(long, fork));
   report('  the first search of the fork', await timeMs(() => sessions.search({ query: 'needle' })), 'ms');
   await during('Deleting the fork', () => sessions.delete(fork.newSessionId));
+  await during('Rewinding to the first entry', () =>
+    sessions.rewindSession(long, { historyBoundary: start, expectedHead: leafId }),
+  );
+  await during('Listing the branches', () => sessions.readLineage(long));
+  await during('Switching back, with files', () =>
+    sessions.selectBranch(long, { leafId, restoreFiles: true }),
+  );
   const small = await world.session(client);
   report('Deleting a Session of three turns', await timeMs(() => sessions.delete(small.id)), 'ms');
   await during('Deleting the 100,000 entries, with their index', () => sessions.delete(long));

@@ -4,7 +4,7 @@ import { limits } from '../contract/limits.ts';
 import type { HistoryBoundary } from '../contract/methods/history.ts';
 import { createView } from '../contract/reducer.ts';
 import type { SessionMachineEvent } from '../machines/session.ts';
-import { activate, isActive, itemsUpTo } from '../store/history.ts';
+import { activate, changeSides, isActive, itemsUpTo, stepsTo } from '../store/history.ts';
 import type { SessionCore } from './session-core.ts';
 
 /** What moving a head needs of its Session. */
@@ -47,10 +47,25 @@ export function requireHead(session: Movable, expectedHead: string | null | unde
   throw new TroupeError('conflict', 'The Session has moved on since. Look at it again first.', { head });
 }
 
-export async function moveHead(
-  session: Movable,
-  to: Entry | undefined,
-): Promise<{ head: string | null; revision: number }> {
+/** Whether a move there crosses more entries than one short commit takes. */
+export async function isFar({ id, services }: Movable, head: string | null): Promise<boolean> {
+  return (await stepsTo(services.store.read, id, head)).length > 1;
+}
+
+/** Moves the head any distance, by commits that no other Session waits long behind. Only while it is `restoring`. */
+export async function walkHead(session: Movable, head: string | null): Promise<void> {
+  const { id, journal, services } = session;
+  const to = head === null ? undefined : await entryOf(session, head);
+  for (const numbers of (await stepsTo(services.store.read, id, head)).slice(0, -1)) {
+    const batch = journal.stage();
+    if (batch) changeSides(batch, numbers);
+    await journal.stored();
+  }
+  await moveHead(session, to);
+}
+
+/** In one commit, so only for an entry that is near. */
+export async function moveHead(session: Movable, to: Entry | undefined): Promise<void> {
   const { id, journal, feed, services } = session;
   const items = to ? await itemsUpTo(services.store.read, id, to, limits.viewItems) : [];
   const head = to?.id ?? null;
@@ -65,5 +80,5 @@ export async function moveHead(
     head,
     items: createView({ ...feed.view, items }).items,
   });
-  return { head, revision: ++journal.row.revision };
+  journal.row.revision++;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import type { RestoreReport } from '../contract/changes.ts';
+import { emptyReport, type RestoreReport } from '../contract/changes.ts';
+import type { Entry } from '../contract/entry.ts';
 import type { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { counted } from '../contract/text.ts';
@@ -8,25 +9,30 @@ import { markChanges } from '../store/changes.ts';
 import type { RestoreRow } from '../store/checkpoint-rows.ts';
 import type { SessionRow, SessionTables } from '../store/rows.ts';
 import { hashOf } from '../tools/files/change.ts';
-import { entryOf, type Movable, moveHead } from './head.ts';
+import { isFar, type Movable, moveHead, walkHead } from './head.ts';
 
-/** The work of a Session's `restoring` state: an undo or a redo of its files, and any move of its head. */
+/** The work of a Session's `restoring` state: an undo or a redo of its files, a far move of its head, or both. */
 export class Restores {
   #waiting: { resolve(report: RestoreReport): void; reject(error: unknown): void }[] = [];
 
   constructor(private readonly session: Movable) {}
 
   /** The plan is stored before any file is touched, so that the next Host can finish it. */
-  begin(plan: RestoreRow): Promise<RestoreReport> {
-    const ended = this.ended();
+  begin(plan: SessionTables['restores']): Promise<RestoreReport> {
+    const ended = new Promise<RestoreReport>((resolve, reject) => this.#waiting.push({ resolve, reject }));
     this.session.journal.put('restores', plan);
     this.session.send({ type: 'restore.planned' });
     return ended;
   }
 
-  /** Call it while one is under way. */
-  ended(): Promise<RestoreReport> {
-    return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
+  /** Leaves the files alone. A near move takes one commit, and needs no plan. */
+  async moveOnlyHead(to: Entry | undefined): Promise<void> {
+    const { session } = this;
+    const onlyHead = to?.id ?? null;
+    const needsPlan = await isFar(session, onlyHead);
+    // An agent's turn may have been started meanwhile, which takes no lock.
+    session.admit({ type: 'restore.planned' }, 'rewind or switch branches');
+    await (needsPlan ? this.begin({ onlyHead }) : moveHead(session, to));
   }
 
   /** If the Session is lost meanwhile, its next load finishes the plan. */
@@ -40,9 +46,21 @@ export class Restores {
 
   async #carryOut(): Promise<SessionMachineEvent> {
     const { session } = this;
-    const { id, journal, project, services } = session;
+    const { id, journal, services } = session;
     await journal.stored();
-    const plan = (await services.store.read.getFor(id, 'restores', 0)) as RestoreRow;
+    const plan = (await services.store.read.getFor(id, 'restores', 0)) as SessionTables['restores'];
+    let report = emptyReport();
+    if ('onlyHead' in plan) await walkHead(session, plan.onlyHead);
+    else report = await this.#restoreFiles(plan);
+    // In the commit that moves the head.
+    journal.stage()?.execute('DELETE FROM restores WHERE session_id = ?', id);
+    for (const { resolve } of this.#waiting.splice(0)) resolve(report);
+    return { type: 'restore.ended' };
+  }
+
+  async #restoreFiles(plan: RestoreRow): Promise<RestoreReport> {
+    const { session } = this;
+    const { id, journal, project, services } = session;
     const { carryOut } = await import('../checkpoints/restore.ts');
     // It may bring back what a sandboxed command wrote, which no trusted root covers.
     const endWatch = await services.environment.watchCommand(project);
@@ -50,18 +68,16 @@ export class Restores {
     const seen = await this.#seenAnew(report);
     const { row } = journal;
     const from = row.head?.id;
-    if (plan.move)
-      await moveHead(session, plan.move.head === null ? undefined : await entryOf(session, plan.move.head));
+    if (plan.move) await walkHead(session, plan.move.head);
 
     // All of this is in the commit that moves the head.
-    const batch = journal.stage()?.execute('DELETE FROM restores WHERE session_id = ?', id);
+    const batch = journal.stage();
     if (batch) markChanges(batch, id, marks);
     for (const it of seen) journal.put('seen_files', it);
     if (plan.move) row.undos = undosAfter(row.undos ?? [], from, plan.move);
     const note = noteOf(report, project.workDir);
     if (note) row.fileNotes = [...(row.fileNotes ?? []).slice(-2), note];
-    for (const { resolve } of this.#waiting.splice(0)) resolve(report);
-    return { type: 'restore.ended' };
+    return report;
   }
 
   close(error: TroupeError): void {

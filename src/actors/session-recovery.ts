@@ -41,9 +41,8 @@ export class SessionRecovery {
   /** A failure is logged, and leaves every other Session alone. */
   async #reload(id: string, cause?: { text: string; runId: string }): Promise<void> {
     try {
-      await this.sessions.use(id, async ({ transcript, isRestoring, restores }) => {
+      await this.sessions.use(id, async ({ transcript }) => {
         if (cause) transcript.append({ type: 'error', ...cause });
-        if (isRestoring) await restores.ended();
       });
       // An agent whose own load failed with its Session's has nobody else to try again.
       const { root, agents } = await this.cache.open(id);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Actor, SnapshotFrom } from 'xstate';
+import { type Actor, type SnapshotFrom, waitFor } from 'xstate';
 import { isAgentAtWork, rootPath } from '../contract/agent.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction } from '../contract/interaction.ts';
@@ -196,11 +196,22 @@ export class SessionActor implements SessionParts {
     }
   }
 
+  /** Resolves once it has left `restoring`, and that is stored. */
+  async restored(): Promise<void> {
+    this.journal.requireOpen();
+    // If it is closed first, the journal says why.
+    await waitFor(this.#actor, (it) => !it.matches('restoring')).catch(() => {});
+    await this.journal.stored();
+  }
+
   /** Throws a `conflict` unless the machine would take the event now. */
   admit(event: SessionMachineEvent, what: string): void {
     if (this.#actor.getSnapshot().can(event)) return;
     if (this.isRestoring)
-      throw new TroupeError('conflict', `Can't ${what} while files are being restored. Try again.`);
+      throw new TroupeError(
+        'conflict',
+        `Can't ${what} while the Session's files or history are being restored. Try again.`,
+      );
     if (this.isMerging)
       throw new TroupeError('conflict', `Can't ${what} while the worktree is being merged. Try again.`);
     const { runId } = this.info;

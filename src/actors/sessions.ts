@@ -66,6 +66,8 @@ export class Sessions implements SessionRegistry {
   use<Result>(id: string, intent: (session: SessionActor) => Result | Promise<Result>): Promise<Result> {
     return this.locks.hold(id, async () => {
       const session = await this.open(id);
+      // Whoever began a restore holds the lock until its end. One that a load has taken up again has no such caller.
+      if (session.isRestoring) await session.restored();
       try {
         return await intent(session);
       } finally {

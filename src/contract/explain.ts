@@ -49,7 +49,7 @@ export function agentResets(agents: View['agents'], timeOf: TimeFormat): string[
 
 function sentenceOf({ activity, interactions, items, runs, session }: View, timeOf: TimeFormat): string {
   if (session.state === 'merging') return 'Merging the worktree.';
-  if (session.state === 'restoring') return 'Restoring files.';
+  if (session.state === 'restoring') return 'Restoring files or history.';
   const run = runs.at(-1);
   switch (activity.state) {
     case 'idle':

@@ -446,7 +446,7 @@ export const limits = {
   logFileBytes: 4 * MiB,
 
   // # The store
-  /** Forking, deleting and indexing go in steps of about this size, so that no Session waits long behind one. */
+  /** Forking, deleting, indexing and moving the head go in steps of about this size, so that no Session waits long behind one. */
   stepRows: 250,
   stepBytes: 256 * KiB,
   /** After a delete, the file is shortened in steps of this size, for the same reason. */

@@ -84,7 +84,7 @@ export const sessionMachine = setup({
     },
     restoring: {
       description:
-        'Its changes to files are undone or redone, by a stored plan that the next Host would finish.',
+        'Its changes to files are undone or redone, or its head is moved far, by a stored plan that the next Host would finish.',
       tags: 'busy',
       invoke: { id: 'restore', src: 'restore' },
       on: {

@@ -1,6 +1,6 @@
 import type { Batch } from './batch.ts';
 import type { FileChangeRow, KnownFileRow, RecordingRow, RestoreRow } from './checkpoint-rows.ts';
-import { ancestry } from './history.ts';
+import { crossing } from './history.ts';
 import type { Reader } from './reader.ts';
 import { knownFileKey } from './tables.ts';
 
@@ -53,18 +53,8 @@ export async function entriesCrossed(
   sessionId: string,
   entryId: string | null,
 ): Promise<{ left: Set<string>; entered: Set<string> }> {
-  const rows = await read.select<{ id: string; active: number }>(
-    `${ancestry('NOT path.active')}
-     SELECT id, active FROM entries WHERE session_id = ?1 AND active = 1
-       AND depth > (SELECT coalesce(max(depth), 0) FROM path WHERE active)
-     UNION ALL
-     SELECT id, 0 FROM entries WHERE number IN (SELECT number FROM path WHERE NOT active)`,
-    sessionId,
-    entryId,
-  );
-  const ids = (active: number): Set<string> =>
-    new Set(rows.filter((it) => it.active === active).map(({ id }) => id));
-  return { left: ids(1), entered: ids(0) };
+  const { left, entered } = await crossing<string>(read, sessionId, entryId, 'id');
+  return { left: new Set(left), entered: new Set(entered) };
 }
 
 /** Those changes are certain after all. */

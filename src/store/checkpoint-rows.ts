@@ -93,3 +93,8 @@ export interface RestoreRow {
   /** Where the head then goes, if it moves. */
   move?: { head: string | null; isRewind: boolean };
 }
+
+/** A move of the head that leaves the files alone, and crosses more entries than one commit takes. */
+export interface FarMoveRow {
+  onlyHead: string | null;
+}

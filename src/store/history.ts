@@ -6,7 +6,7 @@ import { itemColumns, selectItems } from './items.ts';
 import type { Reader } from './reader.ts';
 
 /** The entry `?2` and its ancestors, for as long as `condition` holds of the one before. */
-export function ancestry(condition: string): string {
+function ancestry(condition: string): string {
   return `WITH RECURSIVE path AS (
     SELECT number, parent_id, depth, active FROM entries WHERE session_id = ?1 AND id = ?2
     UNION ALL
@@ -44,6 +44,51 @@ export function activePlaces(
     depth - count + 1,
     depth,
   );
+}
+
+/** What the active branch would lose, the last entry first, and then gain, if its head went to that entry. */
+export async function crossing<Column>(
+  read: Reader,
+  sessionId: string,
+  entryId: string | null,
+  column: string,
+): Promise<{ left: Column[]; entered: Column[] }> {
+  // As two JSON texts, since making an object of each row would hold the Host's thread for long.
+  const list = (where: string, order: string): string =>
+    `(SELECT json_group_array(${column} ORDER BY depth ${order}) FROM entries WHERE ${where})`;
+  const isLeft =
+    'session_id = ?1 AND active = 1 AND depth > (SELECT coalesce(max(depth), 0) FROM path WHERE active)';
+  const [row] = await (await read.slow()).select<{ lost: string; gained: string }>(
+    `${ancestry('NOT path.active')} SELECT ${list(isLeft, 'DESC')} AS lost,
+       ${list('number IN (SELECT number FROM path WHERE NOT active)', 'ASC')} AS gained`,
+    sessionId,
+    entryId,
+  );
+  return { left: JSON.parse(row?.lost ?? '[]'), entered: JSON.parse(row?.gained ?? '[]') };
+}
+
+/**
+ * The short commits that make the path to an entry the active branch, each as the numbers of the entries that change
+ * sides. After any of them the active entries are still one unbroken line, from which the rest can be planned anew.
+ */
+export async function stepsTo(read: Reader, sessionId: string, entryId: string | null): Promise<number[][]> {
+  const sized = 'json_array(number, octet_length(data))';
+  const { left, entered } = await crossing<[number, number]>(read, sessionId, entryId, sized);
+  const steps: number[][] = [];
+  let bytes = 0;
+  for (const [number, size] of left.concat(entered)) {
+    const step = steps.at(-1);
+    const fits = step && step.length < limits.stepRows && bytes < limits.stepBytes;
+    if (fits) step.push(number);
+    else steps.push([number]);
+    bytes = fits ? bytes + size : size;
+  }
+  return steps;
+}
+
+export function changeSides(batch: Batch, numbers: number[]): void {
+  const sql = 'UPDATE entries SET active = NOT active WHERE number IN (SELECT value FROM json_each(?))';
+  batch.execute(sql, JSON.stringify(numbers));
 }
 
 /** Makes the path to an entry the active branch, or none. It touches only the entries that change sides. */

@@ -18,7 +18,7 @@ import type { PermissionMode, SettingsOverrides } from '../contract/settings.ts'
 import type { ContextPressure, Cost, RequestRecord, ToolRecord, Usage } from '../contract/statistics.ts';
 import type { Terms } from '../contract/terms.ts';
 import type { Workflow } from '../contract/workflow.ts';
-import type { FileChangeRow, KnownFileRow, RecordingRow, RestoreRow } from './checkpoint-rows.ts';
+import type { FarMoveRow, FileChangeRow, KnownFileRow, RecordingRow, RestoreRow } from './checkpoint-rows.ts';
 
 export interface SessionRow {
   session: Session;
@@ -252,7 +252,7 @@ export interface SessionTables {
   file_changes: FileChangeRow;
   recordings: RecordingRow;
   /** At most one. */
-  restores: RestoreRow;
+  restores: RestoreRow | FarMoveRow;
 }
 
 export interface HostTables {

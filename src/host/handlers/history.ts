@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { entryOf, lastKept, moveHead, requireHead, staleHistory } from '../../actors/head.ts';
+import { entryOf, lastKept, requireHead, staleHistory } from '../../actors/head.ts';
 import type { SessionActor } from '../../actors/session.ts';
 import { askAside } from '../../actors/side-question.ts';
 import { emptyReport } from '../../contract/changes.ts';
 import { count } from '../../contract/common.ts';
+import type { Entry } from '../../contract/entry.ts';
 import { type ErrorCode, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Result } from '../../contract/methods/table.ts';
@@ -13,6 +14,7 @@ import type { Run, RunError } from '../../contract/run.ts';
 import { oneLine } from '../../contract/text.ts';
 import { activePlaces, branchTips, type EntryPosition } from '../../store/history.ts';
 import { activeItems } from '../../store/queries.ts';
+import type { SessionRow } from '../../store/rows.ts';
 import type { Query } from '../../store/search-query.ts';
 import { searchedText } from '../../store/search-text.ts';
 import { snippetOf } from '../../store/snippet.ts';
@@ -29,7 +31,7 @@ const position = z.object({ revision: count, depth: count });
 
 export const historyHandlers = handle({
   async 'sessions.readHistory'({ sessionId, cursor, limit = defaultPageSize }, { host }) {
-    const { revision, head, incarnation } = await storedSession(host, sessionId);
+    const { revision, head, incarnation } = await atRest(host, sessionId);
     const scope = ['history', incarnation];
     const from = fromCursor(cursor, scope, position) ?? { revision, depth: head?.depth ?? 0 };
     const { read } = host.services.store;
@@ -38,7 +40,7 @@ export const historyHandlers = handle({
       activePlaces(read, sessionId, from.depth, limit),
     ]);
     // Read again, since the head may have been moved between the reads.
-    const now = (await storedSession(host, sessionId)).revision;
+    const now = (await atRest(host, sessionId)).revision;
     if (from.revision !== now) throw staleHistory(now);
     const newestFirst = entries.reverse().map((item) => ({
       ...item,
@@ -64,7 +66,7 @@ export const historyHandlers = handle({
     readText(host, sessionId, entryId, page),
 
   async 'sessions.searchHistory'({ sessionId, query, limit = defaultPageSize }, { host }) {
-    await storedSession(host, sessionId);
+    await atRest(host, sessionId);
     return search(host, { sessionId, query, limit });
   },
 
@@ -86,14 +88,11 @@ export const historyHandlers = handle({
   ) {
     requireHead(session, expectedHead);
     if (restoreFiles) return moveWithFiles(session, { historyBoundary, before, choose });
-    return {
-      ...(await moveHead(session, await lastKept(session, historyBoundary, before))),
-      ...emptyReport(),
-    };
+    return moveAlone(session, await lastKept(session, historyBoundary, before));
   },
 
   async 'sessions.readLineage'({ sessionId }, { host }) {
-    const row = await storedSession(host, sessionId);
+    const row = await atRest(host, sessionId);
     const head = row.head?.id ?? null;
     const tips = await branchTips(await host.services.store.read.slow(), sessionId, head, limits.pageRecords);
     const branches = tips.map(({ id, depth, text, asked, at }) => ({
@@ -111,7 +110,7 @@ export const historyHandlers = handle({
   async 'sessions.selectBranch'({ leafId, expectedHead, restoreFiles, choose }, { session }) {
     requireHead(session, expectedHead);
     if (restoreFiles) return moveWithFiles(session, { leafId, choose });
-    return { ...(await moveHead(session, await entryOf(session, leafId))), ...emptyReport() };
+    return moveAlone(session, await entryOf(session, leafId));
   },
 
   async 'sessions.compact'({ sessionId, instructions, binding }, { host, client, signal }) {
@@ -155,6 +154,22 @@ export const historyHandlers = handle({
     return { text };
   },
 });
+
+/** A Session's row, once its head is on the way nowhere: until then its active entries are of neither branch. */
+async function atRest(host: HostCore, sessionId: string): Promise<SessionRow> {
+  const row = await storedSession(host, sessionId);
+  if (row.session.state !== 'restoring') return row;
+  await host.sessions.use(sessionId, () => {});
+  return atRest(host, sessionId);
+}
+
+async function moveAlone(
+  session: SessionActor,
+  to: Entry | undefined,
+): Promise<Result<'sessions.rewindSession'>> {
+  await session.restores.moveOnlyHead(to);
+  return { head: to?.id ?? null, revision: session.journal.row.revision, ...emptyReport() };
+}
 
 async function moveWithFiles(
   session: SessionActor,

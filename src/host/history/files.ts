@@ -48,6 +48,7 @@ export async function readChanges(
 
 export async function previewRestore(session: SessionActor, target: Target): Promise<RestoreReport> {
   const { checkpoints } = session.services;
+  if (session.isRestoring) await session.restored();
   return preview(checkpoints, session.project, await planFor(session, target, (planned) => planned));
 }
 
@@ -126,7 +127,7 @@ async function movesFor(
     ? await lastKept(session, historyBoundary, before)
     : await entryOf(session, String(leafId));
   const [from, head] = [session.journal.row.head?.id, to?.id ?? null];
-  const { left, entered } = await entriesCrossed(await session.services.store.read.slow(), session.id, head);
+  const { left, entered } = await entriesCrossed(session.services.store.read, session.id, head);
   // What an agent did while its Session was idle came after the entry that it belongs to.
   const isJustAfter = (row: FileChangeRow, entryId: unknown): boolean =>
     row.isAfterAnchor === true && row.anchorId === entryId;
