@@ -7,6 +7,8 @@ import { startMock } from './world.mjs';
 if (process.argv[2] === '--peers') process.exit(comparePeers(process.argv.slice(3)));
 
 const parts = [
+  'job',
+  'images',
   'turns',
   'streams',
   'trust',

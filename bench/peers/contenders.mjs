@@ -23,10 +23,10 @@ async function end(child) {
   await once(child, 'exit');
 }
 
-async function troupe({ root, workDir, modelUrl }) {
+async function troupe({ root, workDir, modelUrl, config }) {
   const homeDir = join(root, '.troupe');
   const providers = { mock: { protocol: 'openai-chat', baseUrl: modelUrl, contextWindow: 1e6 } };
-  writeJson(join(homeDir, 'config.json'), { provider: 'mock', model: 'm', providers });
+  writeJson(join(homeDir, 'config.json'), { provider: 'mock', model: 'm', providers, ...config });
   // The Host inherits it.
   process.env.HOME = root;
   const client = await sdk.ensureClient({ homeDir });
