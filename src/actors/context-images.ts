@@ -1,6 +1,7 @@
 import type { Entry } from '../contract/entry.ts';
 import { limits } from '../contract/limits.ts';
 import { fitImage, imageCountIn, type ShownImage } from '../providers/images.ts';
+import { isSameList } from '../providers/reuse.ts';
 import { explained } from '../system/own-fault.ts';
 import type { Journal } from './journal.ts';
 import { requestOf } from './run/cut.ts';
@@ -48,7 +49,9 @@ export class ContextImages {
   async show(entries: Entry[], { model = '', maxImages, signal }: ContextOptions): Promise<ModelContext> {
     const refusedDepth = this.#refusal?.model === model ? this.#refusal.depth : 0;
     const most = Math.min(limits.contextImages, maxImages ?? Infinity, this.#counts.get(model) ?? Infinity);
-    const slots = entries.flatMap(slotsOf).filter(({ depth }) => depth > refusedDepth);
+    const slots = entries
+      .filter((entry) => 'attachments' in entry && entry.attachments && entry.depth > refusedDepth)
+      .flatMap(slotsOf);
     const kept = await this.#newest(slots.reverse(), most, unseenDepth(entries), signal);
     this.#held = new Map(kept.map(({ path, image }) => [path, image]));
     const ids = new Set(kept.map(({ id }) => id));
@@ -127,13 +130,22 @@ function slotId(entry: Entry, index: number): string {
   return `${entry.id}/${index}`;
 }
 
+/** So that an entry has the same form in each request, and its message is made once. */
+const partForms = new WeakMap<Entry, { paths: string[]; form: Entry }>();
+
 /** A newer entry may hold the same image, so one that is left out must lose its path. */
 function withOnly(ids: ReadonlySet<string>, entry: Entry): Entry {
   if (!('attachments' in entry && entry.attachments)) return entry;
-  const attachments = entry.attachments.map((it, index) =>
-    ids.has(slotId(entry, index)) ? it : { ...it, path: '' },
-  );
-  return { ...entry, attachments };
+  const paths = entry.attachments.map(({ path }, index) => (ids.has(slotId(entry, index)) ? path : ''));
+  if (!paths.includes('')) return entry;
+  const last = partForms.get(entry);
+  if (last && isSameList(paths, last.paths)) return last.form;
+  const form = {
+    ...entry,
+    attachments: entry.attachments.map((it, at) => ({ ...it, path: paths[at] ?? '' })),
+  };
+  partForms.set(entry, { paths, form });
+  return form;
 }
 
 /** Where the model's last reply starts. It has yet to see that reply's tool results, and all that follows. */

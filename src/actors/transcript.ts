@@ -2,6 +2,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import type { Attachment, Image } from '../contract/common.ts';
 import { type Entry, type EntryContent, isWithheld, type TreePosition, toItem } from '../contract/entry.ts';
 import { extended } from '../contract/json.ts';
+import type { Told } from '../providers/messages.ts';
+import { Reuse } from '../providers/reuse.ts';
 import { contextEntries } from '../store/queries.ts';
 import { ContextImages, type ContextOptions, type ModelContext } from './context-images.ts';
 import type { Feed } from './feed.ts';
@@ -16,6 +18,8 @@ export class Transcript {
   #entries = new Map<string, Entry>();
   #isWhole = false;
   readonly images: ContextImages;
+  /** The last request's messages. */
+  readonly told: Told = new Reuse();
 
   constructor(
     private readonly journal: Journal,

@@ -59,6 +59,8 @@ export const limits = {
   contextImages: 100,
   /** The same for their base64, since Gemini takes 20 MB for a whole request. */
   contextImageLength: 16 * MiB,
+  /** The encoded bytes of all Sessions' last requests, kept for their next. Past it the oldest are encoded anew. */
+  keptRequestBytes: 64 * MiB,
   /** A Session's queue is held in memory and shown whole. Past its number or its text: `overloaded`. */
   queuedInputs: 1000,
   queuedLength: 32 * MiB,

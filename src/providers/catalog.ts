@@ -1,7 +1,7 @@
 import type { Config } from '../contract/config.ts';
 import { configError, TroupeError } from '../contract/errors.ts';
 import { extended } from '../contract/json.ts';
-import type { SendRequest } from '../contract/model.ts';
+import type { ModelMessage, SendRequest } from '../contract/model.ts';
 import { type Launch, type Price, type Protocol, protocols } from '../contract/provider.ts';
 import { type Alias, aliases, defaultContextWindow } from './built-in.ts';
 import { awsVariables, cloudLoginAdvice, cloudUrl } from './cloud.ts';
@@ -123,7 +123,7 @@ function toProvider(declared: Declared, config: Config): Provider {
   const send: SendRequest = async (request, call) => {
     const fitted = extended(request, { tools: request.tools.map(fitTool) });
     if (server) return server.send(fitted, call);
-    if (declared.send) return declared.send(fitted, call);
+    if (declared.send) return declared.send({ ...fitted, messages: fitted.messages.map(copyOf) }, call);
     throw incomplete(declared);
   };
   return {
@@ -139,6 +139,12 @@ function toProvider(declared: Declared, config: Config): Provider {
     server,
     send,
   };
+}
+
+/** A Session's later requests have the same messages, and an embedder's provider may change those that it gets. */
+function copyOf(message: ModelMessage): ModelMessage {
+  if (message.role === 'assistant') return structuredClone(message);
+  return { ...message, ...(message.images && { images: message.images.map((image) => ({ ...image })) }) };
 }
 
 /** A Server keeps what was learned of its provider, so it is reused until the config changes. */

@@ -7,13 +7,15 @@ export const imageTokens = 1600;
 /** The role and the marks around a message or a part. */
 const frameTokens = 4;
 
-/** The same tools and entries go with every request, so each is measured once. */
+/** The same tools, entries and messages go with every request, so each is measured once. */
 export function once<Item extends object, Measure>(
   measure: (item: Item) => Measure,
 ): (item: Item) => Measure {
   const measured = new WeakMap<Item, Measure>();
   return (item) => {
-    const value = measured.get(item) ?? measure(item);
+    const known = measured.get(item);
+    if (known !== undefined) return known;
+    const value = measure(item);
     measured.set(item, value);
     return value;
   };
@@ -33,12 +35,19 @@ export function estimateTokens({
 
 /** A count below this is of less than the whole request. Reasoning and images are left out, as a server may do. */
 export function leastTokens({ system, tools, messages }: ModelRequest): number {
-  const texts = messages.flatMap((it) =>
-    it.role === 'assistant' ? it.parts.map((part) => (part.type === 'assistant' ? part.text : '')) : it.text,
-  );
-  // A tokenizer takes a run of spaces, or a rule of dashes, in one piece.
-  const ofText = (text: string): number => estimateText(text.replace(/(.)\1{2,}/gs, '$1'));
-  return (sum([system, ...texts], ofText) + sum(tools, ({ description }) => ofText(description))) / 2;
+  const ofTools = sum(tools, ({ description }) => leastOfText(description));
+  return (leastOfText(system) + sum(messages, leastOfMessage) + ofTools) / 2;
+}
+
+const leastOfMessage = once((message: ModelMessage): number =>
+  message.role === 'assistant'
+    ? sum(message.parts, (part) => (part.type === 'assistant' ? leastOfText(part.text) : 0))
+    : leastOfText(message.text),
+);
+
+/** A tokenizer takes a run of spaces, or a rule of dashes, in one piece. */
+function leastOfText(text: string): number {
+  return estimateText(text.replace(/(.)\1{2,}/gs, '$1'));
 }
 
 export const estimateTool = once((tool: ToolDescriptor) => estimateText(JSON.stringify(tool)));
@@ -53,14 +62,14 @@ export const estimateEntry = once((entry: Entry) => {
   return frameTokens + estimateText(modelText(entry)) + call + images * imageTokens;
 });
 
-function ofMessage(message: ModelMessage): number {
+const ofMessage = once((message: ModelMessage): number => {
   if (message.role === 'assistant') {
     return sum(message.parts, (part) =>
       part.type === 'tool' ? ofCall(part) : frameTokens + estimateText(part.text),
     );
   }
   return frameTokens + estimateText(message.text) + (message.images?.length ?? 0) * imageTokens;
-}
+});
 
 function ofCall({ name, input }: { name: string; input: unknown }): number {
   return frameTokens + estimateText(name) + estimateText(JSON.stringify(input ?? {}));

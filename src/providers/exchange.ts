@@ -1,12 +1,13 @@
 import { Countdown } from '../contract/countdown.ts';
 import { isRecord } from '../contract/json.ts';
 import { limits } from '../contract/limits.ts';
-import type { ModelCall } from '../contract/model.ts';
+import type { ModelCall, ModelRequest } from '../contract/model.ts';
 import type { ErrorDetail } from '../contract/run.ts';
 import type { Endpoint } from './endpoint.ts';
 import { detailOf } from './error-detail.ts';
 import { type Fault, httpFault, networkFault, parseSaid } from './faults.ts';
-import { type HttpResponse, post } from './http.ts';
+import { type Body, type HttpResponse, post } from './http.ts';
+import { fillMarks, Marks } from './written.ts';
 
 /** A server may answer with its whole reply at once, whether or not it was asked to stream. */
 export type Answer = { chunks: AsyncIterable<Buffer> } | { whole: string };
@@ -22,12 +23,13 @@ const errorLength = 65_536;
 export class Exchange {
   fault?: Fault;
   /** The body, once the adapter has got as far as sending it. */
-  sent?: string;
+  sent?: Body;
   /** What was obtained for this request alone, and must be struck from its errors. */
   readonly secrets: string[] = [];
 
   readonly #aborter = new AbortController();
   #response?: HttpResponse;
+  #fill = (json: string): Body => [json];
   /** Runs out when no bytes come. */
   #silence?: Countdown;
   /** Runs out when bytes come, but none of them is part of a reply. */
@@ -51,13 +53,24 @@ export class Exchange {
     return response && detailOf(response.statusCode, response.headers, parseSaid(said ?? ''));
   }
 
+  /**
+   * The request with marks for its long texts and images, which a library would encode anew at every step.
+   * `post` puts their kept bytes in.
+   */
+  lighten(request: ModelRequest): ModelRequest {
+    const marks = new Marks();
+    this.#fill = (json) => fillMarks(request, json, marks);
+    return { ...request, messages: request.messages.map((message) => marks.withoutLongs(message)) };
+  }
+
   /** Throws, with `fault` set, unless a reply comes. `inLines` is for a stream of JSON lines. */
   async post(
     address: string,
-    body: string,
+    given: string | Body,
     { more = {}, inLines = false }: { more?: Record<string, string>; inLines?: boolean } = {},
   ): Promise<Answer> {
     this.call.signal.throwIfAborted();
+    const body = typeof given === 'string' ? this.#fill(given) : given;
     this.sent = body;
     const url = new URL(address);
     for (const [name, value] of new URL(this.endpoint.baseUrl).searchParams)

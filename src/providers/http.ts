@@ -1,15 +1,18 @@
 import http, { type IncomingHttpHeaders } from 'node:http';
 import https from 'node:https';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { userProxyFor } from '../contract/user-proxy.ts';
 
 type Method = 'GET' | 'POST';
 
+/** Pieces, which are sent one after another without being joined. */
+export type Body = (string | Buffer)[];
+
 export interface HttpRequest {
   url: URL;
   headers: Record<string, string>;
-  body?: string;
+  body?: Body;
   signal: AbortSignal;
 }
 
@@ -38,7 +41,10 @@ export function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostname);
 }
 
-function send(method: Method, request: HttpRequest): Promise<HttpResponse> {
+function send(method: Method, given: HttpRequest): Promise<HttpResponse> {
+  // Otherwise it would go in chunks, which not every server takes.
+  const length = given.body?.reduce((total, piece) => total + Buffer.byteLength(piece), 0);
+  const request = length ? { ...given, headers: { ...given.headers, 'content-length': `${length}` } } : given;
   const proxy = !isLoopback(request.url) && userProxyFor(request.url, [process.env]);
   return proxy ? sendThrough(proxy, method, request) : sendDirect(method, request);
 }
@@ -51,7 +57,9 @@ function sendDirect(method: Method, { url, headers, body, signal }: HttpRequest)
     );
     // Node's own `signal` option destroys with an error, which nobody catches if the response has just ended.
     signal.addEventListener('abort', () => request.destroy());
-    request.on('error', reject).end(body);
+    request.on('error', reject);
+    for (const piece of body ?? []) request.write(piece);
+    request.end();
   });
 }
 
@@ -59,11 +67,12 @@ function sendDirect(method: Method, { url, headers, body, signal }: HttpRequest)
 async function sendThrough(
   proxy: string,
   method: Method,
-  { url, ...rest }: HttpRequest,
+  { url, body: pieces, ...rest }: HttpRequest,
 ): Promise<HttpResponse> {
   // In the Host's bundle, a CommonJS library has only its default export.
   const { ProxyAgent, request } = (await import('undici')).default;
   const dispatcher = proxies.get(proxy) ?? new ProxyAgent({ uri: proxy, proxyTunnel: false });
   proxies.set(proxy, dispatcher);
-  return request(url, { ...rest, method, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
+  const body = pieces && Readable.from(pieces);
+  return request(url, { ...rest, body, method, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
 }

@@ -3,6 +3,7 @@ import { type Entry, modelText, type Origin, type ToolEntry, type ToolUse } from
 import type { ModelMessage, ReplyPart } from '../contract/model.ts';
 import type { ShownImage } from './images.ts';
 import { legalInput, legalName, uniqueIds } from './legal.ts';
+import { isSameList, Reuse } from './reuse.ts';
 
 /** The model that will read the history. */
 interface Target {
@@ -19,21 +20,42 @@ type UserMessage = Extract<ModelMessage, { role: 'user' }>;
 /** Stands where a provider needs the user's turn and nobody spoke, as after a reply that was cut. */
 export const nudge: UserMessage = { role: 'user', text: 'Continue.' };
 
+/** By their first entry: the messages of one reply or one entry, and all that they were made from. */
+export type Told = Reuse<Entry, { from: unknown[]; messages: ModelMessage[] }>;
+
 /**
  * Turns a context into a history that any provider accepts, whatever was stored. No message
  * depends on a later one, so a context that grows keeps its prefix, and the provider its cache.
+ * With `told`, a message that is made from the same objects as last time is the same object.
  */
-export function toMessages(entries: readonly Entry[], target: Target, images: Images): ModelMessage[] {
+export function toMessages(
+  entries: readonly Entry[],
+  target: Target,
+  images: Images,
+  told: Told = new Reuse(),
+): ModelMessage[] {
   const messages: ModelMessage[] = [];
   const idFor = uniqueIds();
   let reply: ReplyEntry[] = [];
 
+  const tell = (group: Entry[], from: unknown[], make: () => ModelMessage[]): ModelMessage[] => {
+    for (const entry of group) {
+      from.push(entry);
+      if ('attachments' in entry) for (const { path } of entry.attachments ?? []) from.push(images.get(path));
+    }
+    const key = group[0] as Entry;
+    const last = told.find(key);
+    return told.keep(key, last && isSameList(from, last.from) ? last : { from, messages: make() }).messages;
+  };
+
   const endReply = (): void => {
     if (reply.length === 0) return;
-    const told = tellReply(reply, target, images, idFor);
+    const ids = reply.map((entry) => (entry.type === 'tool' ? idFor(entry.tool.toolId) : ''));
+    const from = [target.provider, target.model, target.replayReasoning, ...ids];
+    const said = tell(reply, from, () => tellReply(reply, target, images, ids));
     const previous = messages.at(-1)?.role ?? 'assistant';
-    if (told.length > 0 && previous === 'assistant') messages.push(nudge);
-    for (const message of told) messages.push(message);
+    if (said.length > 0 && previous === 'assistant') messages.push(nudge);
+    for (const message of said) messages.push(message);
     reply = [];
   };
 
@@ -43,12 +65,13 @@ export function toMessages(entries: readonly Entry[], target: Target, images: Im
       reply.push(entry);
       continue;
     }
-    const message = tellAsUser(entry, images);
+    const [message] = tell([entry], [], () => [tellAsUser(entry, images) ?? []].flat());
     if (!message) continue;
     endReply();
     messages.push(message);
   }
   endReply();
+  told.end();
   return messages;
 }
 
@@ -57,22 +80,17 @@ function isReply(entry: Entry): entry is ReplyEntry {
 }
 
 /** One assistant message and then its tool results; or nothing, if the model said nothing. */
-function tellReply(
-  entries: ReplyEntry[],
-  target: Target,
-  images: Images,
-  idFor: (wanted?: string) => string,
-): ModelMessage[] {
+function tellReply(entries: ReplyEntry[], target: Target, images: Images, ids: string[]): ModelMessage[] {
   const parts: ReplyPart[] = [];
   const messages: ModelMessage[] = [{ role: 'assistant', parts }];
-  for (const entry of entries) {
+  for (const [at, entry] of entries.entries()) {
     const { provider, model } = entry.origin;
     const isIntact = provider === target.provider && model === target.model && !isPartial(entry);
     const own = isIntact && entry.providerData ? { providerData: entry.providerData } : undefined;
 
     if (entry.type === 'tool') {
       const told = (own && entry.tool.sent) || asCalled(entry.tool);
-      const call = { toolId: idFor(entry.tool.toolId), name: legalName(told.name) };
+      const call = { toolId: ids[at] as string, name: legalName(told.name) };
       const input = entry.tool.inputError === undefined ? legalInput(told.input) : {};
       parts.push({ type: 'tool', ...call, input, ...own });
       messages.push({ role: 'tool', ...call, isError: hasFailed(entry), ...resultOf(entry, images) });

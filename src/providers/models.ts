@@ -87,7 +87,7 @@ export async function askJson(
   };
   try {
     const request = { url, headers, signal };
-    const response = await (question ? post({ ...request, body: JSON.stringify(question) }) : get(request));
+    const response = await (question ? post({ ...request, body: [JSON.stringify(question)] }) : get(request));
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of response.body as AsyncIterable<Buffer>) {

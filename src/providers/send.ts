@@ -73,7 +73,7 @@ export async function send(endpoint: Endpoint, request: ModelRequest, given: Mod
   const isOverImages = fault.blamesImages && request.messages.some((it) => 'images' in it && it.images);
   const isRefusal = fault.kind === 'invalid_request' && !isOverImages;
   const { field, sentence, blames } = isRefusal
-    ? blame(fault.said ?? fault.words ?? '', request, exchange?.sent ?? '', endpoint.protocol)
+    ? blame(fault.said ?? fault.words ?? '', request, exchange?.sent?.join('') ?? '', endpoint.protocol)
     : {};
   const advice = [sentence, fault.advice].filter(Boolean).join(' ');
   const failure = toFailure(

@@ -89,7 +89,7 @@ async function historyFor(
   const shown = await transcript.images.show(entries, { model, maxImages, signal });
   const told = refusalsOf(session, route).entries(shown.entries);
   const target = { provider: provider.name, model, replayReasoning: provider.replayReasoning };
-  return { entries, told, messages: toMessages(told, target, shown.images) };
+  return { entries, told, messages: toMessages(told, target, shown.images, transcript.told) };
 }
 
 /** Masks old output if that is worth it, and says whether it did. */

@@ -2,6 +2,7 @@
 // So the part that it blames is sent in a plainer form from then on.
 import { type Entry, modelText } from '../../contract/entry.ts';
 import type { ModelFailure, ModelRequest, ToolDescriptor } from '../../contract/model.ts';
+import { isSameList } from '../../providers/reuse.ts';
 import { plainTool } from '../../providers/schema.ts';
 import type { SessionParts } from '../session-parts.ts';
 import { isSpoken } from './cut.ts';
@@ -20,13 +21,17 @@ export class Refusals {
   #proven: Changes = { plainTools: [], leftOutTools: [] };
   #changes = this.#proven;
   #lastEntryId: string | undefined;
+  #retold: { from: Entry[]; entry: Entry } | undefined;
   readonly #plain = new WeakMap<ToolDescriptor, ToolDescriptor>();
 
   entries(entries: Entry[]): Entry[] {
     this.#lastEntryId = entries.at(-1)?.id;
     const { retoldUpTo } = this.#changes;
     const count = retoldUpTo ? entries.findIndex(({ id }) => id === retoldUpTo) + 1 : 0;
-    return count === 0 ? entries : [retold(entries.slice(0, count)), ...entries.slice(count)];
+    if (count === 0) return entries;
+    const from = entries.slice(0, count);
+    if (!this.#retold || !isSameList(from, this.#retold.from)) this.#retold = { from, entry: retold(from) };
+    return [this.#retold.entry, ...entries.slice(count)];
   }
 
   tools(tools: ToolDescriptor[]): ToolDescriptor[] {

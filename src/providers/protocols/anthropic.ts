@@ -8,7 +8,12 @@ export const adapter: Adapter = (endpoint, request, exchange) => {
   const baseURL = apiRoot(endpoint.baseUrl, '/messages', 'v1', /\/v1$/);
   return generate(
     (fetch) => createAnthropic({ baseURL, apiKey: placeholderKey, fetch })(request.model),
-    searching(anthropicOptions(endpoint, request), request, 'anthropic.web_search_20250305', { maxUses: 1 }),
+    searching(
+      anthropicOptions(endpoint, exchange.lighten(request)),
+      request,
+      'anthropic.web_search_20250305',
+      { maxUses: 1 },
+    ),
     endpoint,
     exchange,
   );

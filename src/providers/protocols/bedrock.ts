@@ -25,9 +25,11 @@ export const adapter: Adapter = (endpoint, request, exchange) => {
     passes: login && /^(authorization|x-amz-)/,
     streamType: 'application/vnd.amazon.eventstream',
   };
+  // A signature is of the whole body.
+  const light = login ? request : exchange.lighten(request);
 
   if (endpoint.habits.maker === 'anthropic') {
-    const options = anthropicOptions(endpoint, request);
+    const options = anthropicOptions(endpoint, light);
     return generate(
       (fetch) => createBedrockAnthropic({ ...settings, fetch })(model),
       options,
@@ -39,7 +41,7 @@ export const adapter: Adapter = (endpoint, request, exchange) => {
   const level = effort === 'auto' ? undefined : nearestLevel(effort, endpoint.habits.efforts ?? commonLevels);
   const reasoningConfig =
     level && level !== 'none' ? { type: 'enabled', maxReasoningEffort: level } : undefined;
-  const options = { ...callOptions(endpoint, request), providerOptions: { bedrock: { reasoningConfig } } };
+  const options = { ...callOptions(endpoint, light), providerOptions: { bedrock: { reasoningConfig } } };
   return generate(
     (fetch) => createAmazonBedrock({ ...settings, fetch })(model),
     options,

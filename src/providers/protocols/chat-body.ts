@@ -2,24 +2,38 @@
 
 import type { ModelMessage, ModelRequest, ReplyPart, ToolDescriptor } from '../../contract/model.ts';
 import type { Endpoint } from '../endpoint.ts';
+import { once } from '../estimate.ts';
+import type { Habits } from '../habits.ts';
+import type { Body } from '../http.ts';
 import { isBlank } from '../messages.ts';
+import { isSameList } from '../reuse.ts';
+import { writeMessages } from '../written.ts';
 import { messagesFor } from './history.ts';
 import { detailsOf } from './reasoning-details.ts';
 
-/** The same tools go with every request, and are most of a short one. */
-const writtenTools = new WeakMap<ToolDescriptor, string>();
+/** The same tools go with every request, and are most of a short one. They are kept by the first of them. */
+const writtenTools = new WeakMap<ToolDescriptor, { tools: ToolDescriptor[]; bytes: Buffer }>();
 
 /** A Chat Completions request, with those `fields` beside its messages and tools. */
-export function chatBody(endpoint: Endpoint, request: ModelRequest, fields: object): string {
-  const { model, system, tools } = request;
-  const messages = messagesFor(endpoint, request).map((message) => toMessage(message, endpoint));
-  if (!isBlank(system)) messages.unshift({ role: 'system', content: system.toWellFormed() });
-  const body = JSON.stringify({ model, ...fields, messages });
-  return tools.length === 0 ? body : `${body.slice(0, -1)},"tools":[${tools.map(writeTool).join()}]}`;
+export function chatBody(endpoint: Endpoint, request: ModelRequest, fields: object): Body {
+  return [
+    `${JSON.stringify({ model: request.model, ...fields }).slice(0, -1)},"messages":[`,
+    ...writeMessages(request, messagesFor(endpoint, request), toMessage, endpoint.habits),
+    endOf(request.tools),
+  ];
 }
 
-function toMessage(message: ModelMessage, endpoint: Endpoint): object {
-  if (message.role === 'assistant') return toReply(message.parts, endpoint);
+function endOf(tools: ToolDescriptor[]): string | Buffer {
+  if (!tools[0]) return ']}';
+  const last = writtenTools.get(tools[0]);
+  if (last && isSameList(tools, last.tools)) return last.bytes;
+  const bytes = Buffer.from(`],"tools":[${tools.map(writeTool).join()}]}`);
+  writtenTools.set(tools[0], { tools: [...tools], bytes });
+  return bytes;
+}
+
+function toMessage(message: ModelMessage, habits: Habits): object {
+  if (message.role === 'assistant') return toReply(message.parts, habits);
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.toolId, content: message.text };
   const { text, images = [] } = message;
   if (images.length === 0) return { role: 'user', content: text };
@@ -30,7 +44,7 @@ function toMessage(message: ModelMessage, endpoint: Endpoint): object {
   return { role: 'user', content: isBlank(text) ? pictures : [{ type: 'text', text }, ...pictures] };
 }
 
-function toReply(parts: ReplyPart[], { habits }: Endpoint): object {
+function toReply(parts: ReplyPart[], habits: Habits): object {
   const said = { assistant: '', thinking: '' };
   const calls: object[] = [];
   for (const part of parts) {
@@ -66,11 +80,6 @@ function toCall({ toolId, name, input, providerData }: Extract<ReplyPart, { type
   };
 }
 
-function writeTool(tool: ToolDescriptor): string {
-  const { name, description, inputSchema: parameters } = tool;
-  const text =
-    writtenTools.get(tool) ??
-    JSON.stringify({ type: 'function', function: { name, description, parameters } });
-  writtenTools.set(tool, text);
-  return text;
-}
+const writeTool = once(({ name, description, inputSchema: parameters }: ToolDescriptor) =>
+  JSON.stringify({ type: 'function', function: { name, description, parameters } }),
+);

@@ -12,7 +12,7 @@ export const adapter: Adapter = (endpoint, request, exchange) => {
   const baseURL = apiRoot(endpoint.baseUrl, '/models', 'v1beta');
   return generate(
     (fetch) => createGoogleGenerativeAI({ baseURL, apiKey: placeholderKey, fetch })(request.model),
-    googleOptions(endpoint, request),
+    googleOptions(endpoint, exchange.lighten(request)),
     endpoint,
     exchange,
   );

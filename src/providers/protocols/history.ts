@@ -1,9 +1,12 @@
-// The last changes to a history, for the habits of the model that will read it.
+// The last changes to a history, for the habits of the model that will read it. A message that is changed
+// has the same new form each time, by which its bytes are found again.
 import { createHash } from 'node:crypto';
 import type { Image } from '../../contract/common.ts';
 import type { ModelMessage, ModelRequest } from '../../contract/model.ts';
 import type { Endpoint } from '../endpoint.ts';
+import { once } from '../estimate.ts';
 import { nudge } from '../messages.ts';
+import { isSameList } from '../reuse.ts';
 
 /** Stands where a model must have spoken, and did not. */
 const passing: ModelMessage = { role: 'assistant', parts: [{ type: 'assistant', text: 'Noted.' }] };
@@ -25,7 +28,7 @@ export function messagesFor(
   return told.at(-1)?.role === 'assistant' ? [...told, nudge] : told;
 }
 
-function withShortIds(message: ModelMessage): ModelMessage {
+const withShortIds = once((message: ModelMessage): ModelMessage => {
   const short = (id = ''): string =>
     /^[a-z\d]{9}$/i.test(id)
       ? id
@@ -36,32 +39,45 @@ function withShortIds(message: ModelMessage): ModelMessage {
     part.type === 'tool' ? { ...part, toolId: short(part.toolId) } : part,
   );
   return { ...message, parts };
-}
+});
 
-function withoutImages(message: ModelMessage): ModelMessage {
+const withoutImages = once((message: ModelMessage): ModelMessage => {
   if (message.role === 'assistant' || !message.images?.length) return message;
   return {
     ...message,
     images: undefined,
     text: `${message.text}\n[An image is left out: you can't read images.]`,
   };
-}
+});
+
+const textAlone = once(
+  (message: ModelMessage): ModelMessage => Object.assign({}, message, { images: undefined }),
+);
+
+/** By the last result that has any of its images. */
+const liftedForms = new WeakMap<ModelMessage, ModelMessage & { images: Image[] }>();
 
 /** A chat tool result is only text, so its images follow the reply's last result, as the user's. */
 function liftToolImages(messages: ModelMessage[]): ModelMessage[] {
   const told: ModelMessage[] = [];
   let lifted: Image[] = [];
-  for (const [at, message] of messages.entries()) {
-    if (message.role === 'tool' && message.images) {
+  let source: ModelMessage | undefined;
+  messages.forEach((message, at) => {
+    if (message.role === 'tool' && message.images?.length) {
       lifted.push(...message.images);
-      told.push({ ...message, images: undefined });
+      source = message;
+      told.push(textAlone(message));
     } else {
       told.push(message);
     }
-    if (lifted.length > 0 && messages[at + 1]?.role !== 'tool') {
-      told.push({ role: 'user', text: 'The images from the tool results above:', images: lifted });
-      lifted = [];
+    if (!source || messages[at + 1]?.role === 'tool') return;
+    let form = liftedForms.get(source);
+    if (!form || !isSameList(form.images, lifted)) {
+      form = { role: 'user', text: 'The images from the tool results above:', images: lifted };
+      liftedForms.set(source, form);
     }
-  }
+    told.push(form);
+    [lifted, source] = [[], undefined];
+  });
   return told;
 }

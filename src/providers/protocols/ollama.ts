@@ -4,6 +4,7 @@ import type { ModelMessage, ModelRequest } from '../../contract/model.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { rootOf } from '../inquire.ts';
 import { isBlank } from '../messages.ts';
+import { writeMessages } from '../written.ts';
 import { type Adapter, usageOf } from './adapter.ts';
 import { nearestLevel } from './effort.ts';
 import { messagesFor } from './history.ts';
@@ -22,13 +23,8 @@ interface Line {
 }
 
 export const adapter: Adapter = async function* (endpoint, request, exchange) {
-  const { model, system, tools } = request;
-  const body = JSON.stringify({
-    model,
-    messages: [
-      ...(isBlank(system) ? [] : [{ role: 'system', content: system.toWellFormed() }]),
-      ...messagesFor(endpoint, request).map(toMessage),
-    ],
+  const { model, tools } = request;
+  const rest = JSON.stringify({
     tools: tools.map(({ inputSchema, ...tool }) => ({
       type: 'function',
       function: { ...tool, parameters: inputSchema },
@@ -39,6 +35,11 @@ export const adapter: Adapter = async function* (endpoint, request, exchange) {
     truncate: false,
     shift: false,
   });
+  const body = [
+    `{"model":${JSON.stringify(model)},"messages":[`,
+    ...writeMessages(request, messagesFor(endpoint, request), toMessage, endpoint.habits),
+    `],${rest.slice(1)}`,
+  ];
   const answer = await exchange.post(`${rootOf(endpoint)}/api/chat`, body, { inLines: true });
   const decoder = new TextDecoder();
   let unfinished = '';

@@ -25,7 +25,7 @@ export async function* respond(
   request: ModelRequest,
   exchange: Exchange,
 ): Parts {
-  const shared = callOptions(endpoint, request);
+  const shared = callOptions(endpoint, exchange.lighten(request));
   const options = {
     ...shared,
     includeRawChunks: true,

@@ -23,11 +23,12 @@ export const adapter: Adapter = async function* (endpoint, request, exchange) {
   const { origin, pathname } = new URL(endpoint.baseUrl);
   const root = `${origin}${pathname.replace(/(\/v1\w*)?\/*$/, '')}/v1${project ? `/projects/${project}/locations/${region}` : ''}`;
   const wiring = { headers: exchange.call.apiKey ? {} : await signIn(exchange, project) };
+  const light = exchange.lighten(request);
 
   if (habits.maker !== 'anthropic') {
     const makeModel: MakeModel = (fetch) =>
       createVertex({ baseURL: `${root}/publishers/google`, apiKey: placeholderKey, fetch })(request.model);
-    return yield* generate(makeModel, googleOptions(endpoint, request), endpoint, exchange, wiring);
+    return yield* generate(makeModel, googleOptions(endpoint, light), endpoint, exchange, wiring);
   }
   if (!project) throw configError('Claude on Vertex needs a "project", under "providers" in config.json.');
   const settings = {
@@ -35,7 +36,7 @@ export const adapter: Adapter = async function* (endpoint, request, exchange) {
     generateAuthToken: async () => placeholderKey,
   };
   const makeModel: MakeModel = (fetch) => createVertexAnthropic({ ...settings, fetch })(request.model);
-  yield* generate(makeModel, anthropicOptions(endpoint, request), endpoint, exchange, wiring);
+  yield* generate(makeModel, anthropicOptions(endpoint, light), endpoint, exchange, wiring);
 };
 
 /** Only a file of credentials is used. Left to look for itself, Google's library would call a metadata server. */
