@@ -90,7 +90,7 @@ test.each([
     await editor(page).fill('/');
     await check('completions', page.getByRole('listbox').getByRole('option'));
     await editor(page).fill('/stats ');
-    await button(page, 'Send').click();
+    await button(page, 'Run').click();
     await give(page, 'paste');
     await button(page, 'Remove image').waitFor();
     await check("a command's output", page.locator('.command-card'));
