@@ -33,6 +33,9 @@ const advice: [command: string, instead: Partial<Record<FaceKind, string>>][] = 
 export function plainWords(problem: unknown, face: FaceKind): string {
   return causeOf(problem)
     .replace(/ \(([a-z]+[A-Z]\w*)\)/g, (whole, name: string) => (Object.hasOwn(limits, name) ? '' : whole))
+    .replace(/ \(troupe (memory|learning) \w+\)/, (_, what: string) =>
+      face === 'web' ? '' : what === 'memory' ? ' (/memory)' : ' (/lessons)',
+    )
     .split(/(?<=\.\s)(?=[A-Z`])|(?<=\n)/)
     .map((sentence) => {
       const [, instead] =

@@ -92,7 +92,11 @@ function askedIn(interactions: View['interactions']): string {
     const what = wantedBy(it);
     return it.agent ? `${what} for ${it.agent.actorPath}` : what;
   });
-  return `Waiting for you to ${asked.join(', and to ')}.`;
+  const kinds = [...new Set(asked)].map((what) => {
+    const count = asked.filter((it) => it === what).length;
+    return count > 1 ? `${what} (${count} times)` : what;
+  });
+  return `Waiting for you to ${kinds.join(', and to ')}.`;
 }
 
 function wantedBy({ kind, options }: View['interactions'][number]): string {

@@ -27,6 +27,9 @@ test('advice names the way that the face has, and the facts around it stay', () 
     "The Project's folder /work/my. app is gone, and is not made anew. If it was moved, choose its new place in the banner.",
   );
   expect(plainWords(gone, 'terminal')).toMatch(/anew\. If it was moved, \/relocate points[^`]*$/);
+  const note = 'A proposed note waits for your approval (troupe memory proposals): Use pnpm.';
+  expect(plainWords(note, 'web')).toBe('A proposed note waits for your approval: Use pnpm.');
+  expect(plainWords(note, 'terminal')).toContain('approval (/memory): Use');
   const ignored = 'Ignored: config.json (maxCostUsd). Run `troupe trust` in /work. Nothing else changed.';
   expect(plainWords(ignored, 'terminal')).toBe(ignored);
   expect(plainWords(ignored, 'web')).toBe(

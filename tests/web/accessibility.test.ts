@@ -155,11 +155,13 @@ test.each([
     for (const [tab, names] of Object.entries(openers)) {
       await tabs.getByText(tab).click();
       for (const name of names) await checkDialog(button(page, name));
-      if (tab === 'Config')
-        await checkDialog(button(page, 'Providers and keys…'), async () => {
-          await button(dialog, 'Add a provider').click();
-          await dialog.getByRole('heading', { name: 'Set up a provider' }).waitFor();
-        });
+      if (tab === 'Config') {
+        await button(page, 'Providers and keys…').click();
+        await button(dialog, 'Add a provider').click();
+        await check('a provider', dialog.getByRole('heading', { name: 'Set up a provider' }));
+        await button(dialog, 'Cancel').click();
+        await checkDialog(dialog.getByRole('heading', { name: 'Providers' }));
+      }
       await check(tab, page.locator('.project-card'));
     }
 

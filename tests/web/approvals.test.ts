@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Page } from 'playwright-core';
 import { expect, test, vi } from 'vitest';
 import { textOf } from '../support/mock-model.ts';
-import { useWeb } from './browser.ts';
+import { sidebar, useWeb } from './browser.ts';
 import { asks, button, eventually, say, typed } from './session-world.ts';
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -87,5 +87,9 @@ test('a long command, a plan and five steps are whole at any size, and no note i
   const prompt = lines(4, (at) => `Line ${at} of what this step is told.`);
   const steps = [...'abcde'].map((id) => ({ id, prompt, approval: true }));
   await client.workflows.start({ sessionId, requestId: randomUUID(), definition: { name: 'five', steps } });
+  await expectWhole(page, 5);
+  await page.getByText('Waiting for you to approve a step for /root/five (5 times).').first().waitFor();
+  await sidebar(page).getByRole('link', { name: 'Troupe' }).click();
+  await page.locator('.inbox .prompt').first().waitFor();
   await expectWhole(page, 5);
 });
