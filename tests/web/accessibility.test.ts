@@ -85,7 +85,11 @@ test.each([
     const folded = page.locator('.transcript .fold-summary[aria-expanded=false]');
     while (await folded.count()) await folded.first().click();
     await check('a Session', page.locator('.receipt'));
-    for (const name of ['Rename', 'Delete', 'Model:']) await checkDialog(page.getByRole('button', { name }));
+    for (const name of ['Rename', 'Delete']) {
+      if (isPhone) await button(page, 'More').click();
+      await checkDialog(button(page, name));
+    }
+    await checkDialog(page.getByRole('button', { name: 'Model:' }));
     await checkDialog(page.getByRole('button', { name: 'Rewind' }));
     await editor(page).fill('/');
     await check('completions', page.getByRole('listbox').getByRole('option'));

@@ -19,7 +19,8 @@ export function CommandCard({ output }: { output: CommandOutput }): ReactNode {
       aria-label="Command"
       onKeyDown={({ key }) => key === 'Escape' && dismiss()}
     >
-      <div className="command-output">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      <div className="command-output" tabIndex={0}>
         <div aria-live="polite">
           {entries.map(({ id, title, text }) => (
             <div key={id}>
