@@ -22,6 +22,7 @@ const parts = [
   'heap',
   'web',
   'web-typing',
+  'web-review',
   'relay',
 ];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : parts;

@@ -19,7 +19,7 @@ export const changedFile = z.object({
 });
 export type ChangedFile = z.infer<typeof changedFile>;
 
-const commit = z.object({ id: z.string(), subject: z.string() });
+export const commit = z.object({ id: z.string(), subject: z.string() });
 export type Commit = z.infer<typeof commit>;
 
 export const sessionChanges = z.object({

@@ -404,6 +404,8 @@ export const limits = {
   projectDiffMs: 30_000,
   /** Git is run again to get past a file whose diff fills that frame. Past it the later files are only named. */
   projectDiffRounds: 8,
+  /** A commit's message and paths are one command, and Linux takes 128 KiB at most. Past it the commit is refused. */
+  commitCommandBytes: 120 * KiB,
   /** `projects.findFiles` lists a folder's paths while a person types. Past either it is `truncated`. */
   findFilesBytes: 32 * MiB,
   findFilesMs: 10_000,
@@ -484,6 +486,11 @@ export const limits = {
   /** `/diff` draws the diffs of this many files, and this many lines of each. Past either, `/diff FILE` has more. */
   diffFiles: 100,
   diffFileLines: 120,
+  /** Changes draws a diff this many rows at a time, as they come into sight, and this much of a line until it is asked for more. */
+  reviewRows: 60,
+  reviewLineLength: 1000,
+  /** A comment quotes its lines to the model. Past it the middle ones are only counted. */
+  quotedLines: 40,
   /** A list of files must leave room for what follows it, on a screen and in a command's output. Past these it is counted. */
   listedFiles: 8,
   printedFiles: 40,

@@ -117,6 +117,16 @@ export function activeItems(read: Reader, sessionId: string, depth: number, coun
   );
 }
 
+/** The one call of a Run that a person's own tool call began. */
+export function callOfRun(read: Reader, sessionId: string, runId: string): Promise<Entry | undefined> {
+  return read.first(
+    `SELECT data FROM entries WHERE session_id = ? AND type = 'tool' AND data ->> 'runId' = ?
+     ORDER BY active DESC, depth DESC LIMIT 1`,
+    sessionId,
+    runId,
+  );
+}
+
 /** The entries that the model's context is made of: all from where the last summary leaves off. */
 export function contextEntries(read: Reader, sessionId: string): Promise<Entry[]> {
   return read.rows(

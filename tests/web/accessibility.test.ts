@@ -76,6 +76,16 @@ test.each([
       await button(dialog, 'Close').last().click();
       await dialog.waitFor({ state: 'detached' });
     }
+    async function checkReview() {
+      await button(page, 'Comment on line 1').first().click();
+      await page.keyboard.type('Why?');
+      await check('a comment', button(page, 'Send 1 comment'));
+      if (isPhone) await page.getByRole('button', { name: /^\d+ files$/ }).click();
+      await check('the changed files', page.getByRole('navigation', { name: 'Files' }));
+      await button(page, 'Commit…').click();
+      await page.locator('.review-offer .fold-summary').last().click();
+      await check('a commit', page.locator('.review-offer .review-cell'));
+    }
     async function inSidebar(name: string) {
       if (!(await sidebar(page).isVisible())) await page.locator('#sidebar-button').click();
       return sidebar(page).getByRole('button', { name });
@@ -107,6 +117,7 @@ test.each([
       await check(title, page.locator('.side-panel-body > *'));
       if (title === 'Agents') await checkDialog(page.getByRole('button', { name: 'New agent' }));
       if (title === 'Workflows') await checkDialog(button(page, 'Start…'));
+      if (title === 'Changes') await checkReview();
       await button(page, 'Close panel').click();
     }
 

@@ -44,7 +44,8 @@ export function touchFaults(page: Page): Promise<string[]> {
       const name = `${control.localName}.${control.className} "${control.ariaLabel ?? control.textContent}"`;
       const isTick = control.matches('[type=checkbox], [type=radio]');
       const { width, height } = ((isTick && control.closest('label')) || control).getBoundingClientRect();
-      if (Math.min(width, height) < 43.5)
+      // A diff's line number is as high as its line, which WCAG's 24 px must allow.
+      if (width < 43.5 || height < (control.matches('.review-number') ? 24 : 43.5))
         faults.push(`${name} is ${Math.round(width)}×${Math.round(height)}`);
       if (
         control.matches('a, button') &&

@@ -3,6 +3,7 @@ import { TroupeError } from '../../contract/errors.ts';
 import { oneLine } from '../../contract/text.ts';
 import { type Callable, readCallables, type SlashLine, usageOf } from '../callable.ts';
 import { agents, spawn } from './agents.ts';
+import { commit } from './commit.ts';
 import { copy } from './copy.ts';
 import { type Face, projectOf, type ScreenFace, showTable, type TerminalFace } from './face.ts';
 import { jobs } from './jobs.ts';
@@ -83,6 +84,12 @@ export const slashCommands: SlashCommand[] = [
     description: "Show this Session's changes, then the others",
     inShell: 'sessions changes [ID]',
     run: showDiff,
+  },
+  {
+    name: 'commit',
+    argumentHint: '[message]',
+    description: 'Commit the files that you choose',
+    run: commit,
   },
   {
     name: 'undo',

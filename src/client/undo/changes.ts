@@ -10,11 +10,18 @@ export interface OtherChange extends Pick<ChangedFile, 'path' | 'status' | 'diff
   isShared: boolean;
 }
 
+/** A file that differs from the last commit, with all that a commit of it would hold. */
+export interface Uncommitted extends Pick<ChangedFile, 'path' | 'status' | 'diff'> {
+  version?: string;
+}
+
 export interface AllChanges {
   own: SessionChanges;
   others: OtherChange[];
   /** Why `others` is empty or incomplete, where it is. */
   othersNote?: string;
+  /** Missing where git can't tell. */
+  uncommitted?: Uncommitted[];
 }
 
 /** The folder that the Session works in. */
@@ -49,14 +56,16 @@ export async function readAllChanges(
 
   const ownDiffs = new Map(own.files.map((file) => [file.path, file.truncated ? '' : file.diff]));
   const diffs = diffsByFile(tree.diff);
-  const others = tree.files.flatMap((file, at): OtherChange[] => {
-    const [diff = '', ownDiff] = [diffs[at], ownDiffs.get(file.path)];
+  const uncommitted = tree.files.map((file, at) => ({ ...file, diff: diffs[at] ?? '' }));
+  const others = uncommitted.flatMap((file): OtherChange[] => {
+    const ownDiff = ownDiffs.get(file.path);
     if (path !== undefined && file.path !== (own.files[0]?.path ?? path.replace(/^\.\//, ''))) return [];
-    if (ownDiff !== undefined && !hasMore(diff, ownDiff)) return [];
-    return [{ ...file, diff, isShared: ownDiff !== undefined }];
+    if (ownDiff !== undefined && !hasMore(file.diff, ownDiff)) return [];
+    return [{ ...file, isShared: ownDiff !== undefined }];
   });
   const isCut = tree.truncated && others.length > 0;
-  return { own, others, othersNote: isCut ? 'Some diffs are cut. `git diff HEAD` has the rest.' : undefined };
+  const othersNote = isCut ? 'Some diffs are cut. `git diff HEAD` has the rest.' : undefined;
+  return { own, others, othersNote, uncommitted };
 }
 
 export function ownTitle({ files, totalFiles }: SessionChanges): string {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { restoreReport, sessionChanges } from '../changes.ts';
-import { id } from '../common.ts';
-import { read, write } from './declare.ts';
+import { commit, restoreReport, sessionChanges } from '../changes.ts';
+import { id, someText } from '../common.ts';
+import { bound, read, write } from './declare.ts';
 import { choose, historyBoundary } from './history.ts';
 
 const paths = z.array(z.string().min(1)).min(1);
@@ -39,4 +39,23 @@ export const changeMethods = {
     lock: 'session',
     ...ofFiles,
   }),
+  'sessions.commit': {
+    ...write({
+      doc: "Commits those files of `projects.diff`, and nothing else that is staged. Git runs with its hooks as a person's own command, through the gate and in the sandbox. A `conflict` while busy, if a file is no longer that `version`, if a hook stages anything else, or if git refuses. Idempotent by `requestId`.",
+      ownLock: 'The Session, only until git is started, so that a Stop is not held up.',
+      args: ['sessionId'],
+      params: {
+        sessionId: id,
+        requestId: id,
+        message: someText.refine((text) => !text.includes('\0'), 'Git takes no NUL character'),
+        files: z.array(z.object({ path: z.string().min(1), version: z.string() })).min(1),
+        ...bound,
+      },
+      result: commit.extend({
+        /** What git and its hooks printed. */
+        output: z.string(),
+      }),
+    }),
+    executes: 'tool' as const,
+  },
 };

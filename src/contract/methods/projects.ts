@@ -84,7 +84,14 @@ export const projectMethods = {
     params: { projectId: id, ...inSession },
     result: z.object({
       isRepository: z.boolean(),
-      files: z.array(z.object({ path: z.string(), status: z.enum(['added', 'modified', 'deleted']) })),
+      files: z.array(
+        z.object({
+          path: z.string(),
+          status: z.enum(['added', 'modified', 'deleted']),
+          /** Names both sides of its diff, for `sessions.commit`. A file whose diff is left out has none. */
+          version: z.string().optional(),
+        }),
+      ),
       diff: z.string(),
       truncated: z.boolean(),
     }),

@@ -14,4 +14,6 @@ export const changeHandlers = handle({
 
   'sessions.redoFiles': async ({ paths }, { session }) =>
     (await files()).restore(session, { paths, isRedo: true }),
+
+  'sessions.commit': async (params, call) => (await import('./commit.ts')).commit(params, call),
 });

@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import type { Services } from '../../actors/services.ts';
 import { secretsOf } from '../../actors/tool-call/secrets.ts';
+import { diffsByFile } from '../../contract/diffs.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { shellEnvironment } from '../../tools/environment.ts';
 import { isInside } from '../../tools/real-path.ts';
@@ -18,6 +20,7 @@ const plainDiff = [
   '--relative',
   '--no-renames',
   '--no-color',
+  '--full-index',
   '--src-prefix=a/',
   '--dst-prefix=b/',
   '--no-ext-diff',
@@ -98,7 +101,19 @@ async function changes(
     (options) => git([...plainDiff, ...options, ...ends, ...paths, ...left]),
     files.map(({ path }) => path),
   );
-  return { isRepository: true, files, diff: patch.text, truncated: !hasAll || names.cut || patch.cut };
+  const parts = diffsByFile(patch.text);
+  return {
+    isRepository: true,
+    files: files.map((file, at) => ({ ...file, version: versionOf(parts[at] ?? '') })),
+    diff: patch.text,
+    truncated: !hasAll || names.cut || patch.cut,
+  };
+}
+
+/** From the diff's own header, which has each side's mode and hash, so it can't name other content than was shown. */
+function versionOf(diff: string): string | undefined {
+  const sides = diff.match(/(?<=\n)(index \w+\.\.\w+|(old|new|new file|deleted file) mode \d+)[^\n]*/g);
+  return sides ? createHash('sha256').update(sides.join()).digest('base64url') : undefined;
 }
 
 /** Enters them in the index as empty, and tells whether that was all. `git add` would run git in each submodule. */

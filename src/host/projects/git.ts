@@ -36,6 +36,9 @@ const careful: [key: string, value: string][] = [
   ['core.hooksPath', '/dev/null'],
   ['core.splitIndex', 'false'],
   ['core.quotePath', 'false'],
+  // Else a diff's list of files and its parts would not pair up, or its lines not be counted right.
+  ['diff.autoRefreshIndex', 'true'],
+  ['diff.suppressBlankEmpty', 'false'],
 ];
 
 /** Git in that folder, with no hooks, no filters, no merge drivers and no way to fetch. */

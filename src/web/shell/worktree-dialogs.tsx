@@ -31,7 +31,8 @@ export function MergeDialog({ session: { id }, branch, onClose }: Props): ReactN
           <>
             <p>
               The work on <code>{visible(branch)}</code> goes into the branch that the Project has checked
-              out. Loose changes are committed first. If anything conflicts, nothing is changed.
+              out. Loose changes are committed first, with no git hook run and no signature. If anything
+              conflicts, nothing is changed.
             </p>
             {status && <Lines lines={unmergedWork(status)} />}
             {problem}

@@ -9,7 +9,17 @@ export const tour: Tour = async ({ host: { projectId, workDir }, ask, askAll }) 
     projectId,
     sessionId: 'tree',
     worktree: true,
+    settings: { permissionMode: 'full-access' },
   });
   checkout(worktree.root).put('loose.txt', 'two');
+  main.git('config', 'user.name', 'Person');
+  main.git('config', 'user.email', 'person@example.invalid');
+  const [{ path, version }] = (await ask('projects.diff', { projectId, sessionId })).files;
+  await ask('sessions.commit', {
+    sessionId,
+    requestId: 'commit',
+    message: 'Two',
+    files: [{ path, version }],
+  });
   await askAll('sessions.readWorktree sessions.mergeWorktree sessions.delete', { sessionId });
 };

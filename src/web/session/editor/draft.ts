@@ -21,6 +21,8 @@ const imageStore = createStore('troupe-drafts', 'images');
 const drafts = new Map<string, Draft>();
 
 const prefixOf = (deviceId: string): string => `troupe.draft.${deviceId}.`;
+/** Of the comments and the commit message that are typed in Changes. */
+export const reviewPrefixOf = (deviceId: string): string => `troupe.review.${deviceId}.`;
 
 /** One for each Session, by whichever way its Device is reached. It outlives its pane, as a submit may. */
 export function draftOf(deviceId: string, sessionId: string): Draft {
@@ -33,11 +35,14 @@ export function draftOf(deviceId: string, sessionId: string): Draft {
 /** Takes the drafts of a Device's deleted Sessions out of the browser's storage, whoever deleted them and when. */
 export async function forgetOrphanDrafts(client: ProductClient): Promise<void> {
   const { deviceId } = client.connectionIdentity;
-  const prefix = prefixOf(deviceId);
-  for (const key of Object.keys(localStorage).filter((it) => it.startsWith(prefix))) {
+  for (const key of Object.keys(localStorage)) {
+    const prefix = [prefixOf(deviceId), reviewPrefixOf(deviceId)].find((it) => key.startsWith(it));
+    if (!prefix) continue;
     const sessionId = key.slice(prefix.length);
     const fault = await client.sessions.read(sessionId).then(() => undefined, Object);
-    if (hasCode(fault, 'not_found')) await draftOf(deviceId, sessionId).forget();
+    if (!hasCode(fault, 'not_found')) continue;
+    await draftOf(deviceId, sessionId).forget();
+    localStorage.removeItem(key);
   }
 }
 

@@ -1,8 +1,8 @@
 import { type ComponentType, memo, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
 import { useRead } from '../../ui/use-read.ts';
 import { usePane } from '../pane.ts';
 import { Branches } from './branches.tsx';
-import { Changes } from './changes.tsx';
 import { ContextGauge, ContextPanel } from './context.tsx';
 import type { PanelProps } from './props.ts';
 
@@ -11,6 +11,8 @@ interface Panel {
   Body: ComponentType<PanelProps>;
   /** Follows the title on its button. */
   Badge?: ComponentType<PanelProps>;
+  /** It takes the conversation's place, above the status line and the prompts. */
+  isWide?: boolean;
 }
 
 /** A panel whose code is fetched when it is first opened. Without the Host, the conversation stays. */
@@ -45,7 +47,7 @@ const panels: Panel[] = [
     Badge: ({ workflowsAtWork }) => count(workflowsAtWork),
   },
   { title: 'Branches', Body: Branches },
-  { title: 'Changes', Body: Changes },
+  { title: 'Changes', Body: onDemand(() => import('../changes/changes.tsx')), isWide: true },
   { title: 'Context', Body: ContextPanel, Badge: ContextGauge },
 ];
 
@@ -74,24 +76,23 @@ export const PanelButtons = memo(({ open, ...props }: Props): ReactNode => {
 const focus = (button: HTMLElement | null): void => button?.focus();
 
 export const SidePanel = memo(({ open, ...props }: Props): ReactNode => {
-  const { openPanel } = usePane();
+  const { openPanel, focusEditor } = usePane();
   const panel = panels.find(({ title }) => title === open);
   if (!panel) return null;
+  function close(): void {
+    // On a small screen the editor is back only once the panel has gone.
+    flushSync(() => openPanel());
+    focusEditor();
+  }
   return (
     <aside
-      className="side-panel"
+      className={panel.isWide ? 'side-panel wide-panel' : 'side-panel'}
       aria-label={panel.title}
-      onKeyDown={({ key }) => key === 'Escape' && openPanel()}
+      onKeyDown={({ key }) => key === 'Escape' && close()}
     >
       <header>
         <h2>{panel.title}</h2>
-        <button
-          ref={focus}
-          type="button"
-          className="quiet"
-          aria-label="Close panel"
-          onClick={() => openPanel()}
-        >
+        <button ref={focus} type="button" className="quiet" aria-label="Close panel" onClick={close}>
           ✕
         </button>
       </header>
