@@ -37,6 +37,8 @@ export const limits = {
   /** How long a Host may take to start, or to stop. Past it: `host_unavailable`, or `host_busy`. */
   hostStartMs: 30_000,
   hostStopMs: 30_000,
+  /** What the single executable unpacks is large, and a build that ran lately may run again. Unused for this long, it is deleted by another build's start. */
+  unpackedKeptMs: dayMs,
   /** An attach cache is written whole, so at most this often. */
   cacheSaveMs: 2000,
   /** Its diagnostics log keeps this many lines, the newest. */

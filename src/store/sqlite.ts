@@ -98,6 +98,11 @@ function loadDriver(): typeof sqlite3 {
   } catch (error) {
     const folder = dirname(createRequire(import.meta.url).resolve('sqlite3/package.json'));
     const cause = messageOf(error).replace(/\.? Tried:.*|\n.*/s, '');
+    if (/\/unpacked\/[^/]+\/node_modules\/sqlite3$/.test(folder))
+      throw new TroupeError(
+        'store_failed',
+        `sqlite3 does not load here (${cause}). This executable was made for a newer system: run \`npm run build:binary\` in a clone on this one.`,
+      );
     // `npm rebuild` would fetch the same binary again. This script deletes it, and then compiles.
     const command = `npm run rebuild --prefix ${quote(folder)}`;
     throw new TroupeError(

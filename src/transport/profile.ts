@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { TroupeError } from '../contract/errors.ts';
+import { troupeHome } from '../system/home.ts';
 import { readPrivateJson, writePrivateJson } from './private-json.ts';
 
 export interface ProfileOptions {
@@ -31,9 +31,7 @@ export interface ProfilePaths {
 }
 
 export function profilePaths(options: ProfileOptions = {}): ProfilePaths {
-  const home = options.homeDir || process.env.TROUPE_HOME || '~/.troupe';
-  // No shell expands a `~` that is quoted, or set in an editor's settings.
-  const homeDir = resolve(home.replace(/^~(?=\/|$)/, homedir));
+  const homeDir = troupeHome(options.homeDir);
   const profile = options.profile || process.env.TROUPE_PROFILE || 'default';
   if (!/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_. -]{0,63}$/u.test(profile)) {
     throw new TroupeError(

@@ -1,6 +1,7 @@
 // The process that `ensureClient` spawns. Its profile comes from TROUPE_HOME and TROUPE_PROFILE.
-
+import { fileURLToPath } from 'node:url';
 import { TroupeError } from '../../contract/errors.ts';
+import { markInUse } from '../../system/in-use.ts';
 import { explained } from '../../system/own-fault.ts';
 import type { StartReport } from '../../transport/profile.ts';
 
@@ -8,6 +9,8 @@ import type { StartReport } from '../../transport/profile.ts';
 function tellLauncher(report: StartReport): Promise<unknown> {
   return new Promise((done) => (process.connected ? process.send?.(report, done) : done(undefined)));
 }
+
+markInUse(fileURLToPath(new URL('..', import.meta.url)));
 
 try {
   // Imported here, so that the launcher also hears of a native module that does not load.

@@ -1,3 +1,4 @@
+import { delimiter, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProductClient } from '../../../client/node.ts';
 import type { ModelRequest } from '../../../contract/model.ts';
@@ -29,7 +30,9 @@ real: a Host, its store and its tools, on a temp copy of a small project.
     { inRealTime: true },
   );
   try {
-    const client = await host.connect({ env: { PATH: process.env.PATH } });
+    // The sample's tests need a Node, and the single executable's is on no PATH.
+    const PATH = [dirname(process.execPath), process.env.PATH ?? []].flat().join(delimiter);
+    const client = await host.connect({ env: { PATH } });
     const screen = new Screen();
     await screen.prompt(prompt);
     const run = await runStoppably(new Job(client, host.sessionId, (report) => screen.show(report)), prompt);
