@@ -11,8 +11,14 @@ export default defineConfig({
     assetsInlineLimit: 0,
     license: { fileName: 'THIRD-PARTY.txt' },
     reportCompressedSize: false,
-    // `jitless.ts` must run before any schema is made, whichever chunk that lands in.
-    rolldownOptions: { output: { strictExecutionOrder: true } },
+    rolldownOptions: {
+      output: {
+        // `jitless.ts` must run before any schema is made, whichever chunk that lands in.
+        strictExecutionOrder: true,
+        // Else each part that is loaded later splits what it shares off the first page, and small files compress badly.
+        codeSplitting: { groups: [{ name: 'first', tags: ['$initial'] }] },
+      },
+    },
     // The first page has its own budget, in `bench/web.mjs`.
     chunkSizeWarningLimit: 2000,
   },

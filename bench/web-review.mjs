@@ -1,4 +1,4 @@
-// Opening Changes on 200 files that the Session changed, and on one huge file. It needs `chromium` on PATH.
+// Opening Changes on 200 files that the Session changed, and on one huge file. It needs Chromium on PATH.
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
@@ -14,7 +14,7 @@ const source = (lines) =>
   ).join('');
 
 export async function measure(mock, report) {
-  const executablePath = execFileSync('/bin/sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  const executablePath = execFileSync('/bin/sh', ['-c', 'command -v chromium || command -v chromium-headless-shell'], { encoding: 'utf8' }).trim();
   const browser = await chromium.launch({ executablePath, env: { PATH: process.env.PATH } });
   try {
     const many = await opening(mock, browser, 200, 200);
@@ -43,7 +43,9 @@ function opening(mock, browser, files, lines) {
     const client = await world.start();
     const { id: session, ended } = await world.session(client);
     const input = { command: "sed -i 's/compute(1/compute(2/' file-*.ts" };
-    await ended((await client.runs.startTool({ sessionId: session, inputId: randomUUID(), name: 'bash', input })).runId);
+    // The huge one is changed from outside, since git's diff goes further than a Session's own.
+    if (files === 1) execFileSync('/bin/sh', ['-c', input.command], { cwd: world.workDir });
+    else await ended((await client.runs.startTool({ sessionId: session, inputId: randomUUID(), name: 'bash', input })).runId);
     const { endpoint, token } = world.host();
     const url = `${endpoint.replace('ws:', 'http:')}/#${new URLSearchParams({ token, session })}`;
     const rounds = [];
@@ -62,7 +64,11 @@ async function openOnce(browser, url, files) {
   // All in the page, since Playwright's own searches would be tasks there too.
   const firstMs = await changes.evaluate(async (button, files) => {
     async function drawn(find) {
-      while (!find()) await new Promise(requestAnimationFrame);
+      const end = performance.now() + 60_000;
+      while (!find()) {
+        if (performance.now() > end) throw new Error('No line of the diff was drawn.');
+        await new Promise(requestAnimationFrame);
+      }
       await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     }
     const all = (selector) => [...document.querySelectorAll(selector)];

@@ -1,7 +1,8 @@
 import { type ReactNode, useEffect } from 'react';
 import { newId } from '../../../client/new-id.ts';
-import { hasCode, messageOf } from '../../../contract/errors.ts';
+import { hasCode } from '../../../contract/errors.ts';
 import { counted } from '../../../contract/text.ts';
+import { faultText } from '../../ui/fault.tsx';
 import { ActionButton } from '../action-button.tsx';
 import { type Pane, usePane } from '../pane.ts';
 import { isWritten, messageOfComments, type Placed } from './comments.ts';
@@ -49,7 +50,7 @@ async function send(pane: Pane, written: Placed[]): Promise<void> {
   } catch (error) {
     const cause = hasCode(error, 'outcome_unknown')
       ? 'The connection was lost, so this may not have arrived. Sending again is safe.'
-      : `Not sent. ${messageOf(error)}`;
+      : `Not sent. ${faultText(error)}`;
     throw new Error(`${cause} Your comments are kept.`);
   }
   dropTried(pane);
