@@ -1,9 +1,10 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'vite';
+import { pinScripts } from './scripts/pin-scripts.ts';
 
 export default defineConfig({
   root: 'src/web',
-  plugins: [react()],
+  plugins: [react(), pinScripts()],
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,

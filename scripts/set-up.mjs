@@ -40,7 +40,7 @@ export function setUp({ withDeclarations = false } = {}) {
     say('Building Troupe.');
     run(at('node_modules/.bin/tsup'), ['--silent', ...(withDeclarations ? [] : ['--no-dts'])]);
   }
-  if (!isBuilt(['dist/web/index.html'], [...sources, 'vite.config.ts'])) {
+  if (!isBuilt(['dist/web/index.html'], [...sources, 'vite.config.ts', 'scripts/pin-scripts.ts'])) {
     say('Building the web UI.');
     // A test runner sets NODE_ENV, which would bundle React's development build.
     run(at('node_modules/.bin/vite'), ['build', '--logLevel', 'error'], { NODE_ENV: 'production' });

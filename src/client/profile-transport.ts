@@ -5,7 +5,8 @@ import { isRunning } from '../system/process-identity.ts';
 import type { Channel, Receiver, Transport } from '../transport/channel.ts';
 import { Peer } from '../transport/peer.ts';
 import { type ProfilePaths, readDescriptor } from '../transport/profile.ts';
-import { WsTransport } from '../transport/ws-client.ts';
+import { subprotocol, tokenPrefix } from '../transport/subprotocol.ts';
+import { socketTo } from '../transport/ws-client.ts';
 
 export type HostStatus = Result<'host.status'> & { endpoint: string };
 
@@ -46,7 +47,7 @@ export async function contactHost(paths: ProfilePaths): Promise<Contact | undefi
   const peer = new Peer(relay, { onRequest: async () => null, onClose: () => {} });
   let reader: Receiver = peer;
   try {
-    channel = await new WsTransport({ url: endpoint, token }).open({
+    channel = await socketTo(endpoint, [subprotocol, tokenPrefix + token]).open({
       onFrame: (frame) => reader.onFrame(frame),
       onClose: () => reader.onClose(),
     });

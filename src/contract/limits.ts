@@ -21,6 +21,8 @@ export const limits = {
   unreadBytes: 16 * MiB,
   /** Something that is no Host may hold a port and never answer. Past it: `host_unavailable`. */
   connectMs: 5000,
+  /** Anybody may connect, and need send only two short lines to prove that they have a token. Past it they are cut off. */
+  unprovenBytes: 4 * KiB,
   /** A silent connection is probed after this, so that one whose other end has vanished is closed. */
   keepAliveMs: 30_000,
   /** How long a closing connection may take to read its last frames. Past it they are dropped. */

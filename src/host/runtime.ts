@@ -16,7 +16,7 @@ import { type HostEvent, hostMachine } from '../machines/host.ts';
 import { lockProfile } from '../store/lock.ts';
 import { Store } from '../store/store.ts';
 import { thisProcess } from '../system/process-identity.ts';
-import { type Access, newToken, readAccess } from '../transport/access.ts';
+import { newToken, readAccess, type Secrets } from '../transport/access.ts';
 import type { Accept } from '../transport/channel.ts';
 import { type ProfilePaths, profilePaths, writeDescriptor } from '../transport/profile.ts';
 import type { Listener } from '../transport/ws-server.ts';
@@ -54,7 +54,7 @@ export class HostRuntime implements HostParts {
     base: BaseServices,
     private readonly unlock: () => Promise<void>,
     options: InternalOptions,
-    access: { before: Access | undefined; fresh: string },
+    access: Secrets,
   ) {
     this.exits = new Exits(this, this.clients);
     this.features = new Features(this, this.exits.clientTasks, options);
@@ -71,7 +71,7 @@ export class HostRuntime implements HostParts {
         startParts: fromPromise(() => this.#startParts()),
         recover: fromPromise(async () => {
           await this.#recover();
-          if (options.listen) await this.#listen(access.before, access.fresh);
+          if (options.listen) await this.#listen(access);
         }),
         stopWork: fromPromise(() => this.#stopWork()),
         release: fromPromise(({ input }) => this.#release(input)),
@@ -91,8 +91,8 @@ export class HostRuntime implements HostParts {
 
   static async start(options: InternalOptions): Promise<HostRuntime> {
     const paths = profilePaths(options);
-    const [before, fresh] = [readAccess(paths), newToken()];
-    const environment = HostEnvironment.load(paths, options, before ? [before.token, fresh] : [fresh]);
+    const [before, fresh, linkToken] = [readAccess(paths), newToken(), newToken()];
+    const environment = HostEnvironment.load(paths, options, [before?.token ?? [], fresh, linkToken].flat());
     await mkdir(paths.profileDir, { recursive: true, mode: 0o700 });
     await chmod(paths.profileDir, 0o700);
     const unlock = await lockProfile(paths.lock);
@@ -109,7 +109,11 @@ export class HostRuntime implements HostParts {
       );
       const deviceId = await deviceIdOf(store);
       await keysRead;
-      host = new HostRuntime(deviceId, paths, environment, base, unlock, options, { before, fresh });
+      host = new HostRuntime(deviceId, paths, environment, base, unlock, options, {
+        before,
+        fresh,
+        linkToken,
+      });
       const { context } = await waitFor(host.#actor.start(), (it) => !it.hasTag('starting'));
       if ('startError' in context) throw context.startError;
       return host;
@@ -207,7 +211,7 @@ export class HostRuntime implements HostParts {
     for (const { peer } of this.clients) peer.close();
   }
 
-  async #listen(before: Access | undefined, fresh: string): Promise<void> {
+  async #listen({ before, fresh, linkToken }: Secrets): Promise<void> {
     const { listenAsBefore } = await import('./daemon/listen.ts');
     const { environment, accept, hostId } = this;
     const allowedOrigins = (): string[] => environment.lastGoodConfig().allowedOrigins;
@@ -215,6 +219,7 @@ export class HostRuntime implements HostParts {
     const listener = await listenAsBefore(this.paths, before, {
       address,
       token: fresh,
+      linkToken,
       allowedOrigins,
       onInternalError: (err) => this.services.log.error({ err }, 'An HTTP route threw'),
       hostUrls: () => environment.lastGoodConfig().directDevices,
@@ -223,7 +228,14 @@ export class HostRuntime implements HostParts {
     });
     this.#listener = listener;
     const { endpoint, token } = listener;
-    await writeDescriptor(this.paths, { endpoint, token, ...thisProcess(), hostId, version: build.version });
+    await writeDescriptor(this.paths, {
+      endpoint,
+      token,
+      linkToken,
+      ...thisProcess(),
+      hostId,
+      version: build.version,
+    });
   }
 
   /** Whether all of it was seen to end. A Run that only waits for a person is left for the next Host. */

@@ -8,6 +8,13 @@ const access = z.object({ token: z.string().regex(/^[\w-]{43}$/), port: z.number
 /** `access.json`: what a Host takes over from the one before, so that an open page finds its way back. */
 export type Access = z.infer<typeof access>;
 
+/** What a Host starts with. It takes the `fresh` token only if it can't take over the one from `before`. */
+export interface Secrets {
+  before: Access | undefined;
+  fresh: string;
+  linkToken: string;
+}
+
 export function newToken(): string {
   return randomBytes(32).toString('base64url');
 }

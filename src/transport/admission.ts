@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { TroupeError } from '../contract/errors.ts';
+import type { Tokens } from './proof/terms.ts';
 import { isSameSecret } from './secret.ts';
 import { tokenPrefix } from './subprotocol.ts';
 
-export interface AdmissionRules {
-  token: string;
+export interface AdmissionRules extends Tokens {
   /** The names that this Host goes by, apart from loopback's and its own address. */
   hostNames: string[];
   allowedOrigins(): string[];
@@ -38,9 +38,10 @@ export function refusalOfSource(request: IncomingMessage, rules: AdmissionRules)
   return undefined;
 }
 
-/** Refuses a request without the token. Only the page's own files and `/healthz` are spared this. */
+/** Refuses a request without a token. Only the page's files, `/healthz` and proven connections are spared this. */
 export function refusalOfToken(request: IncomingMessage, rules: AdmissionRules): Refusal | undefined {
-  if (isSameSecret(tokenOf(request), rules.token)) return undefined;
+  const given = tokenOf(request);
+  if ([rules.token, rules.linkToken].some((it) => it && isSameSecret(given, it))) return undefined;
   const message = "The token is missing or wrong. The profile's host.json has the current one.";
   return { status: 401, error: new TroupeError('unauthorized', message) };
 }

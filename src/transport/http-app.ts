@@ -9,11 +9,13 @@ import type { Accept } from './channel.ts';
 import { serveCall } from './http/calls.ts';
 import { Connections } from './http/connections.ts';
 import { openApi } from './http/openapi.ts';
-import { bodyOf, statusOf, tunnelPath } from './http/protocol.ts';
+import { bodyOf, provenTunnelPath, statusOf, tunnelPath } from './http/protocol.ts';
 import type { Exchange, Http } from './http/request.ts';
 import { serveEvents } from './http/session-events.ts';
 import { tunnelRoutes } from './http/tunnel.ts';
 import { pageFiles, pageHeaders } from './page.ts';
+import { proving } from './proof/host.ts';
+import { unprovenFrames } from './proof/terms.ts';
 
 export interface HttpApp {
   serve: RequestListener;
@@ -39,18 +41,20 @@ export function httpApp(
   { accept, relayUrls = () => [], hostUrls, onInternalError }: Serving,
 ): HttpApp {
   const connections = new Connections(accept);
+  const proven = new Connections(proving(accept, rules));
   const app = new Hono<Http>().use(...pageHeaders(relayUrls, hostUrls));
   // An origin that is not allowed never gets this far. A preflight brings no token.
   app.use(
     cors({ origin: (origin) => origin, allowMethods: ['GET', 'POST', 'DELETE'], maxAge: preflightSeconds }),
   );
 
-  // With a challenge it proves that it has the token, so that a page need not send that to a stranger.
+  // With a challenge it proves that it has the token, for a client that would then send it as a bearer.
   app.get('/healthz', (c) => {
     const challenge = c.req.query('challenge');
     const proof = challenge && createHmac('sha256', rules.token).update(challenge).digest('base64');
     return c.json({ ok: true, proof });
   });
+  app.route(provenTunnelPath, tunnelRoutes(proven, unprovenFrames));
   app.get('*', ...pageFiles);
 
   // Whatever is added below this needs the token.
@@ -77,7 +81,7 @@ export function httpApp(
     // An embedder's process keeps its own `Request` and `Response`.
     serve: getRequestListener(app.fetch, { overrideGlobalObjects: false }),
     routes: app.routes,
-    close: () => connections.close(),
+    close: async () => void (await Promise.all([connections.close(), proven.close()])),
   };
 }
 

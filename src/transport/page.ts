@@ -1,4 +1,7 @@
 // The web UI's files, which a Host and a relay both serve.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { serveStatic } from '@hono/node-server/serve-static';
 import type { MiddlewareHandler } from 'hono';
@@ -20,7 +23,9 @@ export function pageHeaders(
     contentSecurityPolicy: {
       defaultSrc: [none],
       // libsodium is WebAssembly.
-      scriptSrc: [self, "'wasm-unsafe-eval'"],
+      scriptSrc: [({ req }) => [self, "'wasm-unsafe-eval'", ...importMapSource(req.path)].join(' ')],
+      // The inspector checks its worker's code before it starts it.
+      workerSrc: ['blob:'],
       styleSrc: [self],
       connectSrc: [
         () =>
@@ -40,6 +45,20 @@ export function pageHeaders(
     xFrameOptions: 'DENY',
   });
   return [strict, caching];
+}
+
+/** The page's one inline script lists the hashes of all the others. It is read each time, as the page is. */
+function importMapSource(path: string): string[] {
+  if (path !== '/' && path !== '/index.html') return [];
+  try {
+    const map = /<script type="importmap">(.*?)<\/script>/.exec(
+      readFileSync(join(pageDir, 'index.html'), 'utf8'),
+    );
+    return map?.[1] ? [`'sha256-${createHash('sha256').update(map[1]).digest('base64')}'`] : [];
+  } catch {
+    // Then there is no page to serve either.
+    return [];
+  }
 }
 
 /** An asset's name has a hash of its content. All else may change with the build. */

@@ -66,6 +66,8 @@ export function draftsOf(paths: ProfilePaths, sessionId: string): string {
 const descriptor = z.object({
   endpoint: z.string(),
   token: z.string(),
+  /** Opens this Host and no later one. */
+  linkToken: z.string().optional(),
   pid: z.number(),
   /** Of that process, since a pid alone proves nothing. */
   startTime: z.string().optional(),

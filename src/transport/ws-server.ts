@@ -1,4 +1,4 @@
-import { createServer, STATUS_CODES } from 'node:http';
+import { createServer, type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
@@ -10,13 +10,13 @@ import { bind } from './bind.ts';
 import type { Accept, Channel } from './channel.ts';
 import { bodyOf } from './http/protocol.ts';
 import type { HttpApp, Serving } from './http-app.ts';
-import { subprotocol } from './subprotocol.ts';
+import type { Tokens } from './proof/terms.ts';
+import { provenSubprotocol, subprotocol } from './subprotocol.ts';
 import { capUnread } from './unread.ts';
 
-export interface ListenOptions extends Serving {
+export interface ListenOptions extends Serving, Tokens {
   /** `host:port`, or the path of a local socket. */
   address: string;
-  token: string;
   allowedOrigins(): string[];
 }
 
@@ -32,16 +32,16 @@ function unloadable(error: unknown): Refusal {
 }
 
 export async function listen(options: ListenOptions): Promise<Listener> {
-  const { address, token, allowedOrigins, accept } = options;
+  const { address, token, linkToken, allowedOrigins, accept } = options;
   const server = createServer({ keepAlive: true, keepAliveInitialDelay: limits.keepAliveMs });
   const sockets = new WebSocketServer({
     noServer: true,
     // A frame somewhat past the limit is read, so that its call can be refused by id. A larger one closes with 1009.
     maxPayload: 2 * limits.frameBytes,
-    handleProtocols: (offered) => offered.has(subprotocol) && subprotocol,
+    handleProtocols: (offered) => [subprotocol, provenSubprotocol].find((it) => offered.has(it)) ?? false,
   });
   const { endpoint, hostNames } = await bind(server, address);
-  const rules: AdmissionRules = { token, hostNames, allowedOrigins };
+  const rules: AdmissionRules = { token, linkToken, hostNames, allowedOrigins };
 
   let http: Promise<HttpApp> | undefined;
   server.on('request', (request, response) => {
@@ -60,9 +60,28 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   });
   server.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy());
-    const refusal = refusalOfSource(request, rules) ?? refusalOfToken(request, rules);
-    if (refusal) socket.end(rawReplyTo(refusal), () => socket.destroy());
-    else sockets.handleUpgrade(request, socket, head, (webSocket) => attach(webSocket, socket, accept));
+    const refuse = (refusal: Refusal): void => void socket.end(rawReplyTo(refusal), () => socket.destroy());
+    const upgrade = (acceptOf: () => Accept): void =>
+      sockets.handleUpgrade(request, socket, head, (webSocket) => attach(webSocket, socket, acceptOf()));
+    const isProven = asksForProof(request);
+    const refusal =
+      refusalOfSource(request, rules) ?? (isProven ? undefined : refusalOfToken(request, rules));
+    if (refusal) return refuse(refusal);
+    if (!isProven) return upgrade(() => accept);
+    // Loaded only now, since this machine's own commands need none of it.
+    import('./proof/host.ts').then(
+      ({ proving }) => {
+        if (!server.listening) return void socket.destroy();
+        upgrade(() => {
+          const uncap = capUnproven(socket);
+          return proving((channel) => {
+            uncap();
+            return accept(channel);
+          }, rules);
+        });
+      },
+      (error) => refuse(unloadable(error)),
+    );
   });
 
   return {
@@ -77,6 +96,22 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       await closed;
     },
   };
+}
+
+/** Whether the client sends no token, and has the Host prove itself. */
+function asksForProof({ headers }: IncomingMessage): boolean {
+  return headers['sec-websocket-protocol'] === provenSubprotocol;
+}
+
+/** Cuts off a client that sends more than a proof takes, until the function that it returns is called. */
+function capUnproven(wire: Duplex): () => void {
+  let bytes = 0;
+  const count = (chunk: Buffer): void => {
+    bytes += chunk.length;
+    if (bytes > limits.unprovenBytes) wire.destroy();
+  };
+  wire.on('data', count);
+  return () => wire.off('data', count);
 }
 
 function attach(socket: WebSocket, wire: Duplex, accept: Accept): void {

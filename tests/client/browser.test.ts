@@ -17,6 +17,7 @@ test('troupe/client bundles for a browser, and loads with no Node global', async
     (path) => /node_modules\/([^/]+)/.exec(path)?.[1] ?? [],
   );
   expect([...new Set(packages)].sort()).toEqual([
+    '@noble',
     'eventsource-parser',
     'idb-keyval',
     'isomorphic-ws',

@@ -53,6 +53,8 @@ export function useWeb() {
       /** Another client of the same Host. It reconnects by itself. */
       client,
       context,
+      /** A test takes out of it those that it expects. */
+      faults,
       projectId,
       sessionId,
       origin,
@@ -62,7 +64,7 @@ export function useWeb() {
         client.inputs.submit({ sessionId: to, inputId: randomUUID(), text }),
       /** A new tab on the Session. `route` is the fragment's: `session`, `item`, `inspector: '1'`, `token`. */
       async open(route: Record<string, string | undefined> = {}) {
-        const fields = Object.entries({ token: cli.host().token, session: sessionId, ...route });
+        const fields = Object.entries({ token: cli.host().linkToken, session: sessionId, ...route });
         const page = await context.newPage();
         await page.goto(`${origin()}/#${new URLSearchParams(fields.filter(([, value]) => value))}`);
         return page;

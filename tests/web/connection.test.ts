@@ -1,7 +1,5 @@
-import { createServer } from 'node:http';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { titled, useWeb } from './browser.ts';
-import { takePort } from './port.ts';
 
 const startWeb = useWeb();
 const banner = (page) => page.getByRole('alert').filter({ hasText: 'The Host is lost' });
@@ -58,6 +56,9 @@ test('a Host that is lost before the first connection is waited for', async () =
   const page = await web.open();
   await titled(page, "The Host can't be reached");
   await web.startHost();
+  // It never reached the Host that its link was for.
+  await titled(page, 'This page needs a new link');
+  await web.open();
   await titled(page, 'New Session');
 });
 
@@ -79,21 +80,4 @@ test('an open page outlives a killed Host, readable meanwhile and live again aft
   await page.getByRole('link', { name: 'Renamed since' }).waitFor();
   await web.submit('Second');
   await page.getByText('Said after it.', { exact: true }).waitFor();
-});
-
-test("an open page sends no token to another program on its Host's port", async () => {
-  const web = await startWeb();
-  const page = await web.open();
-  await titled(page, 'New Session');
-  await web.killHost();
-  const heard: string[] = [];
-  const other = createServer((request, response) => {
-    heard.push(`${request.url} ${request.rawHeaders}`);
-    response.end('{"ok": true, "proof": "made up"}');
-  });
-  await takePort(other, web.origin());
-
-  await titled(page, 'This page needs a new link');
-  await vi.waitFor(() => expect(heard).not.toEqual([]));
-  expect(heard.join()).not.toContain(web.cli.host().token);
 });

@@ -1,16 +1,18 @@
 import { encode } from 'uqr';
 import { expect, test } from 'vitest';
 import { RelayTransport } from '../../src/client/index.ts';
+import { needs } from '../support/needs.ts';
 import { narrow, titled, useWeb } from './browser.ts';
-import { clientsOf, invite, paste, startRelay, visit } from './devices-world.ts';
+import { behindTls, clientsOf, invite, paste, startRelay, visit } from './devices-world.ts';
 import { button, editor, eventually, row, say, typed } from './session-world.ts';
 
+needs('openssl');
 const startWeb = useWeb();
 const userAgent = 'Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Version/18.0 Mobile Safari/604.1';
 
 test('a phone pairs by the link alone, runs a turn, and outlives a reload and its Host', async () => {
-  const web = await startWeb({ viewport: narrow, userAgent });
-  const link = await invite(web, await startRelay(web));
+  const web = await startWeb({ viewport: narrow, userAgent, ignoreHTTPSErrors: true });
+  const link = await behindTls(web, await invite(web, await startRelay(web)));
   const page = await visit(web, link);
   await titled(page, 'Start a Session');
   expect(await clientsOf(web)).toMatchObject([{ name: 'Safari on iPhone' }]);
@@ -103,7 +105,7 @@ test("a relay's page works without a secure context, and warns of it", async () 
   const page = await visit(web, link.replace('127.0.0.1', 'lan.test'));
   await page.getByText('This page came without TLS').waitFor();
   expect(await page.evaluate('isSecureContext')).toBe(false);
-  await button(page, 'I trust this network').click();
+  await button(page, 'Got it').click();
   await eventually(() => page.getByText('without TLS').count()).toBe(0);
   web.model.script({ text: 'Sealed all the same.' });
   await page.getByRole('main').getByRole('link', { name: 'New Session' }).click();

@@ -106,10 +106,15 @@ test('a Device that is reached directly and by relay is one, with one client and
   await isRelayed().toEqual([false]);
   await typed(page).toBe('Another half');
 
-  // With its token refused, a page that has just loaded still knows the pairing for its own Device's.
+  // With its token refused, an open page goes on by the relay. A new link then keeps the pairing, past a reload.
   await web.cli.run(['daemon', 'restart', '--new-token']);
-  await page.reload();
   await way('Connected by relay');
+  await page.goto(`${page.url()}&token=${web.cli.host().linkToken}`);
+  await way('Connected directly');
+  await page.reload();
+  await button(page, 'Devices').click();
+  await page.getByText('or by relay if that fails').waitFor();
+  await page.keyboard.press('Escape');
   await typed(page).toBe('Another half');
   expect(await page.locator('.device-header').count()).toBe(1);
 });

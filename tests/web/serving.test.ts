@@ -23,7 +23,7 @@ test('the page needs no token, has a strict policy, and is cached and compressed
   const page = await fetch(link);
   expect(Object.fromEntries(page.headers)).toMatchObject({
     'content-security-policy': expect.stringContaining(
-      "default-src 'none'; script-src 'self' 'wasm-unsafe-eval';",
+      "default-src 'none'; script-src 'self' 'wasm-unsafe-eval' 'sha256-",
     ),
     'x-content-type-options': 'nosniff',
     'referrer-policy': 'no-referrer',
@@ -55,12 +55,13 @@ test("`troupe web` gives the browser a private file, and keeps the token out of 
     chmodSync(join(cli.workDir, name), 0o755);
   }
   const { code, stdout } = await cli.run(['web'], { env: { PATH: `${cli.workDir}:${cli.env.PATH}` } });
-  const { token } = cli.host();
+  const { linkToken: token, token: lasting } = cli.host();
   expect([code, new URLSearchParams(new URL(stdout).hash.slice(1)).get('token')]).toEqual([0, token]);
   const file = join(cli.homeDir, 'profiles/default/open.html');
   await vi.waitFor(() => expect(cli.read('opened')).toBe(file), 10_000);
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(readFileSync(file, 'utf8')).toContain(token);
+  expect(stdout + readFileSync(file, 'utf8')).not.toContain(lasting);
 });
 
 test('`troupe web` says why there is no link', async () => {
@@ -75,11 +76,13 @@ test('`troupe web` says why there is no link', async () => {
   });
 });
 
-test('the token and the port outlive the Host, until a new token is asked for', async () => {
+test('the token and the port outlive the Host, until a new token is asked for, and a link does not', async () => {
   const cli = createCli(built);
   const link = await linkOf(cli);
+  const first = cli.host();
   await cli.run(['daemon', 'restart']);
-  expect((await linkOf(cli)).href).toBe(link.href);
+  expect(cli.host()).toMatchObject({ endpoint: first.endpoint, token: first.token });
+  expect((await linkOf(cli)).hash).not.toBe(link.hash);
   const access = join(cli.homeDir, 'profiles/default/access.json');
   expect(statSync(access).mode & 0o777).toBe(0o600);
 

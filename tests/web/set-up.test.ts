@@ -148,8 +148,8 @@ test('a Device is added by address, gets its token only after its proof, and is 
   await there.client.sessions.update(there.sessionId, { title: 'Over there' });
   const { token } = there.cli.host();
   const page = await here.open({ session: undefined });
-  const dialled: string[] = [];
-  page.on('websocket', (socket) => dialled.push(new URL(socket.url()).host));
+  const sent: string[] = [];
+  page.on('websocket', (socket) => socket.on('framesent', ({ payload }) => sent.push(String(payload))));
   const dialog = page.getByRole('dialog');
   const enter = async (label: string, value: string) => {
     await page.getByRole('textbox', { name: label }).fill(value);
@@ -166,15 +166,19 @@ test('a Device is added by address, gets its token only after its proof, and is 
   await there.client.config.patch({ allowedOrigins: [here.origin()] });
   await enter('Token', 'not-its-token');
   await dialog.getByText('so it was not sent').waitFor();
-  expect(dialled).not.toContain(new URL(there.origin()).host);
   await enter('Token', token);
   await sidebar(page).getByText('Over there').waitFor();
   expect(await page.evaluate('JSON.stringify([localStorage, sessionStorage])')).not.toContain(token);
 
   await page.reload();
   await titled(page, 'needs its token');
-  await enter('Token', `${there.origin()}/#token=${token}`);
+  await enter('Token', `${there.origin()}/#token=${there.cli.host().linkToken}`);
   await sidebar(page).getByText('Over there').waitFor();
+  await there.killHost();
+  await there.startHost();
+  await there.client.sessions.update(there.sessionId, { title: 'Over there still' });
+  await sidebar(page).getByText('Over there still').waitFor();
+  expect(sent.join()).not.toContain(token);
   await button(page, 'Devices').click();
   await button(dialog, 'Forget').click();
   await button(page.getByRole('dialog', { name: 'Forget' }), 'Forget').click();

@@ -26,6 +26,8 @@ export async function serveFarHost(
   const listener = await listen({
     address: '127.0.0.1:0',
     token,
+    // It ends with this process, so the browser may store it.
+    linkToken: token,
     allowedOrigins: () => [],
     accept,
     onInternalError: (error) => noteError(messageOf(error)),

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { TroupeError } from '../../contract/errors.ts';
 import { hostKeys, type VariableKey } from '../../contract/variables.ts';
 import { type ProfilePaths, profilePaths, readDescriptor } from '../../transport/profile.ts';
+import type { Tokens } from '../../transport/proof/terms.ts';
 import { type CommonOptions, directoryHere, withClient } from '../connect.ts';
 import { note, write } from '../output.ts';
 import { requireHostVariables } from '../variables.ts';
@@ -45,9 +46,11 @@ export function linkTo(paths: ProfilePaths, route: Record<string, string>): stri
   return pageOf(host, route);
 }
 
-/** The token is in the fragment, which a browser sends nowhere. */
-function pageOf(host: { endpoint: string; token: string }, route: Record<string, string>): string {
-  return `${host.endpoint.replace('ws', 'http')}/#${new URLSearchParams({ ...route, token: host.token })}`;
+/** The token is in the fragment, which a browser sends nowhere. It stays in the history, so it ends with the Host. */
+function pageOf(host: Tokens & { endpoint: string }, route: Record<string, string>): string {
+  // A busy Host of an earlier release serves its own page, and has only the one token.
+  const token = host.linkToken ?? host.token;
+  return `${host.endpoint.replace('ws', 'http')}/#${new URLSearchParams({ ...route, token })}`;
 }
 
 /** Any user can read a process's arguments, so the browser is given a private file that leads to the link. */

@@ -3,20 +3,32 @@ import { TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Channel, Receiver, Transport } from '../channel.ts';
 import { errorFromWire } from '../frames.ts';
-import { type ErrorBody, headerNames, tunnelPath } from './protocol.ts';
+import { unproven } from '../proof/terms.ts';
+import { ProvenTransport } from '../proof/transport.ts';
+import { type ErrorBody, headerNames, provenTunnelPath } from './protocol.ts';
 
 type Send = (method: string, headers?: Record<string, string>, body?: string) => Promise<Response>;
 
 /** A Host's port where a WebSocket can't pass, from Node or a browser. It carries no leases. */
 export class HttpTransport implements Transport {
-  readonly #url: string;
-  readonly #token: string;
+  readonly #proven: Transport;
 
-  /** `url` may be the Host's `ws:` endpoint, and may have a proxy's path. */
+  /** `url` may be the Host's `ws:` endpoint, and may have a proxy's path. The token is never sent. */
   constructor({ url, token }: { url: string; token: string }) {
+    this.#proven = new ProvenTransport(new Tunnel(url), { url, token });
+  }
+
+  open(receiver: Receiver): Promise<Channel> {
+    return this.#proven.open(receiver);
+  }
+}
+
+/** Bare frames, to whatever listens at `url`. */
+class Tunnel implements Transport {
+  readonly #url: string;
+
+  constructor(url: string) {
     this.#url = url;
-    // A pasted one often brings a newline. What is no token must still make a header, for the Host to refuse.
-    this.#token = encodeURIComponent(token?.trim() ?? '');
   }
 
   async open(receiver: Receiver): Promise<Channel> {
@@ -24,11 +36,10 @@ export class HttpTransport implements Transport {
     const { createParser } = await import('eventsource-parser');
     const life = new AbortController();
     const cut = (): void => life.abort();
-    const authorization = `Bearer ${this.#token}`;
     const send: Send = (method, headers, body) =>
       fetch(url, {
         method,
-        headers: { ...headers, authorization },
+        headers,
         body,
         redirect: 'error',
         signal: life.signal,
@@ -59,7 +70,7 @@ export class HttpTransport implements Transport {
         else reject(error instanceof TroupeError ? error : unreachable(this.#url));
       };
       send('GET', { accept: 'text/event-stream' })
-        .then((reply) => read(reply, hear))
+        .then((reply) => (reply.status === 401 ? Promise.reject(unproven(this.#url)) : read(reply, hear)))
         .then(() => end(), end);
     });
   }
@@ -131,7 +142,7 @@ function tunnelUrl(given: string): string {
     throw new TroupeError('invalid_params', message);
   }
   const { origin, pathname } = new URL(text);
-  return origin + pathname.replace(/\/$/, '') + tunnelPath;
+  return origin + pathname.replace(/\/$/, '') + provenTunnelPath;
 }
 
 /** A browser never says that an origin was refused. */

@@ -4,6 +4,9 @@ import type { ErrorCode, TroupeError } from '../../contract/errors.ts';
 /** A GET opens a connection, a POST sends frames up it, and a DELETE closes it. */
 export const tunnelPath = '/v1/connection';
 
+/** The same for a client that sends no token, and has the Host prove itself. */
+export const provenTunnelPath = '/v1/proven-connection';
+
 export const headerNames = {
   instanceId: 'Troupe-Instance-Id',
   instanceSecret: 'Troupe-Instance-Secret',

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { visible } from '../session/text/visible.ts';
 import { faultText } from '../ui/fault.tsx';
 import { useDevice, useIsConnected } from './device-context.tsx';
+import { isKeptInMemory } from './devices/vault.ts';
 import { usePreference } from './preferences.ts';
 
 /** A screen with one thing to say. */
@@ -54,16 +55,17 @@ export function LateFailure(): ReactNode {
 
 /** A relay's page works without TLS, since the sealing is libsodium's and not the browser's. */
 export function PlainHttpBanner(): ReactNode {
-  const [isKnown, setKnown] = usePreference('knowsPlainHttp');
-  if (isSecureContext || isKnown) return null;
+  const [isKnown, setKnown] = usePreference('knowsNoTls');
+  if (isKnown || !isKeptInMemory()) return null;
   return (
     <p className="shell-banner">
       <span>
-        <strong>This page came without TLS.</strong> Anybody on this network could change it, and take its
-        key. Put the relay behind HTTPS.
+        <strong>This page came without TLS.</strong> It forgets its pairing at a reload, since somebody else
+        could serve it next
+        {isSecureContext ? '' : ', and anybody on this network could change it'}. Put the relay behind HTTPS.
       </span>
       <button type="button" onClick={() => setKnown('yes')}>
-        I trust this network
+        Got it
       </button>
     </p>
   );

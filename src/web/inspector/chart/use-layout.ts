@@ -12,18 +12,30 @@ export interface Chart {
 }
 
 const charts = new WeakMap<AnyStateMachine, Chart>();
-let engine: { elk: InstanceType<typeof ELK>; lost: Promise<never> } | undefined;
+interface Engine {
+  elk: InstanceType<typeof ELK>;
+  lost: Promise<never>;
+}
+
+let engine: Promise<Engine> | undefined;
+
+function notLoaded(): Error {
+  engine = undefined;
+  return new Error('Its layout engine did not load.');
+}
 
 /** In a worker, since loading ELK alone would hold up typing. */
-function startEngine(): NonNullable<typeof engine> {
-  const worker = new Worker(workerUrl);
-  const lost = new Promise<never>((_, reject) =>
-    worker.addEventListener('error', () => {
-      engine = undefined;
-      reject(new Error('Its layout engine did not load.'));
-    }),
-  );
+async function startEngine(): Promise<Engine> {
+  const code = await workerCode().catch(() => Promise.reject(notLoaded()));
+  const worker = new Worker(URL.createObjectURL(code));
+  const lost = new Promise<never>((_, reject) => worker.addEventListener('error', () => reject(notLoaded())));
   return { elk: new ELK({ workerFactory: () => worker }), lost };
+}
+
+/** A browser holds imports to the hashes in the page's import map, but not a worker's code. */
+async function workerCode(): Promise<Blob> {
+  const { integrity } = JSON.parse(document.querySelector('script[type=importmap]')?.textContent ?? '');
+  return (await fetch(workerUrl, { integrity: integrity[workerUrl] })).blob();
 }
 
 /** A machine's chart, which is laid out once. */
@@ -33,13 +45,15 @@ export function useLayout(machine: AnyStateMachine): { chart?: Chart; fault?: st
     if (charts.has(machine)) return;
     engine ??= startEngine();
     const graph = graphOf(machine);
-    Promise.race([layOut(engine.elk, graph), engine.lost]).then(
-      (layout) => {
-        charts.set(machine, { graph, layout });
-        setOutcome({ machine });
-      },
-      (error) => setOutcome({ machine, fault: messageOf(error) }),
-    );
+    engine
+      .then(({ elk, lost }) => Promise.race([layOut(elk, graph), lost]))
+      .then(
+        (layout) => {
+          charts.set(machine, { graph, layout });
+          setOutcome({ machine });
+        },
+        (error) => setOutcome({ machine, fault: messageOf(error) }),
+      );
   }, [machine]);
   return { chart: charts.get(machine), fault: outcome?.machine === machine ? outcome.fault : undefined };
 }

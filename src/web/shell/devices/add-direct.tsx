@@ -5,7 +5,7 @@ import { useRead } from '../../ui/use-read.ts';
 import { useAttempt } from '../problems.tsx';
 import { go } from '../route.ts';
 import { keepAddress, pendingKey } from './addresses.ts';
-import { openProven } from './direct.ts';
+import { openHost } from './direct.ts';
 import { currentDevices } from './registry.ts';
 import { policyAllows } from './server.ts';
 
@@ -125,7 +125,7 @@ export async function changeAllowed(change: (origins: string[]) => string[]): Pr
 
 async function deviceIdAt(origin: string, token: string): Promise<string> {
   const client = await connectClient({
-    transport: { open: (receiver) => openProven(origin, [token], receiver) },
+    transport: { open: async (receiver) => (await openHost(origin, [token], receiver)).channel },
   });
   const { deviceId = '' } = client.connectionIdentity ?? {};
   await client.disconnect();

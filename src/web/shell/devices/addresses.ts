@@ -1,7 +1,7 @@
 // The Devices that were added by address. The browser keeps each address, and only this page's memory its token.
 import { type Transport, TroupeError } from '../../../client/index.ts';
 import { preferenceOf, setPreference } from '../preferences.ts';
-import { openProven } from './direct.ts';
+import { openHost } from './direct.ts';
 import { policyAllows } from './server.ts';
 
 export const addressPrefix = 'troupe.address.';
@@ -35,7 +35,12 @@ export function wayTo(origin: string): Transport {
   return {
     async open(receiver) {
       const token = tokens.get(origin);
-      if (token && (await policyAllows(origin))) return openProven(origin, [token], receiver);
+      if (token && (await policyAllows(origin))) {
+        const proven = await openHost(origin, [token], receiver);
+        // One from a link would not open the next Host there.
+        if (tokens.has(origin)) tokens.set(origin, proven.tokens.token);
+        return proven.channel;
+      }
       throw new TroupeError(
         'unauthorized',
         'This page does not keep its token, so it asks after each reload.',

@@ -1,18 +1,19 @@
-import {
-  type Channel,
-  type Receiver,
-  type Transport,
-  TroupeError,
-  WsTransport,
-} from '../../../client/index.ts';
+import { type Receiver, type Transport, TroupeError } from '../../../client/index.ts';
+import { openProvenSocket, type Proven } from '../../../client/proof.ts';
+import { hasCode } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import { takeToken } from '../route.ts';
+import { unlockWith } from './vault.ts';
 
 const tokenKey = 'troupe.token';
 
-/** The way to the Host that served this page. Its token comes in a link, and is kept once it has proved right. */
+/**
+ * The way to the Host that served this page. Whoever serves this origin next can read its storage, so that
+ * gets only the token that ends with this Host. The one that opens the next stays in memory.
+ */
 export function directWay(onNewToken: () => void): Transport {
   let offered = takeToken();
+  let lasting: string | undefined;
   // A new link may be pasted into this tab, or opened in another.
   addEventListener('hashchange', () => {
     const token = takeToken();
@@ -23,48 +24,33 @@ export function directWay(onNewToken: () => void): Transport {
   addEventListener('storage', ({ key }) => key === tokenKey && onNewToken());
   return {
     async open(receiver) {
-      const token = await provenToken(location.origin, [offered, localStorage.getItem(tokenKey)]);
-      localStorage.setItem(tokenKey, token);
-      return dial(location.origin, token, receiver);
+      const known = [lasting, offered, localStorage.getItem(tokenKey)].flatMap((it) => it || []);
+      const { channel, tokens } = await openHost(location.origin, known, receiver);
+      lasting = tokens.token;
+      localStorage.setItem(tokenKey, tokens.linkToken ?? '');
+      unlockWith(lasting);
+      return channel;
     },
   };
 }
 
-/** Connects to another Host, once that has shown that it has one of `tokens`. */
-export async function openProven(origin: string, tokens: string[], receiver: Receiver): Promise<Channel> {
-  return dial(origin, await provenToken(origin, tokens), receiver);
-}
-
-function dial(origin: string, token: string, receiver: Receiver): Promise<Channel> {
-  return new WsTransport({ url: origin.replace('http', 'ws'), token }).open(receiver);
-}
-
-/**
- * The one of `tokens` that the Host shows it has. So a program that took a dead Host's port is sent none,
- * and a wrong token is told from a lost Host, which a browser's WebSocket never does.
- */
-async function provenToken(origin: string, tokens: (string | null | undefined)[]): Promise<string> {
+/** Connects to a Host, once that has shown that it has one of `tokens`. */
+export async function openHost(origin: string, tokens: string[], receiver: Receiver): Promise<Proven> {
   if (!isSecureContext) {
     throw new TroupeError(
       'permission_denied',
       'This page works only at localhost or over HTTPS. Reach the Host through an SSH tunnel, or a proxy that adds TLS.',
     );
   }
-  const challenge = crypto.randomUUID();
+  // A browser holds back a WebSocket for longer after each that failed, so none is tried until something is there.
   const signal = AbortSignal.timeout(limits.connectMs);
-  const answer = await fetch(`${origin}/healthz?challenge=${challenge}`, { signal, redirect: 'error' })
-    .then((reply) => reply.json())
-    .catch(() => undefined);
-  if (!answer?.proof)
-    throw new TroupeError('host_unavailable', `No Host answers at ${new URL(origin).host}.`);
-  for (const token of tokens) if (token && (await hmac(token, challenge)) === answer.proof) return token;
-  throw new TroupeError('unauthorized', "This browser has no token, or one that is not this Host's.");
-}
-
-async function hmac(secret: string, text: string): Promise<string> {
-  const encoder = new TextEncoder();
-  const algorithm = { name: 'HMAC', hash: 'SHA-256' };
-  const key = await crypto.subtle.importKey('raw', encoder.encode(secret), algorithm, false, ['sign']);
-  const signature = await crypto.subtle.sign(algorithm, key, encoder.encode(text));
-  return btoa(String.fromCharCode(...new Uint8Array(signature)));
+  const reply = await fetch(`${origin}/healthz?probe`, { signal, redirect: 'error' }).catch(() => undefined);
+  if (!reply?.ok) throw new TroupeError('host_unavailable', `No Host answers at ${new URL(origin).host}.`);
+  return openProvenSocket(origin, tokens, receiver).catch((error: unknown) => {
+    if (!hasCode(error, 'unauthorized')) throw error;
+    throw new TroupeError(
+      'unauthorized',
+      'This browser has no link to the Host, or one from before it restarted.',
+    );
+  });
 }

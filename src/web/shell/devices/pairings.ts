@@ -9,9 +9,7 @@ import {
 import { clientIdOf, invitationOf } from '../../../client/pairing.ts';
 import { setPreference } from '../preferences.ts';
 import { checkPolicyAllows } from './server.ts';
-
-/** Each has a key of its own, so that two tabs that pair at once lose neither. */
-export const pairingPrefix = 'troupe.pairing.';
+import { readSecret, requireUnlocked, secretNames, writeSecret } from './vault.ts';
 
 const kept = z.object({
   relayUrl: z.string(),
@@ -22,21 +20,23 @@ const kept = z.object({
 
 export function pairingOf(deviceId: string): Pairing | undefined {
   try {
-    return kept.parse(JSON.parse(localStorage.getItem(pairingPrefix + deviceId) ?? ''));
+    return kept.parse(JSON.parse(readSecret(deviceId) ?? ''));
   } catch {
     return undefined;
   }
 }
 
 export function pairedDeviceIds(): string[] {
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith(pairingPrefix));
-  return keys.flatMap((key) => pairingOf(key.slice(pairingPrefix.length))?.deviceId ?? []).sort();
+  return secretNames()
+    .flatMap((name) => pairingOf(name)?.deviceId ?? [])
+    .sort();
 }
 
 /** Pairs this browser by a link, and gives the Device's id. A Device that is paired again keeps one pairing. */
 export async function pairBy(link: string): Promise<string> {
   const { deviceId, hostKey, relayUrl } = invitationOf(link);
   await checkPolicyAllows(relayUrl);
+  await requireUnlocked();
   const old = pairingOf(deviceId);
   if (old && old.hostKey !== hostKey) {
     throw new TroupeError(
@@ -46,7 +46,7 @@ export async function pairBy(link: string): Promise<string> {
   }
   try {
     const pairing = await RelayTransport.pair(link, { name: browserName() });
-    setPreference(`pairing.${deviceId}`, JSON.stringify(pairing));
+    writeSecret(deviceId, JSON.stringify(pairing));
     if (old) await revoke(old, pairing);
   } catch (error) {
     // People come back by the link that they first came by.
@@ -57,7 +57,7 @@ export async function pairBy(link: string): Promise<string> {
 
 /** Also takes this browser off the Device's list, if the Device can be told. */
 export async function forget(pairing: Pairing): Promise<void> {
-  setPreference(`pairing.${pairing.deviceId}`, '');
+  writeSecret(pairing.deviceId);
   setPreference(`name.${pairing.deviceId}`, '');
   await revoke(pairing, pairing);
 }

@@ -8,8 +8,9 @@ import { preferenceOf, setPreference } from '../preferences.ts';
 import { addressedDeviceIds, addressOf, addressPrefix, wayTo } from './addresses.ts';
 import { type DeviceContext, deviceMachine } from './device-machine.ts';
 import { directWay } from './direct.ts';
-import { pairedDeviceIds, pairingOf, pairingPrefix } from './pairings.ts';
+import { pairedDeviceIds, pairingOf } from './pairings.ts';
 import { isServedByRelay } from './server.ts';
+import { vaultOpened, vaultPrefix } from './vault.ts';
 import type { Ways } from './ways.ts';
 
 /** A Device as it stands. */
@@ -37,10 +38,11 @@ export async function startDevices(): Promise<void> {
   const retry = (id: string): void => actors.get(id)?.send({ type: 'ways.changed' });
   // First, since it takes the token out of the address bar.
   const direct = directWay(() => retry(ownId));
+  await vaultOpened;
   if (!(await isServedByRelay())) start(ownId, direct);
   addEventListener('storage', ({ key }) => {
-    if (key?.startsWith(pairingPrefix)) {
-      const deviceId = key.slice(pairingPrefix.length);
+    if (key?.startsWith(vaultPrefix)) {
+      const deviceId = key.slice(vaultPrefix.length);
       retry(deviceId === deviceIdOf(ownId) && actors.has(ownId) ? ownId : deviceId);
     }
     // Its ways are other ones now, so it starts anew.

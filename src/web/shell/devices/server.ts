@@ -3,9 +3,11 @@ import { limits } from '../../../contract/limits.ts';
 
 const reply = fetch('/healthz', { signal: AbortSignal.timeout(limits.connectMs) }).catch(() => undefined);
 
+const health = reply.then((it) => it?.json()).catch(() => undefined);
+
 /** Whether a relay served this page, and not a Host. */
 export async function isServedByRelay(): Promise<boolean> {
-  return (await (await reply)?.json().catch(() => undefined))?.relay === true;
+  return (await health)?.relay === true;
 }
 
 /** A browser never says that a policy is why a socket failed. So it is read as the page loads, when it is fixed. */
