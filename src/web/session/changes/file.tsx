@@ -1,4 +1,4 @@
-import { memo, type ReactNode, useState } from 'react';
+import { type CSSProperties, memo, type ReactNode, useState } from 'react';
 import { sharedNote } from '../../../client/undo/changes.ts';
 import { type Restore, undoFiles } from '../../../client/undo/restores.ts';
 import { madeBy, shownPath } from '../../../client/undo/wording.ts';
@@ -27,7 +27,11 @@ export const File = memo(({ file, comments, isSplit, undoing, onMore }: Props): 
   const [chosen, choose] = useState<boolean>();
   const isOpen = chosen ?? (comments.length > 0 || (!twin && file.diff.length < limits.itemLength));
   return (
-    <div className="review-file" data-key={file.key}>
+    <div
+      className="review-file"
+      data-key={file.key}
+      style={{ '--rows': isOpen ? file.lines.length : 0 } as CSSProperties}
+    >
       <div className="review-file-head">
         <button type="button" className="fold-summary" aria-expanded={isOpen} onClick={() => choose(!isOpen)}>
           <code>{visible(shownPath(path))}</code>
