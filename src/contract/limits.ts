@@ -39,6 +39,10 @@ export const limits = {
   /** How long a Host may take to start, or to stop. Past it: `host_unavailable`, or `host_busy`. */
   hostStartMs: 30_000,
   hostStopMs: 30_000,
+  /** A Host that lives and does not answer may only be busy. Past it: `host_unavailable`, with its pid. */
+  hostSilentMs: 10_000,
+  /** How often a Host looks whether its lock, `host.json`, socket and database are still in place. */
+  ownFilesLookMs: 1000,
   /** What the single executable unpacks is large, and a build that ran lately may run again. Unused for this long, it is deleted by another build's start. */
   unpackedKeptMs: dayMs,
   /** An attach cache is written whole, so at most this often. */

@@ -40,6 +40,8 @@ export interface HostOptions {
 
 /** For the libraries, the testing kit, and tests that inject faults. */
 export interface InternalOptions extends HostOptions {
+  /** The process is nothing but this Host, so `daemon stop --force` may end it. */
+  isDaemon?: boolean;
   clock?: Clock;
   commitHook?: CommitHook;
   /** In place of the built-in tools and of all that features add to a Run. `/name` is then plain text. */

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, realpath, rm } from 'node:fs/promises';
+import { chmod, mkdir, realpath } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Actor, createActor, fromPromise, waitFor } from 'xstate';
+import { type Actor, createActor, fromCallback, fromPromise, waitFor } from 'xstate';
 import { Locks } from '../actors/locks.ts';
 import type { Services } from '../actors/services.ts';
 import { Sessions } from '../actors/sessions.ts';
 import { build } from '../contract/build.ts';
-import { TroupeError } from '../contract/errors.ts';
+import { messageOf, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { within } from '../contract/waits.ts';
 import { dotted } from '../machines/chart.ts';
@@ -18,7 +18,7 @@ import { Store } from '../store/store.ts';
 import { thisProcess } from '../system/process-identity.ts';
 import { newToken, readAccess, type Secrets } from '../transport/access.ts';
 import type { Accept } from '../transport/channel.ts';
-import { type ProfilePaths, profilePaths, writeDescriptor } from '../transport/profile.ts';
+import { type ProfilePaths, profilePaths } from '../transport/profile.ts';
 import type { Listener } from '../transport/ws-server.ts';
 import { Client } from './client.ts';
 import { reload } from './config/reload.ts';
@@ -29,12 +29,12 @@ import { Features } from './features/features.ts';
 import { dispatcherOf } from './handlers/dispatch.ts';
 import type { HostParts } from './host-parts.ts';
 import type { InternalOptions } from './options.ts';
+import { OwnFiles } from './own-files.ts';
 import { endOrphans } from './processes.ts';
 import { type BaseServices, createBaseServices, createServices } from './services.ts';
 
 /** A profile's one owner, from its lock to its last commit: `hostMachine`, given its effects. */
 export class HostRuntime implements HostParts {
-  readonly hostId = randomUUID();
   readonly clients = new Set<Client>();
   readonly locks = new Locks();
   readonly services: Services;
@@ -46,13 +46,16 @@ export class HostRuntime implements HostParts {
   readonly #actor: Actor<typeof hostMachine>;
   #listener: Listener | undefined;
   #devices: Devices | undefined;
+  /** Why a file could last not be put back. It is tried again and again, and logged once. */
+  #lastMissing: string | undefined;
 
   private constructor(
+    readonly hostId: string,
     readonly deviceId: string,
     readonly paths: ProfilePaths,
     readonly environment: HostEnvironment,
     base: BaseServices,
-    private readonly unlock: () => Promise<void>,
+    private readonly files: OwnFiles,
     options: InternalOptions,
     access: Secrets,
   ) {
@@ -71,13 +74,27 @@ export class HostRuntime implements HostParts {
         startParts: fromPromise(() => this.#startParts()),
         recover: fromPromise(async () => {
           await this.#recover();
-          if (options.listen) await this.#listen(access);
+          if (options.listen) await this.#listen(access, options.isDaemon === true);
         }),
+        watchFiles: fromCallback(({ sendBack }) => files.watch(sendBack)),
+        putBack: fromPromise(async () => {
+          await files.putBack();
+          this.#lastMissing = undefined;
+          this.services.log.info({}, 'Put its own files back');
+        }),
+        endStranded: fromPromise(() => this.#endStranded()),
         stopWork: fromPromise(() => this.#stopWork()),
         release: fromPromise(({ input }) => this.#release(input)),
         discard: fromPromise(() => this.#release({ discard: true })),
       },
-      actions: { abandonWork: () => this.#abandonWork() },
+      actions: {
+        abandonWork: () => this.#abandonWork(),
+        reportMissing: (_, err) => {
+          if (messageOf(err) !== this.#lastMissing)
+            this.services.log.error({ err }, 'Could not put its own files back');
+          this.#lastMissing = messageOf(err);
+        },
+      },
     });
     this.#actor = createActor(machine);
     this.closed = new Promise((resolve) => {
@@ -95,12 +112,17 @@ export class HostRuntime implements HostParts {
     const environment = HostEnvironment.load(paths, options, [before?.token ?? [], fresh, linkToken].flat());
     await mkdir(paths.profileDir, { recursive: true, mode: 0o700 });
     await chmod(paths.profileDir, 0o700);
-    const unlock = await lockProfile(paths.lock);
+    const lock = await lockProfile(paths);
+    const hostId = randomUUID();
     const keysRead = environment.keys.readAll(undefined);
     let store: Store | undefined;
     let host: HostRuntime | undefined;
     try {
-      store = await Store.open(paths.database, options.commitHook);
+      store = await Store.open(paths.database, options.commitHook, {
+        hostId,
+        isDaemon: options.isDaemon,
+        lock: lock.id,
+      });
       const base = await createBaseServices(
         store,
         environment,
@@ -109,7 +131,8 @@ export class HostRuntime implements HostParts {
       );
       const deviceId = await deviceIdOf(store);
       await keysRead;
-      host = new HostRuntime(deviceId, paths, environment, base, unlock, options, {
+      const files = new OwnFiles(paths, store, lock);
+      host = new HostRuntime(hostId, deviceId, paths, environment, base, files, options, {
         before,
         fresh,
         linkToken,
@@ -120,7 +143,7 @@ export class HostRuntime implements HostParts {
     } catch (error) {
       await (host?.crash() ?? store?.close());
       environment.keys.close();
-      await unlock();
+      await lock.release();
       throw error;
     }
   }
@@ -211,7 +234,17 @@ export class HostRuntime implements HostParts {
     for (const { peer } of this.clients) peer.close();
   }
 
-  async #listen({ before, fresh, linkToken }: Secrets): Promise<void> {
+  async #endStranded(): Promise<void> {
+    const { store, processes, log } = this.services;
+    log.error({ err: store.lost.reason }, 'Lost its store');
+    // The write that found it out fails first.
+    await nextTurn();
+    this.sessions.close(store.lost.reason);
+    await processes.end(() => true);
+    await this.files.withdraw();
+  }
+
+  async #listen({ before, fresh, linkToken }: Secrets, isDaemon: boolean): Promise<void> {
     const { listenAsBefore } = await import('./daemon/listen.ts');
     const { environment, accept, hostId } = this;
     const allowedOrigins = (): string[] => environment.lastGoodConfig().allowedOrigins;
@@ -228,14 +261,10 @@ export class HostRuntime implements HostParts {
     });
     this.#listener = listener;
     const { endpoint, token } = listener;
-    await writeDescriptor(this.paths, {
-      endpoint,
-      token,
-      linkToken,
-      ...thisProcess(),
-      hostId,
-      version: build.version,
-    });
+    await this.files.publish(
+      { endpoint, token, linkToken, ...thisProcess(), isDaemon, hostId, version: build.version },
+      listener,
+    );
   }
 
   /** Whether all of it was seen to end. A Run that only waits for a person is left for the next Host. */
@@ -270,14 +299,14 @@ export class HostRuntime implements HostParts {
       const published = this.exits.close();
       this.sessions.close(stopped());
       const closing = this.services.store.close({ discard });
-      if (this.#listener && !discard) await rm(this.paths.descriptor, { force: true });
+      if (!discard) await this.files.withdraw();
       await this.#listener?.close();
       for (const { peer } of this.clients) peer.close();
       await Promise.all([closing, published, checkpoints, sandboxes]);
     } finally {
       this.environment.keys.close();
       await this.#devices?.close();
-      await this.unlock();
+      await this.files.unlock();
     }
   }
 }

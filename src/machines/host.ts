@@ -1,5 +1,5 @@
 import { assign, setup } from 'xstate';
-import { action, task, thrown } from './effects.ts';
+import { action, task, thrown, work } from './effects.ts';
 
 export interface HostContext {
   /** A crash came while it was closing, and that closing goes on. */
@@ -10,7 +10,13 @@ export interface HostContext {
   releaseError?: unknown;
 }
 
-export type HostEvent = { type: 'close.requested' } | { type: 'crash.requested' };
+export type HostEvent =
+  | { type: 'close.requested' }
+  | { type: 'crash.requested' }
+  /** Its lock, `host.json` or socket is gone, or is not its own. */
+  | { type: 'files.missed' }
+  /** Its database is gone, or is another's. */
+  | { type: 'store.lost' };
 
 const whileOpen = {
   'close.requested': 'stopping',
@@ -26,12 +32,16 @@ export const hostMachine = setup({
   actors: {
     startParts: task(),
     recover: task(),
+    watchFiles: work(),
+    putBack: task(),
+    endStranded: task(),
     stopWork: task<boolean>(),
     release: task<void, { isClean: boolean }>(),
     discard: task(),
   },
   actions: {
     abandonWork: action(),
+    reportMissing: action<unknown>(),
     noteCrash: assign({ crashedWhileClosing: true }),
     keepStartError: assign((_, startError: unknown) => ({ startError })),
     keepReleaseError: assign((_, releaseError: unknown) => ({ releaseError })),
@@ -54,7 +64,30 @@ export const hostMachine = setup({
       invoke: { id: 'recover', src: 'recover', onDone: 'serving', onError: failedStart },
       on: whileOpen,
     },
-    serving: { description: 'It takes clients and their work.', tags: 'open', on: whileOpen },
+    serving: {
+      description: 'It takes clients and their work, and watches its own files.',
+      tags: 'open',
+      invoke: { id: 'watchFiles', src: 'watchFiles' },
+      on: { ...whileOpen, 'files.missed': 'mending', 'store.lost': 'displaced' },
+    },
+    mending: {
+      description:
+        'It serves on, and puts back its lock, `host.json` or socket, if the database is still its own.',
+      tags: 'open',
+      invoke: {
+        id: 'putBack',
+        src: 'putBack',
+        onDone: 'serving',
+        onError: { target: 'serving', actions: { type: 'reportMissing', params: thrown } },
+      },
+      on: whileOpen,
+    },
+    displaced: {
+      description:
+        "Its database is gone or another's. It ends its commands, since no later Host may know of them.",
+      invoke: { id: 'endStranded', src: 'endStranded', onDone: 'crashing', onError: 'crashing' },
+      on: { 'crash.requested': 'crashing' },
+    },
     stopping: {
       description: 'It takes no new work, and stops its Runs, processes and features.',
       invoke: { id: 'stopWork', src: 'stopWork', onDone: 'releasing', onError: 'releasing' },

@@ -16,14 +16,17 @@ export async function makeShrinkable(connection: SqliteConnection): Promise<void
 }
 
 /** Cuts the free pages off in short steps, between which commits go on. The log has copies of them, so it goes too. */
-export async function shrink(connection: SqliteConnection): Promise<void> {
+export async function shrink(
+  connection: SqliteConnection,
+  write = (sql: string): Promise<void> => connection.script(sql),
+  fold = write,
+): Promise<void> {
   const [{ pages = 0, size = 1 } = {}] = await connection.all<{ pages?: number; size?: number }>(
     'SELECT freelist_count AS pages, page_size AS size FROM pragma_freelist_count, pragma_page_size',
   );
   const step = Math.ceil(limits.shrinkStepBytes / size);
-  for (let left = pages; left > 0; left -= step)
-    await connection.script(`PRAGMA main.incremental_vacuum(${step})`);
-  await connection.script('PRAGMA main.wal_checkpoint(TRUNCATE)');
+  for (let left = pages; left > 0; left -= step) await write(`PRAGMA main.incremental_vacuum(${step})`);
+  await fold('PRAGMA main.wal_checkpoint(TRUNCATE)');
 }
 
 /** The bytes in each listed Session's rows, with those of its agents. The largest is first. */

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import PQueue from 'p-queue';
 import { quote } from 'shlex';
@@ -25,11 +26,13 @@ export class SqliteConnection {
     this.#database = database;
   }
 
-  static async open(path: string, access: 'read' | 'write'): Promise<SqliteConnection> {
+  /** `peek` reads the file as it lies: it takes no lock, and ignores the log. */
+  static async open(path: string, access: 'read' | 'write' | 'peek'): Promise<SqliteConnection> {
     const driver = loadDriver();
-    const mode = access === 'read' ? driver.OPEN_READONLY : driver.OPEN_READWRITE | driver.OPEN_CREATE;
+    const mode = access === 'write' ? driver.OPEN_READWRITE | driver.OPEN_CREATE : driver.OPEN_READONLY;
+    const name = access === 'peek' ? `${pathToFileURL(path)}?immutable=1` : path;
     return new Promise((resolve, reject) => {
-      const database = new driver.Database(path, mode | driver.OPEN_FULLMUTEX, (error) =>
+      const database = new driver.Database(name, mode | driver.OPEN_URI | driver.OPEN_FULLMUTEX, (error) =>
         error ? reject(error) : resolve(new SqliteConnection(database)),
       );
     });

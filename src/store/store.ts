@@ -1,11 +1,16 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { Batch, batchViewSql } from './batch.ts';
+import { Claim } from './claim.ts';
 import { dropStaleFormats } from './copies.ts';
 import { storeFailure } from './failure.ts';
 import { migrate } from './migrations.ts';
+import type { Claimant } from './owner.ts';
 import { Reader } from './reader.ts';
 import { makeShrinkable, shrink } from './room.ts';
 import { Search } from './search.ts';
@@ -21,32 +26,43 @@ export class Store {
   readonly search: Search;
   readonly path: string;
   readonly #writer: SqliteConnection;
+  readonly #claim: Claim;
   readonly #hook: CommitHook;
   readonly #commits = new PQueue({ concurrency: 1 });
   #open: Batch | undefined;
   #closed = false;
 
-  private constructor(path: string, writer: SqliteConnection, read: Reader, hook: CommitHook) {
+  private constructor(path: string, writer: SqliteConnection, claim: Claim, read: Reader, hook: CommitHook) {
     this.path = path;
     this.#writer = writer;
+    this.#claim = claim;
     this.read = read;
     this.search = new Search(path);
     this.#hook = hook;
+    this.#commits.add(() => claim.publish()).catch(() => {});
   }
 
-  static async open(path: string, hook: CommitHook = (commit) => commit()): Promise<Store> {
+  static async open(
+    path: string,
+    hook: CommitHook = (commit) => commit(),
+    claimant: Claimant = { hostId: randomUUID() },
+  ): Promise<Store> {
     let writer: SqliteConnection | undefined;
     try {
+      // The Host of a deleted database may still have the index of its log open.
+      if (!existsSync(path)) await rm(`${path}-shm`, { force: true });
       writer = await SqliteConnection.open(path, 'write');
       // macOS syncs to the drive's cache only, unless it is told otherwise.
       await writer.script(
         `PRAGMA foreign_keys = ON; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = ${limits.logBytes}`,
       );
+      const claim = await Claim.ask(writer, path, claimant);
       await migrate(writer, path);
+      await claim.take();
       await Promise.all([makeShrinkable(writer), dropStaleFormats(path)]);
       // Only now, since writing the file anew would take as much memory as it is long.
-      await writer.script(`PRAGMA temp_store = MEMORY; ${batchViewSql}`);
-      return new Store(path, writer, await Reader.open(path), hook);
+      await writer.script(`PRAGMA temp_store = MEMORY; ${batchViewSql}; ${claim.fenceSql}`);
+      return new Store(path, writer, claim, await Reader.open(path), hook);
     } catch (error) {
       if (writer) await closeUntouched(writer, path);
       throw storeFailure(error, path);
@@ -62,6 +78,21 @@ export class Store {
     return batch;
   }
 
+  /** Aborts once the database is deleted, replaced or another Host's. Every write then fails with its reason. */
+  get lost(): AbortSignal {
+    return this.#claim.lost;
+  }
+
+  /** Rejects if the files that it has open are no longer the profile's. */
+  check(): Promise<void> {
+    return this.#inTurn(() => this.#claim.check());
+  }
+
+  /** Rejects unless it may still write. `lock` is the id of the lock file that its Host holds by now. */
+  renewClaim(lock: string | undefined): Promise<void> {
+    return this.#inTurn(() => this.#claim.renew(lock));
+  }
+
   /** Resolves when all that is staged by now has been committed or lost. */
   async settled(): Promise<void> {
     await this.#commits.add(() => {});
@@ -69,7 +100,11 @@ export class Store {
 
   /** Gives the room of deleted rows back. Until then, the write-ahead log keeps copies of them. */
   async shrink(): Promise<void> {
-    await shrink(this.#writer).catch((error) => {
+    const write = (sql: string): Promise<void> =>
+      this.#inTurn(() => this.#claim.write([{ sql, params: [] }]));
+    const fold = (sql: string): Promise<void> =>
+      this.#inTurn(() => this.#claim.check().then(() => this.#writer.script(sql)));
+    await shrink(this.#writer, write, fold).catch((error) => {
       throw storeFailure(error, this.path);
     });
   }
@@ -79,8 +114,24 @@ export class Store {
     if (!discard) await this.settled();
     this.#closed = true;
     await this.search.close();
+    await this.#claim.release();
+    // The last to close folds the log in, unless it can only read. Here the log is of what was overwritten.
+    const { wasOverwritten } = this.#claim;
+    if (wasOverwritten) {
+      await this.read.select('PRAGMA user_version').catch(() => {});
+      await this.#writer.close();
+    }
     await this.read.close();
-    await this.#writer.close();
+    if (!wasOverwritten) return this.#writer.close();
+    for (const suffix of ['-wal', '-shm']) await rm(this.path + suffix, { force: true });
+  }
+
+  /** Between two commits. */
+  #inTurn(task: () => Promise<void>): Promise<void> {
+    return this.#commits.add(async () => {
+      this.#requireOpen();
+      await task().catch((error) => Promise.reject(storeFailure(error, this.path)));
+    });
   }
 
   async #commit(batch: Batch): Promise<void> {
@@ -100,8 +151,12 @@ export class Store {
   }
 
   #write(statements: Statement[]): Promise<unknown> {
+    this.#requireOpen();
+    return this.#claim.write(statements);
+  }
+
+  #requireOpen(): void {
     if (this.#closed) throw new TroupeError('host_unavailable', 'The Host has stopped.');
-    return this.#writer.transaction(statements);
   }
 
   #fail(batch: Batch, error: TroupeError): void {

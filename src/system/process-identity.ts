@@ -14,6 +14,8 @@ export interface LiveProcess {
   order: number;
   /** It is already on its way out. */
   exiting: boolean;
+  /** By SIGSTOP, or Ctrl-Z. */
+  paused: boolean;
 }
 
 const hasProc = process.platform === 'linux';
@@ -24,7 +26,15 @@ let nextScan: Promise<LiveProcess[]> | undefined;
 
 /** Opaque, and different after a reboot. `undefined` for a process that is gone or a zombie. */
 export function startTimeOf(pid: number): string | undefined {
-  return (hasProc ? fromProc(pid) : fromPs(['-p', String(pid)])[0])?.startTime;
+  return lookUp(pid)?.startTime;
+}
+
+export function isPaused(pid: number): boolean {
+  return lookUp(pid)?.paused ?? false;
+}
+
+function lookUp(pid: number): LiveProcess | undefined {
+  return hasProc ? fromProc(pid) : fromPs(['-p', String(pid)])[0];
 }
 
 /** The process table, read after this call. Callers of the same moment share one reading. */
@@ -92,6 +102,7 @@ function fromProc(pid: number): LiveProcess | undefined {
     startTime: `${thisBoot()}:${ticks}`,
     order: ticks,
     exiting: (field(9) & exitingFlag) !== 0,
+    paused: state === 'T',
   };
 }
 
@@ -107,7 +118,13 @@ function fromPs(selection: string[]): LiveProcess[] {
     if (!state || state.startsWith('Z')) return [];
     const startTime = date.join(' ');
     const ids = { pid: Number(pid), parent: Number(parent), leader: Number(leader) };
-    return { ...ids, startTime, order: orderOf(startTime), exiting: state.includes('E') };
+    return {
+      ...ids,
+      startTime,
+      order: orderOf(startTime),
+      exiting: state.includes('E'),
+      paused: state.startsWith('T'),
+    };
   });
 }
 

@@ -71,6 +71,8 @@ const descriptor = z.object({
   pid: z.number(),
   /** Of that process, since a pid alone proves nothing. */
   startTime: z.string().optional(),
+  /** The process is nothing but this Host, and not an app that embeds it. */
+  isDaemon: z.boolean().optional(),
   hostId: z.string(),
   version: z.string(),
 });

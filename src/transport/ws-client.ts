@@ -1,4 +1,5 @@
 import WebSocket from 'isomorphic-ws';
+import { Countdown } from '../contract/countdown.ts';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Channel, Receiver, Transport } from './channel.ts';
@@ -25,16 +26,16 @@ export function socketTo(url: string, protocols: string[]): Transport {
     open: (receiver) =>
       new Promise((resolve, reject) => {
         const socket = dial(url, protocols);
-        const timer = setTimeout(() => {
+        const time = new Countdown(limits.connectMs, () => {
           reject(failure(url, 'it did not answer'));
           socket.close();
-        }, limits.connectMs);
+        });
         socket.onerror = ({ message }) => {
-          clearTimeout(timer);
+          time.stop();
           reject(failure(url, message));
         };
         socket.onopen = () => {
-          clearTimeout(timer);
+          time.stop();
           socket.onmessage = ({ data }) => receiver.onFrame(String(data));
           socket.onclose = () => receiver.onClose();
           resolve({

@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
+import { lookAt } from '../system/file-id.ts';
 import { ownFaultOf, replaced } from '../system/own-fault.ts';
 import { type AdmissionRules, type Refusal, refusalOfSource, refusalOfToken } from './admission.ts';
 import { bind } from './bind.ts';
@@ -22,6 +23,10 @@ export interface ListenOptions extends Serving, Tokens {
 
 export interface Listener {
   endpoint: string;
+  /** Whether it is a local socket whose file is gone, so that nobody new can reach it. */
+  isUnlinked(): boolean;
+  /** Makes that file again. Its connections stay. */
+  relink(): Promise<void>;
   /** Lets what was sent reach its clients, then ends every connection. */
   close(): Promise<void>;
 }
@@ -86,6 +91,11 @@ export async function listen(options: ListenOptions): Promise<Listener> {
 
   return {
     endpoint,
+    isUnlinked: () => address.startsWith('/') && lookAt(address) === null,
+    async relink() {
+      server.close();
+      await bind(server, address);
+    },
     async close() {
       // The reply to `host.shutdown` is still on its way to its socket.
       await setImmediate();

@@ -1,15 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -18,7 +9,6 @@ import { hostStatus, stopHost } from '../../src/client/daemon-control.ts';
 import { connectClient } from '../../src/client/node.ts';
 import { limits } from '../../src/contract/limits.ts';
 import { openLog } from '../../src/host/daemon/log.ts';
-import { startTimeOf } from '../../src/system/process-identity.ts';
 import { profilePaths } from '../../src/transport/profile.ts';
 import { useBuild } from '../support/built.ts';
 import { createCli } from '../support/cli.ts';
@@ -114,34 +104,6 @@ describe('a daemon', { timeout: 90_000 }, () => {
     expect(await stopHost({ ...paths, force: true })).toBeUndefined();
     expect(await ensure()).toMatchObject({ deviceId: first.deviceId, pid: cli.host().pid });
     expect([stranger.exitCode, stranger.signalCode]).toEqual([null, null]);
-  });
-
-  test('is named as the cause when it holds the profile and its host.json is gone', async () => {
-    const { ensure, paths } = await createHome();
-    await ensure();
-    const launched = `${paths.descriptor}.launched`;
-    // The time to start runs out during the second launch, which is the third to set `onabort`.
-    const first = `AbortSignal.timeout = () => {
-      const time = new AbortController();
-      let sets = 0;
-      return Object.defineProperty(time.signal, 'onabort', {
-        set(listener) { if (++sets === 3) { time.abort(); listener(); } },
-      });
-    };
-    const children = [];
-    process.getBuiltinModule('diagnostics_channel').subscribe('child_process', (it) => children.push(it.process));
-    process.on('exit', () =>
-      process.getBuiltinModule('fs').writeFileSync(${JSON.stringify(launched)}, children.at(-1).pid.toString()));`;
-    renameSync(paths.descriptor, `${paths.descriptor}.aside`);
-    const refused = await ensure({ first });
-    renameSync(`${paths.descriptor}.aside`, paths.descriptor);
-    expect(refused).toMatchObject({
-      code: 'host_unavailable',
-      message: expect.stringContaining('holds the profile'),
-    });
-    // Were the first Host ended before that launch has given up, it would take over and outlive the test.
-    const pid = Number(readFileSync(launched, 'utf8'));
-    await expect.poll(() => startTimeOf(pid), { timeout: 60_000 }).toBeUndefined();
   });
 
   test('starts although its old port never answers', async () => {

@@ -13,6 +13,7 @@ import { gate } from '../support/host.ts';
 import { type MockReply, startMockModel, textOf } from '../support/mock-model.ts';
 import { startDaemon } from './daemon.ts';
 import { Evidence, marksIn } from './evidence.ts';
+import { faults, timeoutMs } from './host-faults.ts';
 import { checkInvariants } from './invariants.ts';
 import { agentStep, direct, perform, proofSize, Tally, userCount, userStep, weighted } from './schedule.ts';
 import { settle } from './settle.ts';
@@ -24,6 +25,8 @@ const built = useBuild();
 const step = fc.oneof({ arbitrary: userStep, weight: 7 }, { arbitrary: agentStep, weight: 3 });
 const round = fc.record({
   killAfterMs: fc.integer({ min: 20, max: 900 }),
+  /** How far into that time the round's other fault strikes. */
+  faultAt: fc.double({ min: 0, max: 0.9, noNaN: true }),
   steps: fc.array(fc.tuple(step, fc.nat(20)), { minLength: 100, maxLength: 100 }),
   replies: fc.array(
     weighted({ text: 2, stall: 1, outage: 1, cut: 1, command: 5, long: 2, job: 2, agent: 2 }),
@@ -45,7 +48,10 @@ function replyOf(kind: Round['replies'][number], evidence: Evidence): MockReply 
     stall: { hold: sleep(700) },
     outage: { status: 503, headers: { 'retry-after': '0' } },
     cut: { cut: true },
-    command: bash({ command: effect }, { command: `echo ${evidence.mark('effect')} >> effects; sleep 0.05` }),
+    command: bash(
+      { command: effect, timeoutMs },
+      { command: `echo ${evidence.mark('effect')} >> effects; sleep 0.05`, timeoutMs },
+    ),
     long: bash({ command: lasting }),
     job: bash({ command: lasting, background: true }),
     agent: { tools: [{ name: 'agent_spawn', input: { taskName: 'own', objective: 'Help.' } }] },
@@ -75,15 +81,22 @@ async function killRepeatedly(seeds: number[], tally: Tally) {
   onTestFinished(() => model.close());
   const local = { protocol: 'openai-chat', baseUrl: model.url };
   // With no sandbox, which would end the commands by itself and leave no orphans to find.
-  const cli = createCli(built, { provider: 'local', providers: { local }, sandbox: 'off' });
+  const cli = createCli(built, {
+    provider: 'local',
+    providers: { local },
+    sandbox: 'off',
+    timeouts: { idleMs: timeoutMs },
+  });
   const { homeDir, workDir } = cli;
   cli.write('effects', '');
   const evidence = new Evidence(() => cli.read('effects'));
   evidence.faults = model.faults;
-  const socket = profileTransport(profilePaths({ homeDir, profile: 'default' }));
+  const paths = profilePaths({ homeDir, profile: 'default' });
+  const socket = profileTransport(paths);
   let daemon = await startDaemon(cli, built);
 
-  async function play({ killAfterMs, steps, ...plan }: Round, seed: number) {
+  async function play({ killAfterMs, faultAt, steps, ...plan }: Round, seed: number) {
+    const fault = faults[seed % faults.length]!;
     let down: ReturnType<typeof gate> | undefined;
     const world: World = {
       homeDir,
@@ -108,16 +121,22 @@ async function killRepeatedly(seeds: number[], tally: Tally) {
       replies = [...plan.replies];
       await Promise.all(world.sessionIds.map((sessionId, index) => users[index].submit(sessionId)));
       await users[2].startWorkflow(world.sessionIds[seed % 2]);
-      const killAt = performance.now() + killAfterMs;
-      for (const [step, pauseMs] of steps) {
-        if (performance.now() > killAt) break;
-        if ('directs' in step) direct(step, users, world.sessionIds);
-        else perform(step, users, world.sessionIds);
-        await sleep(pauseMs);
-      }
+      const left = [...steps];
+      const workFor = async (ms: number) => {
+        for (const until = performance.now() + ms; left.length > 0 && performance.now() < until; ) {
+          const [step, pauseMs] = left.shift()!;
+          if ('directs' in step) direct(step, users, world.sessionIds);
+          else perform(step, users, world.sessionIds);
+          await sleep(pauseMs);
+        }
+      };
+      await workFor(killAfterMs * faultAt);
+      await fault.strike({ cli, built, paths, daemon, workFor, seed });
+      tally.add(fault.name);
+      await workFor(killAfterMs * (1 - faultAt));
       down = gate();
       daemon.child.kill('SIGKILL');
-      expect((await daemon.done).code).toBe('SIGKILL');
+      expect((await daemon.done).code).toBe(fault.exitCode ?? 'SIGKILL');
       cli.write('calm', '');
       replies = [];
 
@@ -132,7 +151,14 @@ async function killRepeatedly(seeds: number[], tally: Tally) {
       expect(alive(), 'Orphans are ended').toEqual([]);
       await checkInvariants(homeDir, evidence, remains);
       down.open();
-      return await settle(world, users);
+      const stored = await settle(world, users);
+      if (fault.isPause) {
+        const late = [...stored.requests, ...stored.entries].filter(
+          (it) => world.sessionIds.includes(it.sessionId) && /timed out|"timeout"/i.test(JSON.stringify(it)),
+        );
+        expect(late, 'A pause times nothing out').toEqual([]);
+      }
+      return stored;
     } finally {
       await Promise.all(users.map(({ client }) => client.disconnect()));
     }

@@ -50,6 +50,11 @@ export function readStored(homeDir: string): Promise<Stored> {
   return oneAtATime.add(() => readAlone(homeDir));
 }
 
+/** Holds those reads back, for a fault under which only the Host can read its database. */
+export function whileUnread(task: () => Promise<void>): Promise<void> {
+  return oneAtATime.add(task);
+}
+
 async function readAlone(homeDir: string): Promise<Stored> {
   const connection = await SqliteConnection.open(join(homeDir, 'profiles/default/troupe.db'), 'read');
   try {

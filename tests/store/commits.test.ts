@@ -24,7 +24,8 @@ async function openSlowStore(end: CommitHook) {
   return { store, disk };
 }
 
-const keysIn = async (store: Store) => (await store.read.all('meta')).map(({ key }) => key);
+const rowsIn = async (store: Store) => (await store.read.all('meta')).filter(({ key }) => key !== 'owner');
+const keysIn = async (store: Store) => (await rowsIn(store)).map(({ key }) => key);
 
 test('a commit is synced to the disk before it counts', async () => {
   let settings: unknown;
@@ -45,7 +46,7 @@ test('long rows keep their place among short ones, and their fate', async () => 
   const orphan = { id: 'stop', fingerprint: '', runId: '', accepted: true };
   const lost = store.batch.put('meta', { key: 'k8', value: long }).putFor('nobody', 'intents', orphan);
   await expect(lost.done).rejects.toMatchObject({ code: 'store_failed' });
-  expect(await store.read.all('meta')).toEqual(rows);
+  expect(await rowsIn(store)).toEqual(rows);
 });
 
 test('a batch is stored whole or not at all', async () => {

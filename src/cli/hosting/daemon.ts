@@ -1,11 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { hostStatus, startHost, stopHost } from '../../client/daemon-control.ts';
-import type { HostStatus } from '../../client/profile-transport.ts';
+import type { HostStatus, Search } from '../../client/profile-transport.ts';
+import { TroupeError } from '../../contract/errors.ts';
 import { renewToken } from '../../transport/access.ts';
 import { profilePaths, readDescriptor } from '../../transport/profile.ts';
 import type { CommonOptions } from '../connect.ts';
 import { exitCodes } from '../exit.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from '../output.ts';
+
+/** Loaded only when no Host answers. */
+const ownerOf: Search['ownerOf'] = async (database) =>
+  existsSync(database) ? (await import('../../host/daemon/owner.ts')).liveOwner(database) : undefined;
 
 export async function start({
   profile,
@@ -25,8 +30,11 @@ export async function start({
 }
 
 export async function stop({ profile, force }: CommonOptions & { force?: boolean }): Promise<void> {
-  const stopped = await stopHost({ profile, force });
-  await write(stopped ? `The Host stopped (pid ${stopped.pid}).\n` : 'No Host is running.\n');
+  const stopped = await stopHost({ profile, force, ownerOf });
+  if (stopped?.wasKilled) {
+    const left = 'Commands that it left running are ended when the next one starts.';
+    await write(`The Host did not answer, and was killed (pid ${stopped.pid}). ${left}\n`);
+  } else await write(stopped ? `The Host stopped (pid ${stopped.pid}).\n` : 'No Host is running.\n');
 }
 
 export async function restart(
@@ -40,10 +48,27 @@ export async function restart(
 
 export async function status({ profile, json }: CommonOptions): Promise<void> {
   const paths = profilePaths({ profile });
-  const host = await hostStatus(paths);
+  let host: HostStatus | undefined;
+  try {
+    host = await hostStatus({ ...paths, ownerOf });
+  } catch (error) {
+    if (!(error instanceof TroupeError && error.details.reason === 'unanswering')) throw error;
+    process.exitCode = exitCodes.failed;
+    const { pid, paused } = error.details as { pid: number; paused: boolean };
+    if (json) await writeJson({ running: true, answering: false, paused, pid, profile: paths.profile });
+    else await write(`${safeLine(error.message)}\n`);
+    return;
+  }
   const endpoint = host && readDescriptor(paths)?.endpoint;
   if (!host) process.exitCode = exitCodes.failed;
-  if (json) await writeJson({ running: Boolean(host), profile: paths.profile, endpoint, ...host });
+  if (json)
+    await writeJson({
+      running: Boolean(host),
+
+      profile: paths.profile,
+      endpoint,
+      ...host,
+    });
   else if (host)
     await writeTable([...describe(host), ['endpoint', endpoint ?? ''], ['profile', paths.profileDir]]);
   else await write('No Host is running. One starts when a command needs it.\n');

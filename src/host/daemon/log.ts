@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { pino } from 'pino';
@@ -22,6 +22,7 @@ const roomForLastLine = 256 * 1024;
 export function openLog(paths: ProfilePaths): DaemonLog {
   // Opened at the first line, so that the loser of a race to start never touches the winner's file.
   let file: RotatingFileStream | undefined;
+  let wasOpened = false;
   const logger = pino(
     {
       base: { pid: process.pid },
@@ -35,7 +36,14 @@ export function openLog(paths: ProfilePaths): DaemonLog {
     },
     {
       write(line) {
-        file ??= openFile(paths);
+        // A log that was deleted is begun anew, but a profile is not brought back for it.
+        if (wasOpened && !existsSync(paths.log) && existsSync(paths.database)) {
+          file?.end();
+          [file, wasOpened] = [undefined, false];
+        }
+        file ??= openFile(paths)
+          ?.on('open', () => (wasOpened = true))
+          .on('rotation', () => (wasOpened = false));
         if (file?.writable) file.write(line);
       },
     },

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { type ProfileOptions, profilePaths } from '../../transport/profile.ts';
-import { createHost } from '../host.ts';
+import { HostRuntime } from '../runtime.ts';
 import { openLog } from './log.ts';
 
 const stopSignals = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
@@ -25,10 +25,11 @@ export async function runDaemon(options: ProfileOptions & { onReady?(): void } =
 
   try {
     const { homeDir, profile } = paths;
-    const host = await createHost({
+    const host = await HostRuntime.start({
       homeDir,
       profile,
       listen: true,
+      isDaemon: true,
       keychain: true,
       env: process.env,
       log,
@@ -37,6 +38,7 @@ export async function runDaemon(options: ProfileOptions & { onReady?(): void } =
     options.onReady?.();
     const cause = await Promise.race([signalled, host.closed.then(() => 'shutdown')]);
     await host.close();
+    host.services.store.lost.throwIfAborted();
     log.info({ cause }, 'stopped');
   } catch (error) {
     if (!(error instanceof TroupeError && error.details.reason === 'locked')) log.error({ error }, 'failed');

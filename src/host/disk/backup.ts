@@ -42,6 +42,8 @@ export async function backUp({ paths, services }: HostParts, given: string | und
     // The rows come first: a blob is on disk before any row names it.
     await services.checkpoints.withoutUpkeep(async () => {
       await copyDatabase(paths.database, join(draft, basename(paths.database)), detach);
+      // It was opened by its path, where another may lie by now.
+      await services.store.check();
       const entries = await readdir(paths.profileDir, { withFileTypes: true });
       await copyAll(
         entries.filter(({ name }) => !leftOut.some((it) => it.test(name))),
@@ -65,7 +67,7 @@ async function detach(copy: SqliteConnection): Promise<void> {
   );
   if (changing.length > 0)
     throw new TroupeError('conflict', 'An undo or a merge is under way. Try again once it has ended.');
-  await copy.script('DELETE FROM processes');
+  await copy.script("DELETE FROM processes; DELETE FROM meta WHERE key = 'owner'");
 }
 
 async function copyAll(entries: Dirent[], into: string): Promise<void> {

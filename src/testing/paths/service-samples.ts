@@ -106,7 +106,9 @@ export const host: Samples<typeof hostMachine> = {
   events: () => [
     { type: 'close.requested' },
     { type: 'crash.requested' },
-    ...['startParts', 'recover', 'stopWork', 'release', 'discard'].flatMap((id) => [
+    { type: 'files.missed' },
+    { type: 'store.lost' },
+    ...['startParts', 'recover', 'putBack', 'endStranded', 'stopWork', 'release', 'discard'].flatMap((id) => [
       { type: `xstate.done.actor.${id}`, output: true } as const,
       { type: `xstate.error.actor.${id}`, error: 'The disk is full.' } as const,
     ]),

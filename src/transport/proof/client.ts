@@ -1,3 +1,4 @@
+import { Countdown } from '../../contract/countdown.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Channel, Receiver, Transport } from '../channel.ts';
 import { isNonce, keysOf, newNonce, portableCipher, Seal } from './seal.ts';
@@ -19,9 +20,9 @@ export async function openProven(
   const wire = await carrier.open({ onFrame: (frame) => hear.onFrame(frame), onClose: () => hear.onClose() });
 
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => fail(unproven(endpoint)), limits.connectMs);
+    const time = new Countdown(limits.connectMs, () => fail(unproven(endpoint)));
     function fail(error: Error): void {
-      clearTimeout(timer);
+      time.stop();
       hear = { onFrame() {}, onClose() {} };
       wire.close();
       reject(error);
@@ -43,7 +44,7 @@ export async function openProven(
       ask(keys.clientProof, (sealed) => {
         const welcome = seal.open(sealed);
         if (welcome === undefined) return fail(unproven(endpoint));
-        clearTimeout(timer);
+        time.stop();
         hear = unsealing(seal, wire, receiver);
         const channel: Channel = {
           send: (frame) => wire.send(seal.seal(frame)),

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv } from 'node:crypto';
+import { Countdown } from '../../contract/countdown.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Accept, Channel, Receiver } from '../channel.ts';
 import { isSameSecret } from '../secret.ts';
@@ -29,7 +30,7 @@ export function proving(accept: Accept, { token, linkToken }: Tokens): Accept {
   return (wire) => {
     let inner: Receiver | undefined;
     let hear = greet;
-    const timer = setTimeout(cut, limits.connectMs).unref();
+    const time = new Countdown(limits.connectMs, cut).unref();
 
     function cut(): void {
       hear = () => {};
@@ -52,7 +53,7 @@ export function proving(accept: Accept, { token, linkToken }: Tokens): Accept {
     }
 
     function admit(seal: Seal): void {
-      clearTimeout(timer);
+      time.stop();
       const channel: Channel = { ...wire, send: (frame) => wire.send(seal.seal(frame)) };
       hear = (sealed) => {
         const frame = seal.open(sealed);
@@ -71,7 +72,7 @@ export function proving(accept: Accept, { token, linkToken }: Tokens): Accept {
     return {
       onFrame: (frame) => hear(frame),
       onClose() {
-        clearTimeout(timer);
+        time.stop();
         hear = () => {};
         inner?.onClose();
       },
