@@ -139,3 +139,19 @@ test('a dialog keeps what was typed, a title is more than spaces, and a double c
   await pane(page).getByText('Completed', { exact: true }).waitFor();
   expect((await client.sessions.list({})).sessions).toHaveLength(2);
 });
+
+test('a part that is first opened while the Host is down waits for it, and the page stays', async () => {
+  const web = await startWeb();
+  const page = await web.open();
+  await titled(page, 'New Session');
+  await web.killHost();
+  await banner(page).waitFor();
+  await say(page, '/help');
+  await refusal(pane(page)).waitFor();
+  await typed(page).toBe('/help');
+  await button(page, 'Preferences').click();
+  await page.getByRole('dialog').getByText('This opens once the Host is back.').waitFor();
+  await web.startHost();
+  await page.getByRole('dialog').getByLabel('Theme').waitFor();
+  expect(await page.locator('.command-card').count()).toBe(0);
+});

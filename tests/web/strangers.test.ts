@@ -56,8 +56,7 @@ test("an open page tells a stranger on its Host's port nothing, runs none of the
   })()`);
   await button(page, 'Devices').click();
   await vi.waitFor(() => expect(heard.join()).toMatch(/devices-dialog\S+\.js/), 15_000);
-  await titled(page, 'This part of the page failed');
-  await vi.waitFor(() => expect(web.faults.splice(0)).toHaveLength(1));
+  await page.getByRole('dialog').getByText('This did not load.').waitFor();
   await stop();
   await web.startHost();
   await web.client.sessions.update(web.sessionId, { title: 'Renamed since' });

@@ -1,10 +1,14 @@
-import { lazy, type ReactNode, Suspense } from 'react';
+import type { ReactNode } from 'react';
 import { Fold } from '../session/text/fold.tsx';
 import { Boundary } from '../shell/problems.tsx';
+import { onDemand } from '../ui/on-demand.tsx';
 import type { MachineChartProps } from './machine-chart.tsx';
 import { toneOf } from './parts.tsx';
 
-const MachineChart = lazy(() => import('./machine-chart.tsx'));
+const MachineChart = onDemand(
+  () => import('./machine-chart.tsx'),
+  (cause) => cause || <p>Loading the chart…</p>,
+);
 
 /** The machines and their layout engine load once a person opens one. */
 export function ChartFold({ state, ...chart }: MachineChartProps & { state: string }): ReactNode {
@@ -12,9 +16,7 @@ export function ChartFold({ state, ...chart }: MachineChartProps & { state: stri
     <Fold className="project-fold" summary="Statechart">
       <div className="project-chart" data-tone={toneOf(state)}>
         <Boundary>
-          <Suspense fallback={<p>Loading the chart…</p>}>
-            <MachineChart {...chart} />
-          </Suspense>
+          <MachineChart {...chart} />
         </Boundary>
       </div>
     </Fold>

@@ -3,8 +3,9 @@ import './sidebar.css';
 import './dialogs.css';
 import './devices/devices.css';
 import { useSelector } from '@xstate/react';
-import { lazy, type ReactNode, Suspense, useEffect, useLayoutEffect, useState } from 'react';
+import { type ReactNode, useEffect, useLayoutEffect, useState } from 'react';
 import { IconButton } from '../ui/icon.tsx';
+import { dialogOnDemand, onDemand } from '../ui/on-demand.tsx';
 import { Attention } from './attention.tsx';
 import { WithDevice } from './device-context.tsx';
 import { pendingKey } from './devices/addresses.ts';
@@ -24,9 +25,18 @@ import { SessionScreen } from './session-screen.tsx';
 import { ShortcutsDialog, useShortcut } from './shortcuts.tsx';
 import { Sidebar, type SidebarDialog, sidebarButtonId } from './sidebar.tsx';
 
-const DevicesDialog = lazy(() => import('./devices/devices-dialog.tsx'));
-const SettingsDialog = lazy(() => import('./settings.tsx'));
-const ProjectScreen = lazy(() => import('../project/project-screen.tsx'));
+const DevicesDialog = dialogOnDemand('Devices', () => import('./devices/devices-dialog.tsx'));
+const SettingsDialog = dialogOnDemand('Preferences', () => import('./settings.tsx'));
+const ProjectScreen = onDemand(
+  () => import('../project/project-screen.tsx'),
+  (cause, { menu, banners }) => (
+    <>
+      <header className="shell-bar">{menu}</header>
+      {banners}
+      {cause}
+    </>
+  ),
+);
 
 export function App(): ReactNode {
   const [theme] = usePreference('theme');
@@ -103,9 +113,7 @@ function Frame({ device }: { device: Device }): ReactNode {
             <SessionScreen key={route.session} sessionId={route.session} menu={menu} banners={banners} />
           ) : route.project ? (
             <Boundary key={route.project}>
-              <Suspense fallback={<header className="shell-bar">{menu}</header>}>
-                <ProjectScreen projectId={route.project} menu={menu} banners={banners} />
-              </Suspense>
+              <ProjectScreen projectId={route.project} menu={menu} banners={banners} />
             </Boundary>
           ) : (
             <Home menu={menu} banners={banners} />
@@ -114,10 +122,8 @@ function Frame({ device }: { device: Device }): ReactNode {
       </main>
       <Attention />
       {dialog === 'search' && <SearchDialog onClose={close} />}
-      <Suspense>
-        {dialog === 'devices' && <DevicesDialog onClose={close} />}
-        {dialog === 'settings' && <SettingsDialog device={device} onClose={close} />}
-      </Suspense>
+      {dialog === 'devices' && <DevicesDialog onClose={close} />}
+      {dialog === 'settings' && <SettingsDialog device={device} onClose={close} />}
       {dialog === 'help' && <ShortcutsDialog onClose={close} />}
     </div>
   );

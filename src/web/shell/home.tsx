@@ -1,7 +1,8 @@
-import { lazy, type ReactNode, Suspense, useCallback, useState } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import type { Project, Session } from '../../contract/session.ts';
 import { visible } from '../session/text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
+import { onDemand } from '../ui/on-demand.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
@@ -16,7 +17,7 @@ import { SessionLink } from './session-link.tsx';
 import type { ScreenProps } from './session-screen.tsx';
 import { useShortcut } from './shortcuts.tsx';
 
-const Inbox = lazy(() => import('./inbox.tsx'));
+const Inbox = onDemand(() => import('./inbox.tsx'));
 
 const [recentCount, placeCount] = [8, 3];
 
@@ -50,9 +51,7 @@ export function Home({ menu, banners }: ScreenProps): ReactNode {
       </header>
       {banners}
       <div className="home" hidden={!value && !error}>
-        <Boundary>
-          <Suspense>{hasInbox && <Inbox />}</Suspense>
-        </Boundary>
+        <Boundary>{hasInbox && <Inbox />}</Boundary>
         <h1>Start a Session</h1>
         <p className="muted">Choose the directory to work in. The work goes on when you close this page.</p>
         <div className="home-places">

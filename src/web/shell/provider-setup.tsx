@@ -1,22 +1,15 @@
 // The ways into the set-up of providers and models. Its dialogs are loaded when one is opened.
-import { lazy, type ReactNode, Suspense, useCallback, useEffect, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import { limits } from '../../contract/limits.ts';
 import { visible } from '../session/text/visible.ts';
+import { dialogOnDemand } from '../ui/on-demand.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useDevice } from './device-context.tsx';
 import { Problem } from './problems.tsx';
 import type { SetUpProps } from './setup/set-up.tsx';
 import { providersChanged, useProviders } from './setup/use-providers.ts';
 
-const Dialogs = lazy(() => import('./setup/set-up.tsx'));
-
-export function SetUpDialog(props: SetUpProps): ReactNode {
-  return (
-    <Suspense>
-      <Dialogs {...props} />
-    </Suspense>
-  );
-}
+export const SetUpDialog = dialogOnDemand<SetUpProps>('Providers', () => import('./setup/set-up.tsx'));
 
 /** Says so while the config's provider can't be used, and offers to mend that. */
 export function ProviderBanner(): ReactNode {

@@ -1,8 +1,9 @@
-import { lazy, memo, type ReactNode, Suspense, useCallback, useState } from 'react';
+import { memo, type ReactNode, useCallback, useState } from 'react';
 import { TroupeError } from '../../client/index.ts';
 import { SessionPane } from '../session/session-pane.tsx';
 import { visible } from '../session/text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
+import { onDemand } from '../ui/on-demand.tsx';
 import { useRead } from '../ui/use-read.ts';
 import { useTitle } from './attention.tsx';
 import { useDevice } from './device-context.tsx';
@@ -21,7 +22,12 @@ import { DeleteWithWorktreeDialog, MergeDialog } from './worktree-dialogs.tsx';
 
 // The lists change with every step of any Session, which is nothing to these two.
 const Pane = memo(SessionPane);
-const Inspector = memo(lazy(() => import('../inspector/inspector.tsx')));
+const Inspector = memo(
+  onDemand(
+    () => import('../inspector/inspector.tsx'),
+    (cause) => cause || <p className="shell-notice shell-late muted">Loading the inspector…</p>,
+  ),
+);
 
 /** What every screen puts in its top bar, and under it. */
 export interface ScreenProps {
@@ -141,9 +147,7 @@ export function SessionScreen({ sessionId, menu, banners }: ScreenProps & { sess
           {route.inspector && (
             <div className="shell-pane shell-inspector">
               <Boundary>
-                <Suspense fallback={<p className="shell-notice shell-late muted">Loading the inspector…</p>}>
-                  <Inspector client={client} sessionId={sessionId} />
-                </Suspense>
+                <Inspector client={client} sessionId={sessionId} />
               </Boundary>
             </div>
           )}

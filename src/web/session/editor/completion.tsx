@@ -11,6 +11,7 @@ import {
 import type { Callable } from '../../../client/callable.ts';
 import { mentionAt, mentionOf } from '../../../client/mentions.ts';
 import { useRead } from '../../ui/use-read.ts';
+import { fetchCommands } from '../commands/fetch.ts';
 import { usePane } from '../pane.ts';
 import { visible } from '../text/visible.ts';
 import { useFiles } from './use-files.ts';
@@ -38,7 +39,7 @@ export function useCompletion(text: string, projectId: string): Completion {
   const isSlash = text.startsWith('/');
   const { value: callables = [] } = useRead(
     useCallback(
-      async () => (isSlash ? (await import('../commands/face.ts')).readCompletions(client, projectId) : []),
+      async () => (isSlash ? (await fetchCommands()).readCompletions(client, projectId) : []),
       [client, projectId, isSlash],
     ),
   );

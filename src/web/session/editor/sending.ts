@@ -13,6 +13,7 @@ import {
 } from '../../../client/sending.ts';
 import { hasCode } from '../../../contract/errors.ts';
 import type { InputReceipt } from '../../../contract/index.ts';
+import { fetchCommands } from '../commands/fetch.ts';
 import type { Pane } from '../pane.ts';
 
 /** Sends what is in the editor; with `steers`, into that Run. */
@@ -70,7 +71,7 @@ async function write(pane: Pane, message: OutgoingMessage): Promise<InputReceipt
 
 /** Whether the line is a built-in command. It is not awaited, since it may wait for the person. */
 async function startBuiltIn(pane: Pane, message: OutgoingMessage, line: SlashLine): Promise<boolean> {
-  const { commandIn, runInPane } = await import('../commands/face.ts');
+  const { commandIn, runInPane } = await fetchCommands();
   const command = await commandIn(pane, line);
   if (command && message.imageIds.length > 0) throw new Error(`/${command.name} takes no images.`);
   if (command) void pane.attempt(() => runInPane(pane, command, line.args, message));

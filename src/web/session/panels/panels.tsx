@@ -1,6 +1,6 @@
 import { type ComponentType, memo, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { useRead } from '../../ui/use-read.ts';
+import { onDemand } from '../../ui/on-demand.tsx';
 import { usePane } from '../pane.ts';
 import { Branches } from './branches.tsx';
 import { ContextGauge, ContextPanel } from './context.tsx';
@@ -13,15 +13,6 @@ interface Panel {
   Badge?: ComponentType<PanelProps>;
   /** It takes the conversation's place, above the status line and the prompts. */
   isWide?: boolean;
-}
-
-/** A panel whose code is fetched when it is first opened. Without the Host, the conversation stays. */
-function onDemand(load: () => Promise<{ default: Panel['Body'] }>): Panel['Body'] {
-  return function OnDemand(props) {
-    const { value, error } = useRead(load);
-    if (value) return <value.default {...props} />;
-    return error && <p role="alert">This panel did not load. Reload the page once the Host is back.</p>;
-  };
 }
 
 function count(atWork: number): ReactNode {

@@ -1,8 +1,11 @@
 import { memo, type ReactNode, use, useEffect, useState } from 'react';
 import { limits } from '../../../contract/limits.ts';
 import { tellLate } from '../../shell/notices.tsx';
+import { fetchedOnce } from '../../ui/on-demand.tsx';
 import { PaneContext } from '../pane.ts';
 import { ScrollingPre } from './scrolling-pre.tsx';
+
+const fetchHighlighter = fetchedOnce(() => import('./highlight.ts'));
 
 interface Highlighted {
   text: string;
@@ -19,7 +22,7 @@ export const Code = memo(({ text, language }: { text: string; language?: string 
   useEffect(() => {
     if (!isStale || isResting) return;
     setResting(true);
-    import('./highlight.ts').then(
+    fetchHighlighter().then(
       ({ highlight }) => {
         setDone({ text, nodes: highlight(text, language as string) });
         setTimeout(setResting, highlightMs, false);

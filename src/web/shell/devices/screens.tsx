@@ -1,16 +1,17 @@
 // What the page shows in place of a Device: why there is none, and what to do.
 import { useSelector } from '@xstate/react';
-import { lazy, type ReactNode, Suspense } from 'react';
+import type { ReactNode } from 'react';
 import { hasCode } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import { faultText } from '../../ui/fault.tsx';
+import { onDemand } from '../../ui/on-demand.tsx';
 import { Notice } from '../notices.tsx';
 import { AddDevice } from './add-device.tsx';
 import { invitation } from './invitation.ts';
 import { forget } from './pairings.ts';
 import { type Device, useDevices } from './registry.ts';
 
-const AddDirect = lazy(() => import('./add-direct.tsx'));
+const AddDirect = onDemand(() => import('./add-direct.tsx'));
 
 const Cause = ({ error }: { error: unknown }): ReactNode => <p>{faultText(error)}</p>;
 
@@ -73,9 +74,7 @@ export function ClosedDevice({ device }: { device: Device }): ReactNode {
     return (
       <Notice title={`${name} needs its token`}>
         <p>It is at {address}.</p>
-        <Suspense>
-          <AddDirect known={address} />
-        </Suspense>
+        <AddDirect known={address} />
       </Notice>
     );
   }
