@@ -1,6 +1,7 @@
 import type { Page } from 'playwright-core';
 import { expect, test, vi } from 'vitest';
 import { titled, useWeb } from './browser.ts';
+import { watchCalls } from './calls.ts';
 import { asks, button, eventually, pane, row, say, typed } from './session-world.ts';
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -14,12 +15,11 @@ async function startOnLine(options?: Parameters<typeof startWeb>[0]) {
   const line = { isUp: true, swallows: '', methods: [] as string[], hangUp() {} };
   await web.context.routeWebSocket(/./, (socket) => {
     if (!line.isUp) return socket.close();
-    const host = socket.connectToServer();
     line.hangUp = () => void socket.close();
-    socket.onMessage((frame) => {
-      const methods = [JSON.parse(String(frame))].flat().map(({ method }) => method);
+    watchCalls(socket, web.cli.host(), (frame, passOn) => {
+      const methods = [JSON.parse(frame)].flat().map(({ method }) => method);
       line.methods.push(...methods);
-      if (!methods.includes(line.swallows)) host.send(frame);
+      if (!methods.includes(line.swallows)) passOn();
     });
   });
   const page = await web.open();

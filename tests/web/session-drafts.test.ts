@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { useWeb } from './browser.ts';
+import { watchCalls } from './calls.ts';
 import { editor, give, pane, row, say, typed } from './session-world.ts';
 
 vi.setConfig({ testTimeout: 90_000 });
@@ -10,12 +11,11 @@ async function startLossy() {
   const web = await startWeb();
   const link = { lose: '', hangsUp: true, inputIds: [] as string[] };
   await web.context.routeWebSocket(/./, (page) => {
-    const host = page.connectToServer();
-    page.onMessage((frame) => {
-      const call = [JSON.parse(String(frame))].flat().find(({ method }) => method === 'inputs.submit');
+    const host = watchCalls(page, web.cli.host(), (frame, passOn) => {
+      const call = [JSON.parse(frame)].flat().find(({ method }) => method === 'inputs.submit');
       const lose = call && link.lose;
       if (call) link.inputIds.push(call.params.inputId);
-      if (lose !== 'submit') host.send(frame);
+      if (lose !== 'submit') passOn();
       if (!lose) return;
       link.lose = '';
       host.onMessage(() => link.hangsUp && page.close());
