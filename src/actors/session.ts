@@ -53,6 +53,8 @@ export interface SessionRegistry {
   awaitRun(runId: string, signal?: AbortSignal): Promise<Run>;
   /** The Session has closed itself, since what it holds in memory no longer matches the store. */
   onLost(session: SessionActor, error: TroupeError): void;
+  /** How the store failed, if that is why this Host is loading the Session again. */
+  lossOf(id: string): string | undefined;
 }
 
 const driver = new Driver<SessionActor>();
@@ -298,7 +300,9 @@ export class SessionActor implements SessionParts {
     const { runId, owner } = unfinished.row.run;
     this.send({ type: 'owner.lost' });
     for (const it of interactions) if (it.runId === runId) this.interactions.restore(it);
-    this.#createRun(runId, restoredFrom(owner, unfinished.row), unfinished).start();
+    this.#createRun(runId, restoredFrom(owner, unfinished.row), unfinished).start(
+      this.registry.lossOf(this.id),
+    );
   }
 
   #offerQueue(): void {

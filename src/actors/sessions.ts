@@ -121,6 +121,10 @@ export class Sessions implements SessionRegistry {
     this.recovery.reloadSoon(session, error);
   }
 
+  lossOf(id: string): string | undefined {
+    return this.recovery.lossOf(id);
+  }
+
   close(error: TroupeError): void {
     this.cache.close(error);
     for (const session of this.loaded) {

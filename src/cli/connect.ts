@@ -1,10 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { startAndConnect } from '../client/local.ts';
 import { type ClientOptions, connectClient, type ProductClient } from '../client/node.ts';
+import { isUnwritable, type TroupeError } from '../contract/errors.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
 import type { HostChoice } from './hosting/host-choice.ts';
 import { farDirectory, sshTransport } from './hosting/ssh.ts';
+import { note, safeLine } from './output.ts';
 
 export interface CommonOptions extends HostChoice {
   json?: boolean;
@@ -24,6 +26,29 @@ export async function withClient<Result>(
     return await work(client);
   } finally {
     await client.disconnect();
+  }
+}
+
+/** As `withClient`, for a command that reads. Where the disk lets no Host start, it is told why, and reads without one. */
+export async function withReader<Result>(
+  options: CommonOptions,
+  work: (client: ProductClient) => Promise<Result>,
+  onNoHost = (cause: TroupeError): void =>
+    note(safeLine(`No Host can start, so this is the store as the last one left it. ${cause.message}`)),
+): Promise<Result> {
+  let hasBegun = false;
+  try {
+    return await withClient(options, (client) => {
+      hasBegun = true;
+      return work(client);
+    });
+  } catch (error) {
+    if (hasBegun || options.ssh !== undefined || !isUnwritable(error)) throw error;
+    const { readWithoutHost } = await import('./hosting/reading.ts');
+    return readWithoutHost(options, error, (client) => {
+      onNoHost(error);
+      return work(client);
+    });
   }
 }
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { messageOf } from '../contract/errors.ts';
+import { isUnwritable, messageOf } from '../contract/errors.ts';
 import type { Result } from '../contract/methods/table.ts';
-import { type CommonOptions, projectHere, registerHere, withClient } from './connect.ts';
+import { type CommonOptions, projectHere, registerHere, withReader } from './connect.ts';
 import { exitCodes } from './exit.ts';
 import { withHints } from './hosting/hint.ts';
 import { checkWithoutHost } from './hosting/offline-checks.ts';
@@ -17,17 +17,28 @@ const ownFiles =
   );
 
 export async function doctor(options: CommonOptions): Promise<void> {
-  const checks = await withClient(options, async (client): Promise<Check[]> => {
-    const { version, pid } = await client.host.status();
-    const detail = `Troupe ${version} is running, as process ${pid}.`;
-    const hasOwn =
-      options.ssh === undefined && ownFiles.some((name) => existsSync(name)) && process.cwd() !== homedir();
-    const project = await (hasOwn ? registerHere : projectHere)(client, options);
-    return [
-      { name: 'host', state: 'ok', detail },
-      ...(await client.host.diagnose({ projectId: project?.projectId })),
-    ];
-  }).catch((error: unknown): Check[] => [
+  let noHost: Check | undefined;
+  const checks = await withReader(
+    options,
+    async (client): Promise<Check[]> => {
+      const { version, pid } = await client.host.status();
+      const detail = `Troupe ${version} is running, as process ${pid}.`;
+      const hasOwn =
+        options.ssh === undefined && ownFiles.some((name) => existsSync(name)) && process.cwd() !== homedir();
+      const project = await (hasOwn ? registerHere : projectHere)(client, options).catch((error) => {
+        // The rows below say why.
+        if (!isUnwritable(error)) throw error;
+        return projectHere(client, options);
+      });
+      return [
+        noHost ?? { name: 'host', state: 'ok', detail },
+        ...(await client.host.diagnose({ projectId: project?.projectId })),
+      ];
+    },
+    ({ message }) => {
+      noHost = { name: 'host', state: 'error', detail: `None can start. ${message}` };
+    },
+  ).catch((error: unknown): Check[] => [
     { name: 'host', state: 'error', detail: messageOf(error) },
     ...(options.ssh === undefined ? checkWithoutHost(options) : []),
   ]);

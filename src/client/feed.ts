@@ -1,5 +1,5 @@
 import { type Actor, createActor, fromPromise, waitFor } from 'xstate';
-import { TroupeError } from '../contract/errors.ts';
+import { hasCode, TroupeError } from '../contract/errors.ts';
 import type { Anchor, SessionEvent } from '../contract/events.ts';
 import { advance, type Replica } from '../contract/replica.ts';
 import { sendIfActive } from '../machines/effects.ts';
@@ -15,6 +15,7 @@ export interface FeedListener {
   /** Once for each frame, and once for each resync. */
   onUpdate(update: Update): void;
   onStatus?(status: FeedStatus): void;
+  onFault?(error: TroupeError): void;
 }
 
 /** A connection's one subscription to a Session, shared by all who watch it. */
@@ -41,6 +42,9 @@ export class SessionSubscription {
       if (snapshot.matches('closed')) onClosed();
       // `#sync` tells listeners `live`, since they must have the caught-up view first.
       if (!snapshot.matches('live')) this.#tell(snapshot.matches('closed') ? 'closed' : 'interrupted');
+      const { error } = snapshot.context;
+      if (snapshot.matches('backingOff') && hasCode(error, 'store_failed', 'internal'))
+        for (const listener of this.#listeners.keys()) safely(() => listener.onFault?.(error as TroupeError));
     });
   }
 

@@ -1,3 +1,4 @@
+import type { TroupeError } from '../contract/errors.ts';
 import type { SessionEvent } from '../contract/events.ts';
 import { requireKnownOptions } from '../contract/unknown-keys.ts';
 import type { View } from '../contract/view.ts';
@@ -7,6 +8,8 @@ import { safely } from './safely.ts';
 
 export interface ObserveOptions {
   onStatus?(status: FeedStatus): void;
+  /** While `interrupted`: the Host is there, but can't load the Session, as on a full disk. It is tried again. */
+  onFault?(error: TroupeError): void;
   /** Each event after the first view, before the view that shows it. After a long gap, the durable ones only. */
   onEvent?(event: SessionEvent): void;
 }
@@ -21,12 +24,13 @@ export async function observe(
   onView: (view: View) => void,
   options: ObserveOptions = {},
 ): Promise<Observation> {
-  requireKnownOptions('observe', options, { onStatus: true, onEvent: true });
-  const { onStatus, onEvent } = options;
+  requireKnownOptions('observe', options, { onStatus: true, onFault: true, onEvent: true });
+  const { onStatus, onFault, onEvent } = options;
   let shown: View | undefined;
   const listener: FeedListener = {
     replay: onEvent ? 'missed' : 'none',
     onStatus,
+    onFault,
     onUpdate({ view, events }) {
       if (shown && onEvent) for (const event of events) safely(() => onEvent(event));
       if (view === shown) return;

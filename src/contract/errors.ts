@@ -47,6 +47,11 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
   return error instanceof TroupeError && codes.includes(error.code);
 }
 
+/** Whether a write failed because the disk is full or read-only. */
+export function isUnwritable(error: unknown): error is TroupeError {
+  return error instanceof TroupeError && ['disk_full', 'read_only'].includes(String(error.details.reason));
+}
+
 export function configError(message: string, details?: { file: string; line?: number }): TroupeError {
   return new TroupeError('invalid_params', message, { reason: 'config', ...details });
 }

@@ -465,6 +465,10 @@ export const limits = {
   shrinkStepBytes: 2 * MiB,
   /** The write-ahead log is cut back to this, after a large commit has grown it. */
   logBytes: 8 * MiB,
+  /** The room that a daemon sets aside, beyond the size of that log, to start and to delete on a full disk. */
+  reserveBytes: 2 * MiB,
+  /** With less free room `doctor` warns, and the search index is not written: a search then reads every entry. */
+  tightDiskBytes: 16 * MiB,
   /** The copy that a migration makes first is deleted this long after its last change, at the Host's next start. */
   olderFormatMs: 30 * dayMs,
   /** A folder whose size takes longer to find is listed without it. */

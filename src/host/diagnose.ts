@@ -12,6 +12,7 @@ import type { Project } from '../contract/session.ts';
 import { byteSize, head } from '../contract/text.ts';
 import { noKey } from '../providers/catalog.ts';
 import type { Login } from '../providers/models.ts';
+import { readOnlyFault, tryWriting } from '../system/disk.ts';
 import { explained, isReplaced, replaced } from '../system/own-fault.ts';
 import { statOf } from '../system/stat.ts';
 import { killAfter } from '../tools/processes/kill-after.ts';
@@ -45,6 +46,7 @@ export async function diagnose(
     const PATH = env?.PATH ?? clientEnv?.PATH ?? environment.hostEnv.PATH;
     return requireProgram(command, PATH, project?.workDir ?? '/');
   };
+  const unwritable = readOnlyFault(paths.database) ?? tryWriting(paths.profileDir);
   const checks: Record<string, Check> = {
     async config() {
       (project ? environment.of(project) : environment).config();
@@ -98,17 +100,24 @@ export async function diagnose(
     async store() {
       const reader = await services.store.read.slow();
       const [row] = await reader.select<{ quick_check: string }>('PRAGMA quick_check(1)');
-      if (row?.quick_check === 'ok') return paths.database;
-      throw new Error(
-        `${paths.database} is damaged (${row?.quick_check}). Restore it from a backup, or move it away.`,
-      );
+      if (row?.quick_check !== 'ok')
+        throw new Error(
+          `${paths.database} is damaged (${row?.quick_check}). Restore it from a backup, or move it away.`,
+        );
+      if (unwritable)
+        throw new Error(`It is sound and can be read, but can't grow. ${unwritable.message}`);
+      return paths.database;
     },
     async disk() {
       const { parts, freeBytes } = await readDiskUse(host);
       const sizes = parts.map(
         ({ name, bytes }) => `${name} ${bytes === undefined ? 'not measured' : byteSize(bytes)}`,
       );
-      return `${byteSize(freeBytes)} free; ${sizes.join(', ')}. \`troupe sessions prune\` has more.`;
+      const use = `${byteSize(freeBytes)} free; ${sizes.join(', ')}. \`troupe sessions prune\` has more.`;
+      if (unwritable?.reason === 'disk_full') throw new Error(`It is full: ${use}`);
+      return freeBytes < limits.tightDiskBytes && !unwritable
+        ? { warning: `It is nearly full: ${use}` }
+        : use;
     },
     async shell() {
       const { shell } = environment.lastGoodConfig();

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, realpath } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Actor, createActor, fromCallback, fromPromise, waitFor } from 'xstate';
 import { Locks } from '../actors/locks.ts';
@@ -14,6 +14,7 @@ import { dotted } from '../machines/chart.ts';
 import { sendIfActive } from '../machines/effects.ts';
 import { type HostEvent, hostMachine } from '../machines/host.ts';
 import { lockProfile } from '../store/lock.ts';
+import { Reserve } from '../store/reserve.ts';
 import { Store } from '../store/store.ts';
 import { thisProcess } from '../system/process-identity.ts';
 import { newToken, readAccess, type Secrets } from '../transport/access.ts';
@@ -22,12 +23,14 @@ import { type ProfilePaths, profilePaths } from '../transport/profile.ts';
 import type { Listener } from '../transport/ws-server.ts';
 import { Client } from './client.ts';
 import { reload } from './config/reload.ts';
+import { makeProfileFolder, makeRoomToStart } from './disk/room-to-start.ts';
 import { HostEnvironment } from './environment.ts';
 import { Exits } from './exits.ts';
 import type { Devices } from './features/devices/devices.ts';
 import { Features } from './features/features.ts';
 import { dispatcherOf } from './handlers/dispatch.ts';
 import type { HostParts } from './host-parts.ts';
+import { named } from './named-fault.ts';
 import type { InternalOptions } from './options.ts';
 import { OwnFiles } from './own-files.ts';
 import { endOrphans } from './processes.ts';
@@ -108,21 +111,35 @@ export class HostRuntime implements HostParts {
 
   static async start(options: InternalOptions): Promise<HostRuntime> {
     const paths = profilePaths(options);
+    const reserve = new Reserve(paths.database, options.isDaemon);
+    const host = await reserve
+      .lend(() => HostRuntime.#start(paths, reserve, options))
+      .catch((error) => Promise.reject(named(error)));
+    reserve.follow();
+    return host;
+  }
+
+  static async #start(paths: ProfilePaths, reserve: Reserve, options: InternalOptions): Promise<HostRuntime> {
     const [before, fresh, linkToken] = [readAccess(paths), newToken(), newToken()];
     const environment = HostEnvironment.load(paths, options, [before?.token ?? [], fresh, linkToken].flat());
-    await mkdir(paths.profileDir, { recursive: true, mode: 0o700 });
-    await chmod(paths.profileDir, 0o700);
+    await makeProfileFolder(paths);
     const lock = await lockProfile(paths);
     const hostId = randomUUID();
     const keysRead = environment.keys.readAll(undefined);
     let store: Store | undefined;
     let host: HostRuntime | undefined;
     try {
-      store = await Store.open(paths.database, options.commitHook, {
-        hostId,
-        isDaemon: options.isDaemon,
-        lock: lock.id,
-      });
+      await makeRoomToStart(paths, reserve);
+      store = await Store.open(
+        paths.database,
+        options.commitHook,
+        {
+          hostId,
+          isDaemon: options.isDaemon,
+          lock: lock.id,
+        },
+        reserve,
+      );
       const base = await createBaseServices(
         store,
         environment,

@@ -17,6 +17,18 @@ export const stayedEmpty: RunError = {
   message: `The model gave an empty reply, and did so again when it was asked ${limits.emptyReplies} more times. Reword the Input, or choose another model.`,
 };
 
+export function unstored(cause: string, wasInFlight: boolean): RunError {
+  const rest = wasInFlight ? ' The outcome of its last request or tool is unknown; nothing was rerun.' : '';
+  return {
+    kind: 'host_failed',
+    message: `The turn was cut off, since it could not be stored. ${cause}${rest}`,
+  };
+}
+
+export function lostError({ event }: { event: { error?: RunError } }): RunError {
+  return event.error ?? hostLost;
+}
+
 export function cutTooOften({ message, ...error }: RunError): RunError {
   return {
     ...error,

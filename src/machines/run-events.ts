@@ -81,7 +81,7 @@ export type RunMachineEvent =
   | { type: 'stop.requested'; error?: RunError }
   | { type: 'agent.ended'; confirmed: boolean }
   | { type: 'work.ended' }
-  | { type: 'owner.lost'; inFlight: boolean; waiting: boolean };
+  | { type: 'owner.lost'; inFlight: boolean; waiting: boolean; error?: RunError };
 
 export function attemptOf(event: RunMachineEvent): FailedAttempt {
   assertEvent(event, 'request.failed');

@@ -5,9 +5,9 @@ import { onFailure } from './retry.ts';
 import {
   checkFailed,
   cutTooOften,
-  hostLost,
   invalidOutput,
   looped,
+  lostError,
   neverContent,
   stayedEmpty,
   unconfirmed,
@@ -49,7 +49,7 @@ export const runMachine = runSetup.createMachine({
         'stop.requested': { target: 'stopping', actions: 'keepError' },
         'step.failed': { target: 'failed', actions: 'keepError' },
         'owner.lost': [
-          { guard: 'inFlight', target: 'unknown', actions: { type: 'setError', params: hostLost } },
+          { guard: 'inFlight', target: 'unknown', actions: { type: 'setError', params: lostError } },
           'interrupted',
         ],
       },
@@ -320,7 +320,7 @@ export const runMachine = runSetup.createMachine({
           'interrupted',
         ],
         'owner.lost': [
-          { guard: 'inFlight', target: 'unknown', actions: { type: 'setError', params: hostLost } },
+          { guard: 'inFlight', target: 'unknown', actions: { type: 'setError', params: lostError } },
           { guard: 'leftUnconfirmed', target: 'unknown' },
           'interrupted',
         ],

@@ -1,8 +1,10 @@
 // Whole copies of the database: for a backup, and before a migration.
+
 import { open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
+import { storeFailure } from './failure.ts';
 import { SqliteConnection } from './sqlite.ts';
 
 /** Copies what is committed at one moment, while writes go on. `adjust` may change the copy, or refuse it. */
@@ -33,7 +35,7 @@ export async function keepFormat(path: string, format: number): Promise<void> {
   const copy = `${path}.format-${format}`;
   await copyDatabase(path, copy).catch((error) => {
     const message = `${path} was not upgraded, since it could not first be copied (${messageOf(error)}). It is unchanged. Check the disk's free space, and try again.`;
-    throw new TroupeError('store_failed', message, { path });
+    throw new TroupeError('store_failed', message, storeFailure(error, path).details);
   });
 }
 

@@ -134,8 +134,20 @@ const migrations: string[] = [
   `,
 ];
 
+export const latestFormat = migrations.length;
+
 /** Brings a database to today's format. One that is not ours, or is newer, is refused before any write, and an older one is copied first. */
 export async function migrate(connection: SqliteConnection, path: string): Promise<void> {
+  const format = await formatOf(connection, path);
+  if (format > 0 && format < latestFormat) await keepFormat(path, format);
+  // Only before its first write does this cost nothing.
+  if (format === 0) await connection.script('PRAGMA auto_vacuum = INCREMENTAL');
+  await connection.script('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+  await upgrade(connection, format);
+}
+
+/** 0 for a blank one. */
+export async function formatOf(connection: SqliteConnection, path: string): Promise<number> {
   const [{ version = 0, application = 0, objects = 0 } = {}] = await connection.all<{
     version?: number;
     application?: number;
@@ -157,12 +169,12 @@ export async function migrate(connection: SqliteConnection, path: string): Promi
       { path },
     );
   }
-  if (!isBlank && version < migrations.length) await keepFormat(path, version);
-  // Only before its first write does this cost nothing.
-  if (isBlank) await connection.script('PRAGMA auto_vacuum = INCREMENTAL');
-  await connection.script('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+  return version;
+}
+
+export async function upgrade(connection: SqliteConnection, format: number): Promise<void> {
   for (const [index, sql] of migrations.entries()) {
-    if (index < version) continue;
+    if (index < format) continue;
     await connection.script(
       `BEGIN; ${sql}; PRAGMA application_id = ${applicationId}; PRAGMA user_version = ${index + 1}; COMMIT`,
     );

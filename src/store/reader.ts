@@ -1,28 +1,30 @@
 import { TroupeError } from '../contract/errors.ts';
 import { storeFailure } from './failure.ts';
 import type { HostTables, SessionTables } from './rows.ts';
-import { SqliteConnection, type Value } from './sqlite.ts';
+import { type Source, SqliteConnection, type Value } from './sqlite.ts';
 import { hostTables, sessionTables } from './tables.ts';
 
 /** A read-only connection, and the reads that every table shares. */
 export class Reader {
   readonly #path: string;
+  readonly #source: Source;
   readonly #connection: SqliteConnection;
   #slow: Promise<Reader> | undefined;
   #closed = false;
 
-  private constructor(path: string, connection: SqliteConnection) {
+  private constructor(path: string, source: Source, connection: SqliteConnection) {
     this.#path = path;
+    this.#source = source;
     this.#connection = connection;
   }
 
-  static async open(path: string): Promise<Reader> {
-    return new Reader(path, await SqliteConnection.open(path, 'read'));
+  static async open(path: string, source: Source = { name: path }): Promise<Reader> {
+    return new Reader(path, source, await SqliteConnection.read(source));
   }
 
   /** A second connection, for reads that may take long and must hold up no Session. */
   slow(): Promise<Reader> {
-    this.#slow ??= Reader.open(this.#path).catch((error) => {
+    this.#slow ??= Reader.open(this.#path, this.#source).catch((error) => {
       this.#slow = undefined;
       throw storeFailure(error, this.#path);
     });

@@ -3,7 +3,7 @@ import { type Entry, isUnfinished } from '../contract/entry.ts';
 import { limits } from '../contract/limits.ts';
 import { shrink } from './room.ts';
 import { fold, searchedText } from './search-text.ts';
-import { SqliteConnection } from './sqlite.ts';
+import { type Source, SqliteConnection } from './sqlite.ts';
 
 /** An index of any other format is made anew. */
 const format = 2;
@@ -44,6 +44,8 @@ export class SearchIndex {
     readonly connection: SqliteConnection,
     /** It has dealt with every entry up to this number. */
     private seen: number,
+    /** Folded words, where it is for one search alone. */
+    private readonly only?: string[],
   ) {}
 
   static async open(path: string, storePath: string): Promise<SearchIndex> {
@@ -68,17 +70,30 @@ export class SearchIndex {
     }
   }
 
+  /** An index in memory, for a disk with no room for one. It holds only these words, of the entries that have them all. */
+  static async ofWords(words: string[], { name, first = '' }: Source): Promise<SearchIndex> {
+    const connection = await SqliteConnection.open(':memory:', 'write');
+    try {
+      await connection.script(`${schema}; PRAGMA temp_store = MEMORY; ${first}`);
+      await connection.all('ATTACH ? AS store', name);
+      return new SearchIndex(connection, 0, words.map(fold));
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+  }
+
   static async discard(path: string): Promise<void> {
     for (const suffix of ['-wal', '-shm', '']) await rm(path + suffix, { force: true });
   }
 
   /** Takes in all that is stored by now, a step at a time. */
-  async catchUp(signal: AbortSignal): Promise<void> {
+  async catchUp(beforeStep: () => void): Promise<void> {
     const [newest] = await this.connection.all<{ number: number | null }>(
       'SELECT max(number) AS number FROM entries',
     );
     while (this.seen < (newest?.number ?? 0)) {
-      signal.throwIfAborted();
+      beforeStep();
       const last = await this.#endOfStep(newest?.number ?? 0);
       await this.#add(
         `SELECT number, e.data FROM entries e CROSS JOIN sessions s ON s.id = e.session_id
@@ -139,10 +154,12 @@ export class SearchIndex {
   async #add(sql: string, ...params: number[]): Promise<void> {
     const rows = await this.connection.all<{ number: number; data: string }>(sql, ...params);
     if (rows.length === 0) return;
-    const texts = rows.map(({ number, data }) => {
+    const texts = rows.flatMap(({ number, data }) => {
       const entry: Entry = JSON.parse(data);
+      const whole = fold(searchedText(entry));
+      if (this.only?.some((word) => !whole.includes(word))) return [];
       // With two more letters, which no folded query holds, even the last character begins a trigram.
-      return [number, entry.id, Number(!isUnfinished(entry)), `${fold(searchedText(entry))}zz`];
+      return [[number, entry.id, Number(!isUnfinished(entry)), `${this.only?.join('\n') ?? whole}zz`]];
     });
     await this.connection.all(
       `INSERT INTO texts SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?) WHERE true

@@ -16,6 +16,12 @@ export interface Statement {
   params: Value[];
 }
 
+/** How to get at a database: its path or URI, and what must be said before anything is read. */
+export interface Source {
+  name: string;
+  first?: string;
+}
+
 /** One connection. Its statements would interleave and reorder, so they go through a queue. */
 export class SqliteConnection {
   readonly #database: sqlite3.Database;
@@ -36,6 +42,12 @@ export class SqliteConnection {
         error ? reject(error) : resolve(new SqliteConnection(database)),
       );
     });
+  }
+
+  static async read({ name, first }: Source): Promise<SqliteConnection> {
+    const connection = await SqliteConnection.open(name, 'read');
+    if (first) await connection.script(first);
+    return connection;
   }
 
   /** Runs any number of statements, without params. */

@@ -8,11 +8,12 @@ import { limits } from '../contract/limits.ts';
 import { Batch, batchViewSql } from './batch.ts';
 import { Claim } from './claim.ts';
 import { dropStaleFormats } from './copies.ts';
-import { storeFailure } from './failure.ts';
+import { isDiskFull, storeFailure } from './failure.ts';
 import { migrate } from './migrations.ts';
 import type { Claimant } from './owner.ts';
 import { Reader } from './reader.ts';
-import { makeShrinkable, shrink } from './room.ts';
+import { Reserve } from './reserve.ts';
+import { foldIfItFits, isTight, makeShrinkable, shrink, withoutZeroing } from './room.ts';
 import { Search } from './search.ts';
 import { SqliteConnection, type Statement } from './sqlite.ts';
 
@@ -25,6 +26,7 @@ export class Store {
   readonly read: Reader;
   readonly search: Search;
   readonly path: string;
+  readonly reserve: Reserve;
   readonly #writer: SqliteConnection;
   readonly #claim: Claim;
   readonly #hook: CommitHook;
@@ -32,12 +34,19 @@ export class Store {
   #open: Batch | undefined;
   #closed = false;
 
-  private constructor(path: string, writer: SqliteConnection, claim: Claim, read: Reader, hook: CommitHook) {
+  private constructor(
+    path: string,
+    writer: SqliteConnection,
+    claim: Claim,
+    hook: CommitHook,
+    { read, search, reserve }: Pick<Store, 'read' | 'search' | 'reserve'>,
+  ) {
     this.path = path;
     this.#writer = writer;
     this.#claim = claim;
     this.read = read;
-    this.search = new Search(path);
+    this.search = search;
+    this.reserve = reserve;
     this.#hook = hook;
     this.#commits.add(() => claim.publish()).catch(() => {});
   }
@@ -46,6 +55,7 @@ export class Store {
     path: string,
     hook: CommitHook = (commit) => commit(),
     claimant: Claimant = { hostId: randomUUID() },
+    reserve = new Reserve(path),
   ): Promise<Store> {
     let writer: SqliteConnection | undefined;
     try {
@@ -59,13 +69,36 @@ export class Store {
       const claim = await Claim.ask(writer, path, claimant);
       await migrate(writer, path);
       await claim.take();
-      await Promise.all([makeShrinkable(writer), dropStaleFormats(path)]);
+      await Promise.all([makeShrinkable(writer, path), dropStaleFormats(path)]);
       // Only now, since writing the file anew would take as much memory as it is long.
       await writer.script(`PRAGMA temp_store = MEMORY; ${batchViewSql}; ${claim.fenceSql}`);
-      return new Store(path, writer, claim, await Reader.open(path), hook);
+      return new Store(path, writer, claim, hook, {
+        read: await Reader.open(path),
+        search: new Search(path),
+        reserve,
+      });
     } catch (error) {
       if (writer) await closeUntouched(writer, path);
       throw storeFailure(error, path);
+    }
+  }
+
+  /** For where no file can be written. Every commit fails with `cause`. */
+  static async openReadOnly(path: string, cause: TroupeError): Promise<Store> {
+    try {
+      const { source, holder } = await (await import('./read-only.ts')).openReadOnly(path);
+      // Its claim is on a database of its own, so that it writes to no other as it opens or closes.
+      const writer = await SqliteConnection.open(':memory:', 'write');
+      const claim = await Claim.ask(writer, ':memory:', { hostId: randomUUID() });
+      const parts = {
+        read: await Reader.open(path, source),
+        search: new Search(path, source),
+        reserve: new Reserve(path),
+      };
+      await holder.close();
+      return new Store(path, writer, claim, () => Promise.reject(cause), parts);
+    } catch (error) {
+      throw existsSync(path) ? storeFailure(error, path) : cause;
     }
   }
 
@@ -100,13 +133,14 @@ export class Store {
 
   /** Gives the room of deleted rows back. Until then, the write-ahead log keeps copies of them. */
   async shrink(): Promise<void> {
-    const write = (sql: string): Promise<void> =>
-      this.#inTurn(() => this.#claim.write([{ sql, params: [] }]));
+    const write = (sql: string): Promise<void> => this.#inTurn(() => this.#write([{ sql, params: [] }]));
     const fold = (sql: string): Promise<void> =>
-      this.#inTurn(() => this.#claim.check().then(() => this.#writer.script(sql)));
-    await shrink(this.#writer, write, fold).catch((error) => {
+      this.#inTurn(() => this.#claim.check().then(() => this.#withRoom(() => this.#writer.script(sql))));
+    const stepBytes = isTight(this.path) ? limits.stepBytes : limits.shrinkStepBytes;
+    await shrink(this.#writer, write, fold, stepBytes).catch((error) => {
       throw storeFailure(error, this.path);
     });
+    this.reserve.follow();
   }
 
   /** Commits what is staged, unless `discard` drops it as a crash would. */
@@ -114,6 +148,7 @@ export class Store {
     if (!discard) await this.settled();
     this.#closed = true;
     await this.search.close();
+    await this.reserve.settled();
     await this.#claim.release();
     // The last to close folds the log in, unless it can only read. Here the log is of what was overwritten.
     const { wasOverwritten } = this.#claim;
@@ -148,11 +183,24 @@ export class Store {
     }
     batch.settle();
     this.search.follow();
+    this.reserve.follow();
   }
 
-  #write(statements: Statement[]): Promise<unknown> {
+  #write(statements: Statement[]): Promise<void> {
     this.#requireOpen();
-    return this.#claim.write(statements);
+    return this.#withRoom(() => this.#claim.write(statements));
+  }
+
+  /** While the reserve is lent, a write that finds the disk full is given room, and a second try. */
+  async #withRoom(write: () => Promise<void>): Promise<void> {
+    try {
+      return await write();
+    } catch (error) {
+      if (!this.reserve.isLent || !isDiskFull(error, this.path)) throw error;
+    }
+    if (!(await this.reserve.draw())) await this.search.discard();
+    await foldIfItFits(this.#writer, this.path);
+    await withoutZeroing(this.#writer, write);
   }
 
   #requireOpen(): void {

@@ -39,6 +39,8 @@ export async function eraseHidden(store: Store, id: string): Promise<void> {
       store.batch.execute(`DELETE FROM ${table} WHERE ${hasKeys(table)}`, id, keys);
     while ((await inSteps(store, table, `LIMIT ${limits.stepRows}`, [id], remove)) === limits.stepRows);
   }
+  // What was deleted with no room is not zeroed, so it is cut off while the row still says that this is owed.
+  if (store.reserve.isDrawn) await store.shrink();
   await store.batch.delete('sessions', id).done;
   await store.shrink();
 }

@@ -6,6 +6,7 @@ import { extended } from '../../contract/json.ts';
 import type { Run, RunContext, RunError } from '../../contract/run.ts';
 import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
+import { unstored } from '../../machines/run-errors.ts';
 import type { CutReply, Repeat } from '../../machines/run-events.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
@@ -172,7 +173,8 @@ export class RunActor implements RunParts {
     return this.#actor.getSnapshot().context;
   }
 
-  start(): void {
+  /** For one that is recovered, `loss` is how the store failed, where it was not the Host that was lost. */
+  start(loss?: string): void {
     if ('continues' in this.#from) this.#note(notices.continued);
     if (!('row' in this.#from) && this.kind === 'inputs')
       for (const notice of notices.ofTerms(this.authority.terms)) this.#note(notice);
@@ -181,7 +183,10 @@ export class RunActor implements RunParts {
     keepStoredDrafts(this.session, this.#from.drafts);
     for (const call of this.#from.calls) this.calls.restore(call);
     const left = this.workflow?.recover() ?? { inFlight: this.#isInFlight, waiting: this.isOnlyWaiting };
-    this.send({ type: 'owner.lost', ...left });
+    const error = loss === undefined ? undefined : unstored(loss, left.inFlight);
+    // With nothing in flight it would read as stopped by a person.
+    if (error && !left.inFlight && !left.waiting) this.send({ type: 'step.failed', error });
+    this.send({ type: 'owner.lost', ...left, error });
   }
 
   send(event: RunMachineEvent): void {

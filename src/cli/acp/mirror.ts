@@ -45,6 +45,7 @@ export class EditorSession {
     const updates = new Updates(client, sessionId, (worktree ?? project)?.workDir ?? '/', this.ownInputs);
     this.subscription = await client.sessions.observe(sessionId, this.watch.push, {
       onStatus: this.watch.onStatus,
+      onFault: this.watch.onFault,
     });
     const first = await this.watch.next();
     this.closing.signal.addEventListener('abort', keepShown(client, sessionId));

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { messageOf } from '../../contract/errors.ts';
 import type { Result } from '../../contract/methods/table.ts';
 import { ConfigFile } from '../../host/config/config-file.ts';
+import { tryWriting } from '../../system/disk.ts';
 import { type ProfileOptions, profilePaths } from '../../transport/profile.ts';
 
 /** What can be checked when no Host will start. */
@@ -17,6 +18,8 @@ export function checkWithoutHost(options: ProfileOptions): Result<'host.diagnose
     home() {
       let folder = paths.profileDir;
       while (!existsSync(folder)) folder = dirname(folder);
+      const fault = tryWriting(folder);
+      if (fault) throw new Error(fault.message);
       accessSync(`${folder}/`, constants.W_OK);
       return `${folder} can be written.`;
     },

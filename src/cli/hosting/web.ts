@@ -4,10 +4,11 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TroupeError } from '../../contract/errors.ts';
 import { hostKeys, type VariableKey } from '../../contract/variables.ts';
+import { explained } from '../../system/own-fault.ts';
 import { type ProfilePaths, profilePaths, readDescriptor } from '../../transport/profile.ts';
 import type { Tokens } from '../../transport/proof/terms.ts';
 import { type CommonOptions, directoryHere, withClient } from '../connect.ts';
-import { note, write } from '../output.ts';
+import { note, safeLine, write } from '../output.ts';
 import { requireHostVariables } from '../variables.ts';
 import { hint } from './hint.ts';
 
@@ -57,7 +58,11 @@ function pageOf(host: Tokens & { endpoint: string }, route: Record<string, strin
 async function openBrowser(folder: string, link: string): Promise<void> {
   const file = join(folder, 'open.html');
   const refresh = `<meta http-equiv="refresh" content="0;url=${link.replaceAll('&', '&amp;')}">`;
-  await writeFile(file, `<!doctype html><title>Troupe</title>${refresh}\n`, { mode: 0o600 });
+  try {
+    await writeFile(file, `<!doctype html><title>Troupe</title>${refresh}\n`, { mode: 0o600 });
+  } catch (error) {
+    return note(safeLine(`${explained(error)} Paste the link into your browser.`));
+  }
   const opener = process.platform === 'darwin' ? 'open' : 'xdg-open';
   const child = spawn(opener, [file], { detached: true, stdio: 'ignore' });
   await once(child, 'spawn').then(

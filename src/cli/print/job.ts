@@ -41,13 +41,13 @@ export class Job {
   }
 
   async run(text: string): Promise<Run> {
-    const { push, onStatus, lost } = this.watch;
+    const { push, onStatus, onFault, lost } = this.watch;
     const loss = new Promise<never>((_, reject) => lost.addEventListener('abort', () => reject(lost.reason)));
     // Until this process ends, since it prints how the Run does.
     keepShown(this.client, this.sessionId);
     return Promise.race([
       loss,
-      this.client.sessions.observe(this.sessionId, push, { onStatus }).then(() => this.follow(text)),
+      this.client.sessions.observe(this.sessionId, push, { onStatus, onFault }).then(() => this.follow(text)),
     ]);
   }
 

@@ -5,13 +5,14 @@ import { limits } from '../../contract/limits.ts';
 import type { View } from '../../contract/view.ts';
 import { hint } from '../hosting/hint.ts';
 
-/** A Session's views, for a reader that takes its time. Give `push` and `onStatus` to `sessions.observe`. */
+/** A Session's views, for a reader that takes its time. Give `push`, `onStatus` and `onFault` to `sessions.observe`. */
 export class Watch {
   private readonly unread: View[] = [];
   private readonly views = new EventEmitter<{ view: [View] }>();
   private loss = new AbortController();
   private giveUp?: Countdown;
   private latest?: View;
+  private fault?: string;
 
   /** Aborts, with the error to report, once no more views can be expected. A Host that returns renews it. */
   get lost(): AbortSignal {
@@ -30,13 +31,22 @@ export class Watch {
 
   readonly onStatus = (status: 'live' | 'interrupted' | 'closed'): void => {
     this.giveUp?.stop();
+    this.fault = undefined;
     if (status === 'live' && this.lost.aborted) this.loss = new AbortController();
     if (status === 'closed') this.lose('The Session can no longer be watched');
     if (status === 'interrupted') {
       this.giveUp = new Countdown(limits.hostReturnMs, () =>
-        this.lose('The Host was lost and has not come back'),
+        this.lose(
+          this.fault
+            ? `${this.fault} The Session can't be loaded until then`
+            : 'The Host was lost and has not come back',
+        ),
       );
     }
+  };
+
+  readonly onFault = ({ message }: TroupeError): void => {
+    this.fault = message;
   };
 
   async next(): Promise<View> {

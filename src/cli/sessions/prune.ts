@@ -3,7 +3,7 @@ import { dateAndTime } from '../../client/wording.ts';
 import { hasCode, messageOf } from '../../contract/errors.ts';
 import type { DiskUse } from '../../contract/methods/disk.ts';
 import { byteSize, counted } from '../../contract/text.ts';
-import { type CommonOptions, projectHere, withClient } from '../connect.ts';
+import { type CommonOptions, projectHere, withReader } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
 import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
@@ -29,7 +29,7 @@ export function prune(options: PruneOptions): Promise<void> {
     throw usageError('This deletes Sessions for good. See which with --dry-run, and then add --yes.');
   const latest = Date.now() - Number.parseInt(olderThan ?? '0', 10) * 86_400_000;
 
-  return withClient(options, async (client) => {
+  return withReader(options, async (client) => {
     const use = await client.host.readDiskUse();
     const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const sessions = use.sessions.filter(

@@ -5,7 +5,7 @@ import { withDistinctNames } from '../../contract/project-names.ts';
 import type { Receipt } from '../../contract/receipt.ts';
 import type { Run } from '../../contract/run.ts';
 import type { Session } from '../../contract/session.ts';
-import { type CommonOptions, projectHere, withClient } from '../connect.ts';
+import { type CommonOptions, projectHere, withClient, withReader } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
 import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
@@ -23,7 +23,7 @@ interface ListOptions extends CommonOptions {
 
 export function list(options: ListOptions & { archived?: boolean }): Promise<void> {
   const wanted = countOf(options.limit, Number.MAX_SAFE_INTEGER);
-  return withClient(options, async (client) => {
+  return withReader(options, async (client) => {
     const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const sessions: Session[] = [];
     let cursor: string | undefined;
@@ -55,7 +55,7 @@ export function list(options: ListOptions & { archived?: boolean }): Promise<voi
 
 export function search(options: ListOptions & { session?: string }, words: string[]): Promise<void> {
   const query = { query: words.join(' '), limit: countOf(options.limit, limits.pageRecords) };
-  return withClient(options, async (client) => {
+  return withReader(options, async (client) => {
     const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const { hits } =
       options.session !== undefined
@@ -79,14 +79,14 @@ export function show(
 ): Promise<void> {
   if (options.timeline) {
     const count = countOf(options.limit ?? '20', Number.MAX_SAFE_INTEGER);
-    return withClient(options, (client) => printTimeline(client, id, { ...options, count }));
+    return withReader(options, (client) => printTimeline(client, id, { ...options, count }));
   }
   return exportSession({ ...options, format: options.json ? 'json' : 'text' }, id);
 }
 
 function exportSession(options: CommonOptions & { format: keyof typeof formats }, id: string): Promise<void> {
   const format = formats[options.format];
-  return withClient(options, async (client) => {
+  return withReader(options, async (client) => {
     await write(format.start(await client.sessions.read(id)));
     let index = 0;
     const receipts: Record<string, Receipt> = {};

@@ -18,6 +18,8 @@ export interface Listener {
 export class Shown {
   view!: View;
   status: FeedStatus = 'live';
+  /** Why the Host can't load it, while it can't. */
+  fault?: string;
   context?: ContextPressure;
   cost?: Cost;
   conversation?: Conversation;
@@ -49,6 +51,11 @@ export class Shown {
     this.observation = await client.sessions.observe(id, (view) => this.onView(view), {
       onStatus: (status) => {
         this.status = status;
+        this.fault = undefined;
+        listener.changed();
+      },
+      onFault: ({ message }) => {
+        this.fault = message;
         listener.changed();
       },
       onEvent: (event) => {

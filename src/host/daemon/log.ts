@@ -41,6 +41,8 @@ export function openLog(paths: ProfilePaths): DaemonLog {
           file?.end();
           [file, wasOpened] = [undefined, false];
         }
+        // A write that failed, as on a full disk, has ended the stream.
+        if (file?.destroyed) file = undefined;
         file ??= openFile(paths)
           ?.on('open', () => (wasOpened = true))
           .on('rotation', () => (wasOpened = false));

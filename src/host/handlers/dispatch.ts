@@ -4,7 +4,6 @@ import { placeAndCause, plainIssue } from '../../contract/invalid.ts';
 import { type MethodName, methods } from '../../contract/methods/table.ts';
 import { head } from '../../contract/text.ts';
 import { explainUnknown, unknownKeys } from '../../contract/unknown-keys.ts';
-import { ownFaultOf } from '../../system/own-fault.ts';
 import { forgetStats } from '../../system/stat.ts';
 import type { Dispatch } from '../client.ts';
 import { deviceHandlers } from '../features/devices/handlers.ts';
@@ -16,6 +15,7 @@ import { promptHandlers } from '../features/prompts/handlers.ts';
 import { workflowHandlers } from '../features/workflows/handlers.ts';
 import { worktreeHandlers } from '../features/worktrees/handlers.ts';
 import type { HostParts } from '../host-parts.ts';
+import { named } from '../named-fault.ts';
 import { agentHandlers } from './agents.ts';
 import { changeHandlers } from './changes.ts';
 import { configHandlers } from './config.ts';
@@ -82,15 +82,6 @@ export function dispatcherOf(host: HostParts): Dispatch {
       throw named(error);
     }
   };
-}
-
-/** The caller of a method that throws is sent to the log, which these very faults may keep from being written. */
-function named(error: unknown): unknown {
-  const own = ownFaultOf(error);
-  if (!own) return error;
-  const { reason, message } = own;
-  const isOfDisk = reason === 'disk_full' || reason === 'read_only';
-  return new TroupeError(isOfDisk ? 'store_failed' : 'internal', message, { reason });
 }
 
 function checkParams(method: MethodName, params: unknown): object {

@@ -69,10 +69,12 @@ export const sessionHandlers = handle({
 
   async 'sessions.delete'({ sessionId, discardWorktree = false }, { host, client }) {
     const { worktree } = (await storedSession(host, sessionId)).session;
-    if (worktree) {
-      await (await worktrees()).deleteWithWorktree(host, sessionId, worktree.root, discardWorktree);
-      await host.features.mcp.dropRemovedWorktree(worktree);
-    } else await host.sessions.delete(sessionId);
+    await host.services.store.reserve.lend(async () => {
+      if (worktree) {
+        await (await worktrees()).deleteWithWorktree(host, sessionId, worktree.root, discardWorktree);
+        await host.features.mcp.dropRemovedWorktree(worktree);
+      } else await host.sessions.delete(sessionId);
+    });
     await rm(draftsOf(host.paths, sessionId), { recursive: true, force: true, maxRetries: 3 });
     await host.features.mcp.setOwn(sessionId, {}, client);
     return {};

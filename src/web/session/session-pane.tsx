@@ -87,7 +87,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
       },
     }),
   );
-  const { view, status, items, runs, hasOlder } = useSyncExternalStore(
+  const { view, status, fault, items, runs, hasOlder } = useSyncExternalStore(
     pane.branch.subscribe,
     pane.branch.getSnapshot,
   );
@@ -168,7 +168,7 @@ function OneSession({ client, sessionId, onOpenSession, focusItemId }: SessionPa
           </div>
           <div className="dock">
             <div className="toolbar">
-              <StatusLine view={view} isLive={isLive} />
+              <StatusLine view={view} isLive={isLive} fault={fault} />
               {isLive && <Links links={view.links} />}
               <PanelButtons {...panel} />
             </div>

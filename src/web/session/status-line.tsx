@@ -5,7 +5,15 @@ import type { View } from '../../contract/index.ts';
 import { counted } from '../../contract/text.ts';
 import { visible } from './text/visible.ts';
 
-export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): ReactNode {
+export function StatusLine({
+  view,
+  isLive,
+  fault,
+}: {
+  view: View;
+  isLive: boolean;
+  fault?: string;
+}): ReactNode {
   const { state, since, text } = explain(view, localTime);
   const retryAt = view.runs.at(-1)?.retry?.at;
   // An idle Session's agents may be at work, or asking.
@@ -19,7 +27,7 @@ export function StatusLine({ view, isLive }: { view: View; isLive: boolean }): R
         {sign}
       </span>
       <span role="status" aria-label="Activity">
-        {isLive ? visible(text) : 'Not connected. The work may have gone on.'}
+        {visible(isLive ? text : (fault ?? 'Not connected. The work may have gone on.'))}
       </span>
       {isLive && state !== 'idle' && <Clock since={since} until={retryAt} />}
       {isLive && view.jobs && (

@@ -23,7 +23,7 @@ const modeColors: Record<PermissionMode, typeof dim> = {
 };
 
 /** What the Session is doing, and what waits behind that. */
-export function activityLines({ view, status, failure }: Shown, width: number): string[] {
+export function activityLines({ view, status, failure, fault }: Shown, width: number): string[] {
   if (status === 'closed') {
     return marked(
       red('⊗'),
@@ -34,6 +34,7 @@ export function activityLines({ view, status, failure }: Shown, width: number): 
       red,
     );
   }
+  if (fault) return marked(red('⚠'), safeLine(fault), width, red);
   if (status === 'interrupted') {
     const text =
       'The connection to the Host is lost, so the above may be out of date. Trying again; /reconnect starts the Host.';

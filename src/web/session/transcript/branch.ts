@@ -6,6 +6,8 @@ import { limits } from '../../../contract/limits.ts';
 export interface BranchSnapshot {
   view?: View;
   status?: FeedStatus;
+  /** Why the Host can't load the Session, while it can't. */
+  fault?: string;
   /** An unbroken end of the active branch: what was paged in or has slid out of the view, then the view's own. */
   items: Item[];
   hasOlder: boolean;
@@ -36,7 +38,8 @@ export class Branch {
 
   observe(): Promise<Observation> {
     return this.client.sessions.observe(this.sessionId, (view) => this.#show(view), {
-      onStatus: (status) => this.#set({ status }),
+      onStatus: (status) => this.#set({ status, fault: undefined }),
+      onFault: ({ message }) => this.#set({ fault: message }),
       onEvent: (event) => this.#hear(event),
     });
   }
