@@ -104,8 +104,7 @@ export async function diagnose(
         throw new Error(
           `${paths.database} is damaged (${row?.quick_check}). Restore it from a backup, or move it away.`,
         );
-      if (unwritable)
-        throw new Error(`It is sound and can be read, but can't grow. ${unwritable.message}`);
+      if (unwritable) throw new Error(`It is sound and can be read, but can't grow. ${unwritable.message}`);
       return paths.database;
     },
     async disk() {
