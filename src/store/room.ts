@@ -23,8 +23,8 @@ async function isShrinkable(connection: SqliteConnection): Promise<boolean> {
   return mode?.auto_vacuum === incremental;
 }
 
-export function isTight(path: string): boolean {
-  return freeBytes(dirname(path)) < limits.tightDiskBytes;
+export function isTight(path: string, afterBytes = 0): boolean {
+  return freeBytes(dirname(path)) - afterBytes < limits.tightDiskBytes;
 }
 
 /** Gives back the room of the log, unless the database could not grow by what is in it and would take the rest trying. */

@@ -32,6 +32,9 @@ const schema = `BEGIN;
   PRAGMA user_version = ${format};
   COMMIT`;
 
+/** The most room that a text takes as it goes in: with its trigrams, in the log and in the file. */
+const roomPerByte = 12;
+
 /** Erasing a text in place costs about as much as rewriting the index of this many others. */
 const erasingCost = 200;
 
@@ -87,14 +90,14 @@ export class SearchIndex {
     for (const suffix of ['-wal', '-shm', '']) await rm(path + suffix, { force: true });
   }
 
-  /** Takes in all that is stored by now, a step at a time. */
-  async catchUp(beforeStep: () => void): Promise<void> {
+  /** Takes in all that is stored by now, a step at a time. `beforeStep` is told the room that one may take. */
+  async catchUp(beforeStep: (room: number) => void): Promise<void> {
     const [newest] = await this.connection.all<{ number: number | null }>(
       'SELECT max(number) AS number FROM entries',
     );
     while (this.seen < (newest?.number ?? 0)) {
-      beforeStep();
-      const last = await this.#endOfStep(newest?.number ?? 0);
+      const { last, bytes } = await this.#nextStep(newest?.number ?? 0);
+      beforeStep(bytes * roomPerByte);
       await this.#add(
         `SELECT number, e.data FROM entries e CROSS JOIN sessions s ON s.id = e.session_id
          WHERE number > ? AND number <= ? AND s.archived IS NOT NULL
@@ -137,17 +140,17 @@ export class SearchIndex {
     await shrink(connection);
   }
 
-  async #endOfStep(newest: number): Promise<number> {
-    const [step] = await this.connection.all<{ last: number | null }>(
-      `SELECT max(number) AS last FROM (
-         SELECT number, sum(bytes) OVER (ORDER BY number) - bytes AS before
+  async #nextStep(newest: number): Promise<{ last: number; bytes: number }> {
+    const [step] = await this.connection.all<{ last: number | null; bytes: number }>(
+      `SELECT max(number) AS last, total(bytes) AS bytes FROM (
+         SELECT number, bytes, sum(bytes) OVER (ORDER BY number) - bytes AS before
          FROM (SELECT number, octet_length(data) AS bytes FROM entries WHERE number > ? ORDER BY number LIMIT ?))
        WHERE before < ?`,
       this.seen,
       limits.stepRows,
       limits.stepBytes,
     );
-    return step?.last ?? newest;
+    return { last: step?.last ?? newest, bytes: step?.bytes ?? 0 };
   }
 
   /** `sql` selects the `number` and `data` of entries. */

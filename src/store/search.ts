@@ -105,10 +105,10 @@ export class Search {
   }
 
   async #attempt<Result>(task: (index: SearchIndex) => Promise<Result>): Promise<Result> {
-    const beforeStep = (): void => {
+    const beforeStep = (room = 0): void => {
       this.#closing.signal.throwIfAborted();
       // The last of the room is for the work itself.
-      if (isTight(this.#path))
+      if (isTight(this.#path, room))
         throw new TroupeError('store_failed', 'There is no room for the search index.', {
           reason: 'disk_full',
         });

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connectClient } from '../../src/client/node.ts';
 import { profileTransport } from '../../src/client/profile-transport.ts';
 import { limits } from '../../src/contract/limits.ts';
+import { sizeOf } from '../../src/store/reserve.ts';
 import { profilePaths, readDescriptor } from '../../src/transport/profile.ts';
 import { profiles } from '../compatibility/kept.ts';
 import { useBuild } from '../support/built.ts';
@@ -47,7 +48,7 @@ async function open(answer?: (body) => MockReply) {
   }
   /** Fills the disk once the Host has all that it sets aside. */
   async function fill() {
-    const isSetAside = () => statSync(reserve, { throwIfNoEntry: false })?.size >= limits.reserveBytes;
+    const isSetAside = () => sizeOf(reserve) >= limits.reserveBytes;
     await until('Room is set aside', isSetAside);
     disk.fill();
   }
@@ -193,8 +194,11 @@ describe('a file system that is really full', { timeout: 180_000 }, () => {
       ]);
 
       disk.makeRoom();
-      model.script({ text: 'ok' });
+      // Its index would fill the disk again, so it is searched without one.
+      model.script({ text: noise(6 * 2 ** 20) });
       expect(await disk.run('-p', 'Again.')).toMatchObject({ code: 0 });
+      expect(await json('sessions', 'search', 'again.')).toHaveLength(1);
+      expect(sizeOf(join(disk.profileDir, 'search.db'))).toBeLessThan(2 ** 20);
       expect(await doctor()).toMatchObject({ store: expect.stringMatching(/^ok/) });
     },
   );
