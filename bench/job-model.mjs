@@ -19,6 +19,8 @@ function asOffered({ path, command }, tools) {
   };
 }
 
+const textOf = ({ content = '' } = {}) => (typeof content === 'string' ? content : JSON.stringify(content));
+
 /** The next call, or nothing once the job is over. */
 function next({ messages, tools }, stepMs, body) {
   const { calls, steps } = job;
@@ -26,7 +28,7 @@ function next({ messages, tools }, stepMs, body) {
     const results = messages.filter(({ role }) => role === 'tool');
     const isWhole = calls
       .slice(0, job.made)
-      .every(({ gives }, at) => gives.every((it) => JSON.stringify(results[at]?.content ?? '').includes(it)));
+      .every(({ gives }, at) => gives.every((it) => textOf(results[at]).includes(it)));
     if (!isWhole) job.fault = `Request ${job.made + 1} lacks a result. It ends: ${body.subarray(-500)}`;
     steps.push(stepMs);
   }

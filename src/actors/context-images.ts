@@ -1,3 +1,4 @@
+import type { Image } from '../contract/common.ts';
 import type { Entry } from '../contract/entry.ts';
 import { limits } from '../contract/limits.ts';
 import { fitImage, imageCountIn, type ShownImage } from '../providers/images.ts';
@@ -33,6 +34,8 @@ interface Slot {
 export class ContextImages {
   /** Those of the last request, by path. */
   #held = new Map<string, ShownImage>();
+  /** Those stored since, by path, while they happen to be in memory. Reading one back takes two more copies. */
+  readonly #added = new Map<string, WeakRef<Image>>();
   /** The newest slot that is left out for lack of room, and the count that this was for. */
   #cut: { id: string | undefined; maxImages: number } | undefined;
   /** The model that last refused the context's images, and how deep the head then was. */
@@ -45,6 +48,11 @@ export class ContextImages {
     private readonly services: Services,
   ) {}
 
+  /** The next request will probably have this one. */
+  expect(image: Image & { path: string }): void {
+    this.#added.set(image.path, new WeakRef(image));
+  }
+
   /** The entries with the newest of their images that fit in one request. */
   async show(entries: Entry[], { model = '', maxImages, signal }: ContextOptions): Promise<ModelContext> {
     const refusedDepth = this.#refusal?.model === model ? this.#refusal.depth : 0;
@@ -54,6 +62,7 @@ export class ContextImages {
       .flatMap(slotsOf);
     const kept = await this.#newest(slots.reverse(), most, unseenDepth(entries), signal);
     this.#held = new Map(kept.map(({ path, image }) => [path, image]));
+    this.#added.clear();
     const ids = new Set(kept.map(({ id }) => id));
     return { entries: entries.map((entry) => withOnly(ids, entry)), images: this.#held };
   }
@@ -108,7 +117,7 @@ export class ContextImages {
     const copyPath = `${path}.fitted`;
     const copy = await read(copyPath);
     if (copy?.data) return copy;
-    const original = await read(path);
+    const original = this.#added.get(path)?.deref() ?? (await read(path));
     if (copy || !original) return original;
     try {
       const fitted = await fitImage(original);

@@ -36,7 +36,7 @@ export class Journal {
     const { batch } = this.store;
     if (batch !== this.#last) {
       this.#last = batch;
-      batch.members.add(this.member);
+      batch.join(this.member);
       batch.put('sessions', this.row);
     }
     return batch;
@@ -61,6 +61,11 @@ export class Journal {
   nextSeq(): number {
     this.row.recordSeq = this.root?.nextSeq() ?? this.row.recordSeq + 1;
     return this.row.recordSeq;
+  }
+
+  /** More rows are about to follow those that are staged, if any are. */
+  linger(): void {
+    this.#last?.linger();
   }
 
   /** The commit barrier. Everything that leaves the Host first awaits this. */

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { TroupeError } from '../contract/errors.ts';
 import type { Settings, SettingsOverrides, SettingsPatch } from '../contract/settings.ts';
 import type { AgentRow, SessionRow } from '../store/rows.ts';
@@ -27,7 +26,7 @@ export class SessionSettings {
       this.lineage(),
       this.services.environment.settingsOf(this.source.settings),
     );
-    if (!isDeepStrictEqual(settings, this.#published)) {
+    if (!isSameSettings(settings, this.#published)) {
       this.#published = settings;
       this.feed.record({ type: 'settings_changed', settings });
     }
@@ -63,6 +62,12 @@ export class SessionSettings {
       permissionMode: this.journal.row.modeBeforePlan ?? (isConfigured ? 'accept-edits' : null),
     });
   }
+}
+
+/** A step asks a dozen times, and each setting is a plain value. */
+function isSameSettings(a: Settings, b: Settings): boolean {
+  const names = Object.keys(a) as (keyof Settings)[];
+  return names.length === Object.keys(b).length && names.every((name) => name in b && a[name] === b[name]);
 }
 
 /** `lineage` is the outermost first. A named agent's file chooses a model and an effort, and may only narrow the rest. */

@@ -54,7 +54,9 @@ export class Transcript {
     if (!images?.length) return undefined;
     return images.map(({ mediaType, data }) => {
       const path = `${createHash('sha256').update(data).digest('hex')}.${mediaType.split('/')[1]}`;
-      this.journal.put('images', { path, mediaType, data });
+      const row = { path, mediaType, data };
+      this.journal.put('images', row);
+      this.images.expect(row);
       return { path, mediaType };
     });
   }

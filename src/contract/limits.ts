@@ -458,6 +458,8 @@ export const limits = {
   logFileBytes: 4 * MiB,
 
   // # The store
+  /** A commit that nobody waits for waits this long for rows that are about to follow, which saves a sync. */
+  lingerMs: 4,
   /** Forking, deleting, indexing and moving the head go in steps of about this size, so that no Session waits long behind one. */
   stepRows: 250,
   stepBytes: 256 * KiB,

@@ -26,6 +26,12 @@ const shortestSecret = 12;
 
 const relayVariables = ['TROUPE_RELAY_TOKEN', 'TROUPE_NATS_URL'];
 
+/** The variables that a config names for keys, and the secrets that are written in it. */
+interface ConfigSecrets {
+  names: ReadonlySet<string>;
+  inHeaders: string[];
+}
+
 /** What a Host's environment shares with those of its Projects. */
 interface Sources {
   options: InternalOptions;
@@ -36,6 +42,8 @@ interface Sources {
   /** By the Project's folder. */
   settingsOf(projectDir: string): ProjectSettings;
   startedWith: Config;
+  /** Each step asks several times. */
+  configSecrets: WeakMap<Config, ConfigSecrets>;
 }
 
 export class HostEnvironment implements Environment {
@@ -95,6 +103,7 @@ export class HostEnvironment implements Environment {
         trust,
         settingsOf,
         startedWith,
+        configSecrets: new WeakMap(),
       },
       startedWith,
     );
@@ -297,16 +306,27 @@ export class HostEnvironment implements Environment {
   }
 
   secrets(env: Env | undefined): Secrets {
-    const config = this.#own();
+    const { names, inHeaders } = this.#secretsIn(this.#own());
+    const inVariables: (string | undefined)[] = [];
+    for (const name of names) inVariables.push(env?.[name], this.hostEnv[name]);
+    const all = [
+      ...this.sources.tokens,
+      ...this.keys.stored(),
+      ...inVariables.filter((it) => it !== undefined),
+      ...inHeaders,
+    ].map((value) => value.trim());
+    return { names, values: [...new Set(all)].filter((value) => value.length >= shortestSecret) };
+  }
+
+  #secretsIn(config: Config): ConfigSecrets {
+    const known = this.sources.configSecrets.get(config);
+    if (known) return known;
     const names = new Set([...keyVariables(config, this.#custom), ...relayVariables]);
     const { service, apiKeyEnv } = config.webSearch;
     if (service === 'brave') names.add(apiKeyEnv);
-    const inVariables = [...names].flatMap((name) => [env?.[name], this.hostEnv[name]]);
-    const inHeaders = Object.values(config.providers).flatMap((it) => headerSecrets(it));
-    const all = [...this.sources.tokens, ...this.keys.stored(), ...inVariables, ...inHeaders].map(
-      (value) => value?.trim() ?? '',
-    );
-    return { names, values: [...new Set(all)].filter((value) => value.length >= shortestSecret) };
+    const found = { names, inHeaders: Object.values(config.providers).flatMap((it) => headerSecrets(it)) };
+    this.sources.configSecrets.set(config, found);
+    return found;
   }
 
   #defaultModel(provider: string | undefined): string | undefined {

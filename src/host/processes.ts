@@ -6,7 +6,8 @@ import { endOrphan, Processes } from '../tools/processes/processes.ts';
 export function createProcesses(store: Store): Processes {
   return new Processes({
     started: (record) => store.batch.put('processes', record).done,
-    ended: ({ id }) => void store.batch.delete('processes', id),
+    // Its call's result mostly follows.
+    ended: ({ id }) => store.batch.delete('processes', id).linger(),
   });
 }
 

@@ -1,4 +1,5 @@
 import type { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
 import type { HostTables, SessionTables } from './rows.ts';
 import type { Statement, Value } from './sqlite.ts';
 import { keyOf, type TableName, tableNames, upsertSql, valuesOf } from './tables.ts';
@@ -27,17 +28,49 @@ type Rows = Map<TableName, Map<string, { row: unknown; sessionId?: string }>>;
 /** Changes that are committed together. A row is read at the commit, and only its last version is written. */
 export class Batch {
   readonly members = new Set<Member>();
-  readonly done: Promise<void>;
   isCommitted = false;
   readonly #steps: (Rows | Statement)[] = [];
+  readonly #done: Promise<void>;
+  #pace: 'usual' | 'lingering' | 'hurried' = 'usual';
+  #wake: (() => void) | undefined;
   #settle: (error?: TroupeError) => void = () => {};
 
   constructor() {
-    this.done = new Promise((resolve, reject) => {
+    this.#done = new Promise((resolve, reject) => {
       this.#settle = (error) => (error ? reject(error) : resolve());
     });
     // Members hear of a failure, whether or not anyone awaits it.
-    this.done.catch(() => {});
+    this.#done.catch(() => {});
+  }
+
+  /** Settles with the commit. Whoever asks for it is waiting, so the batch lingers no more. */
+  get done(): Promise<void> {
+    this.hurry();
+    return this.#done;
+  }
+
+  /** One Session's lingering must not hold up another. */
+  join(member: Member): void {
+    if (this.members.add(member).size > 1) this.hurry();
+  }
+
+  /** Says that more rows are about to follow, which may as well share its commit. */
+  linger(): void {
+    if (this.#pace === 'usual') this.#pace = 'lingering';
+  }
+
+  hurry(): void {
+    this.#pace = 'hurried';
+    this.#wake?.();
+  }
+
+  /** Nothing, unless it lingers. */
+  lingered(): Promise<void> | undefined {
+    if (this.#pace !== 'lingering') return undefined;
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, limits.lingerMs);
+      this.#wake = () => resolve(clearTimeout(timer));
+    });
   }
 
   put<Name extends keyof HostTables>(table: Name, row: HostTables[Name]): this {

@@ -128,6 +128,7 @@ export class Store {
 
   /** Resolves when all that is staged by now has been committed or lost. */
   async settled(): Promise<void> {
+    this.#open?.hurry();
     await this.#commits.add(() => {});
   }
 
@@ -172,6 +173,8 @@ export class Store {
   async #commit(batch: Batch): Promise<void> {
     // The batch stays open for this turn of the event loop, so all rows caused by one event commit together.
     await nextTurn();
+    const lingering = batch.lingered();
+    if (lingering) await lingering.then(() => nextTurn());
     if (this.#open !== batch) return;
     this.#open = undefined;
     try {

@@ -22,6 +22,7 @@ const hasProc = process.platform === 'linux';
 const exitingFlag = 0x4;
 const statBuffer = Buffer.alloc(1024);
 let bootId: string | undefined;
+let mostPids: number | undefined;
 let nextScan: Promise<LiveProcess[]> | undefined;
 
 /** Opaque, and different after a reboot. `undefined` for a process that is gone or a zombie. */
@@ -43,10 +44,31 @@ export function liveProcesses(): Promise<LiveProcess[]> {
   return nextScan;
 }
 
+/**
+ * That process and all that began after it, or nothing where that can't be told. Linux gives pids out in turn,
+ * so this holds for a process so young that they can't have gone all the way round since.
+ */
+export function liveProcessesFrom(first: number): LiveProcess[] | undefined {
+  mostPids ??= hasProc ? kernelNumber('pid_max') : 0;
+  if (mostPids < 32_768) return undefined;
+  const pids = listedPids();
+  const last = kernelNumber('ns_last_pid');
+  return last >= first
+    ? pids.flatMap((pid) => (pid >= first && pid <= last && fromProc(pid)) || [])
+    : undefined;
+}
+
+function kernelNumber(name: string): number {
+  return Number(ifVisible(() => readFileSync(`/proc/sys/kernel/${name}`, 'latin1'))) || 0;
+}
+
 function scan(): LiveProcess[] {
   nextScan = undefined;
-  if (!hasProc) return fromPs(['-A']);
-  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && fromProc(Number(name))) || []);
+  return hasProc ? listedPids().flatMap((pid) => fromProc(pid) ?? []) : fromPs(['-A']);
+}
+
+function listedPids(): number[] {
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
 }
 
 /** The `order` of a start time. Nothing alive can be as late as one from another boot. */

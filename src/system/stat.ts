@@ -15,9 +15,12 @@ export interface Survey<Value> {
 
 /** `undefined` where nothing is there. The answer is kept until the event loop moves on. */
 export function statOf(path: string): Stats | undefined {
-  const stats = seen.has(path) ? seen.get(path) : look(path);
-  if (seen.size === 0) process.nextTick(forgetStats);
-  seen.set(path, stats);
+  let stats = seen.get(path);
+  if (!stats && !seen.has(path)) {
+    stats = look(path);
+    if (seen.size === 0) process.nextTick(forgetStats);
+    seen.set(path, stats);
+  }
   surveyor?.(path, stats);
   return stats;
 }

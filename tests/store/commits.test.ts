@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { limits } from '../../src/contract/limits.ts';
 import { type CommitHook, Store } from '../../src/store/store.ts';
 import { scratch } from '../support/files.ts';
 import { gate } from '../support/host.ts';
@@ -84,4 +86,40 @@ test.for([
   disk.done.open();
   await store.settled();
   expect(await keysIn(store)).toEqual(keys);
+});
+
+describe('a batch that lingers', () => {
+  async function lingering(lingerMs: number) {
+    const usual = limits.lingerMs;
+    Object.assign(limits, { lingerMs });
+    onTestFinished(() => void Object.assign(limits, { lingerMs: usual }));
+    const [committed, commits] = [gate(), vi.fn((commit) => commit())];
+    const store = await openStore(commits);
+    const { batch } = store;
+    batch.put('meta', { key: 'first', value: '' }).join({ committed: committed.open, failed() {} });
+    batch.linger();
+    for (let turns = 0; turns < 5; turns++) await nextTurn();
+    return { store, committed, commits };
+  }
+
+  test.for([
+    ['is waited for', (store) => store.batch.done],
+    ['must be settled', (store) => store.settled()],
+    ['is joined by another Session', (store) => store.batch.join({ committed() {}, failed() {} })],
+  ])('takes in later rows, and is committed as soon as it %s', async ([, hurry]) => {
+    const { store, committed, commits } = await lingering(3_600_000);
+    expect(commits).not.toHaveBeenCalled();
+    hurry(store);
+    // What one event causes is never parted.
+    await Promise.resolve();
+    store.batch.put('meta', { key: 'later', value: '' });
+    await committed;
+    expect([await keysIn(store), commits.mock.calls.length]).toEqual([['first', 'later'], 1]);
+  });
+
+  test('is committed though nothing follows', async () => {
+    const { store, committed } = await lingering(limits.lingerMs);
+    await committed;
+    expect(await keysIn(store)).toEqual(['first']);
+  });
 });

@@ -1,7 +1,8 @@
+import { spawn } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
-import { startTimeOf } from '../../src/system/process-identity.ts';
+import { liveProcessesFrom, startTimeOf } from '../../src/system/process-identity.ts';
 import type { Sandbox } from '../../src/tools/sandbox/sandbox.ts';
 import { refusal, workbench } from './workbench.ts';
 
@@ -145,3 +146,17 @@ test('a missing shell or project folder is named', async () => {
   rmSync(w.workDir, { recursive: true });
   expect(await w.call('bash', { command: ':' })).toMatchObject(refusal(/project folder .* no longer exists/));
 });
+
+onLinux(
+  'the look at a quick command has it and what began later, and nothing older',
+  ({ skip, onTestFinished }) => {
+    const children = [1, 2, 3].map(() => spawn('sleep', ['60']));
+    onTestFinished(() => children.forEach((child) => void child.kill()));
+    const [older, first, later] = children.map(({ pid }) => pid);
+    const pids = liveProcessesFrom(first)?.map(({ pid }) => pid);
+    skip(!pids || older > first, 'The kernel does not tell its last pid, or the pids have just gone round.');
+    expect(pids).toEqual(expect.arrayContaining([first, later]));
+    expect(pids).not.toContain(older);
+    expect(liveProcessesFrom(2 ** 22 + 1)).toBeUndefined();
+  },
+);

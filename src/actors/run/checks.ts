@@ -59,8 +59,8 @@ export class Checks {
 
   /** A plan is no attempt at the work, so the Session's check waits for plan mode to end. */
   #asked(until: string[]): string[] {
-    const ofSession = this.#isPlanning ? undefined : this.#ofSession;
-    return [...new Set(ofSession ? [...until, ofSession] : until)];
+    const ofSession = this.#ofSession;
+    return [...new Set(ofSession && !this.#isPlanning ? [...until, ofSession] : until)];
   }
 
   #note(notice: notices.Notice): void {

@@ -70,8 +70,8 @@ function digestOf({ tool, text, attachments }: ToolEntry): string {
     isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   // Each job gets a new id, which says nothing of what it did.
   const result = tool.name === 'bash' ? text.replace(/jobId "[^"]+"/, '') : text;
-  const call = JSON.stringify([tool.name, tool.input, result, attachments], inOrder);
-  return createHash('sha256').update(call).digest('base64');
+  const call = JSON.stringify([tool.name, tool.input, attachments], inOrder);
+  return createHash('sha256').update(call).update(result).digest('base64');
 }
 
 /** Waiting for work that goes on is no loop, even with nothing new to tell. */

@@ -197,7 +197,9 @@ function prefixOf(
   request: ModelRequest,
   entries: Entry[],
 ): RequestPrefix {
-  const images = entries.flatMap((entry) => ('attachments' in entry && entry.attachments) || []);
+  let leftOut = 0;
+  for (const entry of entries)
+    if ('attachments' in entry) leftOut += entry.attachments?.filter(({ path }) => !path).length ?? 0;
   return {
     ...(!row.context && { isFirst: true }),
     model: hashOf(`${route.provider.name}\n${route.model}\n${request.effort}`),
@@ -205,7 +207,7 @@ function prefixOf(
     tools: hashOf(request.tools.map(hashOfTool).join()),
     rewind: row.revision,
     compaction: entries[0]?.depth ?? 0,
-    masking: `${maskDepth(entries)} ${images.filter(({ path }) => !path).length}`,
+    masking: `${maskDepth(entries)} ${leftOut}`,
   };
 }
 

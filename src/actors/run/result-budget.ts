@@ -41,7 +41,7 @@ export function withinBudget(entries: readonly Entry[], budget: number): Entry[]
       if (estimateResult(entry) > share || images < length) shown.set(entry, cutOf(entry, share, images));
     }
   }
-  return entries.map((entry) => shown.get(entry) ?? entry);
+  return shown.size === 0 ? [...entries] : entries.map((entry) => shown.get(entry) ?? entry);
 }
 
 /** Whether only `read_history` has the rest of this shown entry. A file's lines can be read again. */

@@ -32,6 +32,14 @@ type Result = NonNullable<RunContext['result']>;
 
 const tooManyCalls = `A reply may make ${limits.toolCallsPerReply} tool calls (toolCallsPerReply). This one and all after it were not run.`;
 
+type Asking = Extract<Entry, { type: 'user' | 'tool' }>;
+
+/** Whether it is a command, or the result of a skill whose file asks something of the Run. */
+function asksSomething(entry: Entry): entry is Asking {
+  if (entry.type === 'tool') return Boolean(entry.inserts || entry.runWith);
+  return entry.type === 'user' && entry.expansion !== undefined && entry.screened !== 'blocked';
+}
+
 /** The work of a Run's `preparing`, `requesting`, `askingHooks` and `compacting` states. Each tells how it ended as an event. */
 export class Steps {
   readonly loops = new Loops();
@@ -83,7 +91,9 @@ export class Steps {
     if (error) return { type: 'step.failed', error };
     const entries = await session.transcript.entries();
     signal.throwIfAborted();
-    const inserts = entries.flatMap((entry) => (entry.runId === runId ? this.#heed(entry, context) : []));
+    const inserts = entries
+      .filter(asksSomething)
+      .flatMap((entry) => (entry.runId === runId ? this.#heed(entry, context) : []));
     if (inserts.length > 0) return { type: 'inserts.needed', tools: this.calls.inGroups(inserts) };
     const { provider, model } = session.settings.current();
     const hasChanged = provider !== this.#chosen?.provider || model !== this.#chosen?.model;
@@ -155,15 +165,13 @@ export class Steps {
   }
 
   /** Does what a skill's or command's file asks of the Run, and gives the ids of the calls that this takes. */
-  #heed(entry: Entry, { iterations }: RunContext): string[] {
-    const isCommand = entry.type === 'user' && entry.expansion !== undefined && entry.screened !== 'blocked';
-    if (!isCommand && !(entry.type === 'tool' && (entry.inserts || entry.runWith))) return [];
+  #heed(entry: Asking, { iterations }: RunContext): string[] {
     if (this.#heeded.has(entry.id)) return [];
     this.#heeded.add(entry.id);
     const { session, runId, authority, grants, choice } = this.run;
     const { services, project, settings, transcript } = session;
     // Its `allowed-tools` may have been agreed to since the Run took it, at the question of trust.
-    if (isCommand && iterations === 0)
+    if (entry.type === 'user' && iterations === 0)
       grants.push(...(services.expand(project, entry.text, authority.env, session.id)?.grants ?? []));
     const { model: name, effort, isTrusted = false } = entry.runWith ?? {};
     if (effort) choice.effort = effort;

@@ -117,7 +117,8 @@ export function fileMemory(
       await journal.stored();
       return services.store.read.getFor(id, 'seen_files', path);
     },
-    noteSeen: (path, seen) => void journal.put('seen_files', { path, ...seen }),
+    // The call's result follows once the file is closed.
+    noteSeen: (path, seen) => journal.put('seen_files', { path, ...seen })?.linger(),
     async change(writes, write) {
       const unlessLost = (): Promise<void> => {
         journal.requireOpen();

@@ -141,6 +141,8 @@ export class ToolCallActor {
 
   async #check(signal: AbortSignal): Promise<ToolCallMachineEvent> {
     const { approval } = this.#actor.getSnapshot().context;
+    // Most checks are over so soon that the reply and the call's start can share a commit.
+    this.run.session.journal.linger();
     try {
       const tool = this.tool ?? (await this.run.toolset.findLoaded(this.#entry.tool.name));
       const guards = approval || this.#hooked ? [] : this.#hooksFor('PreToolUse');

@@ -1,9 +1,10 @@
+import type { Stats } from 'node:fs';
 import { parse } from 'jsonc-parser';
 import PQueue from 'p-queue';
 import type { Env } from '../../contract/common.ts';
 import type { Config, ConfigInput } from '../../contract/config.ts';
 import { configError, TroupeError } from '../../contract/errors.ts';
-import { isSettled, statOf } from '../../system/stat.ts';
+import { isSame, isSettled, statOf } from '../../system/stat.ts';
 import { readText, writeText } from './files.ts';
 import { fromEnvironment, resolveLayers, withProject } from './layers.ts';
 import { parseConfig } from './parse.ts';
@@ -20,7 +21,7 @@ interface ProjectConfig {
 /** `config.json` as it stands now: an edit takes effect with no restart. */
 export class ConfigFile {
   private readonly writes = new PQueue({ concurrency: 1 });
-  private loaded?: { stamp: string | undefined; text: string; config: Config };
+  private loaded?: { stamp: Stamp; text: string; config: Config };
 
   constructor(
     private readonly path: string,
@@ -38,7 +39,7 @@ export class ConfigFile {
   current(): Config {
     const { path, loaded } = this;
     const stamp = stampOf(path);
-    if (stamp && loaded?.stamp === stamp) return loaded.config;
+    if (loaded && isSameStamp(stamp, loaded.stamp)) return loaded.config;
     const { text } = readText(path);
     const config = loaded?.text === text ? loaded.config : this.resolve(text);
     this.loaded = { stamp, text, config };
@@ -101,11 +102,17 @@ function valueIn({ value = {}, fault }: ProjectConfig): Json {
 }
 
 /** Differs whenever the file does. There is none where only reading the file can tell. */
-function stampOf(file: string): string | undefined {
+type Stamp = Stats | 'missing' | undefined;
+
+function isSameStamp(a: Stamp, b: Stamp): boolean {
+  return typeof a === 'object' && typeof b === 'object' ? isSame(a, b) : a === 'missing' && b === 'missing';
+}
+
+function stampOf(file: string): Stamp {
   try {
     const stats = statOf(file);
     if (!stats) return 'missing';
-    return isSettled(stats) ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : undefined;
+    return isSettled(stats) ? stats : undefined;
   } catch {
     return undefined;
   }

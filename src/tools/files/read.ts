@@ -1,3 +1,4 @@
+import { isUtf8 as isWellEncoded } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { type FileHandle, opendir } from 'node:fs/promises';
 import { TextDecoder } from 'node:util';
@@ -39,9 +40,17 @@ Each line comes after its number and a tab, which are not part of the file. A lo
     if (!stats) throw await missing(target, context);
     if (stats.isDirectory()) return { text: await listFolder(target) };
     return withFile(target, stats, async (file) => {
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(sniffBytes), 0, sniffBytes, 0);
-      const start = buffer.subarray(0, bytesRead);
-      const opened = { target, file, size: stats.size };
+      // With a byte to spare, so that one read both gives a small file and shows that it ends there.
+      const room = Math.min(Math.max(stats.size + 1, sniffBytes), chunkBytes);
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(room), 0, room, 0);
+      const start = buffer.subarray(0, Math.min(bytesRead, sniffBytes));
+      const isWhole = bytesRead === stats.size && bytesRead < room;
+      const opened = {
+        target,
+        file,
+        size: stats.size,
+        whole: isWhole ? buffer.subarray(0, bytesRead) : undefined,
+      };
       const page = new Page(offset || 1, limit);
       if (isPdf(start, target)) return { text: await readPdf(opened, page, context) };
       if (isBinary(start)) return readImage(opened, start, context);
@@ -54,25 +63,42 @@ interface Opened {
   target: string;
   file: FileHandle;
   size: number;
+  /** All of it, where the first read gave that. */
+  whole: Buffer | undefined;
 }
 
-async function readText({ target, file, size }: Opened, page: Page, context: ToolContext): Promise<string> {
+const chunkBytes = 256 * 1024;
+
+/** Each chunk is overwritten by the next. */
+async function* chunksOf(file: FileHandle): AsyncGenerator<Buffer> {
+  const chunk = Buffer.alloc(chunkBytes);
+  for (let position = 0; ; ) {
+    const { bytesRead } = await file.read(chunk, 0, chunk.length, position);
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    yield chunk.subarray(0, bytesRead);
+  }
+}
+
+async function readText(
+  { target, file, size, whole }: Opened,
+  page: Page,
+  context: ToolContext,
+): Promise<string> {
   const hash = createHash('sha256');
   const decoder = new TextDecoder();
   const strict = new TextDecoder('utf-8', { fatal: true });
   let isUtf8 = true;
   // What `write` could replace is read to its end, for its hash. Anything larger stops with the page.
   const stopsEarly = (): boolean => page.full && size > limits.editFileBytes;
-  const chunk = Buffer.alloc(256 * 1024);
   let position = 0;
-  while (!stopsEarly()) {
+  for await (const chunk of whole ? [whole] : chunksOf(file)) {
     context.signal.throwIfAborted();
-    const { bytesRead } = await file.read(chunk, 0, chunk.length, position);
-    if (bytesRead === 0) break;
-    position += bytesRead;
-    hash.update(chunk.subarray(0, bytesRead));
-    isUtf8 &&= accepts(strict, chunk.subarray(0, bytesRead), position < size);
-    page.add(decoder.decode(chunk.subarray(0, bytesRead), { stream: true }));
+    position += chunk.length;
+    hash.update(chunk);
+    isUtf8 &&= whole ? isWellEncoded(whole) : accepts(strict, chunk, position < size);
+    page.add(decoder.decode(chunk, { stream: !whole }));
+    if (stopsEarly()) break;
   }
   page.add(decoder.decode());
   page.end();

@@ -2,12 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Countdown } from '../../contract/countdown.ts';
 import { limits } from '../../contract/limits.ts';
 import type { ProcessRecord } from '../../contract/process.ts';
-import { hasVariable, type LiveProcess, liveProcesses, orderOf } from '../../system/process-identity.ts';
+import {
+  hasVariable,
+  type LiveProcess,
+  liveProcesses,
+  liveProcessesFrom,
+  orderOf,
+} from '../../system/process-identity.ts';
 
 /** Holds the record's id. Descendants inherit it, so it finds those that have left the group. */
 export const markerName = 'TROUPE_PROCESS_ID';
 
 const [firstPollMs, slowestPollMs] = [10, 100];
+/** Too short a time for the pids to go all the way round. */
+const youngMs = 100;
 
 /** A command's first process and all that came from it. */
 export class Family {
@@ -17,7 +25,11 @@ export class Family {
   /** Whether anything but the first process was found running. */
   hadDescendants = false;
 
-  constructor(private readonly record: ProcessRecord) {
+  /** `startedAt` is by `performance.now`, for a command that this process began. */
+  constructor(
+    private readonly record: ProcessRecord,
+    private readonly startedAt = -Infinity,
+  ) {
     this.known.set(record.pid, record.startTime);
   }
 
@@ -36,7 +48,7 @@ export class Family {
     let wasEmpty = false;
     try {
       for (let pollMs = firstPollMs; ; pollMs = Math.min(pollMs * 2, slowestPollMs)) {
-        const { members, strangers, inDoubt } = this.look(await liveProcesses(), ownsGroup);
+        const { members, strangers, inDoubt } = this.look(await this.table(), ownsGroup);
         signal?.throwIfAborted();
         // A process in mid-exec shows no environment, so a stranger gets a second look.
         if (members.length === 0 && (wasEmpty || strangers === 0)) return !inDoubt;
@@ -52,6 +64,13 @@ export class Family {
       time.stop();
     }
     return false;
+  }
+
+  /** Reading all of a machine's processes takes longer than a quick command does. */
+  private async table(): Promise<LiveProcess[]> {
+    const isYoung = (): boolean => performance.now() - this.startedAt < youngMs;
+    const latest = isYoung() && liveProcessesFrom(this.record.pid);
+    return latest && isYoung() ? latest : liveProcesses();
   }
 
   /** One SIGTERM each, sparing what a warned process has since started in order to clean up. */

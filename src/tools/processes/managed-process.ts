@@ -66,7 +66,7 @@ export class ManagedProcess extends EventEmitter<{ output: [text: string]; gone:
   ) {
     super();
     const { child, stream } = held;
-    this.family = new Family(record);
+    this.family = new Family(record, held.startedAt);
     // With room for the notes that follow it, or a second cut would hide how much the first one dropped.
     const commandBytes = record.background
       ? limits.jobOutputBytes

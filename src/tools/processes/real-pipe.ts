@@ -7,8 +7,9 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 
-/** Only another program can make one, and starting that takes as long as starting a command. So they come in batches. */
-const batchSize = 8;
+/** Only another program can make one, and starting that takes as long as starting a command. So they come in growing batches. */
+const largestBatch = 32;
+let batchSize = 8;
 /** The reading ends of pipes that no longer have a name. */
 const spare: number[] = [];
 
@@ -22,6 +23,7 @@ export async function realPipe(): Promise<{ stream: Readable; writeFd: number }>
 
 async function makeMore(): Promise<void> {
   const paths = Array.from({ length: batchSize }, () => join(tmpdir(), `troupe-${randomUUID()}`));
+  batchSize = Math.min(batchSize * 2, largestBatch);
   await promisify(execFile)('/bin/sh', ['-c', 'command -p mkfifo -m 600 "$@"', 'sh', ...paths], { env: {} });
   try {
     for (const path of paths) spare.push(openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));

@@ -15,6 +15,8 @@ export interface HeldProcess {
   child: ChildProcess;
   pid: number;
   startTime: string;
+  /** By `performance.now`, and no later than it began. */
+  startedAt: number;
   /** Its stdout and stderr, in the order written. Of a service, its stderr alone. */
   stream: Readable;
 }
@@ -37,6 +39,7 @@ export async function spawnHeld(
     const held = ['/bin/sh', '-c', script, 'troupe'];
     // Only with a real pipe can a wrapper that goes first share the command's output.
     const [program = '', ...args] = pipe ? [...wrapper, ...held, ...argv] : [...held, ...wrapper, ...argv];
+    const startedAt = performance.now();
     const child = spawn(program, args, {
       cwd,
       env,
@@ -51,7 +54,7 @@ export async function spawnHeld(
     const { pid } = child;
     const stream = pipe?.stream ?? (isService ? child.stderr : child.stdout);
     const startTime = pid && startTimeOf(pid);
-    if (pid && stream && startTime) return { child, pid, startTime, stream };
+    if (pid && stream && startTime) return { child, pid, startTime, startedAt, stream };
     child.stdin?.destroy();
     throw new Error('its process could not be identified');
   } catch (error) {
