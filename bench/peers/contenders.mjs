@@ -25,7 +25,8 @@ async function end(child) {
 
 async function troupe({ root, workDir, modelUrl, config }) {
   const homeDir = join(root, '.troupe');
-  const providers = { mock: { protocol: 'openai-chat', baseUrl: modelUrl, contextWindow: 1e6 } };
+  // So wide that it masks no old output, and sends the whole history as the others do.
+  const providers = { mock: { protocol: 'openai-chat', baseUrl: modelUrl, contextWindow: 1e9 } };
   writeJson(join(homeDir, 'config.json'), { provider: 'mock', model: 'm', providers, ...config });
   // The Host inherits it.
   process.env.HOME = root;
