@@ -56,7 +56,7 @@ export class Batch {
 
   /** Says that more rows are about to follow, which may as well share its commit. */
   linger(): void {
-    if (this.#pace === 'usual') this.#pace = 'lingering';
+    if (this.#pace === 'usual' && limits.lingerMs > 0) this.#pace = 'lingering';
   }
 
   hurry(): void {

@@ -3,10 +3,13 @@ import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { limits } from '../../src/contract/limits.ts';
 import { saveFile } from '../support/files.ts';
+import { keepCommitsApart } from './each-commit.ts';
 import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
 import { checkInvariants } from './invariants.ts';
 import { settle, until } from './settle.ts';
 import { User } from './user.ts';
+
+keepCommitsApart();
 
 /** Counts fetches, which are the calls that run side by side and have an effect that can be seen. */
 async function startSite(onFetch: (path: string) => void) {

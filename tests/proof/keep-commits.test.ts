@@ -6,8 +6,11 @@ import { expect, test } from 'vitest';
 import { bash } from '../checkpoints/project.ts';
 import { allowOnce } from '../support/host.ts';
 import { needs } from '../support/needs.ts';
+import { keepCommitsApart } from './each-commit.ts';
 import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
 import { readStored } from './stored.ts';
+
+keepCommitsApart();
 
 needs('bwrap', 'bubblewrap');
 

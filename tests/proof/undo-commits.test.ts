@@ -5,8 +5,11 @@ import { expect, test } from 'vitest';
 import { bash, edit, treeOf, write } from '../checkpoints/project.ts';
 import { saveFile } from '../support/files.ts';
 import { call } from '../support/requests.ts';
+import { keepCommitsApart } from './each-commit.ts';
 import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
 import { readStored } from './stored.ts';
+
+keepCommitsApart();
 
 const sessionId = 'one';
 const calls = [

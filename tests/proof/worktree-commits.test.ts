@@ -4,8 +4,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, write } from '../checkpoints/project.ts';
 import { checkout } from '../support/worktrees.ts';
+import { keepCommitsApart } from './each-commit.ts';
 import { type CommitFault, Embedded, useMemoryDisk } from './embedded.ts';
 import { readStored } from './stored.ts';
+
+keepCommitsApart();
 
 const sessionId = 'tree';
 // Harmless to repeat, and it leaves a loose file for the merge to commit.
