@@ -20,6 +20,7 @@ const parts = [
   'context',
   'history',
   'heap',
+  'memory',
   'web',
   'web-typing',
   'web-review',

@@ -7,7 +7,7 @@ const introduction = `# Limits
 
 A call that is past a limit is refused at once, with \`too_large\` or \`overloaded\` and the limit's name, and nothing of it is stored. Other limits cut or end something, as their rows say. A length is in UTF-16 units. Config changes only those that are called defaults.
 
-The limits on frames, calls, Inputs, images, queues, the ring, tool output and requests are each tested in a daemon whose heap is capped at 256 MiB or less. They hold for one connection or one Session: nothing bounds the sum over many that are all at their limits.`;
+The limits on frames, calls, Inputs, images, queues, the ring, tool output and requests are each tested in a daemon whose heap is capped at 256 MiB or less. They hold for one connection or one Session. [Further limits](performance.md#memory-under-load) bound the sum over all of them, and at those, work may wait.`;
 
 export function limitsPage(): string {
   const source = readFileSync(new URL('../../src/contract/limits.ts', import.meta.url), 'utf8');

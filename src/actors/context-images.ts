@@ -78,6 +78,24 @@ export class ContextImages {
     return count;
   }
 
+  /** Of the base64 in memory. */
+  get length(): number {
+    let length = 0;
+    for (const image of this.#held.values()) if ('data' in image) length += image.data.length;
+    return length;
+  }
+
+  lacksAnyOf(entries: Iterable<Entry>): boolean {
+    for (const entry of entries)
+      if ('attachments' in entry && entry.attachments?.some(({ path }) => !this.#held.has(path))) return true;
+    return false;
+  }
+
+  /** They are read again for the next request, which is the same for it. */
+  shed(): void {
+    this.#held = new Map();
+  }
+
   /** After the head has moved. */
   forget(): void {
     this.#refusal = undefined;

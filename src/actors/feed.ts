@@ -57,6 +57,11 @@ export class Feed {
     return this.#view;
   }
 
+  /** Of the recent events that it keeps. */
+  get length(): number {
+    return this.#ring.length;
+  }
+
   record(body: Unnumbered<DurableEvent>): void {
     const event = this.#number(body) as DurableEvent;
     this.journal.row.eventSeq = event.seq;

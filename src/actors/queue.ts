@@ -38,12 +38,17 @@ export class Queue {
     return this.#inputs.size;
   }
 
+  /** Of its Inputs' text. */
+  get length(): number {
+    let length = 0;
+    for (const { row } of this.#inputs.values()) length += lengthOf(row.content);
+    return length;
+  }
+
   /** Throws unless one more Input, with that content, fits. */
   requireRoom(content: InputRow['content']): void {
     if (this.size >= limits.queuedInputs) throw full(`${limits.queuedInputs} messages`, 'queuedInputs');
-    let length = lengthOf(content);
-    for (const { row } of this.#inputs.values()) length += lengthOf(row.content);
-    if (length > limits.queuedLength)
+    if (this.length + lengthOf(content) > limits.queuedLength)
       throw full(`${limits.queuedLength / 2 ** 20} MiB of text`, 'queuedLength');
   }
 

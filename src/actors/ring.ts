@@ -11,6 +11,10 @@ export class Ring {
     this.#firstSeq = afterSeq + 1;
   }
 
+  get length(): number {
+    return this.#size;
+  }
+
   push(event: SessionEvent): void {
     const json = JSON.stringify(event);
     this.#events.set(event.seq, json);

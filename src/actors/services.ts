@@ -17,6 +17,7 @@ import type { ToolRules } from '../tools/policy/tool-rules.ts';
 import type { Processes } from '../tools/processes/processes.ts';
 import type { Allowance, Tool } from '../tools/tool.ts';
 import type { Clock } from './clock.ts';
+import type { ContextBudget } from './context-budget.ts';
 import type { Sandboxes } from './sandbox/sandboxes.ts';
 import type { ShellHook } from './shell-hooks/hook.ts';
 
@@ -90,6 +91,7 @@ export interface Services {
   processes: Processes;
   sandboxes: Sandboxes;
   outputs: KeptOutputs;
+  contexts: ContextBudget;
   checkpoints: Checkpoints;
   tools: readonly Tool[];
   contributors(): Contributor[];

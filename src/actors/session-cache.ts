@@ -1,4 +1,4 @@
-import { notFound, TroupeError } from '../contract/errors.ts';
+import { notFound, pastLimit, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import type { Project } from '../contract/session.ts';
 import { within } from '../contract/waits.ts';
@@ -78,6 +78,28 @@ export class SessionCache {
   unload(session: SessionActor, error: TroupeError, reason?: CloseReason): void {
     this.drop(session, error);
     session.close(error, reason);
+  }
+
+  /** Unloads idle Sessions, the oldest first, until that much more fits. Throws if it still does not. */
+  makeRoom(length: number): void {
+    const { loaded } = this;
+    let excess = loaded.reduce((total, it) => total + lengthOf(it), length) - limits.sessionsLength;
+    for (const root of loaded) {
+      if (excess <= 0) return;
+      // Work in a Session may count on finding its agents loaded.
+      if (root.root !== root || root.info.status !== 'idle' || this.locks.isHeld(root.id)) continue;
+      for (const session of [...this.agentsOf(root), root]) {
+        if (this.loadOf(session.id)?.state === 'recovering' || !this.#isIdle(session)) continue;
+        excess -= lengthOf(session);
+        this.unload(
+          session,
+          new TroupeError('overloaded', 'The Session was unloaded to make room. Try again.'),
+        );
+      }
+    }
+    if (excess <= 0) return;
+    const message = `The Sessions that are at work or watched fill the Host's ${limits.sessionsLength / 2 ** 20} MiB for them (sessionsLength). Wait for some to end, close some, or withdraw queued messages.`;
+    throw pastLimit('overloaded', 'sessionsLength', message);
   }
 
   /** Runs `task` with no Session of those Projects in memory, since each holds its Project. One call at a time. */
@@ -164,6 +186,11 @@ export class SessionCache {
       this.#scheduleSweep();
     }, limits.idleUnloadMs);
   }
+}
+
+/** Its context is not counted here, but by `ContextBudget`. */
+function lengthOf({ feed, queue }: SessionActor): number {
+  return Math.max(limits.leastSessionLength, feed.length + queue.length);
 }
 
 /** Before a Session is unloaded for its Project to be moved. */

@@ -280,6 +280,7 @@ export class SessionActor implements SessionParts {
   close(error: TroupeError, reason: CloseReason = 'reloading'): void {
     this.journal.close(error);
     this.#run?.close();
+    this.services.contexts.forget(this.transcript);
     for (const work of this.#keptFor) work.abort(error);
     if (this.root === this) this.receipts.release();
     this.interactions.close();

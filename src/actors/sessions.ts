@@ -1,4 +1,5 @@
 import type { TroupeError } from '../contract/errors.ts';
+import { limits } from '../contract/limits.ts';
 import type { Run } from '../contract/run.ts';
 import type { SessionRow } from '../store/rows.ts';
 import { tellWorkflows } from './agents/turns.ts';
@@ -65,6 +66,7 @@ export class Sessions implements SessionRegistry {
   /** Runs `intent` under the Session's lock. Its result or error waits until the staged rows are stored. */
   use<Result>(id: string, intent: (session: SessionActor) => Result | Promise<Result>): Promise<Result> {
     return this.locks.hold(id, async () => {
+      if (!this.cache.loadOf(id)) this.cache.makeRoom(limits.leastSessionLength);
       const session = await this.open(id);
       // Whoever began a restore holds the lock until its end. One that a load has taken up again has no such caller.
       if (session.isRestoring) await session.restored();

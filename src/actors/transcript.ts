@@ -2,9 +2,11 @@ import { createHash, randomUUID } from 'node:crypto';
 import type { Attachment, Image } from '../contract/common.ts';
 import { type Entry, type EntryContent, isWithheld, type TreePosition, toItem } from '../contract/entry.ts';
 import { extended } from '../contract/json.ts';
+import { limits } from '../contract/limits.ts';
 import type { Told } from '../providers/messages.ts';
 import { Reuse } from '../providers/reuse.ts';
-import { contextEntries } from '../store/queries.ts';
+import { contextEntries, contextSize } from '../store/queries.ts';
+import type { HeldContext } from './context-budget.ts';
 import { ContextImages, type ContextOptions, type ModelContext } from './context-images.ts';
 import type { Feed } from './feed.ts';
 import type { Journal } from './journal.ts';
@@ -13,13 +15,15 @@ import { isMasked, maskDepth, masked } from './run/masking.ts';
 import type { Services } from './services.ts';
 
 /** Adds to a Session's active branch, and keeps the model's share of it in memory once a Run needs it. */
-export class Transcript {
+export class Transcript implements HeldContext {
   /** The model's entries, in order. Until `#isWhole`, only those written since the Session was loaded. */
   #entries = new Map<string, Entry>();
   #isWhole = false;
+  /** Reads of the stored entries that are under way. Each needs those written since it began. */
+  #reads = 0;
   readonly images: ContextImages;
   /** The last request's messages. */
-  readonly told: Told = new Reuse();
+  told: Told = new Reuse();
 
   constructor(
     private readonly journal: Journal,
@@ -78,9 +82,15 @@ export class Transcript {
   /** The context's entries, for a reader that needs no images. What is summed up or masked leaves memory here. */
   async entries(): Promise<Entry[]> {
     if (!this.#isWhole) {
-      const stored = await contextEntries(this.services.store.read, this.journal.row.session.id);
-      this.#entries = new Map([...stored.map((entry) => [entry.id, entry] as const), ...this.#entries]);
-      this.#isWhole = true;
+      this.#reads++;
+      try {
+        const stored = await contextEntries(this.services.store.read, this.journal.row.session.id);
+        this.#entries = new Map([...stored.map((entry) => [entry.id, entry] as const), ...this.#entries]);
+        this.#isWhole = true;
+        if (!this.journal.isClosed) this.services.contexts.noteLoaded(this);
+      } finally {
+        this.#reads--;
+      }
     }
     const all = [...this.#entries.values()].filter((entry) => !isWithheld(entry));
     const summary = all.findLast((entry) => entry.type === 'summary');
@@ -105,10 +115,44 @@ export class Transcript {
     this.images.forget();
   }
 
+  /** About how much of the context is in memory. */
+  get length(): number {
+    let length = this.images.length;
+    for (const entry of this.#entries.values()) length += lengthOf(entry);
+    return length;
+  }
+
+  /** The most that it will be once a request has been made of it. */
+  async lengthOnceLoaded(): Promise<number> {
+    const { head, session } = this.journal.row;
+    const hasAll = this.#isWhole || this.#entries.size === head?.depth;
+    const stored = hasAll ? undefined : await contextSize(this.services.store.read, session.id);
+    const loadsImages = stored?.hasImages || this.images.lacksAnyOf(this.#entries.values());
+    const images = loadsImages ? Math.max(0, limits.contextImageLength - this.images.length) : 0;
+    return this.length + (stored?.bytes ?? 0) + images;
+  }
+
+  shed(): boolean {
+    if (this.#reads > 0 || !this.journal.isStored) return false;
+    this.#entries.clear();
+    this.#isWhole = false;
+    this.told = new Reuse();
+    this.images.shed();
+    return true;
+  }
+
   #keep(entry: Entry): void {
     const isForPeople =
       (entry.type === 'notice' || entry.type === 'error') && !entry.toModel && !entry.masksToDepth;
     if (!isForPeople) this.#entries.set(entry.id, entry);
     this.journal.put('entries', entry);
   }
+}
+
+/** Its text, and that of a call's params, which may be a whole file. */
+function lengthOf(entry: Entry): number {
+  let length = entry.text.length + ((entry.type === 'user' && entry.expansion?.length) || 0);
+  const params = entry.type === 'tool' && typeof entry.tool.input === 'object' && entry.tool.input;
+  for (const value of Object.values(params || {})) if (typeof value === 'string') length += value.length;
+  return length;
 }

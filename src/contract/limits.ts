@@ -19,6 +19,21 @@ export const limits = {
   inFlightLength: 40 * MiB,
   /** The same, for a client that stops reading. Past it the connection is closed, and resyncs. */
   unreadBytes: 16 * MiB,
+  /** What all clients together may leave unread. Past it those that have lagged longest are closed, and resync. */
+  hostUnreadBytes: 96 * MiB,
+  /** Stop and status must pass a Host that is busy with large frames. One of up to this size never waits for them. */
+  smallFrameBytes: 64 * KiB,
+  /** A frame takes many times its size while it is read and served. Past this, over all connections, large ones are read one at a time. */
+  arrivingBytes: 16 * MiB,
+  /** A large call may wait for anything. Past this it holds back no other frame. */
+  largeCallMs: 3000,
+  /** A sender may stall in mid-frame. If it sends less than this in that time while others wait, it is cut off. */
+  senderLeastBytes: 1 * MiB,
+  senderStallMs: 30_000,
+  /** The calls in flight of all connections. Past it a large one is `overloaded`, and past twice as much a small one too. */
+  hostInFlightLength: 96 * MiB,
+  /** Each WebSocket may hold a small frame each way. Past it the next is refused, and its client tries again. */
+  webSockets: 2048,
   /** Something that is no Host may hold a port and never answer. Past it: `host_unavailable`. */
   connectMs: 5000,
   /** Anybody may connect, and need send only two short lines to prove that they have a token. Past it they are cut off. */
@@ -454,6 +469,15 @@ export const limits = {
   relocateWaitMs: 2000,
   /** A Session that nobody uses or watches gives back its memory after this. */
   idleUnloadMs: 60_000,
+  /** The queues and recent events of all loaded Sessions, where each counts for the second at least. Past it idle ones are unloaded at once. With none idle, loading another or queueing more is `overloaded`. */
+  sessionsLength: 256 * MiB,
+  leastSessionLength: 128 * KiB,
+  /** The text and images of all Sessions' contexts. Past it those not in a request are read again when needed, and a request waits for others to end. */
+  contextsLength: 96 * MiB,
+  /** A short conversation must not wait for long ones. Up to this, its request never does. */
+  smallContextLength: 256 * KiB,
+  /** A turn that has waited this long for that memory says so. */
+  contextNoticeMs: 2000,
   /** The Host keeps its log and one older file, each of at most this size. */
   logFileBytes: 4 * MiB,
 
@@ -465,6 +489,9 @@ export const limits = {
   stepBytes: 256 * KiB,
   /** After a delete, the file is shortened in steps of this size, for the same reason. */
   shrinkStepBytes: 2 * MiB,
+  /** A long read, such as a backup, keeps a delete from emptying the log. Past this many tries, later commits write over it. */
+  emptyLogTries: 30,
+  emptyLogRetryMs: 100,
   /** The write-ahead log is cut back to this, after a large commit has grown it. */
   logBytes: 8 * MiB,
   /** The room that a daemon sets aside, beyond the size of that log, to start and to delete on a full disk. */

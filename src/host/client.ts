@@ -8,6 +8,7 @@ import type { SessionEvent } from '../contract/events.ts';
 import { capabilities, type Notifications } from '../contract/wire.ts';
 import type { Channel } from '../transport/channel.ts';
 import { notificationFrame } from '../transport/frames.ts';
+import { intake } from '../transport/intake.ts';
 import { Peer } from '../transport/peer.ts';
 import type { HostCore } from './core.ts';
 import { Leases } from './leases.ts';
@@ -55,11 +56,15 @@ export class Client {
   ) {
     const { leases: _, ...withoutCalls } = capabilities;
     this.capabilities = channel.takesNoCalls ? withoutCalls : capabilities;
-    this.peer = new Peer(channel, {
-      onRequest: (method, params, signal) => reception.dispatch(this, method, params, signal),
-      onClose: () => this.#onClose(),
-      onInternalError: (error) => host.services.log.error({ err: error }, 'A method threw'),
-    });
+    this.peer = new Peer(
+      channel,
+      {
+        onRequest: (method, params, signal) => reception.dispatch(this, method, params, signal),
+        onClose: () => this.#onClose(),
+        onInternalError: (error) => host.services.log.error({ err: error }, 'A method threw'),
+      },
+      { intake },
+    );
     this.leases = new Leases(this.peer, host.services, () => {
       for (const session of host.sessions.loaded) session.checkLeases();
     });

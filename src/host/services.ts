@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { agentToolNames, agentTools } from '../actors/agents/tools.ts';
 import type { Clock } from '../actors/clock.ts';
+import { ContextBudget } from '../actors/context-budget.ts';
 import type { Locks } from '../actors/locks.ts';
 import { goOnIfAnswered } from '../actors/run/answered-elsewhere.ts';
 import { Sandboxes } from '../actors/sandbox/sandboxes.ts';
@@ -99,6 +100,7 @@ export function createServices(
 ): Services {
   const services: Services = {
     ...base,
+    contexts: new ContextBudget(),
     tools: [...(only?.tools ?? [...builtinTools, ...agentTools(sessions)]), ...embedderTools],
     contributors: () =>
       only

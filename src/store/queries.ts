@@ -127,17 +127,31 @@ export function callOfRun(read: Reader, sessionId: string, runId: string): Promi
   );
 }
 
+const fromLastSummary = `entries WHERE session_id = ?1 AND active = 1 AND depth >= coalesce(
+  (SELECT data ->> 'keptFromDepth' FROM entries INDEXED BY entries_summaries
+   WHERE session_id = ?1 AND active = 1 AND type = 'summary' ORDER BY depth DESC LIMIT 1), 0)`;
+
 /** The entries that the model's context is made of: all from where the last summary leaves off. */
 export function contextEntries(read: Reader, sessionId: string): Promise<Entry[]> {
   return read.rows(
-    `SELECT data FROM entries WHERE session_id = ?1 AND active = 1
+    `SELECT data FROM ${fromLastSummary}
      AND (type NOT IN ('notice', 'error') OR data ->> 'toModel' NOTNULL OR data ->> 'masksToDepth' NOTNULL)
-     AND depth >= coalesce(
-       (SELECT data ->> 'keptFromDepth' FROM entries INDEXED BY entries_summaries
-        WHERE session_id = ?1 AND active = 1 AND type = 'summary' ORDER BY depth DESC LIMIT 1), 0)
      ORDER BY depth`,
     sessionId,
   );
+}
+
+/** About how much those are, without reading them. */
+export async function contextSize(
+  read: Reader,
+  sessionId: string,
+): Promise<{ bytes: number; hasImages: boolean }> {
+  const [size] = await read.select<{ bytes: number; images: number }>(
+    `SELECT total(octet_length(data)) AS bytes, EXISTS (SELECT 1 FROM images WHERE session_id = ?1) AS images
+     FROM ${fromLastSummary}`,
+    sessionId,
+  );
+  return { bytes: size?.bytes ?? 0, hasImages: size?.images === 1 };
 }
 
 /** Those of one Session include its agents'. */

@@ -1,5 +1,6 @@
 // The room that the database takes, and how it is given back.
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { limits } from '../contract/limits.ts';
 import { freeBytes } from '../system/disk.ts';
 import type { Reader } from './reader.ts';
@@ -8,6 +9,8 @@ import type { SqliteConnection } from './sqlite.ts';
 import { sessionTables } from './tables.ts';
 
 const incremental = 2;
+/** What sqlite3 gives every connection. */
+const driversBusyMs = 1000;
 
 /** A file that was made without the map of its pages, which shrinking needs, is written anew once. */
 export async function makeShrinkable(connection: SqliteConnection, path: string): Promise<void> {
@@ -50,7 +53,7 @@ export async function withoutZeroing(
 export async function shrink(
   connection: SqliteConnection,
   write = (sql: string): Promise<void> => connection.script(sql),
-  fold = write,
+  fold = (task: () => Promise<void>): Promise<void> => task(),
   stepBytes: number = limits.shrinkStepBytes,
 ): Promise<void> {
   const [{ pages = 0, size = 1 } = {}] = await connection.all<{ pages?: number; size?: number }>(
@@ -58,7 +61,23 @@ export async function shrink(
   );
   const step = Math.ceil(stepBytes / size);
   for (let left = pages; left > 0; left -= step) await write(`PRAGMA main.incremental_vacuum(${step})`);
-  await fold('PRAGMA main.wal_checkpoint(TRUNCATE)');
+  let isEmpty = false;
+  for (let tries = 0; !isEmpty && tries < limits.emptyLogTries; tries++) {
+    if (tries > 0) await sleep(limits.emptyLogRetryMs);
+    await fold(async () => {
+      isEmpty = await emptyLog(connection);
+    });
+  }
+}
+
+/** False where a read is using the log. SQLite would wait for that, with every commit behind it. */
+async function emptyLog(connection: SqliteConnection): Promise<boolean> {
+  const [, [outcome]] = await Promise.all([
+    connection.script('PRAGMA busy_timeout = 10'),
+    connection.all<{ busy: number }>('PRAGMA main.wal_checkpoint(TRUNCATE)'),
+    connection.script(`PRAGMA busy_timeout = ${driversBusyMs}`),
+  ]);
+  return outcome?.busy === 0;
 }
 
 /** The bytes in each listed Session's rows, with those of its agents. The largest is first. */

@@ -135,8 +135,8 @@ export class Store {
   /** Gives the room of deleted rows back. Until then, the write-ahead log keeps copies of them. */
   async shrink(): Promise<void> {
     const write = (sql: string): Promise<void> => this.#inTurn(() => this.#write([{ sql, params: [] }]));
-    const fold = (sql: string): Promise<void> =>
-      this.#inTurn(() => this.#claim.check().then(() => this.#withRoom(() => this.#writer.script(sql))));
+    const fold = (task: () => Promise<void>): Promise<void> =>
+      this.#inTurn(() => this.#claim.check().then(() => this.#withRoom(task)));
     const stepBytes = isTight(this.path) ? limits.stepBytes : limits.shrinkStepBytes;
     await shrink(this.#writer, write, fold, stepBytes).catch((error) => {
       throw storeFailure(error, this.path);

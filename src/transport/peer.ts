@@ -13,6 +13,7 @@ import {
   resultFrame,
   rpcCodes,
 } from './frames.ts';
+import type { Intake } from './intake.ts';
 
 export interface PeerHandlers {
   /** Called at once, in the order of arrival. `signal` aborts when the caller gives up or the connection closes. */
@@ -40,11 +41,11 @@ export class Peer implements Receiver {
   #lastId = 0;
   #closed = false;
 
-  /** A client is `trusting`: it takes frames of any depth, since a view holds whatever a model wrote. */
+  /** A client is `trusting`: it takes frames of any depth, since a view holds whatever a model wrote. A Host has an `intake`. */
   constructor(
     private readonly channel: Channel,
     private readonly handlers: PeerHandlers,
-    private readonly options: { trusting?: boolean } = {},
+    private readonly options: { trusting?: boolean; intake?: Intake } = {},
   ) {}
 
   /** With `awaitEnd`, an abort is passed on to the handler, and the call still waits for its answer. */
@@ -157,6 +158,7 @@ export class Peer implements Receiver {
     const controller = new AbortController();
     this.#incoming.set(id, controller);
     this.#incomingLength += length;
+    const served = this.options.intake?.serve(length);
     try {
       const frame = resultFrame(id, await this.handlers.onRequest(method, params, controller.signal));
       const excess = tooLarge(frame);
@@ -168,6 +170,7 @@ export class Peer implements Receiver {
     } finally {
       this.#incoming.delete(id);
       this.#incomingLength -= length;
+      served?.();
     }
   }
 
@@ -177,7 +180,7 @@ export class Peer implements Receiver {
     }
     const { callsInFlight, inFlightLength } = limits;
     if (this.#incoming.size >= callsInFlight) return crowded(`${callsInFlight} calls`, 'callsInFlight');
-    if (this.#incomingLength + length <= inFlightLength) return undefined;
+    if (this.#incomingLength + length <= inFlightLength) return this.options.intake?.refusalOf(length);
     return crowded(`up to ${inFlightLength / 2 ** 20} MiB of calls`, 'inFlightLength');
   }
 

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { TroupeError } from '../contract/errors.ts';
+import { pastLimit, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
 import { lookAt } from '../system/file-id.ts';
 import { ownFaultOf, replaced } from '../system/own-fault.ts';
@@ -11,6 +11,7 @@ import { bind } from './bind.ts';
 import type { Accept, Channel } from './channel.ts';
 import { bodyOf } from './http/protocol.ts';
 import type { HttpApp, Serving } from './http-app.ts';
+import { intake } from './intake.ts';
 import type { Tokens } from './proof/terms.ts';
 import { provenSubprotocol, subprotocol } from './subprotocol.ts';
 import { capUnread } from './unread.ts';
@@ -32,6 +33,10 @@ export interface Listener {
 }
 
 const goingAway = 1001;
+const tryAgainLater = 1013;
+/** Of a client's ping or pong. */
+const controlHeaderBytes = 6;
+
 function unloadable(error: unknown): Refusal {
   return { status: 503, error: new TroupeError('host_unavailable', (ownFaultOf(error) ?? replaced).message) };
 }
@@ -70,7 +75,9 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       sockets.handleUpgrade(request, socket, head, (webSocket) => attach(webSocket, socket, acceptOf()));
     const isProven = asksForProof(request);
     const refusal =
-      refusalOfSource(request, rules) ?? (isProven ? undefined : refusalOfToken(request, rules));
+      refusalOfSource(request, rules) ??
+      (isProven ? undefined : refusalOfToken(request, rules)) ??
+      refusalOfMore(sockets, isProven);
     if (refusal) return refuse(refusal);
     if (!isProven) return upgrade(() => accept);
     // Loaded only now, since this machine's own commands need none of it.
@@ -124,6 +131,16 @@ function capUnproven(wire: Duplex): () => void {
   return () => wire.off('data', count);
 }
 
+/** Anyone may ask for a proof, so those are counted apart, and can't keep out this machine's own commands. */
+function refusalOfMore({ clients }: WebSocketServer, isProven: boolean): Refusal | undefined {
+  const max = limits.webSockets;
+  if (clients.size < max) return undefined;
+  const alike = [...clients].filter(({ protocol }) => (protocol === provenSubprotocol) === isProven);
+  if (alike.length < max) return undefined;
+  const message = `The Host has ${max} connections open (webSockets). Close some.`;
+  return { status: 429, error: pastLimit('overloaded', 'webSockets', message) };
+}
+
 function attach(socket: WebSocket, wire: Duplex, accept: Accept): void {
   // ws answers a broken frame with a close code, and `close` follows.
   socket.on('error', () => {});
@@ -131,9 +148,29 @@ function attach(socket: WebSocket, wire: Duplex, accept: Accept): void {
     const receiver = accept(channelOf(socket, wire));
     socket.on('message', (data) => receiver.onFrame(data.toString()));
     socket.on('close', () => receiver.onClose());
+    pace(socket, wire);
   } catch {
     hangUp(socket);
   }
+}
+
+/** ws says nothing of a frame until it is whole, so its bytes are counted on their way there. */
+function pace(socket: WebSocket, wire: Duplex): void {
+  const arrivals = intake.arrivalsOf({
+    pause: () => socket.pause(),
+    resume: () => socket.resume(),
+    cut({ message }) {
+      socket.close(tryAgainLater, message);
+      socket.terminate();
+    },
+  });
+  wire.prependListener(
+    'data',
+    ({ length }: Buffer) => socket.readyState === socket.OPEN && arrivals.add(length),
+  );
+  for (const event of ['ping', 'pong'] as const)
+    socket.on(event, ({ length }: Buffer) => arrivals.add(-length - controlHeaderBytes));
+  for (const event of ['message', 'error', 'close']) socket.on(event, arrivals.end);
 }
 
 function channelOf(socket: WebSocket, wire: Duplex): Channel {

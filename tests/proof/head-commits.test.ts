@@ -1,6 +1,6 @@
 // A switch of branches that takes many commits, with a fault at each of them in turn.
-import { expect, onTestFinished, test } from 'vitest';
-import { limits } from '../../src/contract/limits.ts';
+import { expect, test } from 'vitest';
+import { withLimits } from '../support/limits.ts';
 import { type CommitFault, commitFaults, Embedded, useMemoryDisk } from './embedded.ts';
 import { readStored } from './stored.ts';
 
@@ -61,9 +61,7 @@ test.for<[CommitFault, boolean]>([
   { timeout: 120_000 },
   async ([fault, restoreFiles]) => {
     useMemoryDisk();
-    const { stepRows } = limits;
-    onTestFinished(() => void Object.assign(limits, { stepRows }));
-    Object.assign(limits, { stepRows: 2 });
+    withLimits({ stepRows: 2 });
     let commit = 1;
     while (await play(fault, commit, restoreFiles)) commit++;
     // The plan, and three steps of two entries.

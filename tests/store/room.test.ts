@@ -16,6 +16,7 @@ import { SqliteConnection } from '../../src/store/sqlite.ts';
 import { filesIn, openKept, profiles } from '../compatibility/kept.ts';
 import { scratch } from '../support/files.ts';
 import { openHost } from '../support/host.ts';
+import { withLimits } from '../support/limits.ts';
 import { call, calling, refusal } from '../support/requests.ts';
 
 const profileIn = (homeDir) => join(homeDir, 'profiles/default');
@@ -101,4 +102,25 @@ test('a database that can not be copied is not migrated', async () => {
   mkdirSync(`${database}.format-1.partial`);
   await expect(createHost({ homeDir, profile: 'default', env: {} })).rejects.toThrow(/was not upgraded/);
   expect(await select(database, 'PRAGMA user_version')).toEqual([{ user_version: 1 }]);
+});
+
+test('a delete waits for a long read to empty the log, and other Sessions commit meanwhile', async () => {
+  withLimits({ emptyLogTries: 1000 });
+  const { client, homeDir, projectId, sessionId } = await openHost();
+  const { id } = await client.sessions.create({ projectId });
+  await client.sessions.appendNotice(id, { content: 'a private word' });
+  const path = join(profileIn(homeDir), 'troupe.db');
+  const reader = await SqliteConnection.open(path, 'read');
+  await reader.script('BEGIN; SELECT count(*) FROM entries');
+
+  let isDeleted = false;
+  const deleting = client.sessions.delete(id).then(() => (isDeleted = true));
+  await expect
+    .poll(() => select(path, `SELECT 1 FROM sessions WHERE id = '${id}'`), { timeout: 20_000 })
+    .toEqual([]);
+  for (const content of 'abc') await client.sessions.appendNotice(sessionId, { content });
+  expect(isDeleted).toBe(false);
+  await reader.close();
+  await deleting;
+  expect(readFileSync(`${path}-wal`).includes('a private word')).toBe(false);
 });

@@ -22,6 +22,7 @@ import { stopHooks } from '../shell-hooks/around-turns.ts';
 import { ToolCalls } from '../tool-call/tool-calls.ts';
 import { withWallTimers } from '../wall-clock.ts';
 import { checkCall } from './checks.ts';
+import { needsContext } from './context-room.ts';
 import type { HandOver } from './hand-over.ts';
 import { loopAnswerToEvent, loopPrompt } from './loops.ts';
 import * as notices from './notices.ts';
@@ -332,6 +333,7 @@ export class RunActor implements RunParts {
 
   #stage({ context, value, status }: SnapshotFrom<typeof runMachine>): void {
     const { journal, feed, transcript, clock, root, agents, actorPath } = this.session;
+    if (!needsContext(value)) this.session.services.contexts.giveBack(transcript);
     const run: Run = extended(context, { phase: topState(value), state: value, since: clock.now() });
     if (status === 'done') {
       this.requests.giveUp();

@@ -19,6 +19,7 @@ import type { ToolCalls } from '../tool-call/tool-calls.ts';
 import { mendWorktree } from '../worktree.ts';
 import { Checks } from './checks.ts';
 import { Compaction } from './compaction.ts';
+import { takeContextRoom } from './context-room.ts';
 import type { HandOver } from './hand-over.ts';
 import { callsFor } from './inserts.ts';
 import { Loops } from './loops.ts';
@@ -74,6 +75,7 @@ export class Steps {
     if (iterations === 0 && session.project.worktree) await mendWorktree(session, runId);
     // Before the queue is read, so that an Input that arrives while a feature loads still joins this request.
     if (!isOutside(this.run, route)) await this.run.toolset.load();
+    await takeContextRoom(this.run, signal);
     await this.run.toolset.folderInstructions.join();
     signal.throwIfAborted();
     for (const note of session.journal.row.fileNotes?.splice(0) ?? []) {
@@ -101,6 +103,7 @@ export class Steps {
     this.#chosen = { provider, model };
     const prepared = await prepare(this.run, rechosen ? 0 : route);
     signal.throwIfAborted();
+    session.services.contexts.recount(session.transcript);
     // An outside agent keeps its own context.
     const underPressure = prepared.underPressure && !prepared.route.provider.launch;
     const next = (left: AbortSignal): Promise<RunMachineEvent> => this.#request(prepared, until, left);
@@ -221,6 +224,7 @@ export class Steps {
   }
 
   async compact(context: RunContext, signal: AbortSignal, instructions?: string): Promise<RunMachineEvent> {
+    await takeContextRoom(this.run, signal);
     const outcome = await this.#compaction.attempt(context, signal, instructions);
     if ('failure' in outcome) return this.#failed(outcome.failure);
     if ('result' in outcome && outcome.result.entryId) await startSession(this.run, 'compact', signal);
@@ -246,6 +250,8 @@ export class Steps {
 
   async #handOver(prepared: Prepared, signal: AbortSignal): Promise<RunMachineEvent> {
     const { run } = this;
+    // Its turn has tools and prompts in it, for which no other Session may wait.
+    run.session.services.contexts.giveBack(run.session.transcript);
     const keys = run.session.services.environment.secrets(run.authority.env).values;
     const newDrafts = (origin: Origin): Drafts => Object.assign(this.#newDrafts(origin), { keys });
     const outcome = await this.handOver({ run, prepared, signal, newDrafts });

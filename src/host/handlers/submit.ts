@@ -5,6 +5,7 @@ import type { Binding, ExecutionKind } from '../../contract/authorization.ts';
 import { TroupeError } from '../../contract/errors.ts';
 import type { InputReceipt } from '../../contract/input.ts';
 import { extended } from '../../contract/json.ts';
+import { limits } from '../../contract/limits.ts';
 import type { Project } from '../../contract/session.ts';
 import type { Terms } from '../../contract/terms.ts';
 import { projectDirOf } from '../../contract/worktree.ts';
@@ -29,6 +30,8 @@ export async function submit(
   let terms: Terms | undefined;
   const store = (session: SessionActor, expansion?: InputOffer['expansion']): InputReceipt => {
     if (expansion) checkExpansion(expansion.text);
+    const length = submission.text.length + (expansion?.text.length ?? 0);
+    if (session.queue.length + length > limits.leastSessionLength) host.sessions.cache.makeRoom(length);
     const authority = extended(client.authorize(binding, kind), { ...presenceOf(submission), terms });
     return standingOf(offer(session, { ...submission, attachments, expansion }, authority));
   };

@@ -1,9 +1,11 @@
+import { finished, type Readable } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { messageOf, TroupeError } from '../../contract/errors.ts';
 import { limits } from '../../contract/limits.ts';
 import { type ClientInfo, clientInfo } from '../../contract/methods/host.ts';
 import { excessOf, frameTooLarge } from '../frame-limits.ts';
+import { intake } from '../intake.ts';
 import { headerNames } from './protocol.ts';
 
 export type Http = { Bindings: HttpBindings };
@@ -12,19 +14,41 @@ export type Exchange = Context<Http>;
 /** A body that says it is too large is refused unread, and any other as soon as it is. */
 export async function textOf({ env: { incoming } }: Exchange, maxBytes: number): Promise<string> {
   if (Number(incoming.headers['content-length']) > maxBytes) throw frameTooLarge();
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  // The socket must outlive a refusal, to carry it.
-  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw frameTooLarge();
-    chunks.push(chunk);
-  }
+  const body = await bodyOf(incoming, maxBytes);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+    return new TextDecoder('utf-8', { fatal: true }).decode(body);
   } catch {
     throw new TroupeError('invalid_params', 'The body is not UTF-8. Send it in that encoding.');
   }
+}
+
+function bodyOf(incoming: Readable, maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  return new Promise((resolve, reject) => {
+    // The socket must outlive a refusal, to carry it.
+    const end = (error?: Error | null): void => {
+      incoming.off('data', take);
+      stopListening();
+      arrivals.end();
+      const whole = chunks.splice(0);
+      if (error) reject(incoming.errored ?? error);
+      else resolve(Buffer.concat(whole));
+    };
+    const take = (chunk: Buffer): void => {
+      bytes += chunk.length;
+      chunks.push(chunk);
+      if (bytes > maxBytes) end(frameTooLarge());
+      else arrivals.add(chunk.length);
+    };
+    const arrivals = intake.arrivalsOf({
+      pause: () => incoming.pause(),
+      resume: () => incoming.resume(),
+      cut: end,
+    });
+    const stopListening = finished(incoming, end);
+    incoming.on('data', take);
+  });
 }
 
 /** Whatever its `Content-Type`, since curl's default is a form's. */

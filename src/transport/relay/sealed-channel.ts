@@ -1,5 +1,6 @@
 import { limits } from '../../contract/limits.ts';
 import type { Channel, Receiver } from '../channel.ts';
+import type { Arrivals, Intake } from '../intake.ts';
 import { capUnread } from '../unread.ts';
 import { tampered } from './handshake.ts';
 import { heartbeat } from './heartbeat.ts';
@@ -23,6 +24,9 @@ export class SealedChannel implements Channel {
   #unconfirmed = 0;
   #toConfirm = 0;
   #frame = '';
+  #arrivals: Arrivals | undefined;
+  /** The other end is made to wait by not confirming what it has sent. */
+  #isHoldingBack = false;
   readonly #decoder = new TextDecoder();
   readonly #queueCapped = capUnread({
     unread: () => this.#waitingBytes,
@@ -37,7 +41,12 @@ export class SealedChannel implements Channel {
     private readonly side: 'host' | 'client',
   ) {}
 
-  start(receiver: Receiver): void {
+  start(receiver: Receiver, intake?: Intake): void {
+    this.#arrivals = intake?.arrivalsOf({
+      pause: () => this.#holdBack(true),
+      resume: () => this.#holdBack(false),
+      cut: () => this.close(),
+    });
     const pulse = heartbeat({
       onBeat: () => this.side === 'host' && this.#put(kinds.probe),
       onSilence: () => this.close(),
@@ -52,6 +61,8 @@ export class SealedChannel implements Channel {
       onEnd: () => {
         pulse.stop();
         this.#waiting.length = 0;
+        [this.#waitingBytes, this.#frame] = [0, ''];
+        this.#arrivals?.end();
         // Whoever closed it may be in the middle of a send.
         queueMicrotask(() => receiver.onClose());
       },
@@ -108,13 +119,28 @@ export class SealedChannel implements Channel {
   }
 
   #takePart(body: Uint8Array, isLast: boolean, receiver: Receiver): void {
-    for (this.#toConfirm += costOf(body); this.#toConfirm >= confirmBytes; this.#toConfirm -= confirmBytes) {
-      this.#put(kinds.confirm);
-    }
+    // An end that keeps to its window sends nothing once that is full.
+    const isPastWindow = this.#toConfirm >= limits.sealedWindowBytes;
+    this.#toConfirm += costOf(body);
     const frame = this.#frame + this.#decoder.decode(body, { stream: !isLast });
     this.#frame = isLast ? '' : frame;
+    this.#arrivals?.add(body.length);
+    this.#confirm();
     // A frame somewhat past the limit is read, so that its call can be refused by id.
-    if (frame.length > 2 * limits.frameBytes) this.close();
+    if (isPastWindow || frame.length > 2 * limits.frameBytes) this.close();
     else if (isLast) receiver.onFrame(frame);
+    if (isLast) this.#arrivals?.end();
+  }
+
+  #holdBack(isHoldingBack: boolean): void {
+    this.#isHoldingBack = isHoldingBack;
+    this.#confirm();
+  }
+
+  #confirm(): void {
+    while (!this.#isHoldingBack && this.#toConfirm >= confirmBytes) {
+      this.#toConfirm -= confirmBytes;
+      this.#put(kinds.confirm);
+    }
   }
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Countdown } from '../../../contract/countdown.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Accept } from '../../../transport/channel.ts';
+import { intake } from '../../../transport/intake.ts';
 import { dialRelay, type RelayPipe } from '../../../transport/relay/dial.ts';
 import { greetClient, type Invited } from '../../../transport/relay/handshake.ts';
 import { heartbeat } from '../../../transport/relay/heartbeat.ts';
@@ -103,7 +104,7 @@ export class RelayLink {
         return callbacks.admits(clientId, invited);
       });
       const sealed = new SealedChannel(pipe, streams, 'host');
-      sealed.start(callbacks.accept(sealed));
+      sealed.start(callbacks.accept(sealed), intake);
     } catch {
       pipe.close();
     }
