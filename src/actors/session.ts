@@ -3,14 +3,10 @@ import { type Actor, type SnapshotFrom, waitFor } from 'xstate';
 import { isAgentAtWork, rootPath } from '../contract/agent.ts';
 import { TroupeError } from '../contract/errors.ts';
 import type { Interaction } from '../contract/interaction.ts';
-import type { JobSummary } from '../contract/job.ts';
 import { extended } from '../contract/json.ts';
-import type { Link } from '../contract/link.ts';
 import type { Transition } from '../contract/methods/inspection.ts';
-import { createView } from '../contract/reducer.ts';
 import type { Run, RunError } from '../contract/run.ts';
 import type { Session } from '../contract/session.ts';
-import type { Settings } from '../contract/settings.ts';
 import type { SessionProject } from '../contract/worktree.ts';
 import { sendIfActive } from '../machines/effects.ts';
 import { type SessionMachineEvent, sessionMachine } from '../machines/session.ts';
@@ -23,7 +19,6 @@ import type { Clock } from './clock.ts';
 import { Driver } from './driver.ts';
 import { type CloseReason, Feed } from './feed.ts';
 import { Interactions } from './interactions.ts';
-import { jobsIn, runningOf } from './jobs.ts';
 import { Journal } from './journal.ts';
 import type { ListChanges } from './list-changes.ts';
 import { Merges } from './merges.ts';
@@ -37,6 +32,7 @@ import type { SessionParts } from './session-parts.ts';
 import { SessionSettings } from './settings.ts';
 import { notify } from './shell-hooks/around-turns.ts';
 import { Transcript } from './transcript.ts';
+import { viewAtLoad } from './view-at-load.ts';
 
 /** Whoever keeps the Sessions that are loaded. */
 export interface SessionRegistry {
@@ -127,22 +123,7 @@ export class SessionActor implements SessionParts {
       root?.journal,
     );
     const source = this.root.journal.row;
-    this.feed = new Feed(
-      viewOf(
-        stored,
-        services.environment.settingsOf(source.settings),
-        services.sandboxes.find(id)?.links,
-        runningOf(
-          jobsIn(
-            services.processes,
-            id,
-            stored.agents.map(({ agent }) => agent),
-          ),
-        ),
-      ),
-      this.journal,
-      this.clock,
-    );
+    this.feed = new Feed(viewAtLoad(stored, source, services), this.journal, this.clock);
     this.agents =
       root?.agents ?? new AgentTree(stored.agents, this.journal, this.feed, () => this.#onAgent());
     this.receipts = root?.receipts ?? new Receipts(this.journal, services.checkpoints, stored.activeWork);
@@ -370,24 +351,4 @@ export class SessionActor implements SessionParts {
       isPaused: (status === 'working' && !isBusy && !agents.some(isAgentAtWork)) || undefined,
     };
   }
-}
-
-function viewOf(
-  { row, items, queue, runs, interactions, agents }: StoredSession,
-  settings: Settings,
-  links: Link[] = [],
-  jobs: JobSummary[] = [],
-): Feed['view'] {
-  return createView({
-    session: row.session,
-    settings,
-    head: row.head?.id ?? null,
-    items,
-    queue: queue.map(({ input }) => input),
-    interactions,
-    runs: runs.map(({ run: { result: _, ...summary } }) => summary),
-    agents: agents.map(({ agent }) => agent),
-    ...(links.length > 0 && { links }),
-    ...(jobs.length > 0 && { jobs }),
-  });
 }

@@ -1,16 +1,14 @@
 import type { Actor, SnapshotFrom } from 'xstate';
 import { labelOf, type ToolEntry } from '../../contract/entry.ts';
-import { messageOf, TroupeError } from '../../contract/errors.ts';
 import type { Interaction, Prompt } from '../../contract/interaction.ts';
 import { extended } from '../../contract/json.ts';
-import type { Run, RunContext, RunError } from '../../contract/run.ts';
+import type { Run, RunContext } from '../../contract/run.ts';
 import { type NextWork, sendIfActive } from '../../machines/effects.ts';
 import { type RunMachineEvent, runMachine } from '../../machines/run.ts';
 import { unstored } from '../../machines/run-errors.ts';
 import type { CutReply, Repeat } from '../../machines/run-events.ts';
 import type { UnfinishedRun } from '../../store/queries.ts';
 import type { RunRow } from '../../store/rows.ts';
-import { ownFaultOf } from '../../system/own-fault.ts';
 import type { Allowance } from '../../tools/tool.ts';
 import { type Authority, presenceOf } from '../authority.ts';
 import { withoutPauses } from '../clock.ts';
@@ -30,6 +28,7 @@ import { keepServersAnswer } from './offered-servers.ts';
 import { Requests } from './requests.ts';
 import { fallbacksOf, type Route, type RunChoice, routeOf } from './route.ts';
 import type { RunParts } from './run-parts.ts';
+import { stepFault } from './step-fault.ts';
 import { Steps } from './steps.ts';
 import { Toolset } from './toolset.ts';
 import { keepTrustAnswer } from './trust.ts';
@@ -305,21 +304,8 @@ export class RunActor implements RunParts {
     try {
       return await this.track(step);
     } catch (error) {
-      return signal.aborted ? undefined : { type: 'step.failed', error: this.#toRunError(error) };
+      return signal.aborted ? undefined : { type: 'step.failed', error: stepFault(this, error) };
     }
-  }
-
-  #toRunError(error: unknown): RunError {
-    const message = messageOf(error);
-    if (error instanceof TroupeError) {
-      if (error.code === 'credential_unavailable') return { kind: error.code, message };
-      if (error.code === 'store_failed') return { kind: 'host_failed', message };
-      return { kind: error.details.reason === 'config' ? 'config' : 'internal', message };
-    }
-    this.session.services.log.error({ err: error, runId: this.runId }, 'A step of a Run threw');
-    const own = ownFaultOf(error);
-    if (own) return { kind: 'host_failed', message: own.message };
-    return { kind: 'internal', message: 'The turn failed unexpectedly. `troupe daemon logs` has the cause.' };
   }
 
   #noteFallback(cause: string): void {
