@@ -240,3 +240,14 @@ test("OpenCode's deny holds in an untrusted Project, and what does not hold is s
   expect(w.result()).toContain('forbids this in every mode');
   expect(await w.report()).toContain('permission.external_directory. It does not hold here.');
 });
+
+test("the report names the servers of a Project's .mcp.json, before and after they are agreed to", async () => {
+  const w = await open();
+  const mcpServers = { demo: { command, args }, off: { command, args, disabled: true } };
+  saveFile(join(w.workDir, '.mcp.json'), json({ mcpServers }));
+  expect(await w.report()).toMatch(/^not in force:\n.mcp.json: the MCP server demo. You have not agreed/);
+  await w.trust();
+  expect(await w.report()).toBe(
+    'in force:\n.mcp.json: the MCP server demo\nnot in force:\n.mcp.json: the MCP server off. It is turned off.',
+  );
+});

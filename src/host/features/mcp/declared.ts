@@ -6,6 +6,7 @@ import type { Project } from '../../../contract/session.ts';
 import { projectDirOf } from '../../../contract/worktree.ts';
 import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';
+import type { Finding } from '../moving-in/finding.ts';
 import { configPart, type Part, serversPart } from '../trust/parts.ts';
 
 /** An entry as it was written, and where. */
@@ -46,6 +47,23 @@ export function declaredServers(
     .map((it) => (project && !isTrusted && 'command' in Object(it.entry) ? { ...it, awaitsTrust: true } : it))
     .map((it, index) => (index < limits.mcpServers ? it : { ...it, fault }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** The servers of a Project's `.mcp.json` that count, and those that wait for the person's agreement. */
+export function sharedFindings({ environment: { trust } }: HostCore, project: Project): Finding[] {
+  const path = join(projectDirOf(project), serversPart);
+  const [agreed, now] = [trust.inForce(project, serversPart), trust.onDisk(project, serversPart)];
+  const findings = (part: Part | undefined, why?: string): Finding[] =>
+    partLayer(path, part).map(({ name, entry, fault }) => {
+      if (fault) return { path, subject: 'its servers', why: why ?? 'The file is broken.' };
+      const isOff = Object(entry).disabled === true || Object(entry).enabled === false;
+      return { path, subject: `the MCP server ${name}`, why: isOff ? 'It is turned off.' : why };
+    });
+  const waiting = now?.digest === agreed?.digest ? undefined : now;
+  return [
+    ...findings(agreed),
+    ...findings(waiting, 'You have not agreed to this version. Run `troupe trust`.'),
+  ];
 }
 
 function layer(servers: Json, source: Declared['source'], file?: string): Declared[] {

@@ -15,7 +15,7 @@ import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
 import type { Finding } from '../moving-in/finding.ts';
 import type { Invocation } from '../prompts/prompts.ts';
-import { type Declared, declaredServers } from './declared.ts';
+import { type Declared, declaredServers, sharedFindings } from './declared.ts';
 import { ServerGrants } from './grants.ts';
 import { ImportedServers } from './imported/imported.ts';
 import type { Scope } from './launch.ts';
@@ -56,9 +56,10 @@ export class Mcp implements Feature {
     if (outdated.length > 0) await this.grants.drop(project.projectId, outdated);
   }
 
-  findings(project: Project): Promise<Finding[]> {
+  async findings(project: Project): Promise<Finding[]> {
     // While the config is broken, nobody knows which of them it replaces.
-    return this.imported.findings(project).catch(() => []);
+    const imported = await this.imported.findings(project).catch(() => []);
+    return [...sharedFindings(this.host, project), ...imported];
   }
 
   async declaredNow(scope: Scope): Promise<Declared[]> {

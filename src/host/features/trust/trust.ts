@@ -76,6 +76,11 @@ export class Trust {
     return this.#allInForce(project, group)[name];
   }
 
+  /** The version of a part that is in the Project now, whether or not it counts. */
+  onDisk(project: Project, group: Group): Part | undefined {
+    return this.#of(projectDirOf(project)).onDisk(group)[group];
+  }
+
   /** The hooks of a Project's skills and commands as they were agreed to, by their files. */
   skillHooks(project: Project): Map<string, unknown> {
     const found = new Map<string, unknown>();
