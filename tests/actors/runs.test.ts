@@ -187,13 +187,15 @@ describe('a config that breaks in mid-life', () => {
   });
 
   test.each([
-    [{ provider: null }, 'No provider is chosen'],
+    [{ provider: undefined }, 'No provider is chosen'],
     [{ provider: 'nowhere' }, 'anthropic'],
     [{ provider: 'bare' }, 'No model'],
   ])('%j fails the Run, and names the way out', async (patch, words) => {
     const bare = (await openMock({ model: undefined })).provider;
-    const { client, say } = await openHost({ config: { providers: { bare } } });
-    await client.config.patch(patch);
+    const { say, homeDir } = await openHost({ config: { providers: { bare } } });
+    // By hand, since `config.patch` refuses a provider that is not set up.
+    const file = join(homeDir, 'config.json');
+    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), ...patch }));
     expect((await say('go')).error).toEqual({ kind: 'config', message: expect.stringContaining(words) });
   });
 });
