@@ -31,7 +31,10 @@ test("the demo really fixes its test, and leaves the user's home alone", async (
 
 test('the demo fails when its test does', async () => {
   const cli = createCli(built);
-  const { code, stdout } = await cli.run(['demo'], { env: { PATH: cli.workDir } });
+  // The test finds no Node: neither on PATH, nor where the demo has its own.
+  cli.write('no-node.cjs', `process.execPath = ${JSON.stringify(`${cli.workDir}/node`)};`);
+  const env = { PATH: cli.workDir, NODE_OPTIONS: `-r ${cli.workDir}/no-node.cjs` };
+  const { code, stdout } = await cli.run(['demo'], { env });
   expect(code).toBe(1);
   expect(stdout).not.toContain('Both tests pass');
 });

@@ -71,7 +71,8 @@ test('`troupe acp` on a second profile is an outside agent of the first', { time
       .view()
       .items.map(({ type }) => type)
       .join(' '),
-  ).toBe('user thinking tool assistant user assistant');
+    // The second Host's receipt is a message of its own.
+  ).toBe('user thinking tool assistant assistant user assistant');
   expect(model.requests[2].messages.slice(-2).map(textOf)).toEqual(['Written.', 'More.']);
   expect(await client.statistics.read(sessionId)).toMatchObject({ operationCount: 2, requestCount: 0 });
 

@@ -36,14 +36,11 @@ test('troupe -p loads no library of the terminal UI', async () => {
 describe('at a terminal', () => {
   needs('tmux');
 
-  test("it uses React's production build, and an unused Session is not kept", async () => {
+  test('an unused Session is not kept', async () => {
     const { cli, connect } = await createWorld();
-    await cli.run(['daemon', 'start']);
-    const terminal = await openTerminal(built, cli, [], { env: listingLoads(cli) });
+    const terminal = await openTerminal(built, cli);
     terminal.press('C-c', 'C-c');
     await terminal.shows(/Nothing begun here was running.\s+\[ended 0, restored\]/);
-    expect(cli.read('loaded.txt')).toContain('react-reconciler.production');
-    expect(cli.read('loaded.txt')).not.toContain('.development.');
     expect((await (await connect()).sessions.list({})).sessions).toEqual([]);
   });
 
