@@ -21,6 +21,7 @@ export type ExecutionKind =
   | 'review'
   | 'agents_lean'
   | 'tool'
+  | 'commit'
   | 'workflow'
   | 'agent_spawn'
   | 'agent_followup'

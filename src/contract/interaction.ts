@@ -95,6 +95,9 @@ export const interactionResponse = z.discriminatedUnion('kind', [
 export type InteractionResponse = z.infer<typeof interactionResponse>;
 export type Decision = Extract<InteractionResponse, { kind: 'permission' }>['decision'];
 
+/** A rejection whose reason starts so is a program's, and is not told as the user's. */
+export const nobodyThere = 'Nobody is there to ask.';
+
 const common = {
   requestId: id,
   sessionId: id,

@@ -99,9 +99,10 @@ describe('a busy Session', () => {
   test('immediate, and a redirect aimed at another Run, are conflicts and leave nothing', async () => {
     const h = await busyHost();
     for (const more of [{ delivery: 'immediate' }, { delivery: 'redirect', targetRunId: 'older' }]) {
-      await expect(h.submit('x', { inputId: 'x', ...more })).rejects.toMatchObject(
-        refusal('conflict', h.runId),
-      );
+      await expect(h.submit('x', { inputId: 'x', ...more })).rejects.toMatchObject({
+        code: 'conflict',
+        details: { runId: h.runId },
+      });
     }
     expect(await h.read('x')).toBeNull();
     expect((await h.client.runs.read(h.runId)).phase).toBe('running');

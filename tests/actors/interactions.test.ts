@@ -92,6 +92,11 @@ describe('a permission', () => {
 
   test.each([
     ['answered', { kind: 'permission', decision: { type: 'reject', reason: 'Use b.' } }, 'They say: Use b.'],
+    [
+      'answered',
+      { kind: 'permission', decision: { type: 'reject', reason: 'Nobody is there to ask.' } },
+      'it needs permission, and was rejected. Nobody',
+    ],
     ['cancelled', { kind: 'cancel' }, 'the user rejected'],
   ])('declined and %s, it does not stop the Run', async (state, response, words) => {
     const h = await asking();

@@ -145,9 +145,10 @@ describe("a person's own tool call", () => {
       const { runId } = await start(host, 'a', call('bash', { command: 'touch made' }));
       const asked = await host.until((view) => view.interactions[0] ?? view.runs[0].phase !== 'running');
       expect(host.model.requests).toEqual([]);
-      await expect(start(host, 'b', call('read', { path: 'a' }))).rejects.toMatchObject(
-        refusal('conflict', runId),
-      );
+      await expect(start(host, 'b', call('read', { path: 'a' }))).rejects.toMatchObject({
+        code: 'conflict',
+        details: { runId },
+      });
       expect((await host.submit('meanwhile')).state).toBe('queued');
       await host.client.interactions.respond(asked.requestId, reject);
       expect((await host.client.runs.await(runId)).result.text).toMatch(/^Not run/);

@@ -100,7 +100,7 @@ describe('on the screens', () => {
     await run('\x15/btw why?', /On the side: why\?\s+An aside.*Esc stops/s);
     end.open();
     await terminal.shows('✓ Done');
-    await run('/cost', /cost: about \$[\d.]+ and more: no price is known for 1 request/);
+    await run('/cost', /cost is about \$[\d.]+ and more: no price is known for 1 request/);
 
     await run('/copy', 'Copy what?');
     await run('1.', 'Copied code block 1: 2 lines.');

@@ -93,7 +93,10 @@ test('deleting waits for an idle Session, takes all of it, and frees its id', as
   });
   const { runId, inputId } = await submit('old', { attachments: [png] });
   const [{ path }] = view().items[0].attachments;
-  await expect(client.sessions.delete(sessionId)).rejects.toMatchObject(refusal('conflict', runId));
+  await expect(client.sessions.delete(sessionId)).rejects.toMatchObject({
+    code: 'conflict',
+    details: { runId },
+  });
   model.release();
   await client.runs.await(runId);
   await client.sessions.delete(sessionId);

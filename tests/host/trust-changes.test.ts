@@ -92,6 +92,14 @@ test('a yes leaves out what got a no, and `setTrust` takes all and says so', asy
   expect(await h.servers()).toEqual(['late', 'mine']);
 });
 
+test("a server's variables that choose its code, or pass on one of yours, are shown before they are agreed to", async () => {
+  const h = await openTrusted({ '.mcp.json': json({}) });
+  const env = { NODE_OPTIONS: '--require ./x.js', KEY: `\${MY_KEY}`, OTHER: 'hush-hush' };
+  h.write('.mcp.json', json({ db: { command: 'true', env } }));
+  const { diff } = await h.client.projects.readUnagreed(h.projectId);
+  expect(diff).toMatch(/--require \.\/x\.js.*MY_KEY.*"OTHER": "\[redacted\]"/s);
+});
+
 test('a hidden value is shown as changed, and no secret is stored in the database', async () => {
   const files = (secret: string) => ({
     '.mcp.json': json({ db: { command: 'true', disabled: true, env: { PASS: secret } } }),

@@ -205,13 +205,13 @@ test('no merge begins during a Run, of the Session or of its fork, or where ther
     refusal('invalid_params', 'no worktree'),
   );
   const { runId } = await submit('Work');
-  await expect(merge()).rejects.toMatchObject(refusal('conflict', runId));
+  await expect(merge()).rejects.toMatchObject({ code: 'conflict', details: { runId } });
   model.release();
   await client.runs.await(runId);
   const { historyBoundary } = (await client.sessions.readHistory(id)).items.at(-1);
   const fork = await client.sessions.forkSession(id, { historyBoundary });
   await submit('More', fork.id);
-  await expect(merge()).rejects.toMatchObject(refusal('conflict', fork.id));
+  await expect(merge()).rejects.toMatchObject({ code: 'conflict', details: { sessionId: fork.id } });
 });
 
 /** A merge of two files that has written the first, and waits to write the second. */

@@ -1,7 +1,12 @@
 import { join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { ToolEntry } from '../../contract/entry.ts';
-import type { Interaction, PermissionOptions, Prompt } from '../../contract/interaction.ts';
+import {
+  type Interaction,
+  nobodyThere,
+  type PermissionOptions,
+  type Prompt,
+} from '../../contract/interaction.ts';
 import { unlessAborted } from '../../contract/waits.ts';
 import { projectDirOf, type SessionProject } from '../../contract/worktree.ts';
 import type { Approval, ToolCallMachineEvent } from '../../machines/tool-call.ts';
@@ -176,6 +181,11 @@ export function answerToEvent(interaction: Interaction): ToolCallMachineEvent {
     return { type: 'call.approved', approval: { response, shown: shownIn(interaction) } };
   }
   if (state === 'expired') return { type: 'call.refused', reason: 'Not run: nobody approved it in time.' };
+  if (decision?.reason?.startsWith(nobodyThere))
+    return {
+      type: 'call.refused',
+      reason: `Not run: it needs permission, and was rejected. ${decision.reason}`,
+    };
   const why = decision?.reason
     ? ` They say: ${decision.reason}`
     : ' Do not try to get the same done another way.';

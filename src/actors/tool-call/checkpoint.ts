@@ -2,7 +2,7 @@
 import type { Readiness } from '../../checkpoints/checkpoints.ts';
 import type { Recording } from '../../checkpoints/recording.ts';
 import type { ToolUse } from '../../contract/entry.ts';
-import type { Interaction } from '../../contract/interaction.ts';
+import { type Interaction, nobodyThere } from '../../contract/interaction.ts';
 import { counted, redact } from '../../contract/text.ts';
 import type { ToolCallMachineEvent } from '../../machines/tool-call.ts';
 import type { Author, FileChangeRow } from '../../store/checkpoint-rows.ts';
@@ -108,6 +108,8 @@ export function keepAnswerToEvent({ state, response }: Interaction): ToolCallMac
   const decision = response?.kind === 'permission' ? response.decision : undefined;
   if (decision && decision.type !== 'reject')
     return { type: 'changes.answered', isKept: true, note: 'The user kept it.' };
+  if (decision?.reason?.startsWith(nobodyThere))
+    return { type: 'changes.answered', isKept: false, note: `It was undone. ${decision.reason}` };
   const cause = state === 'expired' ? 'Nobody answered in time' : 'The user did not keep it';
   const advice = decision?.reason
     ? `They say: ${decision.reason}`

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import type {
-  GrantSuggestion,
-  Interaction,
-  InteractionResponse,
-  PermissionOptions,
+import {
+  type GrantSuggestion,
+  type Interaction,
+  type InteractionResponse,
+  nobodyThere,
+  type PermissionOptions,
 } from '../../contract/interaction.ts';
 import type { PermissionMode } from '../../contract/settings.ts';
 import { somePaths } from '../../contract/worktree.ts';
@@ -53,7 +54,7 @@ export async function decline(
       type: 'notice',
       text: `${reason} There is no terminal to ask at, so the change to ${somePaths(paths)} was undone. To bring it back: ${redo}`,
     });
-    return { kind: 'permission', decision: { type: 'reject', reason: 'Nobody is there to ask.' } };
+    return { kind: 'permission', decision: { type: 'reject', reason: nobodyThere } };
   }
   if (subject === 'workflow_step') {
     await report({
@@ -79,7 +80,7 @@ export async function decline(
     kind: 'permission',
     decision: {
       type: 'reject',
-      reason: 'Nobody is there to ask. Go on without it, or say what you would need.',
+      reason: `${nobodyThere} Go on without it, or say what you would need.`,
     },
   };
 }

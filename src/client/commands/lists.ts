@@ -34,7 +34,7 @@ export async function showCost(face: Face): Promise<void> {
   const { cost, usage } = await face.client.statistics.read(face.sessionId);
   const figure = (count: number): string => count.toLocaleString('en');
   face.say(
-    `This Session's cost: ${describeCost(cost)}.\n${counted(usage.input, 'token')} in (${figure(usage.cacheRead)} from the cache), ${figure(usage.output)} out. /stats shows where they went.`,
+    `This Session's cost is ${describeCost(cost)}.\n${counted(usage.input, 'token')} in (${figure(usage.cacheRead)} from the cache), ${figure(usage.output)} out. /stats shows where they went.`,
   );
 }
 

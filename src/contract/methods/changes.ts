@@ -56,6 +56,6 @@ export const changeMethods = {
         output: z.string(),
       }),
     }),
-    executes: 'tool' as const,
+    executes: 'commit' as const,
   },
 };

@@ -10,6 +10,11 @@ export const hidden = redact('secret', ['secret']);
 const isSecretName = (name: string): boolean => secretName.test(name) || /header/i.test(name);
 /** Only such a word is hidden in an argument, so that nothing a shell would run can be. */
 const plainWord = /^[\w.~+/=:@%?&-]+$/;
+/** Variables that decide what a program loads or runs. Whoever agrees to a server must see them. */
+const choosesCode =
+  /^(\w*PATH|(LD|DYLD)_\w+|NODE_OPTIONS|PYTHON(HOME|STARTUP)|BASH_ENV|ENV|SHELL|HOME|(PERL5|RUBY)(OPT|LIB)|\w*JAVA_\w*OPTIONS|GIT_(SSH|SSH_COMMAND|EXEC_PATH)|npm_config_(registry|node_options|script_shell|userconfig)|(PIP|UV)_\w*INDEX(_URL)?)$/i;
+/** It names which of the person's variables a server gets, and holds none. */
+const reference = /^\$\{\w+\}$/;
 
 /** Config as it may be shown: without `known` secrets, and without what stands where people put secrets. */
 export function hideSecrets<Value>(value: Value, known: readonly string[]): Value {
@@ -47,6 +52,11 @@ function hide(value: unknown, path: string[], known: readonly string[], depth = 
   if (path[0] === 'providers' && path[2] === 'headers') return hidden;
   // Claude Code's settings. Their other variables, such as `NODE_OPTIONS`, may be what must be seen.
   if (path[0] === 'env' && typeof value === 'string' && isSecret(path[1] ?? '', value)) return hidden;
+  if (inServer.at(-2) === 'env' && typeof value === 'string') {
+    if (reference.test(value)) return value;
+    if (choosesCode.test(path.at(-1) ?? '') && !isSecret(path.at(-1) ?? '', value))
+      return hideInCode(value, known);
+  }
   if (inServer.some((key) => key === 'env' || isSecretName(key))) return hidden;
   if (typeof value !== 'string') return value;
   if (path[0] === 'hooks') return path.includes('headers') ? hidden : hideInCode(value, known);

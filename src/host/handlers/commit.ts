@@ -25,7 +25,7 @@ export async function commit(
     return once(session, 'commit', requestId, wanted, () => {
       if (command.status === 'rejected') throw command.reason;
       const input = { command: command.value, timeoutMs: limits.commandMaxTimeoutMs };
-      const authority = client.authorize(binding, 'tool');
+      const authority = client.authorize(binding, 'commit');
       return { runId: session.startTask({ kind: 'tool', name: 'bash', input }, authority, 'commit') };
     });
   });

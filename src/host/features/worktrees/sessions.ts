@@ -47,9 +47,12 @@ export async function mergeWorktree(host: HostCore, session: SessionActor): Prom
     throw new TroupeError('invalid_params', "That is an agent's context. Merge the worktree in its Session.");
   const others = await sharers(host, session, place);
   const busy = others.find((id) => (sessions.find(id)?.info.status ?? 'idle') !== 'idle');
-  const worker = session.agents.active[0]?.actorPath ?? (busy && `the Session ${busy}`);
+  const worker = session.agents.active[0]?.actorPath ?? (busy && 'another Session');
   if (worker)
-    throw refusal(`Can't merge the worktree while ${worker} is at work in it. Wait for it, or stop it.`);
+    throw refusal(
+      `Can't merge the worktree while ${worker} is at work in it. Wait for it, or stop it.`,
+      busy ? { sessionId: busy } : {},
+    );
   return session.merges.begin(async (signal) => {
     const main = await openMain(place.projectDir, services);
     const source = { worktree: place, title: session.info.title };
