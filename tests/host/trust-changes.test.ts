@@ -97,7 +97,7 @@ test("a server's variables that choose its code, or pass on one of yours, are sh
   const env = { NODE_OPTIONS: '--require ./x.js', KEY: `\${MY_KEY}`, OTHER: 'hush-hush' };
   h.write('.mcp.json', json({ db: { command: 'true', env } }));
   const { diff } = await h.client.projects.readUnagreed(h.projectId);
-  expect(diff).toMatch(/--require \.\/x\.js.*MY_KEY.*"OTHER": "\[redacted\]"/s);
+  for (const line of [env.NODE_OPTIONS, env.KEY, '"OTHER": "[redacted]"']) expect(diff).toContain(line);
 });
 
 test('a hidden value is shown as changed, and no secret is stored in the database', async () => {
