@@ -15,6 +15,7 @@ export const errorCodes = [
   'host_busy',
   'outcome_unknown',
   'credential_unavailable',
+  'model_failed',
   'store_failed',
   'internal',
 ] as const;

@@ -75,7 +75,7 @@ test('any other Run is refused, with the reason', async () => {
   await expect(h.goOn(runId)).rejects.toThrow('has completed');
 
   const failed = await h.say('more');
-  await expect(h.goOn(runId)).rejects.toThrow(`that is ${failed.runId}`);
+  await expect(h.goOn(runId)).rejects.toThrow('latest turn can be continued');
   const { items } = await client.sessions.readHistory(sessionId);
   await client.sessions.rewindSession(sessionId, {
     historyBoundary: items[1].historyBoundary,

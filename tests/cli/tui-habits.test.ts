@@ -210,7 +210,7 @@ test('rebound keys, the search over earlier Sessions, and rights by flag', async
 
   terminal.type('\x03/help');
   send();
-  await patiently(() => expect(terminal.all()).toMatch(/Ctrl-Enter +Send.*Alt-R +Search.*F2 +Unfold/s));
+  await patiently(() => expect(terminal.all()).toMatch(/Ctrl-Enter +Send.*Alt-R +Search.*F2 +Page through/s));
   cli.configure({ keybindings: { steer: 'ctrl+r' } });
   await terminal.shows(/ctrl\+r is also\s+the\s+key\s+of\s+"searchHistory"/);
 });

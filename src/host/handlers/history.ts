@@ -147,10 +147,10 @@ export const historyHandlers = handle({
     );
     if ('failure' in outcome) {
       const { kind, message } = outcome.failure;
-      throw new TroupeError(codes[kind] ?? 'internal', message, { kind });
+      throw new TroupeError(codes[kind] ?? 'model_failed', message, { kind });
     }
     const text = textOf(outcome.parts);
-    if (!text.trim()) throw new TroupeError('internal', 'The model gave no answer.');
+    if (!text.trim()) throw new TroupeError('model_failed', 'The model gave no answer.');
     return { text };
   },
 });

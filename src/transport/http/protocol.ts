@@ -25,6 +25,7 @@ export const statusOf = {
   resync_required: 410,
   too_large: 413,
   credential_unavailable: 424,
+  model_failed: 424,
   overloaded: 429,
   internal: 500,
   capability_missing: 501,
