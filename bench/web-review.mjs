@@ -14,7 +14,11 @@ const source = (lines) =>
   ).join('');
 
 export async function measure(mock, report) {
-  const executablePath = execFileSync('/bin/sh', ['-c', 'command -v chromium || command -v chromium-headless-shell'], { encoding: 'utf8' }).trim();
+  const executablePath = execFileSync(
+    '/bin/sh',
+    ['-c', 'command -v chromium || command -v chromium-headless-shell'],
+    { encoding: 'utf8' },
+  ).trim();
   const browser = await chromium.launch({ executablePath, env: { PATH: process.env.PATH } });
   try {
     const many = await opening(mock, browser, 200, 200);
@@ -45,7 +49,11 @@ function opening(mock, browser, files, lines) {
     const input = { command: "sed -i 's/compute(1/compute(2/' file-*.ts" };
     // The huge one is changed from outside, since git's diff goes further than a Session's own.
     if (files === 1) execFileSync('/bin/sh', ['-c', input.command], { cwd: world.workDir });
-    else await ended((await client.runs.startTool({ sessionId: session, inputId: randomUUID(), name: 'bash', input })).runId);
+    else
+      await ended(
+        (await client.runs.startTool({ sessionId: session, inputId: randomUUID(), name: 'bash', input }))
+          .runId,
+      );
     const { endpoint, token } = world.host();
     const url = `${endpoint.replace('ws:', 'http:')}/#${new URLSearchParams({ token, session })}`;
     const rounds = [];

@@ -29,7 +29,12 @@ async function requestsOf([changes, numbers]) {
   async function say(calls: number, images?) {
     for (let at = 0; at < calls; at++)
       mock.script({ tools: [{ name: 'dump', input: { name: `n${mock.requests.length}-${at}` } }] });
-    const { runId } = await inputs.submit({ sessionId, inputId: randomUUID(), text: 'go', attachments: images });
+    const { runId } = await inputs.submit({
+      sessionId,
+      inputId: randomUUID(),
+      text: 'go',
+      attachments: images,
+    });
     expect(await runs.await(runId)).toMatchObject({ phase: 'completed' });
   }
   try {

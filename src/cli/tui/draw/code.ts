@@ -1,4 +1,5 @@
-// highlight.js's types bring in the DOM's, whose streams are not iterable without this.
+// highlight.js's types bring in the DOM's, whose headers and streams are not iterable without these.
+/// <reference lib="dom.iterable" />
 /// <reference lib="dom.asynciterable" />
 import { common, createEmphasize, type Sheet } from 'emphasize';
 import { safe } from '../../output.ts';

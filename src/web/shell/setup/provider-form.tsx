@@ -114,7 +114,11 @@ function Fields({
     if (!form.current) return;
     // The clouds have no list to try.
     if (list.error && !list.error.includes('no list of models to ask for')) setFault(describeListFault(list));
-    else await save(setUp, list.models.flatMap((it) => (it.listed ? it.id : [])));
+    else
+      await save(
+        setUp,
+        list.models.flatMap((it) => (it.listed ? it.id : [])),
+      );
   }
 
   return (
