@@ -73,7 +73,8 @@ test(`keeps a profile in ${folder}`, async () => {
   const lines = Object.entries(reads).map((read) => read.map((it) => JSON.stringify(it)).join(': '));
   writeFileSync(`${folder}.json`, `{\n${lines.sort().join(',\n')}\n}\n`);
 
-  const ofThisMachine = [root, process.cwd(), process.execPath, hostname(), privateKey, boot];
+  // In quotes, since a short name turns up among a database's bytes by chance.
+  const ofThisMachine = [root, process.cwd(), process.execPath, `"${hostname()}"`, privateKey, boot];
   for (const file of [...filesIn(folder), `${folder}.json`]) {
     expect(
       ofThisMachine.filter((text) => readFileSync(file).includes(text)),
