@@ -60,7 +60,7 @@ test('each broken file is reported with its cause, and the rest still load', asy
     'schema.yaml': ['steps: [{id: a, prompt: p, outputSchema: {type: 1}}]', /outputSchema of "a"/],
     'twice.yaml': [clean, /twice\.yml has the same name/],
     'twice.yml': [clean, /twice\.yaml has the same name/],
-    'typo.yaml': ['steps: [{id: a, prompt: p, need: [b]}]', /"need"[\s\S]*steps\[0\]/],
+    'typo.yaml': ['steps: [{id: a, prompt: p, need: [b]}]', /steps\[0\]: .*"need"\. Did you mean "needs"/],
     'utf16.yaml': ['', /not UTF-8/],
   } as const;
   const texts = Object.fromEntries(Object.entries(broken).map(([name, [text]]) => [name, text]));

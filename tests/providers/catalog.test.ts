@@ -99,6 +99,6 @@ test('only a trusted file moves the work to another provider', () => {
     model: 'gemini-3',
   });
   expect(modelInFile('google/gemini-3', { ...place, isTrusted: false })).toEqual({
-    notice: expect.stringMatching(/troupe trust.*uses gpt-5/),
+    notice: expect.stringMatching(/only a trusted Project.*uses gpt-5/),
   });
 });

@@ -97,5 +97,6 @@ test('after a crash a person chooses to run an unknown step again, and can stop 
 
   await button(page, 'Agents').click();
   await button(page, 'audit').click();
+  await page.getByText('A workflow has no conversation.').waitFor();
   await button(page, 'Show its steps').waitFor();
 });
