@@ -1,14 +1,14 @@
-import PQueue from 'p-queue';
+import { TaskQueue } from '../system/task-queue.ts';
 
 /** Named locks, each given out in the order asked. A Session's lock has its id as its name. */
 export class Locks {
-  readonly #queues = new Map<string, PQueue>();
+  readonly #queues = new Map<string, TaskQueue>();
 
   /** Runs `task` while nobody else holds that name. */
   hold<Result>(name: string, task: () => Promise<Result>): Promise<Result> {
     let queue = this.#queues.get(name);
     if (!queue) {
-      queue = new PQueue({ concurrency: 1 });
+      queue = new TaskQueue();
       queue.on('idle', () => this.#queues.delete(name));
       this.#queues.set(name, queue);
     }

@@ -1,10 +1,10 @@
 // Carries out a plan's steps. Each is all or nothing, and harmless to repeat, so a plan can be finished after a crash.
 import { chmod, mkdir, rmdir, symlink, unlink } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import PQueue from 'p-queue';
 import { messageOf } from '../contract/errors.ts';
 import type { FileState, RestoreRow, RestoreStep } from '../store/checkpoint-rows.ts';
 import { replaceFile } from '../system/replace-file.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import { changing } from '../tools/files/change.ts';
 import { isBehindLink, linkInPath, look, readState } from './disk.ts';
 import { idOf, isSameContent, isSameState } from './known-files.ts';
@@ -74,7 +74,7 @@ export async function applySteps(
         attempt(step, (file) =>
           put(step, file, onDisk(workDir, parentOf(step.path)), contents?.get(String(idOf(step.to)))),
         );
-      await new PQueue({ concurrency: 4 }).addAll(some.map(write));
+      await new TaskQueue(4).addAll(some.map(write));
     }
     for (const step of folders.toReversed()) {
       const mode = step.to?.kind === 'folder' && step.to.mode;

@@ -4,9 +4,9 @@ import { mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promise
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { deflate, inflate } from 'node:zlib';
-import PQueue from 'p-queue';
 import { limits } from '../contract/limits.ts';
 import { replaceFile } from '../system/replace-file.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import type { Git } from './git.ts';
 
 export interface Blob {
@@ -29,7 +29,7 @@ function headerOf(bytes: Buffer): Buffer {
 export class Blobs {
   readonly #objects: string;
   /** Packing and deleting take turns. */
-  readonly #upkeep = new PQueue({ concurrency: 1 });
+  readonly #upkeep = new TaskQueue();
   #looseBytes = 0;
 
   constructor(

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import PQueue from 'p-queue';
 import { limits } from '../contract/limits.ts';
 import { blobsInUse, dropKnownFiles, expireChanges, timesOfChanges } from '../store/changes.ts';
 import type { Author, FileChangeRow } from '../store/checkpoint-rows.ts';
 import type { Store } from '../store/store.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import { Blobs, filesIn } from './blobs.ts';
 import { look } from './disk.ts';
 import type { Git } from './git.ts';
@@ -43,8 +43,8 @@ export class ProjectStore {
   /** How the keys of its folders' trees start. */
   readonly treePrefix: string;
   readonly #histories = new Map<string, GitHistory>();
-  readonly #users = new PQueue();
-  readonly #sweeps = new PQueue({ concurrency: 1 });
+  readonly #users = new TaskQueue(Infinity);
+  readonly #sweeps = new TaskQueue();
 
   constructor(
     readonly projectId: string,

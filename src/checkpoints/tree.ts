@@ -1,8 +1,8 @@
 import { dirname, join, relative } from 'node:path';
-import PQueue from 'p-queue';
 import { knownFiles } from '../store/changes.ts';
 import type { Doubt, FileState } from '../store/checkpoint-rows.ts';
 import { knownFileKey } from '../store/tables.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import { isInside } from '../tools/real-path.ts';
 import { bystanders, mentions } from './bystanders.ts';
 import { look, peek } from './disk.ts';
@@ -44,7 +44,7 @@ export class Tree {
   known = new KnownFiles();
   /** Each `.git` that a look has met, whether or not git can read it. */
   readonly dotGits = new Set<string>();
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new TaskQueue();
   readonly #ownWrites = new Map<string, OwnWrite[]>();
   /** There from the first whole look, until one fails. */
   #sight: { watcher: Watcher; rules: IgnoreRules; rootInode: number | undefined; at: number } | undefined;

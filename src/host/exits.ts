@@ -1,4 +1,3 @@
-import PQueue from 'p-queue';
 import { ClientTasks } from '../actors/client-tasks.ts';
 import { ExitActor } from '../actors/exit.ts';
 import { Ownership } from '../actors/ownership.ts';
@@ -9,6 +8,7 @@ import { receiptNow } from '../machines/exit.ts';
 import { exitsOf, unsettledExits } from '../store/queries.ts';
 import type { ExitRow } from '../store/rows.ts';
 import { isRunning, thisProcess } from '../system/process-identity.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import { publishExit } from '../transport/exit-files.ts';
 import type { Client } from './client.ts';
 import type { HostCore } from './core.ts';
@@ -18,7 +18,7 @@ export class Exits {
   readonly clientTasks = new ClientTasks();
   /** By client, then by request. A client that is here gets no new work. */
   readonly #live = new Map<string, Map<string, ExitActor>>();
-  readonly #publishing = new PQueue({ concurrency: 1 });
+  readonly #publishing = new TaskQueue();
 
   constructor(
     private readonly host: HostCore,

@@ -1,17 +1,17 @@
 import { rm } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import PQueue from 'p-queue';
 import { limits } from '../contract/limits.ts';
 import type { HostEvent } from '../machines/host.ts';
 import { lockProfile, type ProfileLock } from '../store/lock.ts';
 import type { Store } from '../store/store.ts';
 import { isDisplaced, lookAt } from '../system/file-id.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import { type Descriptor, type ProfilePaths, readDescriptor, writeDescriptor } from '../transport/profile.ts';
 import type { Listener } from '../transport/ws-server.ts';
 
 /** The files by which others know of a Host: its lock, `host.json` and a local socket. It can put them all back. */
 export class OwnFiles {
-  readonly #changes = new PQueue({ concurrency: 1 });
+  readonly #changes = new TaskQueue();
   #published: { descriptor: Descriptor; listener: Listener } | undefined;
 
   constructor(

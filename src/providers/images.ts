@@ -1,7 +1,8 @@
 // Makes the one copy of an image that every provider takes, so that it also serves after a change of model.
-import PQueue from 'p-queue';
+
 import type { Image } from '../contract/common.ts';
 import { limits } from '../contract/limits.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 
 /** An image as a model gets it. `note` says how it differs from the original, as the end of a sentence. */
 export type FittedImage = Image & { note?: string };
@@ -10,7 +11,7 @@ export type FittedImage = Image & { note?: string };
 export type ShownImage = FittedImage | { fault: string };
 
 /** sharp works in the thread pool that the store commits in, so it gets one thread at a time. */
-const queue = new PQueue({ concurrency: 1 });
+const queue = new TaskQueue();
 
 /** Gives back `image` itself if it fits as it is, and throws if it can't be decoded. */
 export function fitImage(image: Image): Promise<FittedImage> {

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { appendFile, rm, truncate } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import PQueue from 'p-queue';
 import { limits } from '../contract/limits.ts';
 import { freeBytes } from '../system/disk.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 
 const pieceBytes = 2 ** 20;
 
@@ -14,7 +14,7 @@ const pieceBytes = 2 ** 20;
  */
 export class Reserve {
   readonly #path: string;
-  readonly #changes = new PQueue({ concurrency: 1 });
+  readonly #changes = new TaskQueue();
   #borrowers = 0;
   /** What was drawn, and is yet to be taken back. */
   #owed: number | undefined;

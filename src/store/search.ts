@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
-import PQueue from 'p-queue';
 import { isUnwritable, TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import { isDiskFull, storeFailure } from './failure.ts';
 import { type FoundSession, findSessions, type SessionQuery } from './find-sessions.ts';
 import { isTight } from './room.ts';
@@ -21,7 +21,7 @@ export function discardIndex(storePath: string): Promise<void> {
 /** Full-text search. Its index is opened on first use, and follows the store in the background. */
 export class Search {
   readonly #path: string;
-  readonly #work = new PQueue({ concurrency: 1 });
+  readonly #work = new TaskQueue();
   readonly #closing = new AbortController();
   #index: SearchIndex | undefined;
   #timer: NodeJS.Timeout | undefined;

@@ -2,11 +2,11 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import PQueue from 'p-queue';
 import { quote } from 'shlex';
 // biome-ignore lint/style/noRestrictedImports: this file alone, so that the driver can be swapped here.
 import type sqlite3 from 'sqlite3';
 import { messageOf, TroupeError } from '../contract/errors.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 
 /** sqlite3 binds a BigInt as NULL and an object as "[object Object]", so only these are taken. */
 export type Value = string | number | null;
@@ -25,7 +25,7 @@ export interface Source {
 /** One connection. Its statements would interleave and reorder, so they go through a queue. */
 export class SqliteConnection {
   readonly #database: sqlite3.Database;
-  readonly #queue = new PQueue({ concurrency: 1 });
+  readonly #queue = new TaskQueue();
   readonly #prepared = new Map<string, sqlite3.Statement>();
 
   private constructor(database: sqlite3.Database) {
@@ -55,10 +55,8 @@ export class SqliteConnection {
     return this.#queue.add(() => promisify(this.#database.exec).call(this.#database, sql));
   }
 
-  async all<Row>(sql: string, ...params: Value[]): Promise<Row[]> {
-    const rows = await this.#queue.add(() => this.#run<Row>({ sql, params }));
-    // The queue holds on to finished tasks until it is empty, and so to their results, unless those are moved out.
-    return rows.splice(0);
+  all<Row>(sql: string, ...params: Value[]): Promise<Row[]> {
+    return this.#queue.add(() => this.#run<Row>({ sql, params }));
   }
 
   /** All or nothing. */

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import PQueue from 'p-queue';
 import { TroupeError } from '../contract/errors.ts';
 import { limits } from '../contract/limits.ts';
+import { TaskQueue } from '../system/task-queue.ts';
 import { Batch, batchViewSql } from './batch.ts';
 import { Claim } from './claim.ts';
 import { dropStaleFormats } from './copies.ts';
@@ -30,7 +30,7 @@ export class Store {
   readonly #writer: SqliteConnection;
   readonly #claim: Claim;
   readonly #hook: CommitHook;
-  readonly #commits = new PQueue({ concurrency: 1 });
+  readonly #commits = new TaskQueue();
   #open: Batch | undefined;
   #closed = false;
 

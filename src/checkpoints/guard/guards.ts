@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
 import type { Author } from '../../store/checkpoint-rows.ts';
+import { TaskQueue } from '../../system/task-queue.ts';
 import { targetOf } from '../../tools/policy/run-by-others.ts';
 import { isInside } from '../../tools/real-path.ts';
 import { namesOrNone } from '../repository.ts';
@@ -18,7 +18,7 @@ import { besideJobNote, type Note, pathsOf, undoneNote } from './words.ts';
 export class Guards {
   readonly #all = new Set<Guard>();
   /** Commands share git folders, so checks take turns. */
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new TaskQueue();
   readonly #due = new Set<Guard>();
 
   constructor(readonly host: GuardHost) {

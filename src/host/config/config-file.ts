@@ -1,10 +1,10 @@
 import type { Stats } from 'node:fs';
 import { parse } from 'jsonc-parser';
-import PQueue from 'p-queue';
 import type { Env } from '../../contract/common.ts';
 import type { Config, ConfigInput } from '../../contract/config.ts';
 import { configError, TroupeError } from '../../contract/errors.ts';
 import { isSame, isSettled, statOf } from '../../system/stat.ts';
+import { TaskQueue } from '../../system/task-queue.ts';
 import { readText, writeText } from './files.ts';
 import { fromEnvironment, resolveLayers, withProject } from './layers.ts';
 import { parseConfig } from './parse.ts';
@@ -20,7 +20,7 @@ interface ProjectConfig {
 
 /** `config.json` as it stands now: an edit takes effect with no restart. */
 export class ConfigFile {
-  private readonly writes = new PQueue({ concurrency: 1 });
+  private readonly writes = new TaskQueue();
   private loaded?: { stamp: Stamp; text: string; config: Config };
 
   constructor(

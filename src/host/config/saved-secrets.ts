@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
-import PQueue from 'p-queue';
 import { z } from 'zod';
 import type { Env } from '../../contract/common.ts';
 import { configError, messageOf } from '../../contract/errors.ts';
 import type { Forgotten, Kept } from '../../contract/methods/config.ts';
 import { exists } from '../../system/stat.ts';
+import { TaskQueue } from '../../system/task-queue.ts';
 import { readText, writeText } from './files.ts';
 import { type Keychain, NoKeychain } from './keychain.ts';
 
@@ -22,7 +22,7 @@ export interface Saved {
 
 /** Secrets by name. One file says where each is, and is written last, so that none is ever half moved. */
 export class SavedSecrets {
-  readonly #queue = new PQueue({ concurrency: 1 });
+  readonly #queue = new TaskQueue();
   /** What the keychain last said, by account. */
   readonly #answers = new Map<string, Omit<Saved, 'keptIn'>>();
   #reading: Promise<void> | undefined;

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { access, constants } from 'node:fs/promises';
-import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
 import { statOf } from '../../system/stat.ts';
+import { TaskQueue } from '../../system/task-queue.ts';
 import { missing } from '../near-paths.ts';
 import { requireFolder } from '../project-folder.ts';
 import { realTarget } from '../real-path.ts';
@@ -50,7 +50,7 @@ export type Change = (
 export type Paths = [string, ...string[]];
 
 /** One queue for each file that is being changed, shared by all Sessions, so that no update is lost. */
-const queues = new Map<string, PQueue>();
+const queues = new Map<string, TaskQueue>();
 
 export function hashOf(bytes: Buffer | string): string {
   return createHash('sha256').update(bytes).digest('hex');
@@ -85,7 +85,7 @@ export async function applyChange(paths: Paths, change: Change, context: ToolCon
 
 /** Runs `task` while nothing else in this Host changes that file. */
 export function changing<Result>(target: string, task: () => Promise<Result>): Promise<Result> {
-  const queue = queues.get(target) ?? new PQueue({ concurrency: 1 }).on('idle', () => queues.delete(target));
+  const queue = queues.get(target) ?? new TaskQueue().on('idle', () => queues.delete(target));
   queues.set(target, queue);
   return queue.add(task);
 }

@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
-import PQueue from 'p-queue';
 import { limits } from '../../contract/limits.ts';
 import { notSpawned } from '../../system/not-spawned.ts';
+import { TaskQueue } from '../../system/task-queue.ts';
 import { described } from './unread.ts';
 
 export interface PdfText {
@@ -47,7 +47,7 @@ console.log = console.info = () => {};
   }
 })().catch((error) => say({ error: String(error?.name) })).then(() => process.exit());`;
 
-const readers = new PQueue({ concurrency: limits.pdfReaders });
+const readers = new TaskQueue(limits.pdfReaders);
 const kept = new Map<string, PdfText>();
 
 /** One whose name or media type says PDF may have other bytes before its mark, as readers allow. */

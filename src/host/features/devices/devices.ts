@@ -1,7 +1,7 @@
-import PQueue from 'p-queue';
 import { notFound, pastLimit, TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Result, ValidParams } from '../../../contract/methods/table.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import type { Invited } from '../../../transport/relay/handshake.ts';
 import { digestsOf, identityOf, loadSodium, newSeed } from '../../../transport/relay/keys.ts';
 import { linkOf, relayUrlOf } from '../../../transport/relay/link.ts';
@@ -14,7 +14,7 @@ import { Uplink } from './uplink.ts';
 /** The clients that are paired with this Device. Its list has the last word, whatever a relay lets through. */
 export class Devices {
   #pairings: Pairings | undefined;
-  readonly #changes = new PQueue({ concurrency: 1 });
+  readonly #changes = new TaskQueue();
   readonly #uplink: Uplink;
   #expiry: unknown;
 

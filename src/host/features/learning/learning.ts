@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import PQueue from 'p-queue';
 import { ListChanges } from '../../../actors/list-changes.ts';
 import type { SessionActor } from '../../../actors/session.ts';
 import { notFound, pastLimit, type TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import { lessonsOf, unfinishedLessons } from '../../../store/proposals.ts';
 import type { LessonRow } from '../../../store/rows.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
 import { type Decision, LessonActor } from './lesson.ts';
@@ -16,7 +16,7 @@ export class Learning implements Feature {
   readonly changes = new ListChanges();
   readonly #live = new Map<string, LessonActor>();
   /** One at a time, so that a limit holds and no two lessons take one name. */
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new TaskQueue();
 
   constructor(
     private readonly host: HostCore,

@@ -1,8 +1,8 @@
-import PQueue from 'p-queue';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { isRecord } from '../../../contract/json.ts';
 import type { McpStatus } from '../../../contract/methods/mcp.ts';
 import { unlessAborted } from '../../../contract/waits.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import { reload } from '../../config/reload.ts';
 import type { Json } from '../../config/validate.ts';
 import type { HostCore } from '../../core.ts';
@@ -20,7 +20,7 @@ interface Which {
 }
 
 /** A write depends on the entry that it replaces. */
-const writes = new PQueue({ concurrency: 1 });
+const writes = new TaskQueue();
 
 export const mcpHandlers = handle({
   'mcp.status': async (which, call) => (await serversOf(which, call)).map((it) => statusOf(it, call.host)),

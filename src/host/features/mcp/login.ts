@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import PQueue from 'p-queue';
 import type { Env } from '../../../contract/common.ts';
 import { messageOf, TroupeError } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Forgotten, Kept } from '../../../contract/methods/config.ts';
 import { oneLine, redact } from '../../../contract/text.ts';
 import { unlessAborted } from '../../../contract/waits.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import type { Keys } from '../../config/keys.ts';
 import type { Spec } from './entry.ts';
 import type { Grant } from './oauth.ts';
@@ -37,7 +37,7 @@ export function nameIn(id: string): string {
 /** One server's tokens, which every Project's connection to it shares. */
 export class Login {
   /** A refresh token may be good for one use, so changes go one at a time. */
-  readonly #changes = new PQueue({ concurrency: 1 });
+  readonly #changes = new TaskQueue();
   /** Scopes that a request was refused for, which the next sign-in asks for too. */
   readonly #lacking = new Set<string>();
   #attempt: { stop: AbortController; started: Promise<SignIn>; saved: Promise<Kept> } | undefined;

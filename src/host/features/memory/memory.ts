@@ -1,10 +1,10 @@
-import PQueue from 'p-queue';
 import type { SessionActor } from '../../../actors/session.ts';
 import { notFound } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
 import type { Proposal } from '../../../contract/methods/memory.ts';
 import { oneLine } from '../../../contract/text.ts';
 import { proposalsOf } from '../../../store/proposals.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import { type Contribution, mayUse, type RunFacts } from '../../../tools/contribution.ts';
 import type { ToolContext } from '../../../tools/tool.ts';
 import type { HostCore } from '../../core.ts';
@@ -18,7 +18,7 @@ import { checkedText, Notebook, type WholeNote } from './notebook.ts';
 export class Memory implements Feature {
   readonly #notebooks = new Map<string, Notebook>();
   /** One change at a time, so that a limit holds and a proposal has one verdict. */
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new TaskQueue();
   readonly #remember = rememberTool((text, context) => this.#turns.add(() => this.#propose(text, context)));
   readonly #recall = recallTool((noteId, context) =>
     this.notebook(this.#sessionOf(context).project.projectId).read(noteId),

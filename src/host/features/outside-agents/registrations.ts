@@ -1,4 +1,3 @@
-import PQueue from 'p-queue';
 import type { OutsideAgents } from '../../../actors/outside/agents.ts';
 import type { OutsideCall } from '../../../actors/outside/call.ts';
 import type { Env } from '../../../contract/common.ts';
@@ -7,6 +6,7 @@ import { limits } from '../../../contract/limits.ts';
 import type { Registration, RunningAgent } from '../../../contract/registration.ts';
 import { oneLine } from '../../../contract/text.ts';
 import { outsideProvider, type Provider } from '../../../providers/catalog.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import { type Contribution, mayUse, type RunFacts } from '../../../tools/contribution.ts';
 import type { HostCore } from '../../core.ts';
 import type { Feature } from '../feature.ts';
@@ -19,7 +19,7 @@ const revisionKey = 'registrationRevision';
 /** The outside agents that have a name on this Host. Memory holds only what is stored. */
 export class Registrations implements Feature {
   readonly #stored = new Map<string, Registration>();
-  readonly #writes = new PQueue({ concurrency: 1 });
+  readonly #writes = new TaskQueue();
   #live: OutsideAgents | undefined;
 
   constructor(private readonly host: HostCore) {}

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server } from 'node:net';
-import PQueue from 'p-queue';
 import { limits } from '../../../contract/limits.ts';
 import type { Link } from '../../../contract/link.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import type { Bridge } from './bridge.ts';
 import { inodesUnder, type ListedSocket, listenerCount, socketsOf } from './socket-table.ts';
 import type { Traffic } from './traffic.ts';
@@ -19,7 +19,7 @@ export class Forwards {
   readonly #open = new Map<number, { link: Link; outer: number; inode: string; job: Traffic }>();
   /** The listening sockets that are no job's. */
   #others = new Set<string>();
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new TaskQueue();
   #timer: NodeJS.Timeout | undefined;
   #count = 0;
   #looks = 0;

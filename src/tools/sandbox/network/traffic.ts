@@ -1,7 +1,7 @@
-import PQueue from 'p-queue';
 import type { Env } from '../../../contract/common.ts';
 import { messageOf } from '../../../contract/errors.ts';
 import { limits } from '../../../contract/limits.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import type { RunningCommand, ShellCommand } from '../sandbox.ts';
 
 /** Where a command wants to connect: a site by its origin, or a port of the user's own loopback. */
@@ -33,7 +33,7 @@ export class Traffic {
   running: RunningCommand | undefined;
   readonly #answers = new Map<string, Promise<Answer>>();
   /** One question at a time, since its answer may be a grant that covers the next. */
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new TaskQueue();
   readonly #notes = new Set<string>();
   readonly #ended = new AbortController();
   readonly #dropped = new AbortController();

@@ -1,7 +1,7 @@
 import { connect, type Server, type Socket } from 'node:net';
-import PQueue from 'p-queue';
 import { Countdown } from '../../../contract/countdown.ts';
 import { limits } from '../../../contract/limits.ts';
+import { TaskQueue } from '../../../system/task-queue.ts';
 import type { Bridge } from './bridge.ts';
 import { forwardedPorts } from './forwards.ts';
 import { listenerCount, socketsOf } from './socket-table.ts';
@@ -17,7 +17,7 @@ const firstWordsMs = 500;
  */
 export class UserPorts {
   readonly #servers = new Map<number, Server>();
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new TaskQueue();
   #hosts = new Map<number, string>();
   #last = { count: Number.NaN, at: 0, done: Promise.resolve() };
   #isClosed = false;
