@@ -122,14 +122,15 @@ export class Transcript implements HeldContext {
     return length;
   }
 
-  /** The most that it will be once a request has been made of it. */
-  async lengthOnceLoaded(): Promise<number> {
+  /** The most that it will be once a request has been made of it, and of the Inputs that may join it. */
+  async lengthOnceLoaded(joining: { length: number; hasImages: boolean }): Promise<number> {
     const { head, session } = this.journal.row;
     const hasAll = this.#isWhole || this.#entries.size === head?.depth;
     const stored = hasAll ? undefined : await contextSize(this.services.store.read, session.id);
-    const loadsImages = stored?.hasImages || this.images.lacksAnyOf(this.#entries.values());
+    const loadsImages =
+      joining.hasImages || stored?.hasImages || this.images.lacksAnyOf(this.#entries.values());
     const images = loadsImages ? Math.max(0, limits.contextImageLength - this.images.length) : 0;
-    return this.length + (stored?.bytes ?? 0) + images;
+    return this.length + (stored?.bytes ?? 0) + joining.length + images;
   }
 
   shed(): boolean {

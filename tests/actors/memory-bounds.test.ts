@@ -43,6 +43,29 @@ test('a large request waits for room and says so, a small one passes, and Stop e
   ]);
 });
 
+test.each([
+  ['text', async () => [long('more'), {}]],
+  ['an image', async () => ['more', { attachments: [await imageOf(plain(8, 8).png())] }]],
+])('a message with %s that joins a Run waits for room too', async (_, messageOf) => {
+  withLimits(tight);
+  const [held, replied] = [gate(), gate()];
+  const read = { name: 'read', input: { path: '.' } };
+  const h = await openMany([{ tools: [read], hold: replied }, { text: 'ok', hold: held }, { text: 'ok' }]);
+  const { runId } = await h.submit('small');
+  await h.model.request(1);
+  await h.submit(long('first'), { sessionId: await h.create() });
+  await h.model.request(2);
+  const [text, more] = await messageOf();
+  await h.submit(text, { delivery: 'steer', targetRunId: runId, ...more });
+  replied.open();
+  const { until } = await watch(h.client, h.sessionId);
+  await until(({ items }) => items.some((it) => it.text.startsWith('This turn waits')));
+  expect(h.model.requests).toHaveLength(2);
+  held.open();
+  expect(await h.client.runs.await(runId)).toMatchObject({ phase: 'completed' });
+  expect(h.model.requests[2].messages.at(-1).text).toBe(text);
+});
+
 test('a Run that waits for a person holds no room, and its context comes back the same', async () => {
   withLimits(tight);
   const ask = { name: 'write', input: { path: 'a', content: 'b' } };

@@ -9,8 +9,9 @@ const text =
 
 /** Waits until the Host has room for the Run's next request. The Run gives it back as it leaves the states that need it. */
 export async function takeContextRoom({ session, runId }: RunParts, signal: AbortSignal): Promise<void> {
-  const { transcript, services } = session;
-  const length = await transcript.lengthOnceLoaded();
+  const { transcript, queue, services } = session;
+  const hasImages = queue.waiting().some(({ row }) => row.content?.attachments?.length);
+  const length = await transcript.lengthOnceLoaded({ length: queue.length, hasImages });
   signal.throwIfAborted();
   const turn = services.contexts.take(transcript, length);
   if (!turn || (await within(limits.contextNoticeMs, turn, signal))) return;
