@@ -1,6 +1,7 @@
 // What a prompt says and which answers it has. Each face only lays these out.
 import { filesOfCall } from '../contract/diffs.ts';
 import type { Decision, InteractionResponse, PermissionOptions, Question } from '../contract/interaction.ts';
+import { outlineOf } from '../contract/outline.ts';
 
 export interface Choice<Value> {
   value: Value;
@@ -86,8 +87,15 @@ function wordsOf({ subject, toolName, input, diff }: PermissionOptions): Permiss
   }
 }
 
-/** A step's whole prompt, a call's whole command, or else its whole input. */
-export function inputShown({ subject, input }: PermissionOptions): string {
+/** Whether it asks about what files would set to work, and not about a call. */
+export function isAboutSetUp({ subject }: PermissionOptions): boolean {
+  return subject === 'trust' || subject === 'mcp_servers';
+}
+
+/** An outline of a set-up, a step's whole prompt, a call's whole command, or else its whole input. */
+export function inputShown(options: PermissionOptions): string {
+  const { subject, input } = options;
+  if (isAboutSetUp(options)) return outlineOf(input);
   if (subject === 'workflow_step') {
     const tools = input.tools ? `, with ${input.tools.join(', ') || 'no tools'},` : '';
     return `The step "${input.step}"${tools} would be told:\n\n${input.prompt}`;

@@ -59,6 +59,12 @@ export function unmergedWork({ commits, loose, left, problem }: WorktreeStatus):
   ];
 }
 
+/** What a person must know before a merge, where it would commit something for them. */
+export function committedByMerge({ loose }: WorktreeStatus): string | undefined {
+  if (loose.length === 0) return undefined;
+  return `Merging first commits all that is uncommitted in the worktree, whoever changed it, with no git hook run and no signature. That is ${counted(loose.length, 'file')}: ${somePaths(loose)}`;
+}
+
 export function describeMerge({ into, commits, files, left }: MergeReport): string[] {
   const changed = files.length > 0 ? `Changed: ${somePaths(files)}` : 'No file changed.';
   return [

@@ -34,7 +34,7 @@ test('/help, /model, /mode, /effort, /stats and /compact', async () => {
   await command(terminal, 'one', /✓ Done.*context ▱+ \d+%/s);
   expect(model.requests[0].model).toBe('small');
   await command(terminal, 'two', /● Second\s+✓ Done/);
-  await command(terminal, '/stats', /Requests +2.*Input +20 tokens/s);
+  await command(terminal, '/stats', /Statistics\s+Requests +2.*Input +20 tokens/s);
   await command(terminal, '/compact the words', /was compacted.*went from about/s);
   expect(JSON.stringify(model.requests.at(-1))).toContain('the words');
 });

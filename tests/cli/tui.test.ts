@@ -58,7 +58,7 @@ test("a Project's trust, questions and a plan are asked", async () => {
   );
   const terminal = await openTerminal(built, cli, ['--permission-mode', 'plan']);
   terminal.send('go');
-  await terminal.shows('Trust this Project');
+  await terminal.shows(/config.json:\n┃ +effort: high.*Trust this Project/s);
   await terminal.answer(1);
   await terminal.shows('Space marks');
   terminal.press('Down', 'Space', 'Down', 'Down', 'Space', 'Enter');
@@ -75,7 +75,7 @@ test("a Project's trust, questions and a plan are asked", async () => {
 test('a change to a trusted Project is shown file by file, in the terminal UI and by `trust`', async () => {
   const { cli } = await createWorld();
   cli.write('.troupe/config.json', '{"effort": "high"}');
-  expect((await cli.run(['trust'])).stderr).toMatch(/agreed to this.*config.json.*\+ {2}"effort": "high"/s);
+  expect((await cli.run(['trust'])).stderr).toMatch(/agreed to this.*config.json.*\+effort: high/s);
   cli.write('.troupe/config.json', '{"effort": "low"}');
   cli.write('.mcp.json', '{"db": {"command": "db", "disabled": true, "env": {"PASS": "hush"}}}');
   expect((await cli.run(['-p', '--permission-mode', 'ask', 'go'])).stderr).toContain('.mcp.json is ignored');

@@ -67,6 +67,14 @@ describe('in a terminal', () => {
     await terminal.shows(/› @made\s.*made-here/s);
     terminal.press('C-u');
     terminal.send('/merge');
+    await terminal.shows(/commits all that is uncommitted.*made-here.*❯ Leave it as it is/s);
+    terminal.press('Enter');
+    terminal.send('/jobs');
+    await terminal.shows(/no background jobs/i);
+    expect(main.git('log', '--all', '--format=%s')).not.toContain('Make it');
+    terminal.send('/merge');
+    await terminal.shows('Commit and merge');
+    terminal.press('Down', 'Enter');
     await terminal.shows(/Merged 1 commit into main.*made-here/s);
     expect(main.read('made-here')).toBe('fresh\n');
 

@@ -171,7 +171,7 @@ test('trust on the page lets waiting Sessions go on, and is taken back under a t
   await eventually(() => client.interactions.list({})).toMatchObject([{ options: { subject: 'trust' } }]);
   await inState(project, 'undecided');
   await button(page, 'Trust…').click();
-  await shows(dialog, '"model": "theirs"');
+  await shows(dialog, 'model: theirs');
   await submit('Trust');
   expect(await client.runs.await(runId)).toMatchObject({ phase: 'completed' });
   expect([model.requests[0].model, await client.interactions.list({})]).toEqual(['theirs', []]);

@@ -168,6 +168,7 @@ test("a commit takes what was shown and ticked, tells of a hook's refusal, and a
   await text(form.getByRole('alert')).toContain('changed since it was shown: a');
   own.put('a', 'two\n');
   await button(form, 'Commit 1 file').click();
+  await text(form.getByRole('status')).toMatch(/waits for your answer.*runs git commit/);
   await allow();
   await text(form.getByRole('alert')).toBe('Nothing was committed. Git said: Say what it mends');
   expect(await axeFaults(page)).toEqual([]);
@@ -186,6 +187,7 @@ test("a commit takes what was shown and ticked, tells of a hook's refusal, and a
   expect(own.git('status', '--short')).toBe(' M b');
 
   await button(page, 'Merge…').click();
+  await text(page.getByRole('dialog')).toMatch(/commits all that is uncommitted.*1 file: b/);
   await button(page.getByRole('dialog'), 'Merge').click();
   await page.getByText('Merged 2 commits into main.').waitFor();
   expect([main.read('a'), main.read('b')]).toEqual(['two\n', 'mine\n']);

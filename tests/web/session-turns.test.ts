@@ -123,6 +123,8 @@ test('trust, a question and a plan, with the settings that the page chose', asyn
   await page.getByRole('textbox', { name: 'Model' }).fill('mock-2');
   await page.keyboard.press('Enter');
   await say(page, 'Plan it');
+  const trust = page.getByRole('region', { name: 'Trust this Project?' });
+  expect(await trust.locator('pre').textContent()).toMatch(/^\.troupe\/config\.json:\n {2}\w+: \w+$/);
   await button(page, 'Trust this Project').click();
   await page.getByLabel('Files').check();
   await page.getByLabel('Types').check();

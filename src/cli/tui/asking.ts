@@ -5,6 +5,7 @@ import {
   declineLabel,
   filesShown,
   inputShown,
+  isAboutSetUp,
   permissionPrompt,
   questionPrompt,
 } from '../../client/prompts.ts';
@@ -163,8 +164,7 @@ function callLines(options: PermissionOptions, width: number): string[] {
     ...(it.diff ? diffLines(it.diff, width) : []),
   ]);
   if (files.length > 0) return [...wrap(title, width), ...files, '', ...why];
-  const body = diff
-    ? diffLines(hunksOf(diff), width)
-    : code(inputShown(options), toolName === 'bash' ? 'bash' : 'json', width);
+  const language = isAboutSetUp(options) ? '' : toolName === 'bash' ? 'bash' : 'json';
+  const body = diff ? diffLines(hunksOf(diff), width) : code(inputShown(options), language, width);
   return [...wrap(title, width), ...body, '', ...why];
 }

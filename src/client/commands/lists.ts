@@ -47,7 +47,6 @@ export async function showStatistics(face: Face): Promise<void> {
   const { usage, requestCount, physicalRequestCount, contexts, issues } = statistics;
   const figure = (count: number): string => count.toLocaleString('en');
   const rows: [string, string][] = [
-    ['Session', sessionId],
     ['Requests', `${figure(requestCount)}, in ${counted(physicalRequestCount, 'attempt')}`],
     ['Input', `${counted(usage.input, 'token')}, ${figure(usage.cacheRead)} of them from the cache`],
     ['Output', `${counted(usage.output, 'token')}, ${figure(usage.thought)} of them reasoning`],

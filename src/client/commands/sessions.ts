@@ -3,7 +3,7 @@ import { limits } from '../../contract/limits.ts';
 import { withDistinctNames } from '../../contract/project-names.ts';
 import type { Session } from '../../contract/session.ts';
 import { counted, oneLine } from '../../contract/text.ts';
-import { describeMerge } from '../../contract/worktree.ts';
+import { committedByMerge, describeMerge } from '../../contract/worktree.ts';
 import type { Choice } from '../prompts.ts';
 import { type PastItem, requireIdle, rewindWithFiles } from '../undo/restores.ts';
 import { makeWhole } from '../whole-item.ts';
@@ -165,5 +165,11 @@ export async function mergeWorktree(face: Face): Promise<void> {
     throw new Error(
       "This Session works in the Project's own folder, so there is nothing to merge. /worktree starts one in a worktree.",
     );
-  face.say(describeMerge(await client.sessions.mergeWorktree(sessionId)).join('\n'));
+  const merge = async (): Promise<void> =>
+    face.say(describeMerge(await client.sessions.mergeWorktree(sessionId)).join('\n'));
+  await requireIdle(face);
+  const warning = committedByMerge(await client.sessions.readWorktree(sessionId));
+  if (!warning) return merge();
+  face.say(warning);
+  await offer(face, 'Commit all of it, and merge?', [leaveIt, { label: 'Commit and merge', run: merge }]);
 }

@@ -1,7 +1,7 @@
 import { type ReactNode, useCallback, useState } from 'react';
 import { hasCode } from '../../contract/errors.ts';
 import type { Session } from '../../contract/session.ts';
-import { describeMerge, type MergeReport, unmergedWork } from '../../contract/worktree.ts';
+import { committedByMerge, describeMerge, type MergeReport, unmergedWork } from '../../contract/worktree.ts';
 import { visible } from '../session/text/visible.ts';
 import { CancelButton, Dialog } from '../ui/dialog.tsx';
 import { useRead } from '../ui/use-read.ts';
@@ -22,6 +22,7 @@ export function MergeDialog({ session: { id }, branch, onClose }: Props): ReactN
   const [report, setReport] = useState<MergeReport>();
   const { attempt, isPending, problem } = useAttempt();
   const { value: status, error } = useRead(useCallback(() => client.sessions.readWorktree(id), [client, id]));
+  const warning = status && committedByMerge(status);
   return (
     <Dialog title={report ? 'Merge done' : 'Merge this worktree?'} onClose={onClose}>
       <div className="shell-form">
@@ -31,10 +32,10 @@ export function MergeDialog({ session: { id }, branch, onClose }: Props): ReactN
           <>
             <p>
               The work on <code>{visible(branch)}</code> goes into the branch that the Project has checked
-              out. Loose changes are committed first, with no git hook run and no signature. If anything
-              conflicts, nothing is changed.
+              out. If anything conflicts, nothing is changed.
             </p>
-            {status && <Lines lines={unmergedWork(status)} />}
+            <p>{visible(warning ?? 'Anything uncommitted there by then is committed first.')}</p>
+            {status && <Lines lines={unmergedWork({ ...status, loose: [] })} />}
             {problem}
             <Problem error={error} />
           </>
@@ -52,6 +53,8 @@ export function MergeDialog({ session: { id }, branch, onClose }: Props): ReactN
               type="button"
               className="primary"
               aria-busy={isPending}
+              // Not before the person can see what it would commit.
+              disabled={!status && !error}
               onClick={() => attempt(() => client.sessions.mergeWorktree(id).then(setReport))}
             >
               Merge

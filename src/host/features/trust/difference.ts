@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type * as Diff from 'diff';
 import { isRecord } from '../../../contract/json.ts';
 import { limits } from '../../../contract/limits.ts';
+import { outlineOf } from '../../../contract/outline.ts';
 import { hideInCode, hideSecrets } from '../../config/hide.ts';
 import { script } from '../hooks/find.ts';
 import type { Agreement } from './agreement.ts';
@@ -17,12 +18,21 @@ export function summaryOf(parts: Parts, secrets: readonly string[]): Record<stri
   );
 }
 
-/** A unified diff from what was agreed to. Every file that differs is named, however long the rest is. */
-export function differenceOf(agreement: Agreement, parts: Parts, secrets: readonly string[]): string {
+/**
+ * A unified diff from what was agreed to. Every file that differs is named, however long the rest is.
+ * With `isFirst` there is nothing to compare, so settings are in outline, as in the first question.
+ */
+export function differenceOf(
+  agreement: Agreement,
+  parts: Parts,
+  secrets: readonly string[],
+  isFirst = false,
+): string {
   const sections = Object.entries(parts).flatMap(([name, part]): [string, string][] => {
     const old = agreement.agreed[name];
     if (name === modulesPart && !part.fault) return moduleSections(agreement, old, part, secrets);
     const [before, after] = [old && summarize(name, old, secrets), summarize(name, part, secrets)];
+    if (isFirst && after !== undefined) return [[name, hunksOf('', `${outlineOf(after)}\n`)]];
     const marked = markHidden(old?.value, part.value, before, after);
     return [[name, hunksOf(linesOf(before), linesOf(marked))]];
   });

@@ -242,7 +242,7 @@ export class Trust {
       parts,
       difference: {
         paths: Object.keys(parts),
-        diff: differenceOf(agreement, parts, secrets()),
+        diff: differenceOf(agreement, parts, secrets(), !this.isTrusted(project)),
         fingerprint: this.seal(digestsOf(parts)),
       },
     };

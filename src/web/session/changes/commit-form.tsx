@@ -1,4 +1,4 @@
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState, useSyncExternalStore } from 'react';
 import { newId } from '../../../client/new-id.ts';
 import { shownPath } from '../../../client/undo/wording.ts';
 import { hasCode } from '../../../contract/errors.ts';
@@ -21,6 +21,9 @@ interface Props {
   onClose(done?: string): void;
 }
 
+const whileAsking =
+  'The commit waits for your answer below. Its script checks that the files are still as shown, and then runs git commit with your hooks.';
+
 const focus = (field: HTMLElement | null): void => field?.focus();
 
 /** It is no dialog, since the commit may ask for leave to run, and that prompt must stay in reach. */
@@ -33,6 +36,11 @@ export function CommitForm({ review, isSplit, isBusy, onClose }: Props): ReactNo
   const [chosen, setChosen] = useState(() => new Set(offers.flatMap(({ file, why }) => (why ? [] : file))));
   const [unanswered, setUnanswered] = useState<{ requestId: string; content: string }>();
   const { attempt, isPending, problem } = useAttempt();
+  const { branch } = pane;
+  const isAsking = useSyncExternalStore(
+    branch.subscribe,
+    () => branch.getSnapshot().view?.session.status === 'waiting',
+  );
   const possible = offers.flatMap(({ file }) => (file.version ? file : []));
 
   async function commit(): Promise<void> {
@@ -93,7 +101,9 @@ export function CommitForm({ review, isSplit, isBusy, onClose }: Props): ReactNo
       <div className="review-bar">
         <p className="hint" role="status">
           {isPending
-            ? 'Committing…'
+            ? isAsking
+              ? whileAsking
+              : 'Committing…'
             : isBusy
               ? 'The Session is at work. You can commit once it is ready.'
               : 'Your hooks run, as a command of this Session would. Other staged work stays staged.'}

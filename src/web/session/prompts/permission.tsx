@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { filesShown, permissionPrompt } from '../../../client/prompts.ts';
+import { filesShown, inputShown, isAboutSetUp, permissionPrompt } from '../../../client/prompts.ts';
 import type { Decision, PermissionOptions } from '../../../contract/interaction.ts';
 import { Diff } from '../text/diff.tsx';
 import { Markdown } from '../text/markdown.tsx';
@@ -41,6 +41,8 @@ export function Permission({ options, answering }: Props): ReactNode {
           <FileDiffs files={files} />
         ) : diff ? (
           <Diff text={diff} />
+        ) : isAboutSetUp(options) ? (
+          <pre>{visible(inputShown(options))}</pre>
         ) : (
           <pre>{approval ? visible(approval.prompt) : inputText(toolName, input)}</pre>
         )}
