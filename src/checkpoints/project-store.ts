@@ -27,7 +27,7 @@ export interface CheckpointHost {
   readonly open: ReadonlySet<Recording>;
   record(
     author: Author,
-    change: Pick<FileChangeRow, 'path' | 'before' | 'after' | 'doubt' | 'since' | 'isByProduct'>,
+    change: Pick<FileChangeRow, 'path' | 'before' | 'after' | 'doubt' | 'since' | 'isByProduct' | 'undone'>,
   ): FileChangeRow;
   now(): number;
   report(error: unknown): void;

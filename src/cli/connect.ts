@@ -5,7 +5,9 @@ import { isUnwritable, type TroupeError } from '../contract/errors.ts';
 import type { ClientInfo } from '../contract/methods/host.ts';
 import type { Project } from '../contract/session.ts';
 import type { HostChoice } from './hosting/host-choice.ts';
+import { olderHostWarning } from './hosting/older-host.ts';
 import { farDirectory, sshTransport } from './hosting/ssh.ts';
+import { watchStore } from './hosting/store-gone.ts';
 import { note, safeLine } from './output.ts';
 
 export interface CommonOptions extends HostChoice {
@@ -22,8 +24,13 @@ export async function withClient<Result>(
   const client = await (options.ssh === undefined
     ? startAndConnect({ profile: options.profile, clientInfo, whileAway, env: process.env })
     : connectClient({ transport: sshTransport(options), clientInfo, whileAway }));
+  const explain = watchStore(options);
   try {
+    const warning = olderHostWarning(client, options);
+    if (warning) note(safeLine(`warning: ${warning}`));
     return await work(client);
+  } catch (error) {
+    throw explain(error);
   } finally {
     await client.disconnect();
   }

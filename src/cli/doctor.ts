@@ -6,6 +6,7 @@ import { type CommonOptions, projectHere, registerHere, withReader } from './con
 import { exitCodes } from './exit.ts';
 import { withHints } from './hosting/hint.ts';
 import { checkWithoutHost } from './hosting/offline-checks.ts';
+import { olderHostWarning } from './hosting/older-host.ts';
 import { colorsFor, safe, write, writeJson } from './output.ts';
 
 type Check = Result<'host.diagnose'>[number];
@@ -31,7 +32,7 @@ export async function doctor(options: CommonOptions): Promise<void> {
         return projectHere(client, options);
       });
       return [
-        noHost ?? { name: 'host', state: 'ok', detail },
+        noHost ?? { name: 'host', state: olderHostWarning(client, options) ? 'warning' : 'ok', detail },
         ...(await client.host.diagnose({ projectId: project?.projectId })),
       ];
     },

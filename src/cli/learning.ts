@@ -7,10 +7,11 @@ import { type CommonOptions, projectHere, withClient } from './connect.ts';
 import { usageError } from './exit.ts';
 import { hint } from './hosting/hint.ts';
 import { note, safe, safeLine, write, writeJson, writeTable } from './output.ts';
+import { wholeId } from './session-id.ts';
 
 export function review(options: CommonOptions, given: string | undefined): Promise<void> {
   return withClient(options, async (client) => {
-    const sessionId = given ?? (await latestHere(client, options));
+    const sessionId = given === undefined ? await latestHere(client, options) : await wholeId(client, given);
     const { lessonId, runId } = await client.learning.review({ sessionId, requestId: randomUUID() });
     note(`Drafting ${lessonId}. It goes on if you leave.`);
     await client.runs.await(runId);

@@ -118,10 +118,14 @@ function signal(holder: Holder, name: NodeJS.Signals): void {
   }
 }
 
-export function isOlder(host: Build): boolean {
+/** Below 0 where `a` is of an earlier release than `b`. */
+export function releaseOrder(a: Build, b: Build): number {
   const release = ({ version }: Build): string => version.replace(/[-+].*/, '');
-  const order = release(host).localeCompare(release(build), 'en', { numeric: true });
-  return (order || host.builtAt - build.builtAt) < 0;
+  return release(a).localeCompare(release(b), 'en', { numeric: true });
+}
+
+export function isOlder(host: Build): boolean {
+  return (releaseOrder(host, build) || host.builtAt - build.builtAt) < 0;
 }
 
 /** Ends a Host if it is older and idle, and says whether it did. */

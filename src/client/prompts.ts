@@ -56,7 +56,7 @@ export function permissionPrompt(options: PermissionOptions): PermissionPrompt {
   };
 }
 
-function wordsOf({ subject, toolName, input, diff }: PermissionOptions): PermissionWords {
+function wordsOf({ subject, toolName, input, diff, path }: PermissionOptions): PermissionWords {
   const why = 'What instead?';
   switch (subject) {
     case 'connection':
@@ -84,6 +84,15 @@ function wordsOf({ subject, toolName, input, diff }: PermissionOptions): Permiss
       };
     case 'tool_call':
       return { title: `Allow ${toolName}?`, yes: 'Allow once', no: 'Reject', why };
+    default:
+      // A Host of another release may name a subject that this one lacks, or none, and still needs its answer.
+      subject satisfies never;
+      return {
+        title: `Allow ${toolName}${path ? ` for ${path}` : ''}?`,
+        yes: 'Allow once',
+        no: 'Reject',
+        why,
+      };
   }
 }
 

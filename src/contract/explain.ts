@@ -101,7 +101,7 @@ function askedIn(interactions: View['interactions']): string {
 
 function wantedBy({ kind, options }: View['interactions'][number]): string {
   if (kind === 'question') return 'answer a question';
-  return {
+  const wanted = {
     tool_call: `allow ${options.toolName}`,
     connection: 'allow a connection',
     trust: "judge the Project's own files",
@@ -109,5 +109,7 @@ function wantedBy({ kind, options }: View['interactions'][number]): string {
     plan: 'approve a plan',
     keep_changes: 'keep or undo a change',
     workflow_step: 'approve a step',
-  }[options.subject];
+  };
+  // A Host of another release may name a subject that this one lacks, or none.
+  return wanted[options.subject] ?? wanted.tool_call;
 }

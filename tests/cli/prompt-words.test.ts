@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { askEditor } from '../../src/cli/acp/ask.ts';
 import { decline } from '../../src/cli/print/decline.ts';
-import { filesOfDiff } from '../../src/client/prompts.ts';
-import type { Interaction } from '../../src/contract/interaction.ts';
+import { filesOfDiff, permissionPrompt } from '../../src/client/prompts.ts';
+import type { Interaction, PermissionOptions } from '../../src/contract/interaction.ts';
 
 const hunk = '@@ -1,1 +1,1 @@\n-old\n+new\n';
 const diff = `--- a.json\n+++ a.json\n${hunk}`;
@@ -78,3 +78,14 @@ test("a diff is parted by file, with git's headers or without", () => {
     ['a.json', 'b', 'c', 'a.json'].map((path) => ({ path, diff: hunk })),
   );
 });
+
+test.each([undefined, 'of_a_later_release'])(
+  'a permission whose subject is %s can be answered',
+  (subject) => {
+    const { options } = asking({ subject, toolName: 'edit', path: 'a.json', diff });
+    expect(permissionPrompt(options as PermissionOptions)).toMatchObject({
+      title: 'Allow edit for a.json?',
+      allow: { value: { type: 'allow_once' } },
+    });
+  },
+);

@@ -78,6 +78,17 @@ function newerBuild({ protocol = false } = {}) {
   return dir;
 }
 
+/** A copy of the build that says it is of the first release. */
+function firstRelease() {
+  const dir = join(built.dir, '../first-release');
+  cpSync(built.dir, dir, { recursive: true });
+  for (const name of readdirSync(dir).filter((file) => file.endsWith('.js'))) {
+    const code = readFileSync(join(dir, name), 'utf8');
+    writeFileSync(join(dir, name), code.replace(/version: true \? "[^"]+"/, 'version: true ? "0.1.0"'));
+  }
+  return dir;
+}
+
 describe('a daemon', { timeout: 90_000 }, () => {
   test('is not started by connecting, and racing clients end with one', async () => {
     const { ensure, paths } = await createHome();
@@ -185,6 +196,25 @@ describe('a daemon', { timeout: 90_000 }, () => {
     expect((await newer('stop')).code).not.toBe(0);
     expect((await newer('stop', '--force')).code).toBe(0);
     expect((await ensure({ dir })).hostId).not.toBe(hostId);
+  });
+
+  test('of an earlier release is named while it is busy, and gets no job with a flag that it would ignore', async () => {
+    const { cli, ensure, model, say } = await createHome();
+    await ensure({ dir: firstRelease() });
+    model.script({ hold: never });
+    await say('go');
+    await until(() => model.requests.length === 1);
+    const stderr = expect.stringContaining('warning: The Host is still Troupe 0.1.0');
+    expect(await cli.run(['-p', 'plain'])).toMatchObject({ code: 0, stderr });
+    expect((await cli.run(['doctor'])).stdout).toMatch(/^warning +host/);
+    expect(await cli.run(['-p', 'checked', '--until', 'false', '--worktree'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('would ignore --until and --worktree'),
+    });
+    expect(model.requests).toHaveLength(2);
+
+    await cli.run(['daemon', 'restart', '--force']);
+    expect(await cli.run(['sessions', 'list'])).toMatchObject({ code: 0, stderr: '' });
   });
 
   test('stops its work in order on SIGTERM, and keeps a private log with no token', async () => {

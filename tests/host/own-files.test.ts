@@ -64,6 +64,17 @@ describe('a Host', { timeout: 120_000 }, () => {
     expect([startTimeOf(Number(cli.read('job'))), existsSync(paths.profileDir)]).toEqual([undefined, false]);
   });
 
+  test('whose profile is deleted in mid-turn has -p say so, and offer no Session that is gone', async () => {
+    const { model, cli, paths } = await openDaemon();
+    model.script({ hold: new Promise(() => {}) });
+    const job = cli.start(['-p', 'go']);
+    await until('The model is asked', () => model.requests.length === 1);
+    rmSync(paths.profileDir, { recursive: true, maxRetries: 3 });
+    const { code, stderr } = await job.done;
+    expect([code, stderr]).toEqual([3, expect.stringContaining(`${paths.database} was deleted`)]);
+    expect(stderr).not.toContain('troupe sessions');
+  });
+
   test('that is paused is named with its pid, with or without its files, and --force stops it in order', async () => {
     const { cli, daemon, pid, paths } = await openDaemon();
     daemon.child.kill('SIGSTOP');

@@ -9,6 +9,7 @@ import { type ProfilePaths, profilePaths, readDescriptor } from '../../transport
 import type { Tokens } from '../../transport/proof/terms.ts';
 import { type CommonOptions, directoryHere, withClient } from '../connect.ts';
 import { note, safeLine, write } from '../output.ts';
+import { wholeId } from '../session-id.ts';
 import { requireHostVariables } from '../variables.ts';
 import { hint } from './hint.ts';
 
@@ -19,7 +20,7 @@ export async function web(options: CommonOptions & { open: boolean; session?: st
     const keys: VariableKey[] = [...hostKeys, 'maxIterations', 'maxCostUsd'];
     await requireHostVariables(client, options, async () => undefined, keys);
     return session
-      ? { session: (await client.sessions.read(session)).id }
+      ? { session: (await client.sessions.read(await wholeId(client, session))).id }
       : { dir: await directoryHere(client, options) };
   });
   const show = async (link: string, folder: string): Promise<void> => {

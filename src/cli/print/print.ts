@@ -7,6 +7,7 @@ import { type CommonOptions, registerHere, withClient } from '../connect.ts';
 import { exitCodeOfRun, Interrupted, usageError } from '../exit.ts';
 import { hint, shellWord } from '../hosting/hint.ts';
 import { note, safeLine } from '../output.ts';
+import { wholeId } from '../session-id.ts';
 import { readStdin } from '../stdin.ts';
 import { whereTheWorkIs } from '../worktree.ts';
 import { ContinueJob } from './continue-job.ts';
@@ -95,13 +96,13 @@ async function doJob(
   }
 }
 
-function sessionOrProject(
+async function sessionOrProject(
   client: ProductClient,
   options: PrintOptions,
 ): Promise<{ projectId: string; id?: string }> {
   return options.session === undefined
     ? registerHere(client, options)
-    : client.sessions.read(options.session);
+    : client.sessions.read(await wholeId(client, options.session));
 }
 
 /** The result is worth more than its figures, so a Host that has gone meanwhile is not waited for. */

@@ -9,7 +9,9 @@ import { readVariable, type SessionKey, sessionKeys, variableOf } from '../../co
 import { type CommonOptions, registerHere } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
+import { refuseSkippedFlags } from '../hosting/older-host.ts';
 import { findProvider } from '../providers.ts';
+import { wholeId } from '../session-id.ts';
 import { keyboard } from '../terminal.ts';
 import { requireHostVariables } from '../variables.ts';
 
@@ -72,6 +74,7 @@ export async function openSession(
   settings: SettingsOverrides,
   title?: string,
 ): Promise<string> {
+  refuseSkippedFlags(client, options);
   if (options.session === undefined && !options.continue) {
     const [{ projectId }] = await Promise.all([
       registerHere(client, options),
@@ -81,7 +84,10 @@ export async function openSession(
     return (await client.sessions.create({ projectId, settings, title, worktree: options.worktree })).id;
   }
 
-  const sessionId = options.session ?? (await latestHere(client, options)).id;
+  const sessionId =
+    options.session === undefined
+      ? (await latestHere(client, options)).id
+      : await wholeId(client, options.session);
   await requireHostVariables(client, options, async () => (await client.sessions.read(sessionId)).projectId);
   const old = await client.sessions.getSettings(sessionId);
   await requireProvider(client, { ...old, ...settings }, options);

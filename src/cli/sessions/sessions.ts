@@ -9,6 +9,7 @@ import { type CommonOptions, projectHere, withClient, withReader } from '../conn
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
 import { note, safeLine, write, writeJson, writeTable } from '../output.ts';
+import { wholeId } from '../session-id.ts';
 import { formats } from './formats.ts';
 import { storedRun, wholeHistory, withImages } from './history.ts';
 import { printTimeline } from './timeline.ts';
@@ -59,7 +60,7 @@ export function search(options: ListOptions & { session?: string }, words: strin
     const projectId = options.here ? (await projectHere(client, options))?.projectId : undefined;
     const { hits } =
       options.session !== undefined
-        ? await client.sessions.searchHistory(options.session, query)
+        ? await client.sessions.searchHistory(await wholeId(client, options.session), query)
         : options.here && !projectId
           ? { hits: [] }
           : await client.sessions.search({ ...query, projectId });
@@ -79,14 +80,20 @@ export function show(
 ): Promise<void> {
   if (options.timeline) {
     const count = countOf(options.limit ?? '20', Number.MAX_SAFE_INTEGER);
-    return withReader(options, (client) => printTimeline(client, id, { ...options, count }));
+    return withReader(options, async (client) =>
+      printTimeline(client, await wholeId(client, id), { ...options, count }),
+    );
   }
   return exportSession({ ...options, format: options.json ? 'json' : 'text' }, id);
 }
 
-function exportSession(options: CommonOptions & { format: keyof typeof formats }, id: string): Promise<void> {
+function exportSession(
+  options: CommonOptions & { format: keyof typeof formats },
+  given: string,
+): Promise<void> {
   const format = formats[options.format];
   return withReader(options, async (client) => {
+    const id = await wholeId(client, given);
     await write(format.start(await client.sessions.read(id)));
     let index = 0;
     const receipts: Record<string, Receipt> = {};
@@ -119,9 +126,12 @@ function deleteSessions(
 ): Promise<void> {
   return withClient(options, async (client) => {
     // All are looked up first, so that one wrong id deletes nothing.
-    const sessions: Session[] = [];
-    for (const id of new Set(ids)) sessions.push(await client.sessions.read(id));
-    for (const { id, title } of sessions) {
+    const sessions = new Map<string, Session>();
+    for (const given of ids) {
+      const session = await client.sessions.read(await wholeId(client, given));
+      sessions.set(session.id, session);
+    }
+    for (const { id, title } of sessions.values()) {
       const isDeleted = await deleteOrAsk(client, id, options.discardWorktree);
       note(safeLine(`${isDeleted ? 'Deleted' : 'Kept'} ${id} ${title}`));
     }

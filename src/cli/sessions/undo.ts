@@ -1,4 +1,5 @@
 // `troupe sessions changes`, `undo` and `redo`.
+
 import { posix } from 'node:path';
 import type { ProductClient } from '../../client/node.ts';
 import { commitsTitle, folderOf, ownTitle } from '../../client/undo/changes.ts';
@@ -21,6 +22,7 @@ import { type CommonOptions, projectHere, withClient } from '../connect.ts';
 import { Interrupted, usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
 import { type Colors, colorsFor, note, paintDiff, safe, safeLine, write, writeJson } from '../output.ts';
+import { wholeId } from '../session-id.ts';
 import { keyboard } from '../terminal.ts';
 
 interface RestoreOptions extends CommonOptions {
@@ -135,7 +137,7 @@ function changeLines(found: SessionChanges, withDiffs: boolean): string[] {
 
 /** With no id, this directory's latest Session, as `--continue` takes it. */
 async function handleFor(client: ProductClient, options: CommonOptions, id?: string): Promise<SessionHandle> {
-  if (id !== undefined) return { client, sessionId: id };
+  if (id !== undefined) return { client, sessionId: await wholeId(client, id) };
   const projectId = (await projectHere(client, options))?.projectId;
   const [latest] = projectId ? (await client.sessions.list({ projectId, limit: 1 })).sessions : [];
   if (latest) return { client, sessionId: latest.id };

@@ -3,11 +3,12 @@ import { hasCode } from '../../contract/errors.ts';
 import { describeMerge, unmergedWork } from '../../contract/worktree.ts';
 import { type CommonOptions, withClient } from '../connect.ts';
 import { safeLine, write, writeJson } from '../output.ts';
+import { wholeId } from '../session-id.ts';
 import { keyboard } from '../terminal.ts';
 
 export function merge(options: CommonOptions, id: string): Promise<void> {
   return withClient(options, async (client) => {
-    const report = await client.sessions.mergeWorktree(id);
+    const report = await client.sessions.mergeWorktree(await wholeId(client, id));
     await (options.json ? writeJson(report) : write(`${describeMerge(report).map(safeLine).join('\n')}\n`));
   });
 }
