@@ -20,7 +20,11 @@ export function pinScripts(): Plugin {
       const integrity = Object.fromEntries(scripts.map((name) => [`/${name}`, `sha256-${hashOf(name)}`]));
       const map = `<script type="importmap">${JSON.stringify({ integrity })}</script>`;
       const page = join(dir, 'index.html');
-      writeFileSync(page, readFileSync(page, 'utf8').replace('<script', `${map}\n    <script`));
+      // A script that was fetched ahead without its hash is fetched again.
+      const html = readFileSync(page, 'utf8').replace(/(?:href|src)="([^"]+\.js)"/g, (link, path) =>
+        integrity[path] ? `${link} integrity="${integrity[path]}"` : link,
+      );
+      writeFileSync(page, html.replace('<script', `${map}\n    <script`));
     },
   };
 }

@@ -8,6 +8,7 @@ import type { Transport } from '../transport/channel.ts';
 import { type Greeting, type LinkHandlers, OpenTransport } from './link.ts';
 import { Outbox, type WhileAway } from './outbox.ts';
 import { Mirror, type RemoteActor } from './remote-actor.ts';
+import { skippedBy } from './skipped-params.ts';
 
 export type ConnectionSnapshot = SnapshotFrom<typeof connectionMachine>;
 
@@ -59,8 +60,11 @@ export class Connection {
     });
   }
 
-  readonly call: CallMethod = (method, params, signal) =>
-    this.#outbox.call(method, params, signal) as Promise<Result<typeof method>>;
+  readonly call: CallMethod = (method, params, signal) => {
+    const refusal = skippedBy(this.#actor.getSnapshot().context.identity?.version, method, params);
+    if (refusal) return Promise.reject(refusal);
+    return this.#outbox.call(method, params, signal) as Promise<Result<typeof method>>;
+  };
 
   async connect(): Promise<void> {
     this.#actor.send({ type: 'connect.requested' });

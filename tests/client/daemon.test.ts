@@ -207,10 +207,17 @@ describe('a daemon', { timeout: 90_000 }, () => {
     const stderr = expect.stringContaining('warning: The Host is still Troupe 0.1.0');
     expect(await cli.run(['-p', 'plain'])).toMatchObject({ code: 0, stderr });
     expect((await cli.run(['doctor'])).stdout).toMatch(/^warning +host/);
-    expect(await cli.run(['-p', 'checked', '--until', 'false', '--worktree'])).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('would ignore --until and --worktree'),
-    });
+    for (const [flags, name] of [
+      [['--until', 'false'], 'until'],
+      [['--worktree'], 'worktree'],
+      [['--max-cost', '1'], 'maxCostUsd'],
+      [['--add-dir', '.'], 'addDirs'],
+    ]) {
+      expect(await cli.run(['-p', 'job', ...flags])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining(`would ignore ${name}.`),
+      });
+    }
     expect(model.requests).toHaveLength(2);
 
     await cli.run(['daemon', 'restart', '--force']);

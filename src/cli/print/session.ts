@@ -9,7 +9,6 @@ import { readVariable, type SessionKey, sessionKeys, variableOf } from '../../co
 import { type CommonOptions, registerHere } from '../connect.ts';
 import { usageError } from '../exit.ts';
 import { hint } from '../hosting/hint.ts';
-import { refuseSkippedFlags } from '../hosting/older-host.ts';
 import { findProvider } from '../providers.ts';
 import { wholeId } from '../session-id.ts';
 import { keyboard } from '../terminal.ts';
@@ -74,7 +73,6 @@ export async function openSession(
   settings: SettingsOverrides,
   title?: string,
 ): Promise<string> {
-  refuseSkippedFlags(client, options);
   if (options.session === undefined && !options.continue) {
     const [{ projectId }] = await Promise.all([
       registerHere(client, options),

@@ -1,5 +1,4 @@
 // `troupe sessions changes`, `undo` and `redo`.
-
 import { posix } from 'node:path';
 import type { ProductClient } from '../../client/node.ts';
 import { commitsTitle, folderOf, ownTitle } from '../../client/undo/changes.ts';
