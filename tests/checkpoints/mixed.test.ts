@@ -106,7 +106,13 @@ async function play(steps, tally) {
     // It changed the files that it says, and no others.
     expect(differing(filesOf(before), filesOf(after)).sort()).toEqual([...restored, ...removed].sort());
     // What nobody else has touched since is as it was, or is named.
-    const unlike = differing(goal.tree, after).filter((path) => !named.includes(path));
+    // A folder that somebody else had removed, and that the undo made again for a file, stays after the redo.
+    const isMadeAgain = (path) =>
+      does === 'redo' &&
+      after[path]?.startsWith('folder') &&
+      !goal.tree[path] &&
+      others.some((it) => it.path === path && it.at > goal.left[0].at);
+    const unlike = differing(goal.tree, after).filter((path) => !named.includes(path) && !isMadeAgain(path));
     if (sinceGoal.length === 0 && named.length === 0) expect(unlike).toEqual([]);
     expect(
       differing(filesOf(goal.tree), filesOf(after)).filter(

@@ -1,4 +1,4 @@
-import { deepStrictEqual, strictEqual } from 'node:assert';
+import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual as isEqual } from 'node:util';
 import type { Agent } from '../../src/contract/index.ts';
@@ -22,6 +22,11 @@ export async function settle(world: World, users: User[]) {
   for (const user of users) user.return();
   const newcomer = await User.arrive(world);
   try {
+    // A call that is still on its way could start work in a Session that the newcomer has found idle.
+    await until('Every earlier call is answered', async () => {
+      for (const sessionId of world.sessionIds) await finishWork(world, newcomer, sessionId);
+      return users.every(({ calls }) => calls.size === 0);
+    });
     for (const sessionId of world.sessionIds) {
       await finishWork(world, newcomer, sessionId);
       await finishWorkflows(world, newcomer, sessionId);
@@ -72,8 +77,9 @@ async function finishWorkflows(world: World, user: User, sessionId: string) {
   for (const { runId, state } of (await workflows.list({ sessionId })).workflows) {
     if (state === 'completed') continue;
     const again = await user.resumeWorkflow(sessionId, true, runId);
+    ok(again, `Every workflow can be carried on: this one was ${state}. ${user.lastRefusal}`);
     await finishWork(world, user, sessionId);
-    const { steps } = await workflows.get(again!.runId);
+    const { steps } = await workflows.get(again.runId);
     const left = steps.filter(({ id, state }) => state !== (id === 'typed' ? 'failed' : 'completed'));
     deepStrictEqual(left, [], 'Every workflow can be carried on');
   }

@@ -48,6 +48,8 @@ export class User {
   /** Calls that have yet to be answered. */
   readonly calls = new Set<Promise<unknown>>();
   client!: ProductClient;
+  /** Why a workflow was last not resumed. */
+  lastRefusal: Error | undefined;
   #last: Parameters<ProductClient['inputs']['submit']>[0] | undefined;
   #channel: Channel | undefined;
   #away: ReturnType<typeof gate> | undefined;
@@ -187,7 +189,9 @@ export class User {
 
   resumeWorkflow(sessionId: string, rerunUnknown = false, runId = this.#lastWorkflowId(sessionId)) {
     if (rerunUnknown) this.world.evidence.rerunIds.push(runId);
-    return this.#noteTurn(this.client.workflows.resume(runId, { sessionId, rerunUnknown }));
+    const resuming = this.client.workflows.resume(runId, { sessionId, rerunUnknown });
+    resuming.catch((error) => (this.lastRefusal = error));
+    return this.#noteTurn(resuming);
   }
 
   /** It fails as its Run does, which the Run's own rows answer for. */
