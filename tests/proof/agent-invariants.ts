@@ -47,7 +47,9 @@ export const ofAgents: Record<string, Invariant> = {
         if ((state === 'completed') !== (phase === 'completed') && !mayDiffer)
           yield `${id} is ${state}, and its turn ${phase}`;
         if (!hasEnded(run)) continue;
-        if (phase && !hasEnded({ phase })) yield `${id} is ${phase} after its workflow`;
+        // A recovery that ends a workflow stops its steps in the same commit, and calls one that is at work unknown.
+        const isCutOff = phase === 'stopping' && state === 'unknown';
+        if (phase && !hasEnded({ phase }) && !isCutOff) yield `${id} is ${phase} after its workflow`;
         if ((state === 'unknown' || phase === 'unknown') && run.phase !== 'unknown')
           yield `${id} is unknown, and its workflow ${run.phase}`;
         if (run.phase === 'completed' && state !== 'completed') yield `it completed, and ${id} is ${state}`;
