@@ -1,5 +1,6 @@
 import * as clack from '@clack/prompts';
 import type { Choice } from '../client/prompts.ts';
+import { messageOf } from '../contract/errors.ts';
 import { Interrupted } from './exit.ts';
 import { safe, safeLine } from './output.ts';
 import { keyboard } from './terminal.ts';
@@ -30,6 +31,23 @@ export async function chooseSome<Value>(
 
 export async function askText(message: string, signal?: AbortSignal): Promise<string> {
   return answerOf(await clack.text({ ...common(message, signal), validate: notEmpty })).trim();
+}
+
+/** Enter alone takes `usual`. What `read` throws is shown, and the question stays. */
+export async function askOrUsual(
+  message: string,
+  usual: string,
+  read: (text: string) => string,
+): Promise<string> {
+  const validate = (text?: string): string | undefined => {
+    try {
+      return void read(text || usual);
+    } catch (error) {
+      return messageOf(error);
+    }
+  };
+  const shown = { placeholder: usual, defaultValue: usual };
+  return read(answerOf(await clack.text({ ...common(message), ...shown, validate })));
 }
 
 export async function askSecret(message: string): Promise<string> {

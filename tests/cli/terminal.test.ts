@@ -111,6 +111,23 @@ test.each([
   });
 });
 
+test("for a local server, the first run asks for its address, and offers that server's models", async () => {
+  const { cli } = await createWorld();
+  const { baseUrl } = await listingProvider('first', 'second');
+  cli.configure({});
+  const job = atTerminal(cli, 'troupe -p go');
+  await job.answer('ANTHROPIC_API_KEY', `\x1b[A${enter}`);
+  await job.answer('The address of your vllm server', `ftp://${enter}`);
+  await job.answer('That is no address', `${'\x7f'.repeat(6)}${baseUrl.replace('http://', '')}${enter}`);
+  await job.answer("Which of vllm's models?", `${down}${enter}`);
+  await job.done;
+  expect(JSON.parse(readFileSync(join(cli.homeDir, 'config.json'), 'utf8'))).toEqual({
+    provider: 'vllm',
+    model: 'second',
+    providers: { vllm: { baseUrl } },
+  });
+});
+
 test('sessions undo shows its preview at a terminal, and asks first', async () => {
   const { cli, model } = await createWorld();
   model.script({ tools: [{ name: 'bash', input: { command: 'touch made' } }] });

@@ -1,7 +1,9 @@
 import type { ProductClient } from '../../client/node.ts';
+import { wholeAddress } from '../../client/whole-address.ts';
 import type { KnownProvider } from '../../client/wording.ts';
+import type { Params } from '../../contract/methods/table.ts';
 import { note, safeLine } from '../output.ts';
-import { askSecret, askText, choose } from '../prompts.ts';
+import { askOrUsual, askSecret, askText, choose } from '../prompts.ts';
 import { providerChoices } from '../providers.ts';
 
 /** Asks which provider to use, and saves the choice last, so that backing out leaves none half made. */
@@ -15,16 +17,23 @@ export async function chooseProvider(
     const key = await askSecret(`Your ${provider.name} key (or press Ctrl-C, and set ${provider.apiKeyEnv})`);
     await client.auth.login({ provider: provider.name, key });
   }
-  const { path } = await client.config.patch({
-    provider: provider.name,
-    ...(!provider.model && { model: model ?? (await askModel(client, provider.name)) }),
-  });
+  const setUp = { provider: provider.name, baseUrl: await askAddress(provider) };
+  const chosen = !provider.model && { model: model ?? (await askModel(client, setUp)) };
+  if (setUp.baseUrl) await client.catalog.save(setUp);
+  const { path } = await client.config.patch({ provider: provider.name, ...chosen });
   note(`\nSaved in ${safeLine(path)}\n`);
 }
 
-async function askModel({ catalog }: ProductClient, provider: string): Promise<string> {
-  const question = `Which of ${provider}'s models?`;
-  const { models, error } = await catalog.models({ provider });
+/** Only of a local server that the config does not name yet. */
+async function askAddress({ name, group, inUse, baseUrl }: KnownProvider): Promise<string | undefined> {
+  if (group !== 'local' || inUse || !baseUrl) return undefined;
+  return askOrUsual(`The address of your ${name} server`, baseUrl, wholeAddress);
+}
+
+async function askModel({ catalog }: ProductClient, setUp: Params<'catalog.try'>): Promise<string> {
+  const question = `Which of ${setUp.provider}'s models?`;
+  // `catalog.models` would not ask it, since it is not saved as chosen yet.
+  const { models, error } = await catalog.try(setUp);
   if (models.length > 1)
     return choose(
       question,

@@ -1,5 +1,6 @@
 import { type ReactNode, useRef, useState } from 'react';
 import type { ProductClient } from '../../../client/index.ts';
+import { wholeAddress } from '../../../client/whole-address.ts';
 import type { KnownProvider } from '../../../client/wording.ts';
 import type { Params } from '../../../contract/methods/table.ts';
 import type { Protocol } from '../../../contract/provider.ts';
@@ -200,13 +201,4 @@ function keyHint(known: KnownProvider | undefined, isMoved: boolean): string {
     return `${describeKeyState(known)}. Type another to use that instead.`;
   const to = known?.apiKeyEnv && known.baseUrl ? ` It is sent only to ${visible(known.baseUrl)}.` : '';
   return `The Host keeps it in the keychain, or in a file that only you can read.${to}`;
-}
-
-/** People leave the scheme out. A number or a name with no dot is near, where servers seldom have TLS. */
-function wholeAddress(typed: string): string {
-  const text = typed.trim();
-  const isNear = /^([\d.]+|\[.*\]|[\w-]+(\.local)?)(:|\/|$)/.test(text);
-  const whole = text.includes('://') ? text : `${isNear ? 'http' : 'https'}://${text}`;
-  if (/^https?:\/\/\S+$/i.test(whole) && URL.canParse(whole)) return whole;
-  throw new Error('That is no address. Write one such as http://127.0.0.1:8080.');
 }
