@@ -22,6 +22,8 @@ export function save(workDir: string, path: string, text: string) {
 }
 
 export async function say(page: Page, text: string, key = 'Enter') {
+  // A dialog that has yet to close would get the keys.
+  await page.locator('dialog:modal').waitFor({ state: 'detached' });
   await editor(page).fill(text);
   await editor(page).press(key);
 }
