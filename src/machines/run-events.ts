@@ -37,7 +37,7 @@ export interface CheckEnd {
 }
 
 /** What stands between a model that has stopped and the end of its Run. */
-interface Finish {
+export interface Finish {
   result: Result;
   /** The commands that must pass. */
   checks?: string[];
