@@ -133,7 +133,9 @@ test('all that the build can load is unpacked, with its licence', async () => {
     (it) => it.endsWith('.js') && !['cli.js', 'daemon.js'].includes(it),
   );
   const names = Object.keys(manifest.dependencies);
-  const source = [...chunks.map((it) => `./dist/${it}`), ...names].map((it) => `import '${it}';`).join('');
+  // These refuse to be imported whole.
+  const entries = names.map((it) => (it.startsWith('@noble/') ? `${it}/utils.js` : it));
+  const source = [...chunks.map((it) => `./dist/${it}`), ...entries].map((it) => `import '${it}';`).join('');
   const loaded = cli.launch(join(cwd, 'bin/node'), ['--input-type=module'], { cwd, stdin: source });
   expect(await loaded.done).toEqual({ code: 0, stdout: '', stderr: '' });
 
