@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { defineConfig, type Options } from 'tsup';
 import manifest from './package.json' with { type: 'json' };
@@ -39,13 +40,27 @@ const common: Options = {
   define: { TROUPE_VERSION: JSON.stringify(manifest.version), TROUPE_BUILT_AT: String(Date.now()) },
 };
 
-export default defineConfig(({ outDir = 'dist' }) => {
+/** Has one compiler write all declarations. From the sources, tsup would start one for each entry, and run out of memory. */
+function declarations(): Options['dts'] {
+  const folder = '.declarations';
+  rmSync(folder, { recursive: true, force: true });
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const flags = ['--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--rootDir', '.'];
+  execFileSync('node_modules/.bin/tsc', [...flags, '--outDir', folder], { stdio: ['ignore', 2, 2] });
+  const entries = Object.entries(library).map(([name, path]) => [
+    name,
+    `${folder}/${path.replace(/ts$/, 'd.ts')}`,
+  ]);
+  return { entry: Object.fromEntries(entries) };
+}
+
+export default defineConfig(({ outDir = 'dist', dts }) => {
   // The two builds run at once, so neither may clean. `web` is Vite's.
   for (const name of existsSync(outDir) ? readdirSync(outDir) : []) {
     if (name !== 'web') rmSync(`${outDir}/${name}`, { recursive: true });
   }
   return [
-    { ...common, entry: library, dts: true },
+    { ...common, entry: library, dts: dts !== false && declarations() },
     {
       ...common,
       entry: { cli: 'src/cli/main.ts', daemon: 'src/host/daemon/main.ts' },
