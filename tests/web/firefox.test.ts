@@ -67,6 +67,8 @@ test('in Firefox a message is sent, its write approved, and the reply outlasts a
   await shows('1 file changed');
   expect(cli.read('a.txt')).toBe('first line\n');
 
+  // Firefox reports a script that a reload cuts off as one with the wrong hash.
+  await page.waitForSelector('.hljs-keyword');
   await page.reload();
   await shows('It is written.');
   await page.waitForSelector('.hljs-keyword');
